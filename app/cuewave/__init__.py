@@ -1,0 +1,1 @@
+"""A server for online go/no-go studies."""

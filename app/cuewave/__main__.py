@@ -1,0 +1,3 @@
+from cuewave.cli import main
+
+main(prog_name="cuewave")

@@ -1,0 +1,1 @@
+"""DataFrames in, results out."""

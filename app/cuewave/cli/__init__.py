@@ -1,0 +1,39 @@
+"""The `cuewave` command. Each public module here defines `command`.
+
+They import the rest of cuewave inside their functions, so that `--help` answers at once.
+"""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from cuewave.errors import Refusal
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = (module.name for module in pkgutil.iter_modules(__path__))
+        return sorted(name.rstrip("_") for name in modules if not name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"{__name__}.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from refusal
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="cuewave")
+def main() -> None:
+    """Run online go/no-go studies, from the recruitment link to the fitted model."""

@@ -1,0 +1,1 @@
+"""What happens to a participant: enrolment, sessions, follow-ups and pay."""

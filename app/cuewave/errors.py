@@ -1,0 +1,9 @@
+"""Errors whose message is written for the person who caused them."""
+
+
+class Refusal(Exception):
+    """Something asked for can't be done. The message names the cause and, if any, the remedy."""
+
+
+class NotFound(Refusal):
+    """The thing named does not exist."""

@@ -1,0 +1,43 @@
+"""Amounts: decimals in the study file, integer minor units in the ledger."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated
+
+from babel.numbers import format_currency, get_currency_precision, is_currency
+from pydantic import AfterValidator, BeforeValidator, Field
+
+
+def to_minor(amount: Decimal, currency: str) -> int:
+    """Round to the nearest minor unit, halves upwards."""
+    return int(amount.scaleb(get_currency_precision(currency)).quantize(Decimal(1), ROUND_HALF_UP))
+
+
+def from_minor(minor: int, currency: str) -> Decimal:
+    return Decimal(minor).scaleb(-get_currency_precision(currency))
+
+
+def format_amount(amount: Decimal, currency: str, *, short: bool = False) -> str:
+    """`short` leaves the decimals off a whole amount: €28 for €28.00."""
+    if short and amount == amount.to_integral_value():
+        return format_currency(amount, currency, "¤#,##0", locale="en", currency_digits=False)
+    return format_currency(amount, currency, locale="en")
+
+
+def format_minor(minor: int, currency: str) -> str:
+    return format_amount(from_minor(minor, currency), currency)
+
+
+def _known_currency(code: str) -> str:
+    if not is_currency(code):
+        raise ValueError(f'"{code}" is not a currency; use a code such as "USD", "GBP" or "EUR"')
+    return code
+
+
+def _refuse_comma(value: object) -> object:
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f'"{value}" is ambiguous; write amounts with a point, such as 1.50')
+    return value
+
+
+Currency = Annotated[str, AfterValidator(_known_currency)]
+Amount = Annotated[Decimal, Field(ge=0, decimal_places=2), BeforeValidator(_refuse_comma)]

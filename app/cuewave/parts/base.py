@@ -1,0 +1,210 @@
+"""What a part is: a pure function from settings, seed and answers so far to the next step."""
+
+import builtins
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from random import Random
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cuewave.parts.columns import Column, Table
+from cuewave.parts.settings import Name, Section
+
+Json = dict[str, Any]
+
+
+class Response(BaseModel):
+    """What the browser reports for one trial."""
+
+    model_config = ConfigDict(extra="ignore", strict=True, allow_inf_nan=False)
+
+    duration_ms: float = Field(ge=0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: str
+    """The plugin that shows it."""
+    show: Json
+    """The plugin's parameters."""
+    key: Json = field(default_factory=dict)
+    """What scoring needs and the browser is not told."""
+    table: str | None = None
+    """The export that its rows belong to."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One of any number of rows that an open-ended trial sends while it runs."""
+
+    tab: int
+    """The page load that sent it. Numbers start again in each."""
+    number: int
+    data: Json
+
+
+@dataclass(frozen=True)
+class Answer:
+    trial: Trial
+    response: Json
+    rows: Sequence[Json]
+    step: int = 0
+    issued_at: datetime | None = None
+    """The three times are None in imported data."""
+    answered_at: datetime | None = None
+    """When it was received, less the time it says it spent queued in the browser."""
+    received_at: datetime | None = None
+    tab: int = 1
+    entries: Sequence[Entry] = ()
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Ends the session unfinished."""
+
+    ending: Literal["declined", "ineligible"]
+
+
+@dataclass(frozen=True)
+class Award:
+    kind: Literal["bonus", "lottery"]
+    amount: Decimal
+    currency: str | None = None
+    """None for the currency that the study pays in."""
+    due_in_days: int = 0
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One session's share of a dashboard figure."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: dict[str, list[float | None]]
+    style: Literal["curve", "histogram"] = "curve"
+    """Curves are averaged over sessions point by point, with x from 1; histograms pool values."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a part may know beyond its own settings and answers."""
+
+    name: str
+    seed: str
+    subject: str = ""
+    wave: int = 1
+    day: int = 0
+    sitting: int = 1
+    """Above 1 when a voided wave was issued again."""
+    visit: int = 0
+    """How often this person has begun a part of this type before."""
+    cell: Mapping[str, str] = field(default_factory=dict)
+    currency: str = "USD"
+    parts: Mapping[str, "Part"] = field(default_factory=dict)
+    earlier: Mapping[str, Json] = field(default_factory=dict)
+    """By part, the measures of its latest finished run: in this session, or else an earlier one."""
+    answers_of: Callable[[str], Sequence[Answer]] = lambda part: ()
+    """Another part's answers in this session."""
+
+    def random(self, purpose: str) -> Random:
+        """The same draws whenever this part asks in this session, and others anywhere else."""
+        return Random(f"{self.seed}/{self.wave}/{self.sitting}/{self.name}/{purpose}")
+
+    def lasting_random(self, purpose: str) -> Random:
+        """The same draws in all of this person's sessions and parts."""
+        return Random(f"{self.seed}/{purpose}")
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The study around a part, for finding problems before anyone plays."""
+
+    name: str
+    parts: Mapping[str, "Part"]
+    waves: Sequence[Sequence[str]]
+    """Each wave's part names, in order."""
+    factors: Mapping[str, Sequence[str]]
+    currency: str
+    files: frozenset[str] = frozenset()
+
+
+@dataclass
+class Persona:
+    """A simulated person. Traits last from wave to wave, and are stored as true parameters."""
+
+    seed: str
+    careless: bool = False
+    traits: dict[str, float] = field(default_factory=dict)
+
+    def trait(self, name: str, draw: Callable[[Random], float]) -> float:
+        if name not in self.traits:
+            self.traits[name] = draw(Random(f"{self.seed}/{name}"))
+        return self.traits[name]
+
+
+Player = Callable[[str, Json], Json]
+"""Answers one trial from what a browser would get: its kind and its parameters."""
+
+
+class Part(Section):
+    """Subclasses anywhere under `cuewave.parts` are found by their `type`."""
+
+    type: str
+    only_when: dict[Name, Name] = Field(default_factory=dict)
+    """Give this part only to people with these counterbalancing levels."""
+
+    responses: ClassVar[Mapping[str, builtins.type[Response]]]
+    """For each kind of trial that it issues, the shape of the response."""
+    tables: ClassVar[tuple[Table, ...]] = ()
+    gives_consent: ClassVar[bool] = False
+    open_ended_kinds: ClassVar[frozenset[str]] = frozenset()
+    """Kinds of trial that may send entries."""
+    measured_by_browser: ClassVar[bool] = False
+
+    @abstractmethod
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
+        """Called once everything issued has been answered. None means that the part is over."""
+
+    @abstractmethod
+    def minutes(self) -> float:
+        """How long it typically takes."""
+
+    @abstractmethod
+    def player(self, persona: Persona, random: Random) -> Player | None:
+        """A simulated player for one run of the part, or None if it can't be simulated."""
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        """The rows for `trial.table`. Raises ValueError if the response can't answer the trial."""
+        return []
+
+    def measure_columns(self) -> Sequence[Column]:
+        """The measures that rules can test and that `sessions` exports."""
+        return ()
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        """Sum up a finished run. None stands for unknown. Undeclared values are kept for
+        `Context.earlier`, and not exported."""
+        return {}
+
+    def charts(self, answers: Sequence[Answer]) -> list[Chart]:
+        return []
+
+    def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
+        """What these answers have earned. They stop short if the person withdrew."""
+        return []
+
+    def largest_awards(self, parts: Mapping[str, "Part"]) -> list[Award]:
+        return []
+
+    def faults(self, outline: Outline) -> list[str]:
+        """What would stop the part from running at all. A study file with any is refused."""
+        return []
+
+    def blockers(self, outline: Outline) -> list[str]:
+        """What must be supplied before launch, though rehearsals run without it."""
+        return []

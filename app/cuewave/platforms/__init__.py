@@ -1,0 +1,1 @@
+"""Link formats, endings and the clients of outside services."""

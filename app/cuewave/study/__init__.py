@@ -1,0 +1,1 @@
+"""The study file: its model, the presets and the check before launch."""
