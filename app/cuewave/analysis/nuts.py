@@ -1,0 +1,301 @@
+"""NUTS for any log density: nutpie's chains, run on until they converge or the budget is spent."""
+
+import ctypes
+import math
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS, diagnose, is_converged
+from cuewave.errors import Refusal
+
+with warnings.catch_warnings():
+    # ArviZ 0.x, which nutpie imports, announces its successor on import.
+    warnings.simplefilter("ignore", FutureWarning)
+    import nutpie
+    from nutpie.compile_pymc import CompiledPyMCModel
+
+Vector = NDArray[np.float64]
+Draws = NDArray[np.float32]
+"""Indexed by chain, draw and quantity."""
+Progress = Callable[[str, int, int], None]
+"""Told what is under way, how many of its steps are done, and how many there are."""
+
+_DOUBLES = ctypes.POINTER(ctypes.c_double)
+_DENSITY = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_size_t, _DOUBLES, _DOUBLES, _DOUBLES, ctypes.c_void_p
+)
+_RECORDER = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t, _DOUBLES, _DOUBLES, ctypes.c_void_p
+)
+# What nutpie makes of a density's return code: 0 is success, above it a divergence, below it fatal.
+NOT_FINITE = 3
+_FATAL = -1
+_GROWTH = 1.5
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The Progress that shows nothing."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long to sample. Counts are for each chain, so load does not change the draws."""
+
+    chains: int = 4
+    warmup: int = 400
+    draws: int = 500
+    """Draws before the first check of convergence. Each failed check adds half as many again."""
+    max_draws: int = 10_000
+    target_accept: float = 0.8
+
+    def __post_init__(self) -> None:
+        for name, least in (("chains", 2), ("warmup", 20), ("draws", 20), ("max_draws", 20)):
+            if getattr(self, name) < least:
+                raise Refusal(f"{name} must be at least {least}, not {getattr(self, name)}.")
+        if not 0 < self.target_accept < 1:
+            raise Refusal(f"target_accept must lie between 0 and 1, not {self.target_accept}.")
+
+
+@dataclass(frozen=True)
+class CompiledDensity:
+    """A C function, which chains call in parallel without the interpreter lock.
+
+    It is `int f(size_t dimension, double *position, double *gradient, double *value, void *data)`,
+    as from `numba.cfunc`, and returns 0, or NOT_FINITE.
+    """
+
+    address: int
+    data: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A posterior on unconstrained space."""
+
+    dimension: int
+    log_density: CompiledDensity | Callable[[Vector], tuple[float, Vector]]
+    """Gives the log density and its gradient."""
+    start: Callable[[np.random.Generator], Vector]
+    """A random first position."""
+    quantities: Callable[[Draws], NDArray[np.floating[Any]]] = lambda positions: positions
+    """From positions (along the last axis) to what is reported, by which convergence is judged."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a run went."""
+
+    budget: Budget
+    draws: int
+    """Kept from each chain."""
+    divergences: int
+    gradients: int
+    max_r_hat: float
+    min_ess: float
+    """The smallest effective sample size, bulk or tail."""
+    converged: bool
+
+    def verdict(self) -> str:
+        """A sentence or two for the top of a report or the terminal."""
+        figures = (
+            f"{self.budget.chains} chains of {self.draws:,} draws: the largest R-hat is "
+            f"{self.max_r_hat:.3f} (at most {MAX_R_HAT} is needed) and the smallest effective "
+            f"sample size {np.floor(self.min_ess):,.0f} (at least {MIN_ESS}). "
+            f"Divergent transitions: {self.divergences:,}."
+        )
+        return f"Converged after {figures}" if self.converged else f"Not converged after {figures}"
+
+
+@dataclass(frozen=True)
+class Posterior:
+    draws: Draws
+    """The target's quantities, without warm-up."""
+    diverging: NDArray[np.bool_]
+    energy: Vector
+    """Like `diverging`, by chain and draw."""
+    diagnostics: pd.DataFrame
+    """A row for each quantity: `ess` (bulk), `ess_tail`, `r_hat`."""
+    sampling: Sampling
+
+    def summary(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """Mean, SD, central 95% interval and diagnostics of each quantity."""
+        pooled = self.draws.reshape(-1, self.draws.shape[-1])
+        lower, upper = np.quantile(pooled, [0.025, 0.975], axis=0)
+        table = pd.DataFrame(
+            {
+                "mean": pooled.mean(axis=0, dtype=np.float64),
+                "sd": pooled.std(axis=0, ddof=1, dtype=np.float64),
+                "lower": lower,
+                "upper": upper,
+            }
+        ).join(self.diagnostics)
+        if names is not None:
+            table.insert(0, "parameter", list(names))
+        return table
+
+
+def sample(
+    target: Target,
+    budget: Budget | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress = no_progress,
+    stage: str = "Sampling",
+) -> Posterior:
+    """Sample until every quantity has converged, or to `budget.max_draws`."""
+    budget = budget or Budget()
+    with ExitStack() as running:
+        chains = []
+        for stream in np.random.default_rng(seed).spawn(budget.chains):
+            chains.append(_Chain(target, budget, stream))
+            running.callback(chains[-1].stop)
+        length = min(budget.draws, budget.max_draws)
+        while True:
+            _advance(chains, budget.warmup + length, progress, stage)
+            draws = np.stack([chain.quantities() for chain in chains])
+            last = length == budget.max_draws
+            diagnostics = diagnose(draws, stop_at_failure=not last)
+            if last or is_converged(diagnostics):
+                break
+            length = min(math.ceil(length * _GROWTH), budget.max_draws)
+
+    def statistic(name: str) -> NDArray[Any]:
+        end = budget.warmup + length
+        return np.stack([np.asarray(chain.statistics.column(name))[:end] for chain in chains])
+
+    diverging = statistic("diverging")[:, budget.warmup :]
+    sampling = Sampling(
+        budget=budget,
+        draws=length,
+        divergences=int(diverging.sum()),
+        gradients=int(statistic("n_steps").sum()),
+        max_r_hat=float(diagnostics["r_hat"].to_numpy().max()),
+        min_ess=float(diagnostics[["ess", "ess_tail"]].to_numpy().min()),
+        converged=is_converged(diagnostics),
+    )
+    energy = statistic("energy")[:, budget.warmup :]
+    return Posterior(draws, diverging, energy, diagnostics, sampling)
+
+
+def _advance(chains: Sequence["_Chain"], goal: int, progress: Progress, stage: str) -> None:
+    for chain in chains:
+        chain.allow(goal)
+    for chain in chains:
+        while not chain.wait(seconds=0.1):
+            progress(stage, sum(each.done for each in chains), goal * len(chains))
+    progress(stage, goal * len(chains), goal * len(chains))
+
+
+class _Chain:
+    """One chain in a thread of nutpie's, which runs as far as it is allowed and then waits.
+
+    nutpie can't extend a finished run, so the chain is started on the whole budget and held inside
+    the callback that receives each draw. It keeps its tuning, and no draw is wasted.
+    """
+
+    def __init__(self, target: Target, budget: Budget, rng: np.random.Generator) -> None:
+        self.done = 0
+        self.statistics: Any = None
+        self._target = target
+        self._warmup = budget.warmup
+        self._allowed: float = 0
+        self._changed = threading.Condition()
+        self._positions: list[Draws] = []
+        self._quantities: list[Draws] = []
+        self._error: Exception | None = None
+        self._callbacks = (_DENSITY(self._evaluate), _RECORDER(self._record))
+        in_python, recorder = (ctypes.cast(f, ctypes.c_void_p).value or 0 for f in self._callbacks)
+        density = target.log_density
+        if not isinstance(density, CompiledDensity):
+            density = CompiledDensity(in_python, np.zeros(1))
+        # This class is nutpie's way in for C functions. It needs nothing of PyMC.
+        model = CompiledPyMCModel(
+            dims=None,
+            compiled_logp_func=density,
+            compiled_expand_func=SimpleNamespace(address=recorder),
+            initial_point_func=lambda _seed: np.array(target.start(rng), dtype=np.float64),
+            shared_data={},
+            user_data=density.data,
+            n_expanded=1,
+            shape_info=(["draw_number"], None, [(1,)]),
+            logp_func=None,
+            expand_func=None,
+            _n_dim=target.dimension,
+            _shapes={},
+            _coords={},
+        )
+        self._sampler = nutpie.sample(
+            model,
+            chains=1,
+            tune=budget.warmup,
+            draws=budget.max_draws,
+            target_accept=budget.target_accept,
+            seed=int(rng.integers(2**63)),
+            blocking=False,
+            progress_bar=False,
+            return_raw_trace=True,
+        )
+
+    def allow(self, iterations: float) -> None:
+        with self._changed:
+            self._allowed = iterations
+            self._changed.notify_all()
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the chain has run as far as it is allowed."""
+        with self._changed:
+            if self._changed.wait_for(lambda: self.done >= self._allowed, seconds):
+                return True
+        if self._error:
+            raise self._error
+        try:
+            self._sampler.wait(timeout=0.001)  # raises whatever ended the thread early
+        except TimeoutError:
+            return False
+        raise RuntimeError("The sampler stopped early.")
+
+    def quantities(self) -> Draws:
+        fresh, self._positions = np.stack(self._positions), []
+        self._quantities.append(self._target.quantities(fresh[None])[0].astype(np.float32))
+        return np.concatenate(self._quantities)
+
+    def stop(self) -> None:
+        self.allow(math.inf)
+        # After an error there is no trace to take, and that error is the one to report.
+        with suppress(RuntimeError, ValueError):
+            _, (self.statistics,) = self._sampler.abort().get_arrow_trace()
+
+    def _record(self, size: int, _outputs: int, position: Any, output: Any, _data: int) -> int:
+        output[0] = self.done
+        with self._changed:
+            self._changed.wait_for(lambda: self.done < self._allowed)
+            if self.done >= self._warmup:
+                self._positions.append(_as_vector(position, size).astype(np.float32))
+            self.done += 1
+            if self.done >= self._allowed:
+                self._changed.notify_all()
+        return 0
+
+    def _evaluate(self, size: int, position: Any, gradient: Any, value: Any, _data: int) -> int:
+        assert callable(self._target.log_density)
+        try:
+            density, slope = self._target.log_density(_as_vector(position, size))
+            value[0] = density
+            _as_vector(gradient, size)[:] = slope
+        except Exception as error:  # it can't cross the C boundary, so `wait` raises it
+            self._error = error
+            return _FATAL
+        return 0 if math.isfinite(density + slope.sum()) else NOT_FINITE
+
+
+def _as_vector(pointer: Any, size: int) -> Vector:
+    return np.frombuffer((ctypes.c_double * size).from_address(ctypes.addressof(pointer.contents)))

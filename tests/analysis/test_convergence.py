@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from cuewave.analysis.convergence import diagnose, is_converged
+
+
+def autocorrelated(memory, shape=(4, 600)):
+    return lfilter([1], [1, -memory], np.random.default_rng(3).normal(size=shape), axis=1)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "draws",
+    [
+        autocorrelated(0),
+        autocorrelated(0.95),
+        autocorrelated(-0.6),
+        autocorrelated(0.5).round(1),
+        np.exp(3 * autocorrelated(0.5)),
+        autocorrelated(0.3) + np.arange(4)[:, None],
+        autocorrelated(0.3) * np.arange(1, 5)[:, None],
+    ],
+    ids=["independent", "sticky", "antithetic", "tied", "skewed", "apart", "unequal spread"],
+)
+def test_diagnostics_are_those_of_arviz(draws):
+    import arviz
+
+    ours = diagnose(np.stack([autocorrelated(0.1), draws], axis=-1)).iloc[1]
+    assert ours["r_hat"] == pytest.approx(arviz.rhat(draws), abs=1e-4)
+    assert ours["ess"] == pytest.approx(arviz.ess(draws), rel=0.01)
+    assert ours["ess_tail"] == pytest.approx(
+        arviz.ess(draws, method="tail", prob=(0.05, 0.95)), rel=0.01
+    )
+
+
+def test_chains_that_never_moved_have_not_converged():
+    assert not is_converged(diagnose(np.ones((4, 600, 1))))

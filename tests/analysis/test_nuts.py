@@ -1,0 +1,94 @@
+import threading
+
+import numpy as np
+import pytest
+
+from cuewave.analysis.nuts import Budget, Target, sample
+from cuewave.errors import Refusal
+
+MEAN = np.array([1.0, -30.0])
+SD = np.array([0.1, 5.0])
+
+
+def normal(position):
+    z = (position - MEAN) / SD
+    return -0.5 * z @ z, -z / SD
+
+
+def target(density=normal, **others):
+    return Target(2, density, lambda rng: rng.normal(size=2), **others)
+
+
+def test_samples_on_until_it_has_converged_on_the_known_posterior():
+    posterior = sample(target(), Budget(warmup=100, draws=20))
+    table = posterior.summary(["a", "b"])
+    assert posterior.sampling.converged
+    assert 20 < posterior.sampling.draws < 2000
+    assert posterior.draws.shape == (4, posterior.sampling.draws, 2)
+    assert np.all(np.abs(table["mean"] - MEAN) < 0.15 * SD)
+    assert table["sd"].to_numpy() == pytest.approx(SD, rel=0.1)
+    assert np.all(np.abs(table["upper"] - (MEAN + 1.96 * SD)) < 0.3 * SD)
+
+
+def test_a_spent_budget_is_reported_as_not_converged():
+    sampling = sample(target(), Budget(warmup=50, draws=20, max_draws=40)).sampling
+    assert (sampling.converged, sampling.draws) == (False, 40)
+    assert sampling.verdict().startswith("Not converged")
+
+
+def test_a_seed_fixes_the_draws_wherever_the_checks_fall():
+    def draws(first_check, seed):
+        return sample(target(), Budget(2, 50, first_check, 60), seed=seed).draws
+
+    assert np.array_equal(draws(20, seed=1), draws(60, seed=1))
+    assert not np.array_equal(draws(60, seed=1), draws(60, seed=2))
+
+
+def test_the_quantities_are_what_is_kept():
+    doubled = target(quantities=lambda positions: 2 * positions[..., :1])
+    draws = sample(doubled, Budget(2, 50, 50, 50)).draws
+    assert draws.shape == (2, 50, 1)
+    assert draws.mean() == pytest.approx(2, abs=0.1)
+
+
+def test_hitting_a_wall_counts_as_a_divergence():
+    def walled(position):
+        return (-np.inf if position[0] > 1 else -0.5 * position @ position), -position
+
+    posterior = sample(target(walled), Budget(2, 50, 100, 100))
+    assert posterior.sampling.divergences == posterior.diverging.sum() > 0
+
+
+def test_an_error_in_the_density_reaches_the_caller():
+    def broken(position):
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        sample(target(broken))
+
+
+def test_a_density_that_is_nowhere_finite_fails_rather_than_hangs():
+    with pytest.raises(RuntimeError, match="initiali"):
+        sample(target(lambda position: (np.nan, position)))
+
+
+def test_an_interruption_stops_the_chains():
+    calls = []
+
+    def counted(position):
+        calls.append(1)
+        return normal(position)
+
+    def interrupt(stage, done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sample(target(counted), progress=interrupt)
+    before = len(calls)
+    threading.Event().wait(0.05)
+    assert len(calls) == before
+
+
+def test_one_chain_is_refused():
+    with pytest.raises(Refusal, match="chains must be at least 2"):
+        Budget(chains=1)
