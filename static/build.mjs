@@ -1,5 +1,5 @@
 // Bundles each file in static/src/entries into static/dist, with a gzipped copy to serve.
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
@@ -13,7 +13,9 @@ const pluginFolders = {
   setup(bundler) {
     bundler.onResolve({ filter: /^plugin-folders$/ }, ({ path }) => ({ path, namespace: "list" }));
     bundler.onLoad({ filter: /./, namespace: "list" }, () => {
-      const folders = readdirSync(join(source, "plugins"));
+      const folders = readdirSync(join(source, "plugins")).filter((name) =>
+        existsSync(join(source, "plugins", name, "index.ts")),
+      );
       const imports = folders.map((name, i) => `import f${i} from "./plugins/${name}/index.ts";`);
       const list = `export default [${folders.map((_, i) => `f${i}`)}];`;
       return { contents: [...imports, list].join("\n"), resolveDir: source };

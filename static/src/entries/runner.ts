@@ -1,0 +1,23 @@
+import "../styles/participant.css";
+import folders from "plugin-folders";
+import { localizeTimes } from "../runner/ending";
+import { begin } from "../runner/enter";
+import { addFigures } from "../runner/figures";
+
+const stage = document.querySelector<HTMLElement>("#stage");
+const beginButton = document.querySelector<HTMLButtonElement>("#begin");
+
+folders.forEach(addFigures);
+localizeTimes(document);
+document.querySelector(".not-loaded")?.remove();
+
+if (stage && beginButton) {
+  beginButton.disabled = false;
+  beginButton.addEventListener("click", () => {
+    beginButton.disabled = true;
+    void begin(
+      stage,
+      folders.flatMap((folder) => folder.plugins),
+    );
+  });
+}

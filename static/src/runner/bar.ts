@@ -1,0 +1,56 @@
+import { openConsentForm } from "./dialogs";
+import { html } from "./dom";
+
+function toggleFullScreen(): void {
+  const change = document.fullscreenElement
+    ? document.exitFullscreen()
+    : document.documentElement.requestFullscreen();
+  // It is optional, so a browser that says no is no problem.
+  change.catch(() => {});
+}
+
+/** The strip above the stage, from consent until the ending. */
+export class Bar {
+  private readonly progress = html("progress", { "aria-label": "Progress", max: 1, value: 0 });
+  private readonly element: HTMLElement;
+
+  constructor(
+    private readonly stage: HTMLElement,
+    withdraw: () => void,
+  ) {
+    const fullScreen = this.button("Full screen", toggleFullScreen);
+    document.addEventListener("fullscreenchange", () => {
+      fullScreen.textContent = document.fullscreenElement ? "Exit full screen" : "Full screen";
+    });
+    this.element = html(
+      "header",
+      { class: "bar" },
+      this.progress,
+      document.querySelector("#consent-text") && this.button("Consent form", openConsentForm),
+      document.fullscreenEnabled && fullScreen,
+      this.button("Withdraw", withdraw),
+    );
+  }
+
+  show(): void {
+    if (!this.element.isConnected) this.stage.before(this.element);
+  }
+
+  hide(): void {
+    this.element.remove();
+  }
+
+  setProgress(share: number): void {
+    this.progress.value = share;
+  }
+
+  private button(label: string, act: () => void): HTMLButtonElement {
+    const button = html("button", { type: "button", class: "quiet" }, label);
+    button.addEventListener("click", (event) => {
+      // A button that kept the focus would take the next press of space.
+      this.stage.focus();
+      if (event.detail < 2) act();
+    });
+    return button;
+  }
+}

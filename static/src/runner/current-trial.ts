@@ -1,0 +1,25 @@
+/** What the runner offers a plugin beyond jsPsych. Call `currentTrial()` at the top of `trial()`. */
+export interface RunningTrial {
+  seq: number;
+  /**
+   * Aborted when the trial is over for any reason, also when the session is stopped under it.
+   * Pass it to `addEventListener`, and cancel frames and timers on it.
+   */
+  signal: AbortSignal;
+  /**
+   * Queues one row of an open-ended trial, as safely as a response. The server takes these only for
+   * a part's `open_ended_kinds`.
+   */
+  saveEntry(data: Record<string, unknown>): void;
+}
+
+let running: RunningTrial | null = null;
+
+export function currentTrial(): RunningTrial {
+  if (!running) throw new Error("No trial is running");
+  return running;
+}
+
+export function setCurrentTrial(trial: RunningTrial | null): void {
+  running = trial;
+}

@@ -1,0 +1,83 @@
+import { actions, button, type Child, html } from "./dom";
+import { screenChanged } from "./input-guards";
+
+export interface Withdrawal {
+  delete_data: boolean;
+  reason: string;
+}
+
+const LONGEST_REASON = 1000;
+
+function open(label: string, ...children: Child[]): HTMLDialogElement {
+  const heading = html("h2", { tabindex: -1, autofocus: true }, label);
+  const dialog = html("dialog", { "aria-label": label }, heading, ...children);
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    screenChanged();
+  });
+  document.body.append(dialog);
+  // Focus starts on the heading, where a space meant for the task can't press anything.
+  dialog.showModal();
+  screenChanged();
+  return dialog;
+}
+
+export async function dialogsClosed(): Promise<void> {
+  const dialog = document.querySelector("dialog[open]");
+  if (dialog) await new Promise((resolve) => dialog.addEventListener("close", resolve));
+}
+
+export function closeDialogs(): void {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+export function openConsentForm(): void {
+  const template = document.querySelector<HTMLTemplateElement>("#consent-text");
+  const text = html("div", { class: "prose" }, template?.content.cloneNode(true));
+  const back = button("Back to the study", () => dialog.close(), "primary");
+  const dialog = open("Consent form", text, actions(back));
+}
+
+function option(value: string, label: string): HTMLElement {
+  const input = html("input", { type: "radio", name: "data", value, required: true });
+  return html("label", { class: "option" }, input, label);
+}
+
+export function openWithdrawal(confirm: (withdrawal: Withdrawal) => void): void {
+  const reason = html("textarea", { id: "withdrawal-reason", rows: 2, maxlength: LONGEST_REASON });
+  const form = html(
+    "form",
+    {},
+    html(
+      "fieldset",
+      { class: "field" },
+      html("legend", {}, "What should happen to your answers?"),
+      html(
+        "div",
+        { class: "options" },
+        option("keep", "The researchers may keep them"),
+        option("delete", "Delete them"),
+      ),
+    ),
+    html(
+      "div",
+      { class: "field" },
+      html("label", { for: reason.id }, "Why are you leaving? ", html("small", {}, "(optional)")),
+      reason,
+    ),
+    actions(
+      button("Stay in the study", () => dialog.close()),
+      html("button", { type: "submit", class: "danger" }, "Withdraw"),
+    ),
+  );
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (!dialog.open) return;
+    dialog.close();
+    confirm({ delete_data: new FormData(form).get("data") === "delete", reason: reason.value });
+  });
+  const effect =
+    "You keep what you have earned so far, and you will get no more invitations to this study. " +
+    "This can't be undone.";
+  const dialog = open("Withdraw from the study?", html("p", {}, effect), form);
+}

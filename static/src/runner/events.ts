@@ -1,0 +1,58 @@
+import type { Outbox } from "./outbox";
+
+// For each page load. Counted by kind, so that a flood of one can't crowd out another.
+const MOST_OF_A_KIND = 200;
+const MOST_ERRORS = 20;
+const LONGEST_DETAIL = 500;
+
+/** Tells the server what happens to the page, beside the responses. */
+export class EventLog {
+  /** The trial on screen. */
+  seq: number | null = null;
+  private readonly counts = new Map<string, number>();
+  private recorded = 0;
+
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly tab: number,
+  ) {}
+
+  record(kind: string, text = "", seq = this.seq): void {
+    const count = this.counts.get(kind) ?? 0;
+    if (count >= (kind === "error" ? MOST_ERRORS : MOST_OF_A_KIND)) return;
+    this.counts.set(kind, count + 1);
+    // A stack trace can quote the page's address, whose query holds a platform ID.
+    const detail = [...text.replace(/\?[^\s)]+/g, "")].slice(0, LONGEST_DETAIL).join("");
+    this.outbox.add({ event: { tab: this.tab, number: this.recorded++, kind, seq, detail } });
+  }
+
+  recordError(error: unknown): void {
+    const stack = error instanceof Error ? (error.stack ?? "") : "";
+    // Only some browsers start the stack with the message.
+    this.record("error", stack.startsWith(String(error)) ? stack : `${error}\n${stack}`.trim());
+  }
+
+  watchPage(signal: AbortSignal): void {
+    const on = (target: EventTarget, type: string, listener: () => void) =>
+      target.addEventListener(type, listener, { signal });
+    const focus = this.changes("focus", "blur", document.hasFocus());
+    const hidden = this.changes("hidden", "visible", document.hidden);
+    const full = this.changes("fullscreen-enter", "fullscreen-exit", !!document.fullscreenElement);
+    const offline = this.changes("offline", "online", !navigator.onLine);
+    on(window, "focus", () => focus(true));
+    on(window, "blur", () => focus(false));
+    on(document, "visibilitychange", () => hidden(document.hidden));
+    on(document, "fullscreenchange", () => full(!!document.fullscreenElement));
+    on(window, "offline", () => offline(true));
+    on(window, "online", () => offline(false));
+  }
+
+  /** Browsers announce some changes twice. This records one event for each. */
+  private changes(whenTrue: string, whenFalse: string, initial: boolean): (now: boolean) => void {
+    let state = initial;
+    return (now) => {
+      if (now !== state) this.record(now ? whenTrue : whenFalse);
+      state = now;
+    };
+  }
+}

@@ -1,0 +1,149 @@
+import type { Credentials, QueuedEvent, QueuedResponse, SaveRequest } from "../protocol";
+import { call, post, retryNow } from "./network";
+import { forget, keep, keysUnder, recall } from "./storage";
+
+type Content =
+  { response: Omit<QueuedResponse, "age_ms"> } | { event: Omit<QueuedEvent, "age_ms"> };
+/** `at` is by the wall clock, the only one that runs through a reload and through sleep. */
+type Stored = Content & { at: number };
+type Item = Stored & { key: string; size: number; alone?: boolean; refused?: boolean };
+
+const BATCH_ITEMS = 250;
+// At three bytes a character, still within the 64 KiB that a closing page may send.
+const BATCH_CHARACTERS = 16_000;
+const OVERDUE_MS = 2000;
+
+export interface OutboxListener {
+  /** The server says that this page should stop. */
+  onNotLive(): void;
+  onRefused(seq: number, detail: string): void;
+}
+
+/** Holds responses and events, through reloads, until the server has acknowledged them. */
+export class Outbox {
+  private items: Item[] = [];
+  private setAside: Item[] = [];
+  private sending: Promise<void> | null = null;
+  private added = 0;
+  private readonly scope: string;
+
+  /** Takes over whatever other loads of this session have left unsent. */
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly listener?: OutboxListener,
+  ) {
+    this.scope = `queue:${credentials.token}:`;
+    for (const key of keysUnder(this.scope).sort()) {
+      const stored = recall<Stored>(key);
+      if (stored?.at) this.items.push({ ...stored, key, size: JSON.stringify(stored).length });
+    }
+  }
+
+  add(content: Content): void {
+    // Copied, so that a plugin can't change what it has already reported.
+    const text = JSON.stringify({ ...content, at: Date.now() });
+    const stored: Stored = JSON.parse(text);
+    const place = [this.credentials.tab, this.added++].map((n) => String(n).padStart(7, "0"));
+    const key = this.scope + place.join(":");
+    keep(key, stored);
+    this.items.push({ ...stored, key, size: text.length });
+    if ("response" in content) retryNow();
+    void this.send();
+  }
+
+  /** Resolves when nothing is left to send. */
+  async drain(): Promise<void> {
+    await this.send();
+    // One more chance, in case the refusal came from something between us and the server.
+    this.items.push(...this.setAside.splice(0));
+    await this.send();
+  }
+
+  /** A last try that outlives the page, beside any request under way. */
+  async sendBeforeClosing(): Promise<void> {
+    const batch = this.batch();
+    if (!batch.length) return;
+    try {
+      await post("save", this.request(batch), true);
+      this.acknowledge(batch);
+    } catch {
+      // They are still queued.
+    }
+  }
+
+  /** Whether an answer has waited longer than a save should take. */
+  get overdue(): boolean {
+    return this.items.some((item) => "response" in item && Date.now() - item.at > OVERDUE_MS);
+  }
+
+  /** Leaves none of this session's answers on the device. */
+  erase(): void {
+    this.items = [];
+    this.setAside = [];
+    keysUnder(this.scope).forEach(forget);
+  }
+
+  private send(): Promise<void> | null {
+    if (this.items.length) this.sending ??= this.sendAll();
+    return this.sending;
+  }
+
+  private async sendAll(): Promise<void> {
+    while (this.items.length) {
+      let batch: Item[] = [];
+      try {
+        const { live } = await call("save", () => {
+          batch = this.batch();
+          return this.request(batch);
+        });
+        this.acknowledge(batch);
+        if (!live) this.listener?.onNotLive();
+      } catch (refusal) {
+        this.isolate(batch, String((refusal as Error).message));
+      }
+    }
+    this.sending = null;
+  }
+
+  private batch(): Item[] {
+    const batch: Item[] = [];
+    let size = 0;
+    for (const item of this.items) {
+      size += item.size;
+      const full = size > BATCH_CHARACTERS || batch.length === BATCH_ITEMS;
+      if (batch[0] && (full || item.alone || batch[0].alone)) break;
+      batch.push(item);
+    }
+    return batch;
+  }
+
+  private request(batch: Item[]): SaveRequest {
+    const request: SaveRequest = { ...this.credentials, responses: [], events: [] };
+    for (const item of batch) {
+      const age_ms = Math.max(0, Math.round(Date.now() - item.at));
+      if ("response" in item) request.responses.push({ ...item.response, age_ms });
+      else request.events.push({ ...item.event, age_ms });
+    }
+    return request;
+  }
+
+  private acknowledge(batch: Item[]): void {
+    this.items = this.items.filter((item) => !batch.includes(item));
+    for (const { key } of batch) forget(key);
+  }
+
+  /** Narrows a refusal down to one item, and takes that one out of the others' way. */
+  private isolate(batch: Item[], reason: string): void {
+    for (const item of batch) item.alone = true;
+    const [item] = batch;
+    if (!item || batch.length > 1) return;
+    this.items = this.items.filter((other) => other !== item);
+    // A refused response stays in storage, for a later load to offer again.
+    if ("event" in item) forget(item.key);
+    else if (!item.refused) {
+      item.refused = true;
+      this.setAside.push(item);
+      this.listener?.onRefused(item.response.seq, reason);
+    }
+  }
+}

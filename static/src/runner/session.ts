@@ -1,0 +1,120 @@
+import type { PluginClass } from "../plugin-folder";
+import type { Credentials, Ending } from "../protocol";
+import { Bar } from "./bar";
+import { closeDialogs, openWithdrawal, type Withdrawal } from "./dialogs";
+import { showEnding } from "./ending";
+import { EventLog } from "./events";
+import { call } from "./network";
+import { showProblem, withNotice } from "./notices";
+import { Outbox } from "./outbox";
+import { Steps, type Surroundings } from "./steps";
+import { runTimeline } from "./timeline";
+
+const ownScript = (document.currentScript as HTMLScriptElement).src;
+
+/** One page load's part in a session, from its first step to an ending. */
+export class Session {
+  private readonly page: Surroundings;
+  private readonly ended = new AbortController();
+  /** Stops whatever the stage is doing, so that `run` decides afresh what comes next. */
+  private interruption = new AbortController();
+  private withdrawal: Withdrawal | null = null;
+  private failure: Error | null = null;
+
+  constructor(
+    stage: HTMLElement,
+    credentials: Credentials,
+    private readonly plugins: PluginClass[],
+  ) {
+    const outbox = new Outbox(credentials, {
+      onNotLive: () => this.stage.dataset.kind && this.interruption.abort(),
+      onRefused: (seq, reason) => log.record("refused", reason, seq),
+    });
+    const log: EventLog = new EventLog(outbox, credentials.tab);
+    const bar = new Bar(stage, () => this.offerWithdrawal());
+    this.page = { stage, credentials, outbox, log, bar, entries: new Map() };
+  }
+
+  private get stage(): HTMLElement {
+    return this.page.stage;
+  }
+
+  /** Starts from an `ending` if the link has already led to one. */
+  async run(known: Ending | null): Promise<void> {
+    let ending = known;
+    if (!ending) this.watchPage();
+    for (;;) {
+      this.interruption = new AbortController();
+      const stop = this.interruption.signal;
+      const interrupted = new Promise((resolve) => stop.addEventListener("abort", resolve));
+      try {
+        if (this.withdrawal) ending = await this.withdraw(this.withdrawal);
+        ending ??= await this.play(stop);
+        if (ending && !this.withdrawal) {
+          this.end(ending);
+          if (!stop.aborted) await interrupted;
+        }
+      } catch (error) {
+        this.page.log.recordError(error);
+        this.interruption = new AbortController();
+        await showProblem(this.stage, error, this.interruption.signal);
+      }
+    }
+  }
+
+  private async play(stop: AbortSignal): Promise<Ending | null> {
+    const steps = new Steps(this.page, stop);
+    this.failure = null;
+    await runTimeline(this.stage, this.plugins, steps, stop);
+    if (this.failure) throw this.failure;
+    return steps.ending;
+  }
+
+  private end(ending: Ending): void {
+    this.ended.abort();
+    this.page.bar.hide();
+    closeDialogs();
+    showEnding(this.stage, ending, () => this.offerWithdrawal());
+  }
+
+  private offerWithdrawal(): void {
+    openWithdrawal((withdrawal) => {
+      this.withdrawal = withdrawal;
+      this.interruption.abort();
+    });
+  }
+
+  private async withdraw(withdrawal: Withdrawal): Promise<Ending> {
+    const { outbox, credentials, bar } = this.page;
+    bar.hide();
+    this.stage.replaceChildren();
+    const sent = outbox
+      .drain()
+      .then(() => call("withdraw", () => ({ ...credentials, ...withdrawal })));
+    const { ending } = await withNotice(this.stage, "Withdrawing you from the study", sent);
+    this.withdrawal = null;
+    outbox.erase();
+    return ending;
+  }
+
+  private watchPage(): void {
+    const { outbox, log } = this.page;
+    const options = { signal: this.ended.signal };
+    log.watchPage(this.ended.signal);
+    const lastTry = () => document.hidden && outbox.sendBeforeClosing();
+    document.addEventListener("visibilitychange", lastTry, options);
+    addEventListener("beforeunload", (event) => outbox.overdue && event.preventDefault(), options);
+    // A page back from the browser's cache knows nothing of what has happened since.
+    addEventListener("pageshow", (event) => event.persisted && this.interruption.abort(), options);
+    addEventListener("error", (event) => this.onError(event.error ?? event.message), options);
+    addEventListener("unhandledrejection", (event) => this.onError(event.reason), options);
+  }
+
+  /** An error from elsewhere, such as a browser extension, is no reason to stop a trial. */
+  private onError(error: unknown): void {
+    if (this.stage.dataset.kind && error instanceof Error && error.stack?.includes(ownScript)) {
+      this.failure = error;
+      this.interruption.abort();
+    } else this.page.log.recordError(error);
+  }
+}

@@ -1,0 +1,77 @@
+import type { Credentials, Ending, IssuedTrial } from "../protocol";
+import type { Bar } from "./bar";
+import { dialogsClosed } from "./dialogs";
+import type { EventLog } from "./events";
+import { call } from "./network";
+import { withNotice } from "./notices";
+import type { Outbox } from "./outbox";
+import type { TrialSource } from "./timeline";
+
+const MOST_REPEATS = 3;
+
+export interface Surroundings {
+  stage: HTMLElement;
+  credentials: Credentials;
+  outbox: Outbox;
+  log: EventLog;
+  bar: Bar;
+  /** By trial, how many entries this page load has queued. */
+  entries: Map<number, number>;
+}
+
+/** Feeds one timeline from the server, a step at a time, and queues what comes of it. */
+export class Steps implements TrialSource {
+  ending: Ending | null = null;
+  private step: IssuedTrial[] = [];
+  private readonly timesAnswered = new Map<number, number>();
+
+  constructor(
+    private readonly page: Surroundings,
+    private readonly stop: AbortSignal,
+  ) {}
+
+  async next(): Promise<IssuedTrial | null> {
+    if (!this.step.length) {
+      const title = this.timesAnswered.size ? "Saving your answers" : "Getting ready";
+      await withNotice(this.page.stage, title, this.fetchStep(), this.stop);
+    }
+    const trial = this.step.shift();
+    if (!trial) return null;
+    if ((this.timesAnswered.get(trial.seq) ?? 0) > MOST_REPEATS) {
+      throw new Error(`The server could not read the answer to screen ${trial.seq}.`);
+    }
+    await dialogsClosed();
+    return trial;
+  }
+
+  onStart(trial: IssuedTrial): void {
+    this.page.log.seq = trial.seq;
+    this.page.bar.setProgress(trial.progress);
+  }
+
+  onEntry({ seq }: IssuedTrial, data: Record<string, unknown>): void {
+    const { entries, outbox, credentials } = this.page;
+    const entry = entries.get(seq) ?? 0;
+    entries.set(seq, entry + 1);
+    outbox.add({ response: { seq, tab: credentials.tab, entry, data } });
+  }
+
+  onResponse({ seq }: IssuedTrial, data: Record<string, unknown>): void {
+    const { log, outbox, credentials } = this.page;
+    log.seq = null;
+    this.timesAnswered.set(seq, (this.timesAnswered.get(seq) ?? 0) + 1);
+    outbox.add({ response: { seq, tab: credentials.tab, data } });
+  }
+
+  private async fetchStep(): Promise<void> {
+    const { outbox, credentials, bar } = this.page;
+    await outbox.drain();
+    const reply = await call("next", () => credentials, this.stop);
+    if (this.stop.aborted) return;
+    if ("ending" in reply) this.ending = reply.ending;
+    else {
+      this.step = reply.trials;
+      if (reply.consented) bar.show();
+    }
+  }
+}
