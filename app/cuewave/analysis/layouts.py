@@ -1,0 +1,133 @@
+"""The columns of a trial file, and the checks that they agree with each other.
+
+Both tasks' frames have `subject`, `session`, `sitting`, `day` (NaN if unknown), `block`, `trial`,
+`stimulus`, `exposure`, `action`, `correct` (1 if that is go), `choice`, `rt`, `accuracy`, `sham`,
+`outcome`, `rewarded` (1 for the better outcome) and `valid`. The robot's adds `valence`, `robot`,
+`runsheet` and `rune_set` (both "" if unknown); the gem's adds `reward` and `condition`.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cuewave.csvfile import Sheet
+
+_SHARED = ("subject", "session", "block", "trial", "stimulus", "action", "choice", "outcome")
+ROBOT = (*_SHARED, "valence")
+GEM = (*_SHARED, "reward")
+OPTIONAL = (
+    *("sitting", "day", "excluded", "complete", "valid", "exposure", "rt"),
+    *("correct", "accuracy", "sham", "robot", "runsheet", "rune_set", "rune"),
+)
+ROBOT_TYPES = ("gw", "ngw", "gal", "ngal")
+GEM_CONDITIONS = ("go, immediate", "go, delayed", "no-go, immediate", "no-go, delayed")
+MAX_SESSION = 100
+MAX_TRIAL = 100_000
+_SLOWEST_TYPICAL_RT_S = 20
+_SITTING = ["subject", "session", "sitting"]
+
+
+def robot_frame(sheet: Sheet) -> pd.DataFrame:
+    frame = _shared_frame(sheet)
+    frame["stimulus"] = sheet.integers("stimulus", 0)
+    frame["valence"] = sheet.codes("valence", ["win", "lose"])
+    frame["outcome"] = outcome = sheet.integers("outcome")
+    win = frame["valence"] == "win"
+    sheet.refuse_where(win & ~outcome.isin([10, 1]), "outcome", "but a win trial gives 10 or 1")
+    sheet.refuse_where(
+        ~win & ~outcome.isin([-1, -10]), "outcome", "but a lose trial gives -1 or -10"
+    )
+    kind = (2 * ~win + 1 - frame["correct"]).to_numpy()
+    frame["robot"] = pd.array(ROBOT_TYPES, dtype=str).take(kind)
+    if "robot" in sheet:
+        wrong = sheet.codes("robot", ROBOT_TYPES) != frame["robot"]
+        sheet.refuse_where(wrong, "robot", "which contradicts valence and action")
+    for column in ("runsheet", "rune_set"):
+        frame[column] = _label(sheet, column)
+    if "rune" in sheet and "rune_set" not in sheet:
+        # The published standard task names its images by set: rune_02_os.
+        frame["rune_set"] = _label(sheet, "rune").str.extract(r"^(rune_\d+)_")[0].fillna("")
+    return _with_feedback(sheet, frame, outcome.isin([10, -1]))
+
+
+def gem_frame(sheet: Sheet) -> pd.DataFrame:
+    frame = _shared_frame(sheet)
+    frame["stimulus"] = sheet.text("stimulus").str.lower()
+    frame["reward"] = sheet.codes("reward", ["immediate", "delayed"])
+    frame["outcome"] = sheet.flags("outcome")
+    frame["condition"] = frame["action"] + ", " + frame["reward"]
+    return _with_feedback(sheet, frame, frame["outcome"] == 1)
+
+
+def check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
+    """Check across rows. `frame` is sorted, and indexed by sheet and line."""
+    repeats = np.flatnonzero(frame.duplicated([*_SITTING, "trial"]))
+    if len(repeats):
+        (first_sheet, first_line), (sheet, line) = frame.index[repeats[0] - 1 : repeats[0] + 1]
+        row, other = frame.iloc[repeats[0]], sheets[first_sheet]
+        sheets[sheet].refuse(
+            line,
+            f"subject {row['subject']!r} already has trial {row['trial']} of session "
+            f"{row['session']}, at {other.row_word} {first_line} of {other.name}. "
+            "Each trial appears once, and trial numbers run across blocks",
+        )
+    kind = frame["robot" if "robot" in frame else "condition"]
+    first = kind.groupby([frame[key] for key in (*_SITTING, "stimulus")]).transform("first")
+    if len(changes := np.flatnonzero(kind != first)):
+        at = changes[0]
+        sheet, line = frame.index[at]
+        sheets[sheet].refuse(
+            line,
+            f"stimulus {frame['stimulus'].iloc[at]} is {kind.iloc[at]!r} here, but "
+            f"{first.iloc[at]!r} earlier in the same session. Each stimulus needs its own number",
+        )
+
+
+def with_exposures(frame: pd.DataFrame) -> pd.DataFrame:
+    """Count each stimulus's showings, where the file does not."""
+    count = frame.groupby([*_SITTING, "stimulus"]).cumcount() + 1
+    return frame.assign(exposure=frame["exposure"].where(frame["exposure"] > 0, count))
+
+
+def _shared_frame(sheet: Sheet) -> pd.DataFrame:
+    frame = pd.DataFrame({"subject": sheet.text("subject")})
+    frame["session"] = sheet.integers("session", 1, MAX_SESSION)
+    frame["sitting"] = sheet.integers("sitting", 1) if "sitting" in sheet else 1
+    frame["day"] = sheet.numbers("day", 0, blank=True) if "day" in sheet else np.nan
+    frame["block"] = sheet.integers("block", 1, MAX_TRIAL)
+    frame["trial"] = sheet.integers("trial", 1, MAX_TRIAL)
+    frame["exposure"] = sheet.integers("exposure", 1, MAX_TRIAL) if "exposure" in sheet else 0
+    frame["action"] = sheet.codes("action", ["go", "no-go"])
+    frame["correct"] = (frame["action"] == "go").astype(int)
+    frame["choice"] = sheet.flags("choice")
+    frame["accuracy"] = (frame["choice"] == frame["correct"]).astype(int)
+    _check_derived(sheet, frame, "correct", "action")
+    _check_derived(sheet, frame, "accuracy", "choice and action")
+    frame["rt"] = np.nan
+    if "rt" in sheet:
+        frame["rt"] = rt = sheet.numbers("rt", 0, blank=True).where(frame["choice"] == 1)
+        if (slow := rt > _SLOWEST_TYPICAL_RT_S).sum() > rt.count() / 2:
+            sheet.refuse_where(slow, "rt", "but must be in seconds, not milliseconds")
+    for column, default in (("excluded", 0), ("complete", 1), ("valid", 1)):
+        frame[column] = sheet.flags(column) if column in sheet else default
+    return frame
+
+
+def _with_feedback(sheet: Sheet, frame: pd.DataFrame, better: "pd.Series[bool]") -> pd.DataFrame:
+    frame["rewarded"] = better.astype(int)
+    frame["sham"] = (frame["rewarded"] != frame["accuracy"]).astype(int)
+    _check_derived(sheet, frame, "sham", "choice, action and outcome")
+    return frame
+
+
+def _check_derived(sheet: Sheet, frame: pd.DataFrame, column: str, origin: str) -> None:
+    if column in sheet:
+        wrong = sheet.flags(column) != frame[column]
+        sheet.refuse_where(wrong, column, f"which contradicts {origin}")
+
+
+def _label(sheet: Sheet, column: str) -> "pd.Series[str]":
+    if column not in sheet:
+        return pd.Series("", sheet.frame.index, dtype=str)
+    return sheet.text(column, blank=True).fillna("").str.lower()

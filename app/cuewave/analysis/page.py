@@ -1,0 +1,121 @@
+"""A report: one HTML page that needs no other file."""
+
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cuewave.analysis.figures import WIDTH_IN, styled_figure, to_svg
+from cuewave.analysis.trials import Trials
+from cuewave.csvfile import plain_name
+from cuewave.resources import TEMPLATES
+
+Format = str | Callable[[Any], str]
+"""A format specification, such as ".1%", or a function."""
+
+
+@dataclass
+class Page:
+    """Add sections, text, figures and tables in reading order. All text is escaped."""
+
+    title: str
+    seed: int
+    trials: Trials | None = None
+    """The page opens on their warnings and their account of what was left out."""
+    warnings: list[str] = field(default_factory=list)
+    """Shown before anything else."""
+    libraries: Sequence[str] = ()
+    """Packages whose versions to state, beyond those that every report uses."""
+    figures: dict[str, str] = field(default_factory=dict, init=False)
+    _blocks: list[dict[str, Any]] = field(default_factory=list, init=False)
+
+    @property
+    def all_warnings(self) -> list[str]:
+        return [*self.warnings, *(self.trials.warnings if self.trials else ())]
+
+    def section(self, title: str) -> None:
+        self._blocks.append({"kind": "section", "title": title, "anchor": _slug(title)})
+
+    def text(self, paragraph: str) -> None:
+        self._blocks.append({"kind": "text", "text": paragraph})
+
+    @contextmanager
+    def figure(
+        self, title: str, reading: str, height_in: float = 2.4, width_in: float = WIDTH_IN
+    ) -> Iterator[Figure]:
+        """`reading` says in plain words what is drawn, and what it shows in these data."""
+        with styled_figure(height_in, width_in) as figure:
+            yield figure
+            svg = to_svg(figure)
+        number = len(self.figures) + 1
+        self.figures[f"{number:02}-{_slug(title)}"] = svg
+        self._blocks.append(
+            {"kind": "figure", "number": number, "title": title, "reading": reading, "svg": svg}
+            | {"share": round(100 * width_in / WIDTH_IN)}
+        )
+
+    def table(
+        self,
+        title: str,
+        frame: pd.DataFrame,
+        note: str = "",
+        formats: Mapping[str, Format] | None = None,
+    ) -> None:
+        """Column names are the headings. Decimals get three places unless `formats` says."""
+        formats = formats or {}
+        columns = [
+            {
+                "heading": name,
+                "numeric": name in formats or pd.api.types.is_numeric_dtype(frame[name]),
+                "cells": [_cell(value, formats.get(name)) for value in frame[name]],
+            }
+            for name in frame.columns
+        ]
+        self._blocks.append({"kind": "table", "title": title, "note": note, "columns": columns})
+
+    def html(self) -> str:
+        packages = ["cuewave", "numpy", "pandas", "scipy", "matplotlib", *self.libraries]
+        versions = {name: version(name) for name in packages}
+        return _template().render(
+            page=self,
+            blocks=self._blocks,
+            versions=versions | {"Python": platform.python_version()},
+        )
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _cell(value: Any, form: Format | None) -> str:
+    if pd.isna(value):
+        return "–"
+    if callable(form):
+        return form(value)
+    if isinstance(value, str):
+        return value
+    text = format(value, form or ("z.3f" if isinstance(value, float) else ""))
+    return text.replace("-", "−")
+
+
+def _slug(title: str) -> str:
+    return plain_name(title).replace("_", "-")[:60]
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES / "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html")

@@ -1,0 +1,70 @@
+"""What an analysis gives back, and how it is saved."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from cuewave.analysis.page import Page
+from cuewave.csvfile import guarded
+from cuewave.errors import Refusal
+
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+@dataclass(frozen=True)
+class Results:
+    tables: Mapping[str, pd.DataFrame]
+    """Tidy tables, each saved as NAME.csv."""
+    page: Page
+    files: Mapping[str, Callable[[Path], object]] = field(default_factory=dict)
+    """Other files by name, each with a function that writes it to the path given."""
+    converged: bool = True
+    """False for a sampled model whose numbers can't be trusted. The page must say so first."""
+
+    def html(self) -> str:
+        return self.page.html()
+
+    def save(self, folder: Path | str) -> None:
+        """Write everything aside, then move it in, so that a failure leaves the folder as it was.
+
+        Files of other names in the folder are left alone.
+        """
+        folder = Path(folder)
+        prepare_folder(folder)
+        with TemporaryDirectory(prefix=".writing-", dir=folder) as name:
+            aside = Path(name)
+            for table, frame in self.tables.items():
+                _guard(frame).to_csv(aside / f"{table}.csv", index=False, lineterminator="\n")
+            for file, write in self.files.items():
+                write(aside / file)
+            for figure, svg in self.page.figures.items():
+                (aside / f"figure-{figure}.svg").write_text(svg, encoding="utf-8")
+            report = aside / "report.html"
+            report.write_text(self.html(), encoding="utf-8")
+            # The report goes first and comes last, so one that is there matches its tables.
+            (folder / report.name).unlink(missing_ok=True)
+            for path in sorted(aside.iterdir(), key=report.__eq__):
+                path.replace(folder / path.name)
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make the folder. Call this before long work, to learn at once if it can't be saved."""
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is a file. Results need a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    TemporaryDirectory(prefix=".writing-", dir=folder).cleanup()
+
+
+def _guard(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.copy()
+    for column in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[column] = frame[column].map(lambda c: guarded(c) if isinstance(c, str) else c)
+    return frame
