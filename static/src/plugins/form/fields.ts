@@ -1,0 +1,100 @@
+import type { CommonTrials, FormField } from "../../protocol";
+import { html, inline } from "../../runner/dom";
+
+export type Answer = CommonTrials["form"]["response"]["answers"][string];
+
+export interface Field {
+  name: string;
+  element: HTMLElement;
+  answer(): Answer;
+  /** Shows what is wrong with the answer, if anything, and returns whether it will do. */
+  check(): boolean;
+}
+
+interface Control {
+  element: HTMLElement;
+  answer(): Answer;
+  fault?(): string;
+}
+
+function choices(field: FormField, id: string): Control {
+  const type = field.type === "checkboxes" ? "checkbox" : "radio";
+  const inputs = field.options.map((_, value) => html("input", { type, name: id, value }));
+  const labels = field.options.map((text, i) =>
+    html("label", { class: "option" }, inputs[i], text),
+  );
+  const element = html("div", { class: `options ${field.type}` }, ...labels);
+  return {
+    element,
+    answer() {
+      const ticked = inputs.filter((input) => input.checked).map((input) => Number(input.value));
+      return (type === "checkbox" && ticked.length ? ticked : ticked[0]) ?? null;
+    },
+  };
+}
+
+function range({ minimum, maximum }: FormField): string {
+  if (minimum === null) return maximum === null ? "" : ` of at most ${maximum}`;
+  return maximum === null ? ` of at least ${minimum}` : ` from ${minimum} to ${maximum}`;
+}
+
+// A text box, because a number box changes under the scroll wheel and hides what it can't read.
+function number(field: FormField, id: string): Control {
+  const element = html("input", { id, class: "number", inputmode: "decimal", maxlength: 15 });
+  const typed = () => element.value.normalize("NFKC").trim();
+  const answer = () => (typed() ? Number(typed()) : null);
+  return {
+    element,
+    answer,
+    fault() {
+      const value = answer();
+      if (value === null) return "";
+      const inRange = value >= (field.minimum ?? value) && value <= (field.maximum ?? value);
+      const plain = /^-?(\d+\.?\d*|\.\d+)$/.test(typed());
+      return plain && inRange ? "" : `Please enter a number${range(field)}, in digits.`;
+    },
+  };
+}
+
+function text(field: FormField, id: string): Control {
+  const attributes = { id, maxlength: field.max_length };
+  const element =
+    field.type === "text"
+      ? html("textarea", { ...attributes, rows: 3 })
+      : html("input", attributes);
+  return { element, answer: () => element.value.trim() || null };
+}
+
+const CONTROLS = { choice: choices, scale: choices, checkboxes: choices, number, line: text, text };
+
+export function makeField(field: FormField, index: number): Field {
+  const id = `field-${index}`;
+  const control = CONTROLS[field.type](field, id);
+  const grouped = CONTROLS[field.type] === choices;
+  const notes = [
+    field.type === "checkboxes" && "tick all that apply",
+    !field.required && "optional",
+  ]
+    .filter(Boolean)
+    .join("; ");
+  const label = [...inline(field.label), notes && html("small", {}, ` (${notes})`)];
+  const complaint = html("p", { class: "complaint", id: `${id}-complaint` });
+  const element = html(
+    grouped ? "fieldset" : "div",
+    { class: "field", "data-name": field.name },
+    grouped ? html("legend", {}, ...label) : html("label", { for: id }, ...label),
+    control.element,
+    complaint,
+  );
+  (grouped ? element : control.element).setAttribute("aria-describedby", complaint.id);
+
+  function check(): boolean {
+    const missing = field.required && control.answer() === null;
+    complaint.textContent = missing ? "Please answer this question." : (control.fault?.() ?? "");
+    if (!grouped) control.element.setAttribute("aria-invalid", String(!!complaint.textContent));
+    return !complaint.textContent;
+  }
+
+  element.addEventListener("input", () => complaint.textContent && check());
+  return { name: field.name, element, answer: control.answer, check };
+}

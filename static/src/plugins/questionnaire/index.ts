@@ -1,0 +1,70 @@
+import "./questionnaire.css";
+import { ParameterType } from "jspsych";
+import type { PluginFolder } from "../../plugin-folder";
+import { actions, card, html, inline, prose } from "../../runner/dom";
+import { screenPlugin } from "../../runner/screen-plugin";
+
+function row(item: string, index: number, options: string[]): HTMLElement {
+  const id = `item-${index}`;
+  const choices = options.map((option, value) =>
+    html("label", {}, html("input", { type: "radio", name: id, value }), html("span", {}, option)),
+  );
+  return html(
+    "div",
+    { class: "item", role: "radiogroup", "aria-labelledby": id, "aria-required": "true" },
+    html("div", { id }, ...inline(item)),
+    ...choices,
+  );
+}
+
+const questionnaire = screenPlugin(
+  {
+    name: "questionnaire",
+    version: "1.0.0",
+    parameters: {
+      title: { type: ParameterType.STRING },
+      text: { type: ParameterType.STRING },
+      options: { type: ParameterType.STRING, array: true },
+      /** In the order to display. */
+      items: { type: ParameterType.STRING, array: true },
+    },
+    /** For each item as displayed, an index into `options`. */
+    data: { answers: { type: ParameterType.INT, array: true } },
+  },
+  (show, finish, display) => {
+    const rows = show.items.map((item, index) => row(item, index, show.options));
+    const headings = show.options.map((option) => html("div", {}, option));
+    const complaint = html("p", { class: "complaint", role: "alert" });
+    const form = html(
+      "form",
+      // The browser must not fill in what it remembers from another person or day.
+      { autocomplete: "off" },
+      html("div", { class: "headings", "aria-hidden": "true" }, html("div"), ...headings),
+      ...rows,
+      actions(html("button", { class: "primary" }, "Continue"), complaint),
+    );
+    const chosen = (item: HTMLElement) => item.querySelector<HTMLInputElement>(":checked");
+
+    function markUnanswered(): HTMLElement[] {
+      const left = rows.filter((item) => !chosen(item));
+      for (const item of rows) item.setAttribute("aria-invalid", String(left.includes(item)));
+      const count =
+        left.length > 1 ? `${left.length} questions still need` : "1 question still needs";
+      complaint.textContent = left.length ? `${count} an answer.` : "";
+      return left;
+    }
+
+    form.addEventListener("change", () => complaint.textContent && markUnanswered());
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      const [first] = markUnanswered();
+      if (!first) return finish({ answers: rows.map((item) => Number(chosen(item)?.value)) });
+      first.querySelector("input")?.focus({ preventScroll: true });
+      first.scrollIntoView({ block: "center" });
+    });
+    form.style.setProperty("--options", String(show.options.length));
+    display.append(card("questionnaire", show.title, prose(show.text), form));
+  },
+);
+
+export default { plugins: [questionnaire] } satisfies PluginFolder;
