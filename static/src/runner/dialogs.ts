@@ -8,6 +8,7 @@ export interface Withdrawal {
 
 const LONGEST_REASON = 1000;
 
+/** Timed tasks pause at their next trial while a native dialog is open. */
 function open(label: string, ...children: Child[]): HTMLDialogElement {
   const heading = html("h2", { tabindex: -1, autofocus: true }, label);
   const dialog = html("dialog", { "aria-label": label }, heading, ...children);
@@ -20,11 +21,6 @@ function open(label: string, ...children: Child[]): HTMLDialogElement {
   dialog.showModal();
   screenChanged();
   return dialog;
-}
-
-export async function dialogsClosed(): Promise<void> {
-  const dialog = document.querySelector("dialog[open]");
-  if (dialog) await new Promise((resolve) => dialog.addEventListener("close", resolve));
 }
 
 export function closeDialogs(): void {

@@ -73,7 +73,7 @@ export class Session {
   private end(ending: Ending): void {
     this.ended.abort();
     this.page.bar.hide();
-    closeDialogs();
+    if (!ending.can_withdraw) closeDialogs();
     showEnding(this.stage, ending, () => this.offerWithdrawal());
   }
 

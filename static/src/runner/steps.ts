@@ -1,6 +1,5 @@
 import type { Credentials, Ending, IssuedTrial } from "../protocol";
 import type { Bar } from "./bar";
-import { dialogsClosed } from "./dialogs";
 import type { EventLog } from "./events";
 import { call } from "./network";
 import { withNotice } from "./notices";
@@ -40,7 +39,6 @@ export class Steps implements TrialSource {
     if ((this.timesAnswered.get(trial.seq) ?? 0) > MOST_REPEATS) {
       throw new Error(`The server could not read the answer to screen ${trial.seq}.`);
     }
-    await dialogsClosed();
     return trial;
   }
 

@@ -96,6 +96,7 @@ class Afterimage {
   private readonly observer = new MutationObserver((records) => this.note(records));
 
   watch(display: HTMLElement): void {
+    // Scrolling forces a layout, which is spared between timed trials.
     const scrolls = display.querySelector(".afterimage > .card");
     display.replaceChildren();
     if (scrolls) display.closest("#stage")?.scrollTo(0, 0);
