@@ -1,0 +1,63 @@
+import type { Figure } from "../../protocol";
+import { BELT, HALL, MACHINES } from "./factory-art";
+import { chestSymbol, ROBOT } from "./robot-art";
+import { beam, type Domain, type Light, lamps, readout, signed } from "./scanner-light";
+import { box, drawing, group } from "./svg";
+import { findSymbol } from "./symbols";
+
+interface SceneFigure {
+  light?: Light | null;
+  domain?: Domain;
+  symbol?: string | null;
+  points?: number | null;
+}
+
+const SIGN_NAMES = { win: "a star", lose: "a warning triangle" };
+const LINEUP_SPACING = 290;
+
+function illustration(viewBox: string, markup: string, description: string): SVGSVGElement {
+  const svg = drawing("robot-figure", viewBox, markup);
+  svg.removeAttribute("aria-hidden");
+  svg.setAttribute("role", "img");
+  svg.setAttribute("aria-label", description);
+  return svg;
+}
+
+export function sceneFigure(figure: Figure): Element {
+  const { light, domain = null, symbol, points = null } = figure as SceneFigure;
+  const markup = [
+    HALL,
+    BELT,
+    light && beam(light),
+    ROBOT,
+    MACHINES,
+    light && lamps(light, domain),
+    symbol && chestSymbol(symbol),
+    points !== null && readout(points, light ?? "neutral"),
+  ];
+  const description = [
+    "A robot in the scanner.",
+    symbol && `Its symbol: ${findSymbol(symbol).name}.`,
+    `The light is ${light === "neutral" ? "white" : (light ?? "off")}.`,
+    light && domain && `The scanner shows ${SIGN_NAMES[domain]}.`,
+    points !== null && `The display reads ${signed(points)}.`,
+  ];
+  return illustration(
+    "-330 16 660 544",
+    markup.filter(Boolean).join(""),
+    description.filter(Boolean).join(" "),
+  );
+}
+
+export function lineupFigure(figure: Figure): Element {
+  const symbols = figure.symbols as string[];
+  const width = symbols.length * LINEUP_SPACING;
+  const robots = symbols.map((symbol, i) =>
+    group(`transform="translate(${(i + 0.5) * LINEUP_SPACING})"`, ROBOT, chestSymbol(symbol)),
+  );
+  return illustration(
+    `0 140 ${width} 350`,
+    box(0, 466, width, 18, "#26333a", 9) + robots.join(""),
+    `Robots with these symbols: ${symbols.map((symbol) => findSymbol(symbol).name).join(", ")}.`,
+  );
+}

@@ -1,0 +1,50 @@
+import { box, disc, group, line, mirrored, shape } from "./svg";
+
+export type Light = "blue" | "red" | "yellow" | "neutral";
+export type Domain = "win" | "lose" | null;
+
+/** The colours and opacities are those of the published task. */
+const LIGHTS: Record<Light, { colour: string; opacity: number; dark: string }> = {
+  blue: { colour: "#3366ff", opacity: 0.6, dark: "#12308f" },
+  red: { colour: "#f73b6a", opacity: 0.48, dark: "#8f0f30" },
+  yellow: { colour: "#ffcc33", opacity: 0.6, dark: "#6e5200" },
+  neutral: { colour: "#ffffff", opacity: 0.8, dark: "#26333a" },
+};
+
+export const LIGHT_NAMES = Object.keys(LIGHTS);
+
+const SIGNS = {
+  win: (ink: string) => shape("M192 301l8 19 21 2-16 14 5 20-18-11-18 11 5-20-16-14 21-2z", ink),
+  lose: (ink: string) =>
+    shape(`M192 299l28 49h-56zM189 316l1 18h4l1-18z${disc(192, 340.5, 3)}`, ink),
+};
+
+/** The beam goes behind the robot, so the symbol is as clear in one colour as in another. */
+export function beam(light: Light): string {
+  const { colour, opacity } = LIGHTS[light];
+  return group(
+    `fill-opacity="${opacity}"`,
+    box(-150, 138, 300, 328, colour),
+    shape("M-104 146h208l46 320h-300z", colour),
+  );
+}
+
+/** The lamps on the scanner, with a sign that tells the domain without the help of colour. */
+export function lamps(light: Light, domain: Domain): string {
+  const { colour, dark } = LIGHTS[light];
+  const sign = domain
+    ? SIGNS[domain](light === "yellow" || light === "neutral" ? dark : "#fff")
+    : "";
+  return (
+    line("M-104 144h208", colour, 7) +
+    mirrored(line("M192 168v104M192 388v104", colour, 10), shape(disc(192, 330, 36), colour), sign)
+  );
+}
+
+export function signed(points: number): string {
+  return `${points < 0 ? "−" : "+"}${Math.abs(points)}`;
+}
+
+export function readout(points: number, light: Light): string {
+  return `<text y="108" text-anchor="middle" font-size="62" font-weight="700" fill="${LIGHTS[light].dark}">${signed(points)}</text>`;
+}
