@@ -14,9 +14,8 @@ const LIGHTS: Record<Light, { colour: string; opacity: number; dark: string }> =
 export const LIGHT_NAMES = Object.keys(LIGHTS);
 
 const SIGNS = {
-  win: (ink: string) => shape("M192 301l8 19 21 2-16 14 5 20-18-11-18 11 5-20-16-14 21-2z", ink),
-  lose: (ink: string) =>
-    shape(`M192 299l28 49h-56zM189 316l1 18h4l1-18z${disc(192, 340.5, 3)}`, ink),
+  win: "M192 301l8 19 21 2-16 14 5 20-18-11-18 11 5-20-16-14 21-2z",
+  lose: `M192 299l28 49h-56zM189 316l1 18h4l1-18z${disc(192, 340.5, 3)}`,
 };
 
 /** The beam goes behind the robot, so the symbol is as clear in one colour as in another. */
@@ -32,9 +31,8 @@ export function beam(light: Light): string {
 /** The lamps on the scanner, with a sign that tells the domain without the help of colour. */
 export function lamps(light: Light, domain: Domain): string {
   const { colour, dark } = LIGHTS[light];
-  const sign = domain
-    ? SIGNS[domain](light === "yellow" || light === "neutral" ? dark : "#fff")
-    : "";
+  const ink = light === "yellow" || light === "neutral" ? dark : "#fff";
+  const sign = domain ? group(`data-sign="${domain}"`, shape(SIGNS[domain], ink)) : "";
   return (
     line("M-104 144h208", colour, 7) +
     mirrored(line("M192 168v104M192 388v104", colour, 10), shape(disc(192, 330, 36), colour), sign)
