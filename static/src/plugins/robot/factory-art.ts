@@ -65,10 +65,10 @@ export const HALL =
   TANK +
   FLOOR +
   // The inside of the scanner.
-  box(-170, 120, 340, 350, "#dfe3e0") +
+  box(-170, 120, 340, 350, "#b4bdbc") +
   line(
     repeat(7, (i) => `M-170 ${170 + 44 * i}h340M${44 * i - 132} 120v350`),
-    "#d0d6d3",
+    "#a6b0b0",
     2,
   ) +
   box(-170, 130, 340, 22, "#26333a22") +
@@ -78,8 +78,8 @@ export const HALL =
       (i) => box(270 + 120 * i, 510, 18, 34, DARK) + box(261 + 120 * i, 539, 36, 8, DARK, 3),
     ),
   ) +
-  box(-450, 466, 900, 54, DARK) +
-  box(-450, 478, 900, 31, "#46555c") +
+  box(-460, 466, 920, 54, DARK) +
+  box(-460, 478, 920, 31, "#46555c") +
   repeat(
     15,
     (i) =>
@@ -92,7 +92,7 @@ export const RIDE = 600;
 /** The treads and rollers. Sliding their dashes along moves the one and turns the other. */
 export const BELT = group(
   'stroke-dasharray="20"',
-  line("M-450 471h900M450 515h-900", STEEL, 4),
+  line("M-460 471h920M460 515h-920", STEEL, 4),
   line(
     repeat(15, (i) => `M${60 * i - 432.7} 493a12.7 12.7 0 1 1 0 .01`),
     LIGHT_STEEL,

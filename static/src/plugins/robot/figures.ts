@@ -2,7 +2,7 @@ import type { Figure } from "../../protocol";
 import { BELT, HALL, MACHINES } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
 import { beam, type Domain, type Light, lamps, readout, signed } from "./scanner-light";
-import { box, drawing, group } from "./svg";
+import { type Bounds, box, drawing, group } from "./svg";
 import { findSymbol } from "./symbols";
 
 interface SceneFigure {
@@ -15,8 +15,9 @@ interface SceneFigure {
 const SIGN_NAMES = { win: "a star", lose: "a warning triangle" };
 const LINEUP_SPACING = 290;
 
-function illustration(viewBox: string, markup: string, description: string): SVGSVGElement {
-  const svg = drawing("robot-figure", viewBox, markup);
+function illustration([x, y, width, height]: Bounds, markup: string, description: string): Element {
+  const placed = group(`transform="translate(${-x} ${-y})"`, markup);
+  const svg = drawing("robot-figure", [0, 0, width, height], group("", placed));
   svg.removeAttribute("aria-hidden");
   svg.setAttribute("role", "img");
   svg.setAttribute("aria-label", description);
@@ -43,7 +44,7 @@ export function sceneFigure(figure: Figure): Element {
     points !== null && `The display reads ${signed(points)}.`,
   ];
   return illustration(
-    "-330 16 660 544",
+    [-440, 26, 880, 500],
     markup.filter(Boolean).join(""),
     description.filter(Boolean).join(" "),
   );
@@ -56,7 +57,7 @@ export function lineupFigure(figure: Figure): Element {
     group(`transform="translate(${(i + 0.5) * LINEUP_SPACING})"`, ROBOT, chestSymbol(symbol)),
   );
   return illustration(
-    `0 140 ${width} 350`,
+    [0, 140, width, 350],
     box(0, 466, width, 18, "#26333a", 9) + robots.join(""),
     `Robots with these symbols: ${symbols.map((symbol) => findSymbol(symbol).name).join(", ")}.`,
   );

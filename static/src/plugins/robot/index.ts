@@ -36,18 +36,33 @@ const info = {
   data: TIMED_DATA,
 };
 
-// Built once: jsPsych makes a new plugin object for every trial.
-let sharedScene: Scene | undefined;
+let standingScene: Scene | undefined;
+
+/**
+ * jsPsych empties its display after every trial, and painting the hall afresh would cost a frame.
+ * So the scene stands on the stage around the display, until a trial of another kind begins.
+ */
+function sceneAround(display: HTMLElement): Scene {
+  if (standingScene?.element.isConnected) return standingScene;
+  const stage = display.closest<HTMLElement>("#stage") ?? display;
+  const scene = new Scene();
+  stage.append(scene.element);
+  new MutationObserver((_, observer) => {
+    if ((stage.dataset.kind ?? info.name) === info.name) return;
+    scene.element.remove();
+    observer.disconnect();
+  }).observe(stage, { attributeFilter: ["data-kind"] });
+  standingScene = scene;
+  return scene;
+}
 
 class RobotPlugin implements JsPsychPlugin<typeof info> {
   static info = info;
 
   trial(display: HTMLElement, parameters: object, onLoad?: () => void): Promise<TimedResponse> {
     const trial = parameters as RobotTrial;
-    sharedScene ??= new Scene();
-    const scene = sharedScene;
+    const scene = sceneAround(display);
     scene.prepare(trial);
-    display.append(scene.element);
     onLoad?.();
     return runTimedTrial({
       stage: scene.element,

@@ -3,12 +3,12 @@ import { box, disc, group, line, mirrored, shape } from "./svg";
 export type Light = "blue" | "red" | "yellow" | "neutral";
 export type Domain = "win" | "lose" | null;
 
-/** The colours and opacities are those of the published task. */
-const LIGHTS: Record<Light, { colour: string; opacity: number; dark: string }> = {
-  blue: { colour: "#3366ff", opacity: 0.6, dark: "#12308f" },
-  red: { colour: "#f73b6a", opacity: 0.48, dark: "#8f0f30" },
-  yellow: { colour: "#ffcc33", opacity: 0.6, dark: "#6e5200" },
-  neutral: { colour: "#ffffff", opacity: 0.8, dark: "#26333a" },
+/** `wash` is the published task's colour and opacity. Its red alone would look pink here. */
+const LIGHTS: Record<Light, { wash: string; opacity: number; colour: string; dark: string }> = {
+  blue: { wash: "#3366ff", opacity: 0.6, colour: "#3366ff", dark: "#12308f" },
+  red: { wash: "#f73b6a", opacity: 0.48, colour: "#ee2038", dark: "#8f0f30" },
+  yellow: { wash: "#ffcc33", opacity: 0.6, colour: "#ffcc33", dark: "#6e5200" },
+  neutral: { wash: "#ffffff", opacity: 0.6, colour: "#ffffff", dark: "#26333a" },
 };
 
 export const LIGHT_NAMES = Object.keys(LIGHTS);
@@ -20,11 +20,11 @@ const SIGNS = {
 
 /** The beam goes behind the robot, so the symbol is as clear in one colour as in another. */
 export function beam(light: Light): string {
-  const { colour, opacity } = LIGHTS[light];
+  const { wash, opacity, colour } = LIGHTS[light];
   return group(
     `fill-opacity="${opacity}"`,
-    box(-150, 138, 300, 328, colour),
-    shape("M-104 146h208l46 320h-300z", colour),
+    box(-155, 134, 310, 333, wash),
+    shape("M-104 146h208l46 321h-300z", colour),
   );
 }
 

@@ -3,7 +3,7 @@ import { html } from "../../runner/dom";
 import { BELT, HALL, MACHINES, RIDE } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
 import { beam, type Domain, type Light, lamps, readout } from "./scanner-light";
-import { drawing } from "./svg";
+import { type Bounds, drawing } from "./svg";
 
 export interface Cue {
   symbol: string;
@@ -19,7 +19,7 @@ const units = (count: number) => `calc(${count} * var(--unit))`;
 
 /** Each layer is only as large as its drawing, so that a change repaints little. */
 function layer(name: string, [x, y, width, height]: Bounds, markup = ""): SVGSVGElement {
-  const svg = drawing(`robot-${name}`, `${x} ${y} ${width} ${height}`, markup);
+  const svg = drawing(`robot-${name}`, [x, y, width, height], markup);
   Object.assign(svg.style, {
     left: units(x),
     top: units(y),
@@ -29,14 +29,13 @@ function layer(name: string, [x, y, width, height]: Bounds, markup = ""): SVGSVG
   return svg;
 }
 
-type Bounds = [x: number, y: number, width: number, height: number];
 const EVERYTHING: Bounds = [-1600, -900, 3200, 2400];
 const ONE_ROBOT: Bounds = [-136, 150, 272, 318];
 
 /** The factory as the task shows it: a stack of drawings, which frames only slide and fade. */
 export class Scene {
-  private readonly beam = layer("beam", [-150, 138, 300, 328]);
-  private readonly belt = layer("belt", [-450, 466, 900, 54], BELT);
+  private readonly beam = layer("beam", [-155, 134, 310, 333]);
+  private readonly belt = layer("belt", [-460, 466, 920, 54], BELT);
   private readonly leaving = layer("leaving", ONE_ROBOT, ROBOT);
   private readonly arriving = layer("arriving", ONE_ROBOT, ROBOT);
   private readonly lamps = layer("lamps", [-230, 138, 460, 362]);

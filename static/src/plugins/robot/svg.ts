@@ -1,3 +1,5 @@
+export type Bounds = [x: number, y: number, width: number, height: number];
+
 /** Path data for a circle. */
 export function disc(x: number, y: number, r: number): string {
   return `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`;
@@ -21,10 +23,10 @@ export function repeat(count: number, piece: (index: number) => string): string 
 }
 
 /** `markup` must be our own art: it is parsed, so it never carries anything from the server. */
-export function drawing(className: string, viewBox: string, markup: string): SVGSVGElement {
+export function drawing(className: string, bounds: Bounds, markup: string): SVGSVGElement {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.setAttribute("class", className);
-  svg.setAttribute("viewBox", viewBox);
+  svg.setAttribute("viewBox", bounds.join(" "));
   svg.setAttribute("aria-hidden", "true");
   svg.innerHTML = markup;
   return svg;
