@@ -1,0 +1,65 @@
+"""The lottery's rule, and the words that describe it.
+
+The trial and the ticket are drawn from the seed when the task is issued, and stored with that
+trial. The result then follows from the responses alone, so nobody can draw twice.
+"""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from cuewave.parts.base import Answer, Json
+from cuewave.parts.gem.cast import Cast
+from cuewave.parts.gem.design import Design
+from cuewave.parts.gem.scoring import task_answers
+
+_REHEARSAL_CHANCE = 0.01
+"""Stands in until the researcher sets a chance, which a launch requires."""
+
+
+def _chance(design: Design, speed: float) -> float:
+    base = design.lottery_chance or _REHEARSAL_CHANCE
+    return min(1.0, base * (1 + design.lottery_speed_weight * speed))
+
+
+def result(design: Design, answers: Sequence[Answer]) -> Json | None:
+    """None without a lottery, or if the person stopped before the drawn trial."""
+    played = task_answers(answers)
+    drawn = next((answer for answer in played if "ticket" in answer.trial.key), None)
+    if drawn is None:
+        return None
+    hits_s = [row["rt"] for a in played for row in a.rows if row["choice"] and row["accuracy"]]
+    speed = max(0.0, 1 - fmean(hits_s) * 1000 / design.cue_ms) if hits_s else 0.0
+    row, ticket = drawn.rows[0], drawn.trial.key["ticket"]
+    chance = _chance(design, speed) if row["accuracy"] else 0.0
+    return {
+        "lottery_trial": row["trial"],
+        "lottery_chance": chance,
+        "lottery_ticket": ticket,
+        "lottery_prize": row["amount"] if ticket < chance else 0,
+        "lottery_delay_days": row["delay_days"],
+    }
+
+
+def percent(chance: float) -> str:
+    return f"{chance * 100:.3g}%"
+
+
+def description(design: Design, cast: Cast, pay_currency: str) -> str:
+    least, most = percent(_chance(design, 0)), percent(_chance(design, 1))
+    odds = f"**{least}**"
+    if most != least:
+        odds = f"at least {odds}. The faster your right presses, the higher it is, up to {most}"
+    return (
+        f"One of your {design.trials} rounds is drawn at random. If your response in it was the "
+        "right one for that gem, whatever the chests showed, you may win that gem's reward **for "
+        f"real**. The chance is {odds}.\n\n"
+        f"The other rewards in the game are not paid out. {payment_terms(cast, pay_currency)}"
+    )
+
+
+def payment_terms(cast: Cast, pay_currency: str) -> str:
+    converted = "" if pay_currency == cast.currency else f" Prizes are converted to {pay_currency}."
+    return (
+        "A prize for today comes as a bonus for this session; a later prize is due "
+        f"{cast.rewards['delayed']['when']}.{converted}"
+    )

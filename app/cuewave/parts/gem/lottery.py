@@ -1,0 +1,63 @@
+"""Telling people how the gem task's lottery came out."""
+
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+from typing import ClassVar, Literal
+
+from cuewave.parts import screens
+from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player, Response, Trial
+from cuewave.parts.gem import draw
+from cuewave.parts.gem.part import GemTask, stored_cast
+from cuewave.parts.settings import Name
+
+
+class LotteryResult(Part):
+    """Shows the result of the gem task's lottery. The task itself makes the draw, so that someone
+    who withdraws before this page keeps a prize."""
+
+    type: Literal["lottery-result"]
+    task: Name = "gem"
+    """The gem part whose lottery it shows."""
+
+    responses: ClassVar = {"pages": Response}
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
+        if answers:
+            return None
+        drawn, cast = context.earlier[self.task], stored_cast(context.answers_of(self.task))
+        reward = "delayed" if drawn["lottery_delay_days"] else "immediate"
+        prize, won = cast.named(reward), bool(drawn["lottery_prize"])
+        text = f"Round {drawn['lottery_trial']} was drawn. Its gem was worth **{prize}**. "
+        if drawn["lottery_chance"]:
+            chance = draw.percent(drawn["lottery_chance"])
+            text += f"Your response was right, and your chance of winning was {chance}.\n\n"
+        else:
+            text += "Your response was not the right one for that gem.\n\n"
+        if won:
+            text += draw.payment_terms(cast, context.currency)
+        else:
+            text += "This does not affect your pay for taking part."
+        title = f"You won {prize}!" if won else "No lottery prize this time"
+        figure = {"name": "gem-timeline", **cast.timeline(reward), "won": won}
+        return [screens.pages([screens.page(title, text, figure)])]
+
+    def minutes(self) -> float:
+        return 0.3
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        return partial(screens.simulated_reading, random=random)
+
+    def faults(self, outline: Outline) -> list[str]:
+        task = outline.parts.get(self.task)
+        if not isinstance(task, GemTask):
+            return [f'task = "{self.task}" must name a part of type "gem".']
+        if not task.lottery:
+            return [f'"{self.task}" has lottery = false, so remove this part.']
+        if not task.only_when.items() <= self.only_when.items():
+            return [f'it needs the same only_when as "{self.task}".']
+        return [
+            f'"{self.task}" must come before it in wave {number}.'
+            for number, wave in enumerate(outline.waves, 1)
+            if outline.name in wave and self.task not in wave[: wave.index(outline.name)]
+        ]

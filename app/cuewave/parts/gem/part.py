@@ -1,0 +1,137 @@
+"""The gem task as a part: ratings and rules, practice loops, then every trial in one step."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from decimal import Decimal
+from random import Random
+from typing import ClassVar, Literal
+
+from cuewave.parts import attractiveness
+from cuewave.parts.base import (
+    Answer,
+    Award,
+    Chart,
+    Context,
+    Json,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Trial,
+)
+from cuewave.parts.columns import CHECKS, RATINGS, Column
+from cuewave.parts.gem import draw, instructions, schedule, scoring
+from cuewave.parts.gem.cast import GEM_SETS, Cast
+from cuewave.parts.gem.columns import GEM_TRIALS, LOTTERY_MEASURES, MEASURES
+from cuewave.parts.gem.design import EDGES, Design
+from cuewave.parts.gem.learner import Learner
+from cuewave.parts.timed import TimedResponse, overrun
+from cuewave.parts.titration.part import ChoiceResponse, titration_faults, titration_named
+
+
+class GemTask(Part, Design):
+    """The gem game: learn which of four gems to collect and which to leave, for a reward today or
+    an equally valued one later. It includes the ratings of the gems and the lottery's draw."""
+
+    type: Literal["gem"]
+
+    responses: ClassVar = {
+        "pages": Response,
+        "pause": Response,
+        "gem": TimedResponse,
+        "gem-target": TimedResponse,
+        "gem-query": ChoiceResponse,
+        attractiveness.KIND: attractiveness.RatingResponse,
+    }
+    tables: ClassVar = (GEM_TRIALS, CHECKS, RATINGS)
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
+        if not answers:
+            cast = Cast.draw(self, context)
+            rules = replace(instructions.rules(self, context, cast), key={"cast": asdict(cast)})
+            return [*self._ratings(context, cast, "before"), rules]
+        if scoring.task_answers(answers):
+            return None
+        cast = stored_cast(answers)
+        loops, passed = scoring.practice_so_far(self, answers)
+        if not passed and loops < self.practice_loops:
+            practice = schedule.practice_loop(self, context, cast, loops + 1)
+            return [instructions.before_practice(self, loops + 1), *practice]
+        return [
+            instructions.before_task(self, cast),
+            *schedule.task(self, context, cast),
+            *self._ratings(context, cast, "after"),
+        ]
+
+    def _ratings(self, context: Context, cast: Cast, time: str) -> list[Trial]:
+        return instructions.gem_ratings(context, cast, time) if self.rate_gems else []
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        return scoring.rows(trial, response)
+
+    def oddity(self, trial: Trial, response: Json) -> str | None:
+        window_ms = trial.show.get("cue_ms") or trial.show.get("window_ms")
+        return overrun(response, window_ms) if window_ms else None
+
+    def measure_columns(self) -> Sequence[Column]:
+        return (*MEASURES, *(LOTTERY_MEASURES if self.lottery else ()))
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        return {
+            "immediate_amount": stored_cast(answers).rewards["immediate"]["amount"],
+            **scoring.measures(self, answers),
+            **(draw.result(self, answers) or {}),
+        }
+
+    def charts(self, answers: Sequence[Answer]) -> list[Chart]:
+        return [scoring.learning_curves(answers)]
+
+    def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
+        drawn = draw.result(self, answers)
+        if not drawn or not drawn["lottery_prize"]:
+            return []
+        prize, currency = Decimal(str(drawn["lottery_prize"])), stored_cast(answers).currency
+        return [Award("lottery", prize, currency, drawn["lottery_delay_days"])]
+
+    def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
+        if not self.lottery:
+            return []
+        source = titration_named(parts, self.titration)
+        return [Award("lottery", source.delayed_amount, source.currency, source.delay_days)]
+
+    def minutes(self) -> float:
+        reading = 1.5 + 0.8 * self.rate_gems + self.practice_trials / 5
+        return reading + self.playing_minutes * 1.1
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        return Learner(persona, random)
+
+    def faults(self, outline: Outline) -> list[str]:
+        problems = titration_faults(outline, "titration", self.titration)
+        if sorted(outline.factors.get(self.edge_factor, ())) != sorted(EDGES):
+            problems.append(
+                f'it needs `{self.edge_factor} = ["orange", "blue"]` under [counterbalance].'
+            )
+        return problems
+
+    def blockers(self, outline: Outline) -> list[str]:
+        problems = []
+        if self.lottery and self.lottery_chance is None:
+            problems.append(
+                "Set `lottery_chance`, the chance of winning the drawn reward (0.01 is 1%). "
+                "Or set `lottery = false`."
+            )
+        runs = sum(
+            isinstance(outline.parts[name], GemTask) for wave in outline.waves for name in wave
+        )
+        if runs > len(GEM_SETS):
+            problems.append(
+                f"The gem task runs {runs} times, but there are unseen gems for {len(GEM_SETS)}. "
+                "Take it out of some waves."
+            )
+        return problems
+
+
+def stored_cast(answers: Sequence[Answer]) -> Cast:
+    return next(Cast(**a.trial.key["cast"]) for a in answers if "cast" in a.trial.key)

@@ -1,0 +1,127 @@
+"""The order of the trials, and of the queries, attention checks and breaks between them."""
+
+from math import ceil
+from random import Random
+
+from cuewave.parts import screens
+from cuewave.parts.base import Context, Json, Trial
+from cuewave.parts.columns import CHECKS
+from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
+from cuewave.parts.gem.columns import GEM_TRIALS
+from cuewave.parts.gem.design import CONDITIONS, Design
+
+_OTHER_ACTION = {"go": "no-go", "no-go": "go"}
+
+
+def condition_order(design: Design, random: Random) -> list[int]:
+    """Indexes into CONDITIONS. About one plain shuffle in 26,000 keeps to the limit on repeats,
+    so each trial is drawn from those left, starting again at a dead end."""
+    conditions = range(len(CONDITIONS))
+    order: list[int] = []
+    left = [design.trials_per_condition] * len(CONDITIONS)
+    while any(left):
+        weights = left.copy()
+        if order and order[-design.max_repeats :].count(order[-1]) == design.max_repeats:
+            weights[order[-1]] = 0
+        if any(weights):
+            order += random.choices(conditions, weights)
+            left[order[-1]] -= 1
+        else:
+            order, left = [], [design.trials_per_condition] * len(CONDITIONS)
+    return order
+
+
+def check_positions(design: Design, random: Random) -> list[int]:
+    """The trials that an attention check follows. Every allowed placement is equally likely."""
+    positions = []
+    trial = 1
+    for ways in reversed(design.check_placements()[1:]):
+        while random.randrange(ways[trial]) < ways[trial + 1]:
+            trial += 1
+        positions.append(trial)
+        trial += design.attention_gap_trials
+    return positions
+
+
+def practice_loop(design: Design, context: Context, cast: Cast, loop: int) -> list[Trial]:
+    action, reward = context.random("practice").choice(CONDITIONS)
+    random = context.random(f"practice {loop}")
+    key = _check_key(context, "practice", PRACTICE_GEM, loop) | {"action": action}
+    return [
+        Trial(
+            "gem",
+            _show(design, cast, PRACTICE_GEM, reward, action, random) | {"practice": True},
+            key,
+            CHECKS.name,
+        )
+        for _ in range(design.practice_trials)
+    ]
+
+
+def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
+    random = context.random("task")
+    checks = check_positions(design, random)
+    queried = _query_order(design, random)
+    lottery = context.random("lottery")
+    drawn, ticket = lottery.randint(1, design.trials), lottery.random()
+    trials = []
+    for number, condition in enumerate(condition_order(design, random), 1):
+        action, reward = CONDITIONS[condition]
+        sham = random.random() < design.sham_probability
+        block = ceil(number / design.block_trials)
+        rewarded = _OTHER_ACTION[action] if sham else action
+        key: Json = {"block": block, "trial": number, "action": action, "sham": int(sham)}
+        key |= {name: cast.rewards[reward][name] for name in ("amount", "delay_days")}
+        if design.lottery and number == drawn:
+            key["ticket"] = ticket
+        show = _show(design, cast, cast.gems[condition], reward, rewarded, random)
+        trials.append(Trial("gem", show, key, GEM_TRIALS.name))
+        if number in checks:
+            trials.append(_attention_check(design, context, number, random))
+        if design.query_after(number):
+            trials.append(_query(context, cast, queried.pop()))
+        if number % design.block_trials == 0 and block < design.blocks:
+            title = f"Block {block} of {design.blocks} done"
+            text = "Rest your eyes and hands. The gems and their rules stay the same."
+            trials.append(screens.pause(title, text, design.break_seconds))
+    return trials
+
+
+def _show(design: Design, cast: Cast, gem: str, reward: str, rewarded: str, random: Random) -> Json:
+    return {
+        "gem": gem,
+        **cast.timeline(reward),
+        "rewarded": rewarded,
+        "fixation_ms": random.randint(*design.fixation_ms),
+        "cue_ms": design.cue_ms,
+        "feedback_ms": design.feedback_ms,
+    }
+
+
+def _query_order(design: Design, random: Random) -> list[int]:
+    """Each condition as nearly equally often as the number of queries allows."""
+    count = sum(map(design.query_after, range(1, design.trials + 1)))
+    rounds, extra = divmod(count, len(CONDITIONS))
+    conditions = list(range(len(CONDITIONS)))
+    return random.sample(conditions * rounds + random.sample(conditions, extra), count)
+
+
+def _query(context: Context, cast: Cast, condition: int) -> Trial:
+    gem, (_, reward) = cast.gems[condition], CONDITIONS[condition]
+    show = {
+        "gem": gem,
+        "edge": cast.rewards[reward]["edge"],
+        "options": [cast.rewards["immediate"], cast.rewards["delayed"]],
+        "answer": int(reward == "delayed"),
+    }
+    return Trial("gem-query", show, _check_key(context, "query", gem), CHECKS.name)
+
+
+def _attention_check(design: Design, context: Context, after: int, random: Random) -> Trial:
+    show = {"target_ms": random.randint(*design.target_ms), "window_ms": design.target_window_ms}
+    key = _check_key(context, "attention", f"after-{after}")
+    return Trial("gem-target", show, key, CHECKS.name)
+
+
+def _check_key(context: Context, check: str, item: str, attempt: int = 1) -> Json:
+    return {"instrument": context.name, "check": check, "attempt": attempt, "item": item}

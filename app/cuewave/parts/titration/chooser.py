@@ -1,0 +1,28 @@
+"""A simulated person who discounts hyperbolically and chooses with noise."""
+
+from math import exp, tanh
+from random import Random
+
+from cuewave.parts.base import Json, Persona
+
+# The choice rule is Veillard & Vincent's, and ln k is spread as in their sample of 385.
+_LOG_K = (-5.18, 1.63)
+_SHARPNESS = 1.7
+_LAPSE = 0.01
+
+
+def present_value(persona: Persona, amount: float, delay_days: int) -> float:
+    log_k = persona.trait("log_k", lambda random: random.gauss(*_LOG_K))
+    return amount / (1 + exp(log_k) * delay_days)
+
+
+def choose(persona: Persona, random: Random, show: Json, scale: float) -> Json:
+    """`scale` is how much of the currency shown stands for one euro."""
+    today, later = (
+        present_value(persona, option["amount"], option["delay_days"]) for option in show["options"]
+    )
+    sharpness = persona.trait("choice_sharpness", lambda r: _SHARPNESS * r.lognormvariate(0, 0.3))
+    lean = 0.0 if persona.careless else tanh(sharpness * (later - today) / scale / 2)
+    waited = random.random() < 0.5 + (0.5 - _LAPSE) * lean
+    rt_ms = random.lognormvariate(6.4 if persona.careless else 7.8, 0.4)
+    return {"choice": int(waited), "rt_ms": rt_ms, "duration_ms": rt_ms + 250}

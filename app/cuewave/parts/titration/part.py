@@ -1,0 +1,250 @@
+"""The titration as a part: the questionnaire in one step, then one step for each offer."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from random import Random
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cuewave.money import Amount
+from cuewave.parts import screens
+from cuewave.parts.base import (
+    Answer,
+    Chart,
+    Context,
+    Json,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Trial,
+)
+from cuewave.parts.columns import Column
+from cuewave.parts.settings import Name, Wording
+from cuewave.parts.titration import chooser, kirby
+from cuewave.parts.titration.columns import QUESTIONNAIRE_MEASURES, TITRATION, TITRATOR_MEASURES
+from cuewave.parts.titration.staircase import Choice, Offer, Result, Staircase, when
+
+_LOTTERY_NOTE = (
+    "These choices are not themselves paid out, but the study includes a lottery in which you "
+    "may win real money, paid either straight away or after a wait."
+)
+
+
+class ChoiceResponse(Response):
+    choice: int = Field(ge=0, le=1)
+    """0 for the amount today, 1 for the later one."""
+    rt_ms: float = Field(ge=0)
+
+
+class Titration(Part, Staircase):
+    """Choices between money today and more money later, which find the amount today that the
+    person values as much as the later one."""
+
+    type: Literal["titration"]
+    same_start_as: Name | None = None
+    """Leave out the 27 questionnaire choices, and start where this other titration started."""
+    start_amount: Amount | None = None
+    """Leave out the 27 questionnaire choices, and start everyone at this offer."""
+    questionnaire_scale: int = Field(default=1, ge=1, le=100_000)
+    """Multiplies the questionnaire's amounts (11 to 85), for a currency such as the yen. It does
+    not change k."""
+    title: Wording = "Today or later?"
+    """The heading of the instructions."""
+    text: Wording = (
+        "You will see pairs of amounts of money: one that you would get **today**, and one that "
+        "you would get **after a wait**. Pick the one that you would rather have.\n\n"
+        "There are no right answers. Choose as you would if the money were real. Some pairs come "
+        "up more than once."
+    )
+    """The instructions. A sentence on the lottery is added if the study has one."""
+
+    responses: ClassVar = {"pages": Response, "money-choice": ChoiceResponse}
+    tables: ClassVar = (TITRATION,)
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.start_amount is None:
+            return self
+        if self.same_start_as:
+            raise ValueError("give start_amount or same_start_as, not both")
+        if self.start_amount > self.delayed_amount or self.start_amount % self.step:
+            raise ValueError(
+                f"start_amount must be a multiple of {self.step} from 0 to {self.delayed_amount}"
+            )
+        return self
+
+    @property
+    def has_questionnaire(self) -> bool:
+        return self.same_start_as is None and self.start_amount is None
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
+        step = [] if answers else [self._instructions(context)]
+        if not answers and self.has_questionnaire:
+            return step + [self._question(context, item) for item in kirby.ITEMS]
+        choices = _choices(answers)
+        offer = self.after(choices) if choices else Offer(self._start(context, answers))
+        if isinstance(offer, Result):
+            return None
+        amounts = (offer.amount, self.delayed_amount, self.delay_days)
+        number = len(choices) + 1
+        return [*step, self._trial(context, "titrator", number, *amounts, offer.confirmation)]
+
+    def _start(self, context: Context, answers: Sequence[Answer]) -> Decimal:
+        if self.same_start_as:
+            return Decimal(str(context.earlier[self.same_start_as]["start"]))
+        if self.start_amount is not None:
+            return self.start_amount
+        return self.start_for(_questionnaire_scores(answers)["k"])
+
+    def _instructions(self, context: Context) -> Trial:
+        awards = (a for part in context.parts.values() for a in part.largest_awards(context.parts))
+        announce = not self.same_start_as and any(award.kind == "lottery" for award in awards)
+        text = f"{self.text}\n\n{_LOTTERY_NOTE}" if announce else self.text
+        return screens.pages([screens.page(self.title, text)], "Start choosing")
+
+    def _question(self, context: Context, item: kirby.Item) -> Trial:
+        scale = Decimal(self.questionnaire_scale)
+        amounts = (item.immediate * scale, item.delayed * scale, item.delay_days)
+        return self._trial(context, "questionnaire", item.number, *amounts, confirmation=False)
+
+    def _trial(
+        self,
+        context: Context,
+        phase: str,
+        number: int,
+        immediate: Decimal,
+        delayed: Decimal,
+        delay_days: int,
+        confirmation: bool,
+    ) -> Trial:
+        key = {
+            "instrument": context.name,
+            "phase": phase,
+            "trial": number,
+            "immediate": as_number(immediate),
+            "delayed": as_number(delayed),
+            "delay_days": delay_days,
+            "currency": self.currency,
+            "confirmation": int(confirmation),
+        }
+        options = [self.option(immediate, 0), self.option(delayed, delay_days)]
+        return Trial("money-choice", {"options": options}, key, TITRATION.name)
+
+    def option(self, amount: Decimal, delay_days: int) -> Json:
+        """An amount and its wait, as numbers and as shown."""
+        return {
+            "amount": as_number(amount),
+            "delay_days": delay_days,
+            "money": self.written(amount),
+            "when": when(delay_days),
+        }
+
+    def matched_pair(self, measures: Json) -> list[Json]:
+        """The amount today that a finished run arrived at, and the later amount."""
+        today = self.option(Decimal(str(measures["amount"])), 0)
+        return [today, self.option(self.delayed_amount, self.delay_days)]
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        if trial.table is None:
+            return []
+        return [{**trial.key, "choice": response["choice"], "rt": seconds(response["rt_ms"])}]
+
+    def measure_columns(self) -> Sequence[Column]:
+        return (*(QUESTIONNAIRE_MEASURES if self.has_questionnaire else ()), *TITRATOR_MEASURES)
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        choices = _choices(answers)
+        result = self.after(choices)
+        assert isinstance(result, Result), "only a finished run is measured"
+        return {
+            **(_questionnaire_scores(answers) if self.has_questionnaire else {}),
+            "start": as_number(choices[0].offer.amount),
+            "trials": len(choices),
+            "status": result.status,
+            "indifference": None if result.indifference is None else as_number(result.indifference),
+            "amount": as_number(result.amount),
+            "unstable": int(result.status == "unstable"),
+            "zero": int(result.status == "zero"),
+        }
+
+    def charts(self, answers: Sequence[Answer]) -> list[Chart]:
+        result = self.after(_choices(answers))
+        if not isinstance(result, Result) or result.indifference is None:
+            return []
+        later = f"{self.written(self.delayed_amount)} {when(self.delay_days)}"
+        title = f"Amount today that matches {later}" + (", again" if self.same_start_as else "")
+        series: dict[str, list[float | None]] = {"Amount": [float(result.indifference)]}
+        return [Chart(title, self.currency, "People", series, "histogram")]
+
+    def minutes(self) -> float:
+        return 2.5 if self.has_questionnaire else 0.6
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        def play(kind: str, show: Json) -> Json:
+            if kind == "pages":
+                return screens.simulated_reading(kind, show, random)
+            return chooser.choose(persona, random, show, self.questionnaire_scale)
+
+        return play
+
+    def faults(self, outline: Outline) -> list[str]:
+        if self.same_start_as is None:
+            return []
+        if problems := titration_faults(outline, "same_start_as", self.same_start_as):
+            return problems
+        first = titration_named(outline.parts, self.same_start_as)
+        return [
+            f'{setting} must be the same as in "{self.same_start_as}", whose start it shares.'
+            for setting in ("currency", "delayed_amount", "delay_days", "step")
+            if getattr(self, setting) != getattr(first, setting)
+        ]
+
+
+def titration_named(parts: Mapping[str, Part], name: str) -> Titration:
+    part = parts[name]
+    assert isinstance(part, Titration), "titration_faults has refused any other study"
+    return part
+
+
+def titration_faults(outline: Outline, setting: str, name: str) -> list[str]:
+    """Why somebody could reach the outlined part without a result from the titration `name`."""
+    source = outline.parts.get(name)
+    if not isinstance(source, Titration):
+        return [f'{setting} = "{name}" must name a part of type "titration".']
+    if not source.only_when.items() <= outline.parts[outline.name].only_when.items():
+        return [f'"{name}" has an only_when, so some people would get this part without it.']
+    # Only the first wave is sure to have been finished: any follow-up can be missed.
+    return [
+        f'"{name}" must come before it in wave {number}'
+        + (", or be in the first wave." if number > 1 else ".")
+        for number, wave in enumerate(outline.waves, 1)
+        if outline.name in wave
+        and name not in wave[: wave.index(outline.name)]
+        and (name in wave or name not in outline.waves[0])
+    ]
+
+
+def as_number(amount: Decimal) -> int | float:
+    return int(amount) if amount == amount.to_integral_value() else float(amount)
+
+
+def seconds(milliseconds: float) -> float:
+    return round(milliseconds / 1000, 4)
+
+
+def _rows(answers: Sequence[Answer], phase: str) -> list[Json]:
+    return [row for answer in answers for row in answer.rows if row["phase"] == phase]
+
+
+def _choices(answers: Sequence[Answer]) -> list[Choice]:
+    return [
+        Choice(Offer(Decimal(str(row["immediate"])), bool(row["confirmation"])), row["choice"] == 1)
+        for row in _rows(answers, "titrator")
+    ]
+
+
+def _questionnaire_scores(answers: Sequence[Answer]) -> dict[str, float]:
+    return kirby.score([row["choice"] == 1 for row in _rows(answers, "questionnaire")])

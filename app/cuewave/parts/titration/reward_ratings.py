@@ -1,0 +1,68 @@
+"""Rating each of the two matched rewards on its own."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from random import Random
+from typing import ClassVar, Literal
+
+from cuewave.parts import attractiveness
+from cuewave.parts.base import Answer, Context, Json, Outline, Part, Persona, Player, Trial
+from cuewave.parts.columns import RATINGS, Column
+from cuewave.parts.settings import Name, Wording
+from cuewave.parts.titration.chooser import present_value
+from cuewave.parts.titration.part import titration_faults, titration_named
+
+
+class RewardRatings(Part):
+    """How attractive the person finds each of the two rewards that a titration matched. The ends
+    of the scale show a reward a little worse, and one a little better, than either."""
+
+    type: Literal["reward-ratings"]
+    titration: Name = "titration"
+    """The part that matched the rewards."""
+    prompt: Wording = "How attractive is this reward to you?"
+    """The question above each reward."""
+
+    responses: ClassVar = {attractiveness.KIND: attractiveness.RatingResponse}
+    tables: ClassVar = (RATINGS,)
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
+        if answers:
+            return None
+        source = titration_named(context.parts, self.titration)
+        today, later = source.matched_pair(context.earlier[self.titration])
+        anchors = [
+            source.option(Decimal(str(today["amount"])) - source.half_step, source.delay_days + 1),
+            source.option(source.delayed_amount + source.half_step, 0),
+        ]
+        rewards = {"immediate": {"reward": today}, "delayed": {"reward": later}}
+        order = context.random("order")
+        return attractiveness.rating_trials(context.name, self.prompt, rewards, order, anchors)
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        return [attractiveness.rating_row(trial, response)]
+
+    def measure_columns(self) -> Sequence[Column]:
+        return (
+            Column("immediate", "The rating of the reward today, from 0 to 100"),
+            Column("delayed", "The rating of the later reward, from 0 to 100"),
+        )
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        return {row["item"]: row["value"] for answer in answers for row in answer.rows}
+
+    def minutes(self) -> float:
+        return 0.4
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        def play(kind: str, show: Json) -> Json:
+            worth, worst, best = (
+                present_value(persona, reward["amount"], reward["delay_days"])
+                for reward in (show["reward"], *show["anchors"])
+            )
+            return attractiveness.simulated_rating(100 * (worth - worst) / (best - worst), random)
+
+        return play
+
+    def faults(self, outline: Outline) -> list[str]:
+        return titration_faults(outline, "titration", self.titration)

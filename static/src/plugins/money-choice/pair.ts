@@ -1,0 +1,44 @@
+import "./pair.css";
+import { ParameterType } from "jspsych";
+import { currentTrial } from "../../runner/current-trial";
+import { html } from "../../runner/dom";
+import { dialogIsOpen } from "../../timing/attention";
+import { type Reward, rewardLabel } from "./reward";
+
+/** `ChoiceResponse` of parts/titration/part.py. */
+export type Choice = { choice: number; rt_ms: number };
+
+export const CHOICE_DATA = {
+  /** 0 for the reward today, on the left; 1 for the later one. */
+  choice: { type: ParameterType.INT },
+  rt_ms: { type: ParameterType.FLOAT },
+} as const;
+
+const ARROWS = [
+  { key: "ArrowLeft", sign: "←" },
+  { key: "ArrowRight", sign: "→" },
+];
+
+/** Two rewards side by side, of which a click or an arrow key picks one, once. */
+export function rewardPair(options: Reward[], onChoice: (choice: Choice) => void): HTMLElement {
+  const shownAt = performance.now();
+  const buttons = options.map((option, index) => {
+    const hint = html("kbd", { "aria-hidden": "true" }, ARROWS[index]?.sign);
+    const attributes = { type: "button", "aria-keyshortcuts": ARROWS[index]?.key };
+    const button = html("button", attributes, rewardLabel(option), hint);
+    button.addEventListener("click", () => {
+      for (const each of buttons) each.disabled = true;
+      button.classList.add("chosen");
+      onChoice({ choice: index, rt_ms: Math.round((performance.now() - shownAt) * 10) / 10 });
+    });
+    return button;
+  });
+
+  function onKey(event: KeyboardEvent): void {
+    if (event.repeat || event.altKey || event.metaKey || dialogIsOpen()) return;
+    buttons[ARROWS.findIndex(({ key }) => key === event.key)]?.click();
+  }
+
+  addEventListener("keydown", onKey, { signal: currentTrial().signal });
+  return html("div", { class: "reward-pair" }, buttons[0], html("span", {}, "or"), buttons[1]);
+}
