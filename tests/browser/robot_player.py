@@ -3,6 +3,7 @@
 It plays in real time, unless `control_frames` was called before the page was opened.
 """
 
+from contextlib import contextmanager
 from pathlib import Path
 
 FRAME_CLOCK = Path(__file__).with_name("frame_clock.js")
@@ -17,7 +18,7 @@ _REACH_PRESS = """async (rt) => {
 _READ_SCREEN = """() => {
   const part = (name) => document.querySelector(`.robot-${name}`);
   return {
-    symbol: part("symbol").innerHTML,
+    symbol: part("symbol").querySelector("[data-symbol]").dataset.symbol,
     colour: part("beam").querySelector("rect").getAttribute("fill"),
     sign: part("lamps").querySelector("[data-sign]")?.dataset.sign ?? null,
     points: Number.parseInt(part("points").textContent.replace("−", "-")),
@@ -66,6 +67,20 @@ def wait_for_phase(participant, *names):
     return participant.wait_for(
         "(names) => names.find((name) => document.querySelector(`[data-phase=${name}]`))", names
     )
+
+
+@contextmanager
+def switch_window(page):
+    """Really gives the keyboard to another window of Chromium, and back afterwards."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
+    other = page.context.new_page()
+    other.bring_to_front()
+    page.wait_for_function("() => !document.hasFocus()", polling=10)
+    yield
+    other.close()
+    page.bring_to_front()
+    page.wait_for_function("() => document.hasFocus()", polling=10)
 
 
 def _answer_in_real_time(participant, go):

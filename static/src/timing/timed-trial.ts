@@ -175,7 +175,10 @@ export function runTimedTrial<Phase extends string>(
     const start = (time?: number) => eachFrame((frame) => run.frame(frame), signal, time);
     if (isAway() || handover?.wasAbsent) {
       trial.stage.dataset.phase = "paused";
-      pause(trial.stage, spaceBar, signal, start);
+      pause(trial.stage, spaceBar, signal, () => {
+        delete trial.stage.dataset.phase;
+        start();
+      });
     } else {
       start(handover?.time);
     }

@@ -51,5 +51,6 @@ const HEAD =
 export const ROBOT = LIMBS + BODY + HEAD;
 
 export function chestSymbol(id: string): string {
-  return group('transform="translate(-51 301) scale(4.25)"', findSymbol(id).markup);
+  const { markup } = findSymbol(id);
+  return group(`data-symbol="${id}" transform="translate(-51 301) scale(4.25)"`, markup);
 }

@@ -4,7 +4,7 @@ export default {
   dumbbell: { lines: "M1 12h22", solid: "M3 6h4.5v12H3zM16.5 6H21v12h-4.5z" },
   cup: { lines: "M17 11c7-2 7 8-1 7M7 2v3M12 2v3", solid: "M2 8h15v8c0 8-15 8-15 0z" },
   castle: { solid: "M3 2h4v3h3V2h4v3h3V2h4v7l-3 2 1 12h-4v-5c0-4-6-4-6 0v5H5l1-12-3-2z" },
-  infinity: { lines: "M12 12C-2-5-2 29 12 12s14 17 0 0z" },
+  pi: { lines: "M2 8q1-3 5-3h15M9 5q0 11-4 15M16 5v12c0 4 4 4 5 1" },
   anchor: { lines: `${disc(12, 4, 2.4)}M12 7v15M8 10h8M2 17l1-3c1 10 17 10 18 0l1 3` },
   hat: { lines: "M2 20q10 2 20 0M7 20L6 4h12l-1 16", solid: "M6 13h12v4H6z" },
   headphones: { lines: "M3 15v-3C3 0 21 0 21 12v3", solid: "M2 13h6v9H4l-2-2zM22 13h-6v9h4l2-2z" },
@@ -35,7 +35,7 @@ export default {
     lines: "M2 11L16 4q5 2 6 7",
     solid: `M1 10h22v11H1z${disc(6, 15, 2)}${disc(13, 17, 1.6)}${disc(18.5, 14, 1.6)}`,
   },
-  trousers: { solid: "M6 1h12v2.5H6zM6 5h12l3 18h-7l-2-12-2 12H3z" },
+  trousers: { lines: "M6 2h12l3 20h-6.5L12 11 9.5 22H3z", solid: "M6 2h12v4H6z" },
   cube: { lines: "M12 2l9 5v10l-9 5-9-5V7zM3 7l9 5", solid: "M12 12l9-5v10l-9 5z" },
   bottle: { solid: "M10 1h4v5l3 4v13H7V10l3-4zM9 13v5h6v-5z" },
 };

@@ -45,7 +45,7 @@ export default {
   paperclip: { lines: "M13 7v9c0 3-4 3-4 0V5c0-5 8-5 8 0v12c0 7.5-12 7.5-12 0V8" },
   boot: { lines: "M5 2h8v10l7 3q2 1 2 6H4zM13 7h-3M13 11h-3", solid: "M3 18h20v4H3z" },
   guitar: {
-    lines: "M11 13l9-9M19 2l3 3",
+    lines: "M13 11l7-7M19 2l3 3",
     solid: `M9 8c5-3 10 2 7 7l-2.5 1.5C13 28-4 22 2.5 13Q4 11 7.5 10.5z${disc(9.5, 14.5, 2.6)}`,
   },
   sun: {
