@@ -50,15 +50,15 @@ def description(design: Design, cast: Cast, pay_currency: str) -> str:
     if most != least:
         odds = f"at least {odds}. The faster your right presses, the higher it is, up to {most}"
     return (
-        f"One of your {design.trials} rounds is drawn at random. If your response in it was the "
-        "right one for that gem, whatever the chests showed, you may win that gem's reward **for "
-        f"real**. The chance is {odds}.\n\n"
-        f"The other rewards in the game are not paid out. {payment_terms(cast, pay_currency)}"
+        f"One of your {design.trials} rounds is drawn at random. If your response was right, "
+        "whatever the chests showed, you may win that round's reward **for real**. The chance "
+        f"is {odds}.\n\n"
+        f"No other round is paid out. {payment_terms(cast, pay_currency)}"
     )
 
 
 def payment_terms(cast: Cast, pay_currency: str) -> str:
-    converted = "" if pay_currency == cast.currency else f" Prizes are converted to {pay_currency}."
+    converted = "" if pay_currency == cast.currency else f" It is paid in {pay_currency}."
     return (
         "A prize for today comes as a bonus for this session; a later prize is due "
         f"{cast.rewards['delayed']['when']}.{converted}"

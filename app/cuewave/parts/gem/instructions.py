@@ -19,10 +19,8 @@ def rules(design: Design, context: Context, cast: Cast) -> Trial:
     content = [
         page(
             "The gem game",
-            "In each round, one of four gems appears for a moment.\n\n"
-            "- Press the **space bar** to collect it. Press as fast as you can: the gem is gone "
-            f"after {design.cue_ms / 1000:g} seconds.\n"
-            "- Or **do nothing** to leave it behind.\n\n"
+            f"Each round shows one of four gems for just {design.cue_ms / 1000:g} seconds. Press "
+            "**space**, as fast as you can, to collect it. Or **do nothing** to leave it.\n\n"
             "Some gems pay when you collect them, and some when you leave them. Find out which by "
             "trying. A gem's rule never changes.",
             {"name": "gem-actions", "gem": PRACTICE_GEM},

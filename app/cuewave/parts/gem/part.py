@@ -101,8 +101,8 @@ class GemTask(Part, Design):
         return [Award("lottery", source.delayed_amount, source.currency, source.delay_days)]
 
     def minutes(self) -> float:
-        reading = 1.5 + 0.8 * self.rate_gems + self.practice_trials / 5
-        return reading + self.playing_minutes * 1.1
+        before_and_after = 1 + 1.5 * self.rate_gems + 2 * bool(self.practice_trials)
+        return before_and_after + self.playing_minutes * 1.2
 
     def player(self, persona: Persona, random: Random) -> Player:
         return Learner(persona, random)

@@ -180,7 +180,7 @@ class Titration(Part, Staircase):
         return [Chart(title, self.currency, "People", series, "histogram")]
 
     def minutes(self) -> float:
-        return 2.5 if self.has_questionnaire else 0.6
+        return 3 * self.has_questionnaire + self.stable_trials / 8
 
     def player(self, persona: Persona, random: Random) -> Player:
         def play(kind: str, show: Json) -> Json:

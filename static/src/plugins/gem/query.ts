@@ -39,6 +39,9 @@ export const query = screenPlugin(
     // Ending on the space bar brings the hand back to it before the next gem.
     function remind(choice: Choice): void {
       const right = show.options[show.answer];
+      for (const [index, button] of pair.querySelectorAll("button").entries()) {
+        button.classList.toggle("chosen", index === show.answer);
+      }
       verdict.replaceChildren(
         `${choice.choice === show.answer ? "Right" : "Not quite"}: it pays `,
         html("strong", {}, `${right?.money} ${right?.when}`),

@@ -33,8 +33,10 @@ function shadow(rx: number): SVGElement {
 }
 
 function explorer(cheering: boolean): SVGElement {
-  const arms = cheering ? "M-13-72l-16-10-4-19M13-72l16-10 4-19" : "M-14-72l-9 15v14M14-72l9 15v14";
-  const hands = cheering ? "M-33-103h0M33-103h0" : "M-23-41h0M23-41h0";
+  const arms = cheering
+    ? "M-13-71l-17-12-12-17M13-71l17-12 12-17"
+    : "M-14-72l-9 15v14M14-72l9 15v14";
+  const hands = cheering ? "M-43-102h0M43-102h0" : "M-23-41h0M23-41h0";
   const mouth = cheering ? "M-2-91q6 8 12 0z" : "M0-89h8";
   const stroke = (d: string, colour: string, width: number) =>
     svg("path", { d, stroke: colour, "stroke-width": width, fill: "none" });
@@ -145,7 +147,7 @@ export function feedback(stakes: Stakes, won: boolean): Feedback {
     "g",
     { "data-won": won ? stakes.reward : "nothing" },
     axis(stakes.later),
-    placed(92, ROAD_Y, 1.1, explorer(won)),
+    placed(86, ROAD_Y, 1.1, explorer(won)),
     ...both.map(({ back }) => back),
     money,
     ...both.map(({ front }) => front),
