@@ -165,6 +165,7 @@ class Part(Section):
     open_ended_kinds: ClassVar[frozenset[str]] = frozenset()
     """Kinds of trial that may send entries."""
     measured_by_browser: ClassVar[bool] = False
+    """Its data come from a script that is not ours. Its simulated player only passes over it."""
 
     @abstractmethod
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
@@ -175,12 +176,24 @@ class Part(Section):
         """How long it typically takes."""
 
     @abstractmethod
-    def player(self, persona: Persona, random: Random) -> Player | None:
-        """A simulated player for one run of the part, or None if it can't be simulated."""
+    def player(self, persona: Persona, random: Random) -> Player:
+        """A simulated player for one run of the part."""
+
+    def typical_trials(self) -> int:
+        """About how many trials it issues, screens included, for the progress bar."""
+        return 1
+
+    def prerequisites(self) -> Sequence[str]:
+        """The parts that must have been played first, for a pilot of this part alone."""
+        return ()
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         """The rows for `trial.table`. Raises ValueError if the response can't answer the trial."""
         return []
+
+    def oddity(self, trial: Trial, response: Json) -> str | None:
+        """A flag for a response that can be scored, but that our plugin should never send."""
+        return None
 
     def measure_columns(self) -> Sequence[Column]:
         """The measures that rules can test and that `sessions` exports."""

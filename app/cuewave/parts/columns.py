@@ -34,6 +34,7 @@ SURVEYS = Table(
         Column("option", "The option or options chosen, separated by semicolons", holds="label"),
         Column("text", "What the person typed", holds="text"),
         Column("subscale", "The score that the item counts towards, or attention", holds="label"),
+        Column("score", "What it adds to that score, which is reversed for a reversed item"),
         Column("rt", "Time on the page", "s"),
     ),
 )
@@ -63,3 +64,7 @@ CHECKS = Table(
         Column("rt", "Response time", "s"),
     ),
 )
+
+
+def blank_row(table: Table) -> dict[str, None]:
+    return dict.fromkeys(column.name for column in table.columns)

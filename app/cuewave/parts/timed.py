@@ -56,6 +56,11 @@ def rt_seconds(response: Json) -> float | None:
     return None if response["rt_ms"] is None else round(response["rt_ms"] / 1000, 4)
 
 
+def overrun(response: Json, window_ms: float) -> str | None:
+    """A window closes on a frame, so a press may fairly come a few frames after it was due to."""
+    return "rt-past-window" if (response["rt_ms"] or 0) > window_ms + 100 else None
+
+
 def timing_measures(
     answers: Sequence[Answer],
     needed_ms: Callable[[Answer], float],

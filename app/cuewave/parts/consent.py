@@ -1,0 +1,73 @@
+"""The consent form."""
+
+import json
+from collections.abc import Sequence
+from hashlib import sha256
+from random import Random
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from cuewave.parts.base import (
+    Answer,
+    Context,
+    Json,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Stop,
+    Trial,
+)
+from cuewave.parts.columns import Column
+from cuewave.parts.settings import Correctable, Wording
+
+ADULTS_ONLY = "You are 18 or over."
+
+
+class ConsentResponse(Response):
+    agreed: bool
+
+
+class Consent(Part):
+    """Shows the consent form. Declining ends the session."""
+
+    type: Literal["consent"]
+    title: Wording = "Your consent"
+    """The heading."""
+    text: Wording = ""
+    """The form that your ethics board approved. Needed before launch."""
+    who_may_take_part: Correctable[list[str]] = Field(default_factory=list)
+    """Conditions beyond being 18 or over, which is always stated."""
+
+    responses: ClassVar = {"consent": ConsentResponse}
+    gives_consent: ClassVar = True
+
+    def form(self) -> Json:
+        return {
+            "title": self.title,
+            "text": self.text.strip() or "[The consent form has not been supplied yet.]",
+            "who_may_take_part": [ADULTS_ONLY, *self.who_may_take_part],
+        }
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
+        if not answers:
+            return [Trial("consent", self.form())]
+        return None if answers[0].response["agreed"] else Stop("declined")
+
+    def measure_columns(self) -> Sequence[Column]:
+        return (Column("version", "A fingerprint of the consent text agreed to", holds="label"),)
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        shown = json.dumps(answers[0].trial.show, sort_keys=True)
+        return {"version": f"v{sha256(shown.encode()).hexdigest()[:10]}"}
+
+    def minutes(self) -> float:
+        return 1
+
+    def blockers(self, outline: Outline) -> list[str]:
+        return [] if self.text.strip() else ["Paste your consent form into `text`."]
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        return lambda kind, show: {"duration_ms": random.uniform(15_000, 70_000), "agreed": True}

@@ -1,0 +1,151 @@
+"""A page of mixed questions: demographics, eligibility, ratings or comments."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cuewave.parts.base import Answer, Context, Json, Part, Persona, Player, Response, Stop, Trial
+from cuewave.parts.columns import RATINGS, SURVEYS, blank_row
+from cuewave.parts.settings import Name, Section, Wording
+
+_WITH_OPTIONS = ("choice", "scale", "checkboxes")
+
+
+class FormResponse(Response):
+    answers: dict[str, int | float | list[int] | str | None] = Field(max_length=100)
+
+
+class Question(Section):
+    """One question of a form."""
+
+    name: Name
+    """Its `item` in the export."""
+    label: Wording
+    """The question."""
+    type: Literal["choice", "scale", "checkboxes", "number", "line", "text"]
+    """A scale is a row of options, coded from 1. A line is short text."""
+    options: list[Wording] = Field(default_factory=list, max_length=50)
+    """For a choice, a scale or checkboxes."""
+    required: bool = True
+    """Whether it must be answered."""
+    minimum: float | None = None
+    """The smallest number accepted."""
+    maximum: float | None = None
+    """The largest number accepted."""
+    eligible: list[int] | None = None
+    """For a choice, the options (counting from 1) that let the person go on. Any other ends the
+    session as ineligible."""
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        if bool(self.options) != (self.type in _WITH_OPTIONS):
+            raise ValueError(f"a {self.type} {'takes no' if self.options else 'needs'} options")
+        numbers = set(range(1, len(self.options) + 1)) if self.type == "choice" else set()
+        if self.eligible is not None and not (self.eligible and set(self.eligible) <= numbers):
+            raise ValueError("eligible must list options of a choice, counting from 1")
+        return self
+
+    @property
+    def max_length(self) -> int:
+        return 5000 if self.type == "text" else 200
+
+    def field(self) -> Json:
+        return self.model_dump(exclude={"eligible"}) | {"max_length": self.max_length}
+
+    def read(self, answer: Any) -> Json:
+        """The answer as export columns. Raises ValueError if it does not fit the question."""
+        indexes = range(len(self.options))
+        match self.type, answer:
+            case _, None | "" | [] if not self.required:
+                return {}
+            case "choice", int() if answer in indexes:
+                return {"option": self.options[answer]}
+            case "scale", int() if answer in indexes:
+                return {"value": answer + 1}
+            case "checkboxes", [_, *_] if set(answer) <= set(indexes):
+                return {"option": ";".join(self.options[index] for index in sorted(set(answer)))}
+            case "number", int() | float() if self._in_range(answer):
+                return {"value": answer}
+            case "line" | "text", str() if 0 < len(answer) <= self.max_length:
+                return {"text": answer}
+        raise ValueError(f"the answer to {self.name} does not fit the question")
+
+    def _in_range(self, number: float) -> bool:
+        too_low = self.minimum is not None and number < self.minimum
+        return not (too_low or (self.maximum is not None and number > self.maximum))
+
+    def simulate(self, random: Random) -> Any:
+        if self.eligible:
+            return self.eligible[0] - 1
+        if self.options:
+            index = random.randrange(len(self.options))
+            return [index] if self.type == "checkboxes" else index
+        if self.type == "number":
+            low = self.minimum or 0
+            high = low + 100 if self.maximum is None else self.maximum
+            return min(high, low + int((high - low) * random.betavariate(2, 6)))
+        return "Simulated answer" if self.required else None
+
+
+class Form(Part):
+    """A page of questions of any kind."""
+
+    type: Literal["form"]
+    title: Wording
+    """The heading."""
+    text: Wording = ""
+    """Text above the questions."""
+    table: Literal["surveys", "ratings"] = "surveys"
+    """The export that its answers go to. `ratings` takes scales and numbers only."""
+    questions: list[Question] = Field(min_length=1, max_length=100)
+    """The questions, in order."""
+
+    responses: ClassVar = {"form": FormResponse}
+    tables: ClassVar = (SURVEYS, RATINGS)
+
+    @model_validator(mode="after")
+    def _questions_fit(self) -> Self:
+        if len({question.name for question in self.questions}) < len(self.questions):
+            raise ValueError("two questions have the same name; rename one")
+        if self.table == "ratings" and {q.type for q in self.questions} - {"scale", "number"}:
+            raise ValueError('ratings holds scales and numbers only; use table = "surveys"')
+        return self
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
+        if not answers:
+            show = form_page(self.title, self.text, self.questions)
+            return [Trial("form", show, {"instrument": context.name}, self.table)]
+        given = answers[0].response["answers"]
+        for question in self.questions:
+            answer = given.get(question.name)
+            if question.eligible and answer not in [number - 1 for number in question.eligible]:
+                return Stop("ineligible")
+        return None
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        page = blank_row(RATINGS if self.table == "ratings" else SURVEYS) | trial.key
+        seconds = round(response["duration_ms"] / 1000, 3)
+        return [
+            page
+            | {"item": question.name, "position": position, "rt": seconds}
+            | question.read(response["answers"].get(question.name))
+            for position, question in enumerate(self.questions, 1)
+        ]
+
+    def minutes(self) -> float:
+        return len(self.questions) * 8 / 60
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        return lambda kind, show: {
+            "duration_ms": len(self.questions) * random.uniform(4000, 9000),
+            "answers": {question.name: question.simulate(random) for question in self.questions},
+        }
+
+
+def form_page(
+    title: str, text: str, questions: Sequence[Question], button: str = "Continue"
+) -> Json:
+    fields = [question.field() for question in questions]
+    return {"title": title, "text": text, "fields": fields, "button": button}

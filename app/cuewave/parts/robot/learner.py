@@ -1,0 +1,75 @@
+"""A simulated player who learns by the paper's model M7."""
+
+from collections import defaultdict
+from math import tanh
+from random import Random
+
+from cuewave.parts.base import Json, Persona
+from cuewave.parts.robot.briefing import QUIZ_KEY
+from cuewave.parts.screens import simulated_reading
+from cuewave.parts.timed import simulated_response
+
+
+def _logistic(x: float) -> float:
+    return 0.5 + 0.5 * tanh(x / 2)
+
+
+def _phi(x: float) -> float:
+    """The models' approximation to the normal distribution function."""
+    return _logistic(0.07056 * x**3 + 1.5976 * x)
+
+
+# The authors' group estimates for day 0 of the modified task, as a mean and SD before Phi.
+_LINEAR = {
+    "beta_win": (7.582, 4.24),
+    "beta_lose": (6.626, 3.69),
+    "tau_win": (1.448, 0.975),
+    "tau_lose": (0.182, 0.615),
+}
+_RATES = {"eta_win": (-0.479, 0.551), "eta_lose": (-0.233, 0.867), "xi": (-1.385, 0.785)}
+# Of those whom the authors excluded, about half played at chance.
+_CARELESS_WHO_GUESS = 0.5
+
+
+def draw_parameter(name: str, random: Random) -> float:
+    if name in _LINEAR:
+        return random.gauss(*_LINEAR[name])
+    return _phi(random.gauss(*_RATES[name]))
+
+
+class Learner:
+    def __init__(self, persona: Persona, random: Random) -> None:
+        if persona.careless and Random(f"{persona.seed}/guesses").random() < _CARELESS_WHO_GUESS:
+            persona.traits["xi"] = 1.0
+        self._parameters = {
+            name: persona.trait(name, lambda draw, name=name: draw_parameter(name, draw))  # type: ignore[misc]
+            for name in (*_LINEAR, *_RATES)
+        }
+        self._random = random
+        self._careless = persona.careless
+        self._values: dict[str, list[float]] = defaultdict(lambda: [0.5, 0.5])
+
+    def __call__(self, kind: str, show: Json) -> Json:
+        if kind == "robot":
+            return self._play(show)
+        if kind == "form":
+            slip = self._random.random() < (0.4 if self._careless else 0.1)
+            answers = QUIZ_KEY | {"lose": 0} if slip else QUIZ_KEY
+            return {"duration_ms": self._random.uniform(15_000, 30_000), "answers": answers}
+        return simulated_reading(kind, show, self._random)
+
+    def _play(self, show: Json) -> Json:
+        valence = show["domain"] or "win"
+        beta, tau, eta = (self._parameters[f"{name}_{valence}"] for name in ("beta", "tau", "eta"))
+        lapse = self._parameters["xi"]
+        values = self._values[show["symbol"]]
+        chance = lapse / 2 + (1 - lapse) * _logistic(beta * (values[1] - values[0]) + tau)
+        went = self._random.random() < chance
+        got_better = went == (show["go_points"] > show["nogo_points"])
+        values[went] += eta * (got_better - values[went])
+
+        phases = {name: float(ms) for name, ms in show["timing"].items()}
+        if not went:
+            return simulated_response(None, phases)
+        rt_ms = min(phases["window"] - 1, round(self._random.lognormvariate(6.3, 0.3), 1))
+        return simulated_response(rt_ms, phases | {"window": rt_ms})

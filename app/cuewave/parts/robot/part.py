@@ -1,0 +1,188 @@
+"""The robot task as a part."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import ClassVar, Literal
+
+from cuewave.money import format_amount
+from cuewave.parts.base import (
+    Answer,
+    Award,
+    Chart,
+    Context,
+    Json,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Trial,
+)
+from cuewave.parts.columns import CHECKS, Column
+from cuewave.parts.form import FormResponse
+from cuewave.parts.robot import scoring
+from cuewave.parts.robot.briefing import QUIZ_KEY, Briefing
+from cuewave.parts.robot.learner import Learner
+from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
+from cuewave.parts.robot.schedule import SYMBOL_SETS
+from cuewave.parts.robot.scoring import ROBOT_TRIALS
+from cuewave.parts.robot.settings import RobotSettings
+from cuewave.parts.timed import (
+    TIMING_MEASURES,
+    TimedResponse,
+    overrun,
+    quality,
+    rt_seconds,
+    timing_measures,
+)
+
+_TRAINING_MEASURES = (
+    Column("practice_trials", "Practice trials played"),
+    Column("practice_passed", "0 if practice to criterion reached its cap first"),
+    Column("quiz_attempts", "Tries at the quiz"),
+    Column("quiz_passed", "1 if the last try had no wrong answer"),
+)
+
+
+class Robot(RobotSettings):
+    """The robot factory, with its instructions, practice and quiz."""
+
+    type: Literal["robot"]
+
+    responses: ClassVar = {
+        "robot": TimedResponse,
+        "form": FormResponse,
+        "pages": Response,
+        "pause": Response,
+    }
+    tables: ClassVar = (ROBOT_TRIALS, CHECKS)
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
+        done = defaultdict(list)
+        for answer in answers:
+            done[answer.trial.key["stage"]].append(answer)
+        return Protocol(self, context, self._briefing(context), dict(done)).next_step()
+
+    def _briefing(self, context: Context) -> Briefing:
+        standard = self.variant == "standard"
+        colours = (
+            context.random("lights").sample(["blue", "yellow"], 2) if standard else ["blue", "red"]
+        )
+        bonus = format_amount(self.bonus, context.currency) if self.bonus else None
+        return Briefing(standard, {"win": colours[0], "lose": colours[1]}, bonus)
+
+    def score(self, trial: Trial, response: Json) -> list[Json]:
+        if trial.table == ROBOT_TRIALS.name:
+            return [scoring.task_row(trial, response)]
+        if trial.kind == "robot":
+            return [_practice_row(trial, response)]
+        return _quiz_rows(trial, response) if trial.kind == "form" else []
+
+    def oddity(self, trial: Trial, response: Json) -> str | None:
+        return overrun(response, trial.show["timing"]["window"]) if trial.kind == "robot" else None
+
+    def measure_columns(self) -> Sequence[Column]:
+        return (*scoring.CHOICE_MEASURES, *_TRAINING_MEASURES, *TIMING_MEASURES)
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        played = _task_answers(answers)
+        checks = [row for a in answers if a.trial.table == CHECKS.name for row in a.rows]
+        return (
+            scoring.choice_measures([answer.rows[0] for answer in played])
+            | self._training_measures(checks)
+            | timing_measures(played, _needed_ms, lambda answer: answer.rows[0]["block"])
+        )
+
+    def _training_measures(self, checks: Sequence[Json]) -> Json:
+        practice = [row for row in checks if row["check"] == "practice"]
+        quiz = [row for row in checks if row["check"] == "quiz"]
+        short_of_criterion = self.variant == "modified" and any(
+            still_needed([row["accuracy"] for row in practice if row["item"] == robot])
+            for robot in PRACTICE_RUNES
+        )
+        last_quiz = quiz[-len(QUIZ_KEY) :]
+        return {
+            "practice_trials": len(practice) or None,
+            "practice_passed": int(not short_of_criterion) if practice else None,
+            "quiz_attempts": quiz[-1]["attempt"] if quiz else None,
+            "quiz_passed": int(all(row["accuracy"] for row in last_quiz)) if quiz else None,
+        }
+
+    def charts(self, answers: Sequence[Answer]) -> list[Chart]:
+        return [scoring.learning_curves([answer.rows[0] for answer in _task_answers(answers)])]
+
+    def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
+        right = sum(a.rows[0]["accuracy"] * a.rows[0]["valid"] for a in _task_answers(answers))
+        return [Award("bonus", self.bonus * right / (self.blocks * self.block_length))]
+
+    def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
+        return [Award("bonus", self.bonus)]
+
+    def minutes(self) -> float:
+        # About half of the trials end early, at a press.
+        trial_s = (sum(self.timing.values()) - 0.3 * self.timing["window"]) / 1000
+        reading_minutes = 0.6 + 0.5 * bool(self.quiz_attempts)
+        return self.typical_trials() * trial_s / 60 + reading_minutes
+
+    def typical_trials(self) -> int:
+        practice = (24 if self.variant == "modified" else 12) * self.practice
+        return self.blocks * (self.block_length + 1) + practice + 1
+
+    def faults(self, outline: Outline) -> list[str]:
+        def alongside(other: Part) -> bool:
+            levels = other.only_when.items()
+            same_people = all(self.only_when.get(f, level) == level for f, level in levels)
+            return isinstance(other, Robot) and other is not self and same_people
+
+        waves = (wave for wave in outline.waves if outline.name in wave)
+        if any(alongside(outline.parts[name]) for wave in waves for name in wave):
+            return ["a session can hold one robot task, as exports number its trials from 1."]
+        return []
+
+    def blockers(self, outline: Outline) -> list[str]:
+        tasks = [outline.parts[name] for wave in outline.waves for name in wave]
+        visits = sum(isinstance(part, Robot) and not part.only_when for part in tasks)
+        possible = len(SYMBOL_SETS) * (3 if self.variant == "standard" else 1)
+        if visits <= possible:
+            return []
+        return [
+            f"There are unseen symbols for {possible} runs of this task, and the study has "
+            f"{visits}. Leave the task out of some waves."
+        ]
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        return Learner(persona, random)
+
+
+def _task_answers(answers: Sequence[Answer]) -> list[Answer]:
+    return [answer for answer in answers if answer.trial.table == ROBOT_TRIALS.name]
+
+
+def _needed_ms(answer: Answer) -> float:
+    timing = answer.trial.show["timing"]
+    rt_ms = answer.response["rt_ms"]
+    saved = 0 if rt_ms is None else max(0, timing["window"] - rt_ms)
+    return float(sum(timing.values()) - saved)
+
+
+def _practice_row(trial: Trial, response: Json) -> Json:
+    went = response["rt_ms"] is not None
+    return {
+        **trial.key["row"],
+        "answer": "go" if went else "no-go",
+        "accuracy": int(went == trial.key["go"] and quality(response)["valid"]),
+        "rt": rt_seconds(response),
+    }
+
+
+def _quiz_rows(trial: Trial, response: Json) -> list[Json]:
+    rows = []
+    for field in trial.show["fields"]:
+        answer = response["answers"].get(field["name"])
+        if not isinstance(answer, int) or answer not in range(len(field["options"])):
+            raise ValueError(f"the quiz question {field['name']} needs one of its options")
+        right = int(answer == QUIZ_KEY[field["name"]])
+        given = {"item": field["name"], "answer": field["options"][answer], "accuracy": right}
+        rows.append(trial.key["row"] | given | {"rt": round(response["duration_ms"] / 1000, 3)})
+    return rows

@@ -1,0 +1,178 @@
+"""The order of things in one run of the robot task: training, quiz, blocks and breaks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from cuewave.parts.base import Answer, Context, Json, Trial
+from cuewave.parts.columns import CHECKS
+from cuewave.parts.form import form_page
+from cuewave.parts.robot import schedule
+from cuewave.parts.robot.briefing import Briefing
+from cuewave.parts.robot.scoring import ROBOT_TRIALS
+from cuewave.parts.robot.settings import RobotSettings
+from cuewave.parts.screens import page, pages, pause
+
+PRACTICE_LEAST = 4
+PRACTICE_STREAK = 3
+PRACTICE_RUNES = {"gw": "A", "ngw": "B", "ngal": "C", "gal": "D"}
+
+Stages = Iterator[tuple[str, list[Trial]]]
+
+
+def still_needed(accuracies: Sequence[int]) -> int:
+    """The fewest further practice trials that could meet the criterion."""
+    streak = next((n for n, right in enumerate(reversed(accuracies)) if not right), len(accuracies))
+    return max(PRACTICE_LEAST - len(accuracies), PRACTICE_STREAK - streak, 0)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Each stage is one step, and is named so that answers to it can be recognised later."""
+
+    settings: RobotSettings
+    context: Context
+    briefing: Briefing
+    done: Mapping[str, Sequence[Answer]]
+
+    def next_step(self) -> list[Trial] | None:
+        for stage, trials in self._stages():
+            if stage not in self.done:
+                return [replace(trial, key=trial.key | {"stage": stage}) for trial in trials]
+        return None
+
+    def _stages(self) -> Stages:
+        """Code after a `yield` runs only once that stage has been answered."""
+        for attempt in range(1, max(self.settings.quiz_attempts, 1) + 1):
+            yield from self._training(attempt)
+            if not self.settings.quiz_attempts:
+                break
+            yield f"quiz {attempt}", [self._quiz(attempt)]
+            if all(row["accuracy"] for row in self.done[f"quiz {attempt}"][0].rows):
+                break
+        for block in range(1, self.settings.blocks + 1):
+            if f"block {block}" not in self.done:
+                yield f"block {block}", self._block(block)
+
+    def _training(self, attempt: int) -> Stages:
+        briefing = self.briefing
+        again = page("Not quite", "At least one answer was wrong. Let's go over it once more.")
+        preface = [again] if attempt > 1 else []
+        if self.settings.practice and briefing.standard:
+            yield f"training {attempt}", self._guided_practice(preface, attempt)
+        elif self.settings.practice and attempt == 1:
+            yield "opening", [pages([*briefing.opening(), briefing.symbols(), briefing.winning()])]
+            yield from self._practice_to_criterion("gw")
+            yield from self._practice_to_criterion("ngw")
+            yield "losing", [pages([briefing.losing()])]
+            yield from self._practice_to_criterion("ngal")
+            yield from self._practice_to_criterion("gal")
+            yield "closing", [pages(briefing.closing())]
+        else:
+            yield f"training {attempt}", [pages([*preface, *briefing.everything()])]
+
+    def _guided_practice(self, preface: list[Json], attempt: int) -> list[Trial]:
+        briefing = self.briefing
+        trials = [pages([*preface, *briefing.opening()])]
+        for rune, go, task in (
+            ("A", True, "Approve these robots: press the space bar when the light comes on."),
+            ("B", False, "Reject these robots: do nothing."),
+        ):
+            trials.append(pause("Practice", task))
+            key = self._practice_key("go" if go else "no-go", go, attempt)
+            for index in range(PRACTICE_LEAST):
+                show = self._show(f"practice-{rune}", None, go, (10, 0), first=index == 0)
+                trials.append(Trial("robot", show | {"caption": task}, key, CHECKS.name))
+        rest = [briefing.winning(), briefing.losing(), briefing.symbols(), *briefing.closing()]
+        return [*trials, pages(rest)]
+
+    def _practice_to_criterion(self, robot: str) -> Stages:
+        valence, action = schedule.ROBOTS[robot]
+        go = action == "go"
+        symbol = f"practice-{PRACTICE_RUNES[robot]}"
+        task = "Find out what works for this robot: repair (space bar) or ignore (do nothing)."
+        accuracies: list[int] = []
+        for loop in count(1):
+            stage = f"practice {robot} {loop}"
+            if stage not in self.done:
+                room = self.settings.practice_cap - self._practice_trials_done()
+                length = min(still_needed(accuracies), room)
+                if length <= 0:
+                    return
+                trials = [pause("Practice", task)] if loop == 1 else []
+                for index in range(length):
+                    first = loop == 1 and index == 0
+                    show = self._show(symbol, valence, go, schedule.POINTS[valence], first=first)
+                    key = self._practice_key(robot, go, 1)
+                    trials.append(Trial("robot", show | {"caption": task}, key, CHECKS.name))
+                yield stage, trials
+            accuracies += [row["accuracy"] for answer in self.done[stage] for row in answer.rows]
+
+    def _practice_trials_done(self) -> int:
+        stages = (answers for stage, answers in self.done.items() if stage.startswith("practice"))
+        return sum(len(answer.rows) for answers in stages for answer in answers)
+
+    def _practice_key(self, item: str, go: bool, attempt: int) -> Json:
+        row = {"instrument": self.context.name, "check": "practice", "attempt": attempt}
+        return {"row": row | {"item": item}, "go": go}
+
+    def _quiz(self, attempt: int) -> Trial:
+        show = form_page("A quick check", "Five questions on the rules.", self.briefing.quiz())
+        row = {"instrument": self.context.name, "check": "quiz", "attempt": attempt}
+        return Trial("form", show, {"row": row}, CHECKS.name)
+
+    def _block(self, block: int) -> list[Trial]:
+        standard = self.briefing.standard
+        draw = schedule.standard_block if standard else schedule.modified_block
+        length = self.settings.block_length
+        rune_set = schedule.symbol_set(self.context)
+        trials = [self._before_block(block)]
+        for index, showing in enumerate(draw(self.context, block)[:length]):
+            if standard and index == 2 * schedule.ROUNDS:
+                trials.append(pause("Take a short break", "The same robots are waiting for you."))
+            valence, action = schedule.ROBOTS[showing.robot]
+            go = action == "go"
+            show = self._show(
+                f"{rune_set}-{showing.rune}",
+                valence,
+                go != showing.sham,
+                schedule.POINTS[valence],
+                first=trials[-1].kind != "robot",
+            )
+            row = vars(showing) | {
+                "block": block,
+                "trial": (block - 1) * length + index + 1,
+                "valence": valence,
+                "action": action,
+                "rune_set": rune_set,
+                "correct": int(go),
+                "sham": int(showing.sham),
+            }
+            trials.append(Trial("robot", show, {"row": row}, ROBOT_TRIALS.name))
+        return trials
+
+    def _before_block(self, block: int) -> Trial:
+        if block == 1:
+            return pause("Your shift starts now", "Rest a finger on the space bar.")
+        return pause("Halfway there", "Take a short break. The next robots are all **new kinds**.")
+
+    def _show(
+        self,
+        symbol: str,
+        valence: str | None,
+        go_is_better: bool,
+        points: tuple[int, int],
+        *,
+        first: bool,
+    ) -> Json:
+        go_points, nogo_points = points if go_is_better else points[::-1]
+        return {
+            "symbol": symbol,
+            "light": self.briefing.lights[valence] if valence else "neutral",
+            "domain": valence,
+            "go_points": go_points,
+            "nogo_points": nogo_points,
+            "timing": self.settings.timing,
+            "caption": None,
+            "first": first,
+        }

@@ -1,0 +1,117 @@
+"""A rule compares one measure of a finished session with a threshold."""
+
+import operator
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from cuewave.parts.base import Json, Part
+from cuewave.parts.settings import Name, Section, Wording
+
+Effect = Literal["exclude", "drop-session", "drop-part", "flag"]
+Outcome = Literal["passed", "failed", "not evaluated"]
+
+EVERY_PART = "*"
+_COMPARISONS = {
+    "above": operator.gt,
+    "below": operator.lt,
+    "at_least": operator.ge,
+    "at_most": operator.le,
+}
+
+
+class Rule(Section):
+    """A session fails the rule when its measure is beyond the one threshold given."""
+
+    name: Name
+    """What exports and the dashboard call it."""
+    meaning: Wording = ""
+    """A sentence for the dashboard."""
+    measure: str = Field(pattern=r"^[^.]+\.[^.]+$")
+    """`PART.MEASURE`, or `*.MEASURE` for the sum over the session's parts that have it."""
+    above: float | None = None
+    """Fails when the value is greater than this."""
+    below: float | None = None
+    """Fails when the value is less than this."""
+    at_least: float | None = None
+    """Fails when the value is this or greater."""
+    at_most: float | None = None
+    """Fails when the value is this or less."""
+    effect: Effect = "exclude"
+    """`exclude` the person from analyses and follow-ups, `drop-session` or `drop-part` from
+    analyses, or only `flag`. None of them changes pay."""
+    days: list[int] | None = None
+    """The waves that it applies to. Unless set, all."""
+    set: Name | None = None
+    """Apply it only when the study's `rule_set` has this name."""
+    holds_bonus: bool = False
+    """Failing holds the session's bonus until you have reviewed it."""
+    in_rehearsals: bool = True
+    """Whether pilots and simulated people are judged by it too."""
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if sum(getattr(self, comparison) is not None for comparison in _COMPARISONS) != 1:
+            raise ValueError("give exactly one of above, below, at_least and at_most")
+        if self.effect == "drop-part" and self.part == EVERY_PART:
+            raise ValueError("drop-part needs a measure of one named part")
+        return self
+
+    @property
+    def part(self) -> str:
+        return self.measure.partition(".")[0]
+
+    @property
+    def measure_name(self) -> str:
+        return self.measure.partition(".")[2]
+
+    @property
+    def comparison(self) -> str:
+        return next(name for name in _COMPARISONS if getattr(self, name) is not None)
+
+    @property
+    def threshold(self) -> float:
+        return float(getattr(self, self.comparison))
+
+    def sources(self, parts: Mapping[str, Part]) -> list[str]:
+        """Those of `parts` whose measure this rule reads."""
+        return [
+            name
+            for name, part in parts.items()
+            if self.part in (name, EVERY_PART)
+            and any(column.name == self.measure_name for column in part.measure_columns())
+        ]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    rule: Rule
+    outcome: Outcome
+    value: float | None
+
+
+def judge(
+    rules: Collection[Rule],
+    parts: Mapping[str, Part],
+    measures: Mapping[str, Json],
+    *,
+    day: int,
+    rehearsal: bool = False,
+) -> list[Judgement]:
+    """`parts` are the session's own. A rule about another day or another part says nothing."""
+    judgements = []
+    for rule in rules:
+        sources = rule.sources(parts)
+        if not sources or (rule.days is not None and day not in rule.days):
+            continue
+        values = [measures.get(name, {}).get(rule.measure_name) for name in sources]
+        if None in values or (rehearsal and not rule.in_rehearsals):
+            judgements.append(Judgement(rule, "not evaluated", None))
+            continue
+        # Rounding keeps a sum such as 0.1 + 0.2 from crossing a threshold of 0.3.
+        value = round(sum(values), 12)
+        failed = _COMPARISONS[rule.comparison](value, rule.threshold)
+        judgements.append(Judgement(rule, "failed" if failed else "passed", value))
+    return judgements
