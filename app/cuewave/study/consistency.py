@@ -1,0 +1,118 @@
+"""Faults that lie between the tables of a study file. A file with any of them is refused."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import pairwise
+
+from cuewave.money import format_amount
+from cuewave.screening.rules import EVERY_PART
+from cuewave.study.model import StudyFile
+from cuewave.study.problems import Place, Problem
+
+
+def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
+    if in_waves := list(_wave_faults(study)):
+        yield from in_waves
+    elif in_parts := list(_part_faults(study, files)):
+        yield from in_parts
+    else:
+        yield from _rule_faults(study)
+        yield from _implausible_amounts(study)
+        if study.prolific.signed_links and study.recruitment.platforms != ["prolific"]:
+            yield Problem(
+                ("prolific", "signed_links"),
+                "other platforms' links are unsigned, and would get round this. Set "
+                '`platforms = ["prolific"]` under [recruitment].',
+            )
+
+
+def _repeated(values: Iterable[str]) -> list[str]:
+    return [value for value, count in Counter(values).items() if count > 1]
+
+
+def _wave_faults(study: StudyFile) -> Iterator[Problem]:
+    if study.waves[0].day != 0:
+        yield Problem(("waves", 0, "day"), "the first wave must be day 0.")
+    for index, (before, wave) in enumerate(pairwise(study.waves), 1):
+        if wave.day <= before.day:
+            yield Problem(("waves", index, "day"), f"it must be later than day {before.day}.")
+    shared_codes = _repeated(wave.completion_code for wave in study.waves if wave.completion_code)
+    for index, wave in enumerate(study.waves):
+        if wave.completion_code in shared_codes:
+            yield Problem(("waves", index, "completion_code"), "each wave needs its own code.")
+        for name in _repeated(wave.part_names):
+            yield Problem(
+                ("waves", index, "parts"),
+                f'"{name}" is listed twice. To give it again, copy it under another name.',
+            )
+        for name in wave.part_names:
+            if name not in study.parts:
+                yield Problem(
+                    ("waves", index, "parts"),
+                    f"there is no [parts.{name}]. The parts are {', '.join(study.parts)}.",
+                )
+
+
+def _part_faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
+    for factor, levels in study.counterbalance.items():
+        if _repeated(levels):
+            yield Problem(("counterbalance", factor), "list each level once.")
+    for name, part in study.parts_in_use.items():
+        for factor, level in part.only_when.items():
+            if level not in study.counterbalance.get(factor, ()):
+                yield Problem(
+                    ("parts", name, "only_when"),
+                    f'[counterbalance] has no factor {factor} with the level "{level}".',
+                )
+        for message in part.faults(study.outline(name, files)):
+            yield Problem(("parts", name), message)
+
+
+def _rule_faults(study: StudyFile) -> Iterator[Problem]:
+    sets = sorted({rule.set for rule in study.rules if rule.set})
+    if sets and study.rule_set not in sets:
+        yield Problem(("rule_set",), f"choose one of the rules' sets: {', '.join(sets)}.")
+    repeated = _repeated(rule.name for rule in study.rules_in_force)
+    for index, rule in enumerate(study.rules):
+        if rule.name in repeated and rule in study.rules_in_force:
+            yield Problem(("rules", index, "name"), "another rule has this name; rename one.")
+        for day in rule.days or ():
+            if study.position_of(day) is None:
+                yield Problem(("rules", index, "days"), f"no wave is on day {day}.")
+        if not rule.sources(study.parts):
+            yield Problem(("rules", index, "measure"), _no_such_measure(study, rule.part))
+        elif any(
+            column.name == rule.measure_name and column.holds != "number"
+            for name in rule.sources(study.parts)
+            for column in study.parts[name].measure_columns()
+        ):
+            yield Problem(("rules", index, "measure"), "a rule needs a measure that is a number.")
+
+
+def _no_such_measure(study: StudyFile, part: str) -> str:
+    if part == EVERY_PART:
+        return "no part has this measure. Correct it, or remove the rule."
+    if part not in study.parts:
+        return f"there is no [parts.{part}]. Correct it, or remove the rule."
+    names = ", ".join(column.name for column in study.parts[part].measure_columns())
+    return f"{part} has no such measure. It has: {names or 'none'}."
+
+
+def _implausible_amounts(study: StudyFile) -> Iterator[Problem]:
+    pay = study.pay
+    amounts: list[tuple[Place, Decimal, str]] = [
+        (("waves", index, setting), getattr(wave, setting), pay.currency)
+        for index, wave in enumerate(study.waves)
+        for setting in ("base_pay", "retention_bonus")
+    ]
+    for name, part in study.parts_in_use.items():
+        amounts += [(("parts", name), *pay.convert(a)) for a in part.largest_awards(study.parts)]
+    for place, amount, currency in amounts:
+        if currency == pay.currency and amount > pay.largest_amount:
+            yield Problem(
+                place,
+                f"this would pay one person {format_amount(amount, currency)}. Amounts are in "
+                f"whole {currency}, not hundredths. If you mean it, raise `largest_amount` "
+                "under [pay].",
+            )

@@ -1,0 +1,194 @@
+"""The shape of a study file."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import product
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from cuewave.money import Amount, Currency
+from cuewave.parts.base import Award, Outline, Part
+from cuewave.parts.registry import part_types
+from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording
+from cuewave.screening.rules import Rule
+
+PlatformName = Literal["prolific", "mturk", "connect", "sona"]
+WebAddress = Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)]
+Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,64}$")]
+
+
+class Contact(Section):
+    """Whom participants write to."""
+
+    name: Wording = ""
+    """A person or a lab. Needed before launch."""
+    email: Correctable[Annotated[str, Field(pattern=r"^([^@\s]+@[^@\s]+\.[^@\s]+)?$")]] = ""
+    """Needed before launch."""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.name, self.email))) or "the researcher"
+
+
+class Recruitment(Section):
+    """Who gets in. All of it may change after launch."""
+
+    platforms: list[PlatformName] = ["prolific", "mturk"]
+    """Whose links are accepted. Personal links, which you hand out yourself, always are."""
+    capacity: int | None = Field(None, ge=1, le=1_000_000)
+    """How many people to keep from day 0. Excluded people and drop-outs give their place back."""
+    idle_minutes: int = Field(30, ge=1, le=2880)
+    """A starter who is silent this long gives their place back. They may still return."""
+    not_after: list[Name] = Field(default_factory=list)
+    """Studies on this server whose participants may not take part."""
+    reminder_hours: float = Field(12, ge=0, le=8760)
+    """How long before a window closes the one reminder goes out, though never in the window's
+    first half. 0 sends none."""
+
+
+class Prolific(Section):
+    """Settings for Prolific. All of them may change after launch."""
+
+    completion_url: WebAddress = "https://app.prolific.com/submissions/complete"
+    """Where finishers are sent, with their code added as `cc`."""
+    signed_links: bool = False
+    """Accept only links that Prolific has signed (its "secure external URL")."""
+    filters: list[dict[str, Any]] = Field(default_factory=list)
+    """Prescreening for day 0, each with a `filter_id` and its `selected_values` or range."""
+
+
+class Device(Section):
+    """Phones and tablets are always turned away, as the tasks need a keyboard."""
+
+    min_screen_width: int = Field(800, ge=0)
+    """In CSS pixels."""
+    min_screen_height: int = Field(500, ge=0)
+    """In CSS pixels."""
+
+
+class Pay(Section):
+    """Amounts are in whole units of the currency: 1.50 is a dollar and a half."""
+
+    currency: Currency = "USD"
+    """What participants are paid in."""
+    largest_amount: Correctable[Amount] = Decimal(30)
+    """A guard against slips such as 150 for 1.50: no single amount may be larger."""
+    exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0)]] = Field(default_factory=dict)
+    """What one unit of a prize's currency is worth in `currency`, such as `{ EUR = 0.86 }`."""
+
+    def convert(self, award: Award) -> tuple[Decimal, str]:
+        """Without a rate, the award stays in its own currency."""
+        if award.currency in (None, self.currency):
+            return award.amount, self.currency
+        if award.currency in self.exchange_rates:
+            return award.amount * self.exchange_rates[award.currency], self.currency
+        return award.amount, award.currency
+
+
+class Wave(Section):
+    """A planned visit."""
+
+    day: int = Field(ge=0, le=3650)
+    """It opens this many times 24 hours after the person finished day 0."""
+    window_hours: float = Field(48, gt=0, le=8760)
+    """How long it stays open. For day 0, how long someone who has started has to finish."""
+    parts: list[Name | list[Name]] = Field(min_length=1)
+    """Its parts, in order. Those in an inner list are shuffled for each session."""
+    base_pay: Amount = Decimal(0)
+    """What the platform pays when you approve the submission."""
+    retention_bonus: Amount = Decimal(0)
+    """A bonus for finishing this wave."""
+    completion_code: Correctable[Code | None] = None
+    """Unless set, cuewave makes one for this study and wave."""
+    connect_url: Correctable[WebAddress | None] = None
+    """The completion redirect of this wave's CloudResearch Connect project."""
+    sona_url: Correctable[WebAddress | None] = None
+    """The client-side completion URL of this wave's SONA study."""
+
+    @property
+    def groups(self) -> list[list[str]]:
+        return [[entry] if isinstance(entry, str) else entry for entry in self.parts]
+
+    @property
+    def part_names(self) -> list[str]:
+        return [name for group in self.groups for name in group]
+
+
+def _as_its_type(table: object) -> Part:
+    types = part_types()
+    name = table.get("type") if isinstance(table, dict) else None
+    if not isinstance(name, str) or name not in types:
+        raise ValueError(f"a part needs a `type`, one of {', '.join(types)}")
+    return types[name].model_validate(table)
+
+
+class StudyFile(Section):
+    """The top of the file."""
+
+    title: Wording = Field(min_length=1)
+    """What participants see the study called."""
+    description: Wording = ""
+    """A few sentences for the first page."""
+    rule_set: Name | None = None
+    """Which of the rules that name a `set` apply. Rules without one always do."""
+    contact: Contact = Contact()
+    recruitment: Correctable[Recruitment] = Recruitment()
+    prolific: Correctable[Prolific] = Prolific()
+    device: Device = Device()
+    pay: Pay = Pay()
+    counterbalance: dict[Name, Annotated[list[Name], Field(min_length=2, max_length=24)]] = Field(
+        default_factory=dict, max_length=3
+    )
+    """Factors with their levels. Each newcomer gets the least-filled combination, for good."""
+    waves: list[Wave] = Field(min_length=1, max_length=400)
+    parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
+    rules: list[Rule] = Field(default_factory=list)
+
+    @property
+    def rules_in_force(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.set in (None, self.rule_set)]
+
+    @property
+    def cells(self) -> list[str]:
+        return ["/".join(levels) for levels in product(*self.counterbalance.values())]
+
+    def levels(self, cell: str) -> dict[str, str]:
+        return dict(zip(self.counterbalance, cell.split("/"), strict=False))
+
+    def wave(self, position: int) -> Wave:
+        return self.waves[position - 1]
+
+    def position_of(self, day: int) -> int | None:
+        return next((n for n, wave in enumerate(self.waves, 1) if wave.day == day), None)
+
+    def parts_of(self, wave: Wave, cell: str) -> dict[str, Part]:
+        levels = self.levels(cell).items()
+        parts = ((name, self.parts[name]) for name in wave.part_names)
+        return {name: part for name, part in parts if part.only_when.items() <= levels}
+
+    def with_prerequisites(self, name: str) -> list[str]:
+        before = (self.with_prerequisites(other) for other in self.parts[name].prerequisites())
+        return list(dict.fromkeys([*(each for names in before for each in names), name]))
+
+    @property
+    def parts_in_use(self) -> dict[str, Part]:
+        return {name: self.parts[name] for wave in self.waves for name in wave.part_names}
+
+    def minutes(self, wave: Wave) -> float:
+        """For the cell that takes longest."""
+        plans = (self.parts_of(wave, cell) for cell in self.cells)
+        return max(sum(part.minutes() for part in plan.values()) for plan in plans)
+
+    def largest_awards(self, wave: Wave) -> list[Award]:
+        parts = (self.parts[name] for name in wave.part_names)
+        return [award for part in parts for award in part.largest_awards(self.parts)]
+
+    def outline(self, name: str, files: frozenset[str] = frozenset()) -> Outline:
+        waves = [wave.part_names for wave in self.waves]
+        return Outline(name, self.parts, waves, self.counterbalance, self.pay.currency, files)
+
+    def design(self) -> Mapping[str, Any]:
+        """Everything that a launch freezes."""
+        design = self.model_dump(context=DESIGN_ONLY)
+        # A person's cell lists their levels in the factors' order, so that order is frozen too.
+        return design | {"counterbalance": list(self.counterbalance.items())}

@@ -1,0 +1,108 @@
+"""From the text of a study file to its model, or to a list of what is wrong and where."""
+
+import re
+import tomllib
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from cuewave.parts.registry import part_types
+from cuewave.study.consistency import faults
+from cuewave.study.model import StudyFile
+from cuewave.study.problems import Place, Problem, StudyRefusal, with_lines
+
+MAX_STUDY_FILE_CHARACTERS = 500_000
+_HEADING = "The study file can't be used:"
+
+
+@lru_cache(maxsize=64)
+def load_study(text: str) -> StudyFile:
+    """For a stored version, which has passed `parse_study` already."""
+    return StudyFile.model_validate(_read_toml(text))
+
+
+def parse_study(text: str, files: frozenset[str] = frozenset()) -> StudyFile:
+    try:
+        study = load_study(text)
+    except ValidationError as error:
+        tables = _read_toml(text)
+        problems = list(dict.fromkeys(_explain(details, tables) for details in error.errors()))
+    else:
+        problems = list(faults(study, files))
+    if problems:
+        raise StudyRefusal(_HEADING, with_lines(problems, text))
+    return study
+
+
+def _read_toml(text: str) -> dict[str, Any]:
+    if len(text) > MAX_STUDY_FILE_CHARACTERS:
+        limit = f"it is longer than {MAX_STUDY_FILE_CHARACTERS:,} characters."
+        raise StudyRefusal(_HEADING, [Problem((), limit)])
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except RecursionError:
+        raise StudyRefusal(_HEADING, [Problem((), "its brackets nest too deeply.")]) from None
+    except tomllib.TOMLDecodeError as error:
+        raise StudyRefusal(_HEADING, [_syntax_problem(str(error), text)]) from None
+
+
+def _syntax_problem(message: str, text: str) -> Problem:
+    found = re.search(r" \(at line (\d+), column \d+\)", message)
+    if not found:
+        return Problem((), f"{message}. Look for a quote or bracket that is never closed.")
+    line = text.split("\n")[int(found[1]) - 1]
+    if re.search(r"=\s*\d+,\d", line):
+        remedy = "A comma in a number is ambiguous: write 1.50 or 1500."
+    elif re.search(r"[=\[,]\s*[“”„‘’]", line):
+        remedy = 'Replace the curly quotes with straight ones (").'
+    elif "overwrite" in message or "twice" in message:
+        remedy = "This is set twice; keep one."
+    else:
+        remedy = 'Text goes in "quotes", and numbers and true or false go without.'
+    return Problem((), f"{message.removesuffix(found[0])}. {remedy}", int(found[1]))
+
+
+def _explain(details: ErrorDetails, tables: dict[str, Any]) -> Problem:
+    place = _place_in(tables, details["loc"])
+    match details["type"]:
+        case "extra_forbidden":
+            known = _keys_at(place[:-1], tables)
+            close = get_close_matches(str(place[-1]).lower(), known, n=1)
+            remedy = f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(known)}."
+            return Problem(place, f"unknown key. {remedy}")
+        case "missing":
+            return Problem(details["loc"], "this is required; add it.")
+        case "value_error":
+            return Problem(place, f"{details['ctx']['error']}.")
+    shown = repr(details["input"]) if isinstance(details["input"], str) else details["input"]
+    return Problem(place, f"{details['msg']}, but it is {str(shown)[:60]}.")
+
+
+def _place_in(value: Any, location: Place) -> Place:
+    """Pydantic's location, less the steps that only name a branch of a union."""
+    place: Place = ()
+    for step in location:
+        if isinstance(step, int) or (isinstance(value, dict) and step in value):
+            place, value = (*place, step), value[step]
+    return place
+
+
+def _keys_at(place: Place, tables: dict[str, Any]) -> list[str]:
+    model: type[BaseModel] = StudyFile
+    if place[:1] == ("parts",):
+        model, place = part_types()[tables["parts"][place[1]]["type"]], place[2:]
+    for step in place:
+        if isinstance(step, str) and step in model.model_fields:
+            model = section_in(model.model_fields[step].annotation) or model
+    return list(model.model_fields)
+
+
+def section_in(annotation: Any) -> type[BaseModel] | None:
+    """The table that a setting holds, alone or in a list."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_in, get_args(annotation))), None)

@@ -1,0 +1,75 @@
+"""Something wrong with a study file, and where."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from cuewave.errors import Refusal
+
+Place = tuple[str | int, ...]
+
+_HEADER = re.compile(r"\s*(\[\[?)([\w.\"\- ]+)\]\]?\s*(#.*)?$")
+_KEY = re.compile(r"\s*([\w.\"\- ]+)=")
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: Place
+    message: str
+    line: int | None = None
+
+    @property
+    def where(self) -> str:
+        """Such as `waves[2].day`, counting from 1 as a reader would."""
+        steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in self.place)
+        return "".join(steps).lstrip(".")
+
+    def __str__(self) -> str:
+        prefix = ", ".join(filter(None, (self.line and f"line {self.line}", self.where)))
+        return f"{prefix}: {self.message}" if prefix else self.message
+
+
+class StudyRefusal(Refusal):
+    def __init__(self, heading: str, problems: Sequence[Problem]) -> None:
+        super().__init__("\n".join([heading, *(f"- {problem}" for problem in problems)]))
+        self.problems = problems
+
+
+def with_lines(problems: Sequence[Problem], text: str) -> list[Problem]:
+    """Points each problem at the line of its key or, failing that, of the table around it."""
+    lines = dict(_places(text))
+
+    def line_of(place: Place) -> int | None:
+        around = (place[:length] for length in range(len(place), 0, -1))
+        return next((lines[known] for known in around if known in lines), None)
+
+    return [replace(problem, line=line_of(problem.place)) for problem in problems]
+
+
+def _places(text: str) -> Iterator[tuple[Place, int]]:
+    table: Place = ()
+    array_lengths: Counter[Place] = Counter()
+    in_long_string = False
+    for number, line in enumerate(text.split("\n"), 1):
+        if in_long_string:
+            pass
+        elif header := _HEADER.match(line):
+            table = ()
+            *outer, last = _dotted(header[2])
+            for step in outer:
+                table += (step,)
+                if table in array_lengths:
+                    table += (array_lengths[table] - 1,)
+            table += (last,)
+            if header[1] == "[[":
+                array_lengths[table] += 1
+                table += (array_lengths[table] - 1,)
+            yield table, number
+        elif key := _KEY.match(line):
+            yield (*table, *_dotted(key[1])), number
+        in_long_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+
+
+def _dotted(key: str) -> list[str]:
+    return [step.strip(' "') for step in key.split(".")]
