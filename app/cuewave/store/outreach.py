@@ -1,0 +1,71 @@
+"""Invitations, and the link between a study and Prolific."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from cuewave.store.base import Base, Id, StudyId
+
+
+class Invitation(Base):
+    """One piece of work for the outside world, claimed with a lease."""
+
+    __tablename__ = "invitations"
+    __table_args__ = (
+        UniqueConstraint("identity_id", "wave", "kind", "round"),
+        Index(None, "study_id", "state"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    identity_id: Mapped[int] = mapped_column(ForeignKey("identities.id", ondelete="CASCADE"))
+    wave: Mapped[int]
+    kind: Mapped[str]
+    """invite or remind."""
+    round: Mapped[int]
+    """Above 0 when a voided wave was issued again."""
+    state: Mapped[str]
+    """pending, sending, sent, failed, unknown or lapsed."""
+    route: Mapped[str]
+    """prolific, email or list."""
+    attempts: Mapped[int] = mapped_column(default=0)
+    not_before: Mapped[datetime]
+    """When to try next or, while sending, when the lease ends."""
+    sent_at: Mapped[datetime | None]
+    error: Mapped[str] = mapped_column(default="")
+
+
+class ProlificAccount(Base):
+    __tablename__ = "prolific_accounts"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    sealed_token: Mapped[str]
+    """Encrypted with the server's secret, as the token can spend money."""
+    workspace_id: Mapped[str]
+    project_id: Mapped[str | None]
+
+
+class ProlificWave(Base):
+    __tablename__ = "prolific_waves"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    wave: Mapped[int] = mapped_column(primary_key=True)
+    remote_id: Mapped[str | None]
+    group_id: Mapped[str | None]
+    places: Mapped[int]
+    published_at: Mapped[datetime | None]
+    error: Mapped[str] = mapped_column(default="")
+    """Why its group could not be kept up to date."""
+
+
+class GroupMember(Base):
+    """Someone who may be on a wave's allow-list at Prolific, and so has to be taken off again."""
+
+    __tablename__ = "group_members"
+
+    identity_id: Mapped[int] = mapped_column(
+        ForeignKey("identities.id", ondelete="CASCADE"), primary_key=True
+    )
+    wave: Mapped[int] = mapped_column(primary_key=True)
+    study_id: Mapped[StudyId] = mapped_column(index=True)

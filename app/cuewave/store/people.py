@@ -1,0 +1,89 @@
+"""Participants, and the one table that says who they are."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from cuewave.store.base import Base, Id, ParticipantId, StudyId
+
+REAL, PILOT, SIMULATED = "real", "pilot", "simulated"
+REHEARSAL = (PILOT, SIMULATED)
+
+
+class Participant(Base):
+    __tablename__ = "participants"
+    __table_args__ = (
+        UniqueConstraint("study_id", "cohort", "subject"),
+        Index(None, "study_id", "cohort", "anchor_at"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    cohort: Mapped[str]
+    """real, pilot or simulated."""
+    subject: Mapped[str]
+    seed: Mapped[str]
+    cell: Mapped[str]
+    enrolled_at: Mapped[datetime]
+    imported: Mapped[bool] = mapped_column(default=False)
+    anchor_at: Mapped[datetime | None]
+    """When they finished day 0. Their windows count from it."""
+    excluded: Mapped[bool] = mapped_column(default=False)
+    reasons: Mapped[str] = mapped_column(default="")
+    """The failed rules that exclude, separated by semicolons."""
+    override: Mapped[str | None]
+    """include or exclude, where the researcher has overruled the rules."""
+    override_reason: Mapped[str | None]
+    withdrawn_at: Mapped[datetime | None]
+    data_deleted: Mapped[bool] = mapped_column(default=False)
+    traits: Mapped[dict[str, Any] | None]
+    """A simulated person's true parameters."""
+
+
+class Identity(Base):
+    """The only home of platform IDs, submission IDs and e-mail addresses."""
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("study_id", "match", "platform"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    participant_id: Mapped[int | None] = mapped_column(
+        ForeignKey("participants.id", ondelete="CASCADE"), unique=True
+    )
+    """None for someone who has been given a personal link and has not used it."""
+    platform: Mapped[str]
+    platform_id: Mapped[str]
+    """As the platform spells it."""
+    match: Mapped[str]
+    """The same without spaces or letter case."""
+    link_key: Mapped[str | None] = mapped_column(unique=True)
+    """The secret in a personal link."""
+    email: Mapped[str | None]
+    opted_out_at: Mapped[datetime | None]
+    unknown_to_platform: Mapped[bool] = mapped_column(default=False)
+    submissions: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """By session id, what the platform's link said."""
+    created_at: Mapped[datetime]
+
+
+class Tombstone(Base):
+    """A keyed hash of an ID that was erased or unlinked. It is tied to no data."""
+
+    __tablename__ = "tombstones"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Extension(Base):
+    """One person's window for one wave, moved by the researcher."""
+
+    __tablename__ = "extensions"
+
+    participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
+    wave: Mapped[int] = mapped_column(primary_key=True)
+    closes_at: Mapped[datetime]
+    reason: Mapped[str]

@@ -1,0 +1,153 @@
+"""Sessions, what was issued in them and what came back."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from cuewave.store.base import Base, Id, ParticipantId, SessionId, StudyId
+from cuewave.store.people import Participant
+
+
+class Session(Base):
+    __tablename__ = "sessions"
+    __table_args__ = (
+        UniqueConstraint("participant_id", "wave", "sitting"),
+        Index(None, "study_id", "cohort", "status", "last_seen_at"),
+        # Identities and queued saves refer to sessions by id, so one is never used again.
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[Id]
+    participant_id: Mapped[ParticipantId]
+    study_id: Mapped[StudyId]
+    cohort: Mapped[str]
+    wave: Mapped[int]
+    """The wave's position, from 1."""
+    day: Mapped[int]
+    sitting: Mapped[int]
+    """Above 1 when the wave was begun again, after a void or a change of mind about consent."""
+    version: Mapped[int]
+    status: Mapped[str]
+    """active, finished, declined, ineligible, withdrawn, or partial for an incomplete import."""
+    plan: Mapped[list[str]]
+    """Its parts, in the order drawn for it."""
+    token: Mapped[str] = mapped_column(unique=True)
+    tab: Mapped[int] = mapped_column(default=1)
+    """Counts page loads. Only the latest is live."""
+    device: Mapped[dict[str, Any] | None]
+    started_at: Mapped[datetime]
+    deadline_at: Mapped[datetime]
+    last_seen_at: Mapped[datetime]
+    """To the minute."""
+    consented_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    dropped: Mapped[bool] = mapped_column(default=False)
+    dropped_parts: Mapped[list[str]] = mapped_column(default=list)
+    voided_at: Mapped[datetime | None]
+    void_reason: Mapped[str | None]
+
+    participant: Mapped[Participant] = relationship()
+
+
+class PartRun(Base):
+    __tablename__ = "part_runs"
+
+    session_id: Mapped[SessionId] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    type: Mapped[str]
+    visit: Mapped[int]
+    measures: Mapped[dict[str, Any] | None]
+    """None until the part is over."""
+    charts: Mapped[list[dict[str, Any]] | None]
+
+
+class IssuedTrial(Base):
+    __tablename__ = "trials"
+
+    session_id: Mapped[SessionId] = mapped_column(primary_key=True)
+    seq: Mapped[int] = mapped_column(primary_key=True)
+    part: Mapped[str]
+    step: Mapped[int]
+    """The `seq` of the first trial that was issued with it."""
+    kind: Mapped[str]
+    export: Mapped[str | None]
+    show: Mapped[dict[str, Any]]
+    key: Mapped[dict[str, Any]]
+    progress: Mapped[float] = mapped_column(Double)
+    """How far through the session it comes, from 0 to 1."""
+    issued_at: Mapped[datetime | None]
+
+
+def _of_a_trial() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["session_id", "seq"], ["trials.session_id", "trials.seq"], ondelete="CASCADE"
+    )
+
+
+class StoredResponse(Base):
+    """Only ever inserted, and the key allows one for each trial: the first answer stands."""
+
+    __tablename__ = "responses"
+    __table_args__ = (_of_a_trial(),)
+
+    session_id: Mapped[int] = mapped_column(primary_key=True)
+    seq: Mapped[int] = mapped_column(primary_key=True)
+    part: Mapped[str]
+    export: Mapped[str | None]
+    tab: Mapped[int]
+    flag: Mapped[str | None]
+    answered_at: Mapped[datetime | None]
+    received_at: Mapped[datetime | None]
+    rows: Mapped[list[dict[str, Any]]]
+    """Scored on arrival, and exported as they are."""
+    data: Mapped[dict[str, Any]]
+
+
+class StoredEntry(Base):
+    """A row sent by an open-ended trial while it ran."""
+
+    __tablename__ = "entries"
+    __table_args__ = (_of_a_trial(),)
+
+    session_id: Mapped[int] = mapped_column(primary_key=True)
+    seq: Mapped[int] = mapped_column(primary_key=True)
+    tab: Mapped[int] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    received_at: Mapped[datetime]
+    data: Mapped[dict[str, Any]]
+
+
+class Verdict(Base):
+    __tablename__ = "verdicts"
+
+    session_id: Mapped[SessionId] = mapped_column(primary_key=True)
+    rule: Mapped[str] = mapped_column(primary_key=True)
+    outcome: Mapped[str]
+    effect: Mapped[str]
+    measure: Mapped[str]
+    value: Mapped[float | None] = mapped_column(Double)
+    comparison: Mapped[str]
+    threshold: Mapped[float] = mapped_column(Double)
+
+
+class Event(Base):
+    __tablename__ = "events"
+    __table_args__ = (
+        UniqueConstraint("session_id", "key"),
+        Index(None, "study_id", "kind"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    session_id: Mapped[int | None] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"))
+    """None for an arrival that was turned away."""
+    key: Mapped[str | None]
+    """Set where the same event may be reported twice."""
+    kind: Mapped[str]
+    at: Mapped[datetime]
+    tab: Mapped[int | None]
+    seq: Mapped[int | None]
+    seconds_away: Mapped[float | None] = mapped_column(Double)
+    detail: Mapped[str] = mapped_column(default="")

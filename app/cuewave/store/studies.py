@@ -1,0 +1,66 @@
+"""Studies, and every version of their files."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy.orm import Mapped, mapped_column
+
+from cuewave.store.base import Base, Id, StudyId
+
+
+class Study(Base):
+    __tablename__ = "studies"
+    # Versions are cached by study id, so an id must never be used again.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    state: Mapped[str] = mapped_column(default="draft")
+    """draft, live, paused or closed."""
+    version: Mapped[int] = mapped_column(default=1)
+    salt: Mapped[str]
+    """Random. Completion codes and rehearsal links derive from it."""
+    created_at: Mapped[datetime]
+    launched_at: Mapped[datetime | None]
+    unlinked_at: Mapped[datetime | None]
+    erased_count: Mapped[int] = mapped_column(default=0)
+
+
+class StudyVersion(Base):
+    __tablename__ = "study_versions"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    created_at: Mapped[datetime]
+
+
+class Blob(Base):
+    """A file's content, stored once however many versions hold it."""
+
+    __tablename__ = "blobs"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class StudyAsset(Base):
+    """A file that was pushed beside the study file."""
+
+    __tablename__ = "study_assets"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    path: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[str] = mapped_column(ForeignKey("blobs.sha256"))
+
+
+class CellCount(Base):
+    """How many finishers each cell has kept, so that an arrival need not count them."""
+
+    __tablename__ = "cell_counts"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    cohort: Mapped[str] = mapped_column(primary_key=True)
+    cell: Mapped[str] = mapped_column(primary_key=True)
+    kept: Mapped[int]
