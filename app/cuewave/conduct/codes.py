@@ -1,0 +1,37 @@
+"""Completion codes and rehearsal links, which derive from a study's own random salt."""
+
+import hmac
+from base64 import b32encode
+
+from cuewave.platforms.base import BadLink, Outcome
+from cuewave.store.people import REHEARSAL
+from cuewave.store.studies import Study
+from cuewave.study.model import Wave
+
+CODED_OUTCOMES: tuple[Outcome, ...] = ("finished", "declined", "ineligible", "unsuitable")
+
+
+def _derive(study: Study, purpose: str, length: int) -> str:
+    digest = hmac.digest(study.salt.encode(), purpose.encode(), "sha256")
+    return b32encode(digest).decode()[:length]
+
+
+def shared_code(study: Study, wave: Wave, outcome: Outcome) -> str | None:
+    if outcome == "finished" and wave.completion_code:
+        return wave.completion_code
+    return _derive(study, f"day {wave.day} {outcome}", 8) if outcome in CODED_OUTCOMES else None
+
+
+def own_code(study: Study, session_id: int) -> str:
+    return _derive(study, f"session {session_id}", 10)
+
+
+def rehearsal_pass(study: Study, cohort: str) -> str:
+    return f"{cohort}.{_derive(study, f'rehearsal {cohort}', 24)}"
+
+
+def cohort_of_pass(study: Study, offered: str) -> str:
+    for cohort in REHEARSAL:
+        if hmac.compare_digest(offered.encode(), rehearsal_pass(study, cohort).encode()):
+            return cohort
+    raise BadLink("This rehearsal link is not one of this study's. Copy it from the dashboard.")

@@ -1,0 +1,53 @@
+"""The device check, made on every page load."""
+
+import re
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cuewave.parts.base import Json
+from cuewave.study.model import Device
+
+_BROWSERS = {"Edg": "Edge", "OPR": "Opera", "Firefox": "Firefox", "Chrome": "Chrome"}
+_SYSTEMS = {
+    "Android": "Android",
+    "iPhone": "iOS",
+    "iPad": "iOS",
+    "Windows": "Windows",
+    "CrOS": "ChromeOS",
+    "Mac OS X": "macOS",
+    "Linux": "Linux",
+}
+
+
+class DeviceReport(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    screen_width: float = Field(ge=0, le=100_000)
+    screen_height: float = Field(ge=0, le=100_000)
+    window_width: float = Field(ge=0, le=100_000)
+    window_height: float = Field(ge=0, le=100_000)
+    pixel_ratio: float = Field(ge=0, le=100)
+    touch_only: bool
+    time_zone: str = Field(max_length=64)
+    framed: bool
+    storage: bool
+
+
+def describe(report: DeviceReport, user_agent: str) -> Json:
+    """Only the browser's name and major version are kept, as the whole string can single one out."""
+    browser = "Safari" if "Safari/" in user_agent else "other"
+    for mark, name in _BROWSERS.items():
+        if found := re.search(rf"{mark}/(\d{{1,4}})", user_agent):
+            browser = f"{name} {found[1]}"
+            break
+    system = next((name for mark, name in _SYSTEMS.items() if mark in user_agent), "other")
+    return report.model_dump() | {"browser": browser, "system": system}
+
+
+def is_suitable(device: Json, needed: Device) -> bool:
+    return bool(
+        not device["touch_only"]
+        and device["system"] not in ("Android", "iOS")
+        and device["screen_width"] >= needed.min_screen_width
+        and device["screen_height"] >= needed.min_screen_height
+    )

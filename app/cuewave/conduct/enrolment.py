@@ -1,0 +1,299 @@
+"""What happens when someone presses Begin. Every way of arriving is spelt out in `_Door`."""
+
+import hmac
+import secrets
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from random import Random
+from string import ascii_lowercase, digits
+
+from sqlalchemy import select
+
+from cuewave.conduct import identities, places
+from cuewave.conduct.devices import is_suitable
+from cuewave.conduct.endings import Ending, unsuitable_ending
+from cuewave.conduct.entrance import Link, open_link
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.locks import lock_participant
+from cuewave.conduct.studies import find_study
+from cuewave.conduct.windows import GRACE, Window, follow_up_windows
+from cuewave.errors import Refusal
+from cuewave.parts.base import Json
+from cuewave.platforms import prolific_signature
+from cuewave.platforms.base import BadLink, Query, matching_form
+from cuewave.platforms.direct import Direct
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.database import Transaction
+from cuewave.store.people import PILOT, REAL, Extension, Identity, Participant
+from cuewave.store.sessions import Event, Session, StoredResponse
+
+MAX_PAGE_LOADS = 500
+MAX_SITTINGS = 20
+
+
+@dataclass(frozen=True)
+class Admission:
+    token: str
+    tab: int
+
+
+@dataclass(frozen=True)
+class Knock:
+    """What the browser sends with the click."""
+
+    study: str
+    query: Query
+    device: Json
+    token: str | None = None
+    host: str = ""
+    """The name by which it reached us, which a signed link must match."""
+
+
+class _TurnedAway(Exception):
+    def __init__(self, ending: Ending | str) -> None:
+        self.ending = Ending(ending) if isinstance(ending, str) else ending
+
+
+def enter(lab: Lab, knock: Knock, *, seed: str | None = None) -> Admission | Ending:
+    """`seed` makes a simulated person's schedules repeatable."""
+    signature_problem = _check_signature(lab, knock)
+    with lab.db.write() as tx:
+        link = open_link(lab, tx, knock.study, knock.query)
+        door = _Door(lab, tx, link, knock, lab.clock(), signature_problem, seed)
+        try:
+            return door.admit()
+        except _TurnedAway as refused:
+            if link.cohort == REAL:
+                name = refused.ending.name
+                tx.add(Event(study_id=link.study.id, kind="turned-away", at=door.now, detail=name))
+            return refused.ending
+
+
+def _check_signature(lab: Lab, knock: Knock) -> BadLink | None:
+    """Done before the transaction, as it may have to fetch Prolific's keys. The problem counts
+    only against starting a session: a reload comes long after the token has expired."""
+    if "prolific_token" not in knock.query:
+        return BadLink("This link was not signed by Prolific. Please open the study from there.")
+    with lab.db.read() as tx:
+        link = open_link(lab, tx, knock.study, knock.query)
+    if link.file.prolific.signed_links:
+        token, address = knock.query["prolific_token"], lab.settings.prolific_url
+        try:
+            now_s = lab.clock().timestamp()
+            prolific_signature.verify(token, link.arrival, knock.host, address, now_s)
+        except BadLink as problem:
+            return problem
+    return None
+
+
+@dataclass(frozen=True)
+class _Door:
+    """Every refusal comes before the first write, so being turned away leaves no person behind."""
+
+    lab: Lab
+    tx: Transaction
+    link: Link
+    knock: Knock
+    now: datetime
+    signature_problem: BadLink | None
+    seed: str | None
+
+    def admit(self) -> Admission:
+        identity = identities.find_identity(self.tx, self.link.study, self.link.arrival)
+        if identity is None or identity.participant_id is None:
+            # Newcomers take turns, so that cells stay balanced and a double click is one person.
+            find_study(self.tx, self.link.study.name, lock=True)
+            identity = identities.find_identity(self.tx, self.link.study, self.link.arrival)
+        if identity is None or identity.participant_id is None:
+            return self._enrol(identity)
+
+        person = lock_participant(self.tx, identity.participant_id)
+        self.tx.refresh(identity)
+        query = select(Session).filter_by(participant_id=person.id).order_by(Session.id)
+        sessions = list(self.tx.scalars(query))
+        windows = follow_up_windows(self.tx, self.link.file, person)
+        wave = self.link.wave or self._wave_due(person, sessions, windows)
+        sittings = [session for session in sessions if session.wave == wave]
+        if sittings and not sittings[-1].voided_at:
+            self._check_ownership(identity, sittings[-1])
+            if sittings[-1].status != "declined" or person.withdrawn_at:
+                return self._resume(sittings[-1])
+        if len(sittings) >= MAX_SITTINGS:
+            raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
+        self._check_may_start()
+        if wave == 1 and sittings and not sittings[-1].voided_at:
+            self._check_room()
+        deadline = self._deadline(person, wave, windows)
+        return self._start(person, identity, wave, len(sittings) + 1, deadline)
+
+    def _enrol(self, identity: Identity | None) -> Admission:
+        link, arrival = self.link, self.link.arrival
+        self._check_may_start()
+        wave = link.wave or 1
+        if (wave > 1 and link.cohort != PILOT) or (
+            arrival.platform == Direct.name and not identity
+        ):
+            raise _TurnedAway("not-invited")
+        match = identity.match if identity else matching_form(arrival.platform_id)
+        others = link.file.recruitment.not_after
+        if link.cohort == REAL and (
+            identities.has_tombstone(
+                self.lab, self.tx, [link.study.name, *others], arrival.platform, match
+            )
+            or (others and identities.took_part_in(self.tx, others, arrival.platform, match))
+        ):
+            raise _TurnedAway("not-invited")
+        taken = self._check_room()
+
+        seed = self.seed or secrets.token_hex(16)
+        random = Random(f"{seed}/enrolment")
+        subject = "".join(random.choices(ascii_lowercase + digits, k=11))
+        person = Participant(
+            study_id=link.study.id,
+            cohort=link.cohort,
+            # Beginning with a letter keeps a spreadsheet from reading it as a number.
+            subject=f"{link.cohort[0] if link.cohort != REAL else 'c'}{subject}",
+            seed=seed,
+            cell=places.least_filled(link.file, taken, random),
+            enrolled_at=self.now,
+        )
+        self.tx.add(person)
+        self.tx.flush()
+        identity = identity or Identity(
+            study_id=link.study.id,
+            platform=arrival.platform,
+            platform_id=arrival.platform_id,
+            match=match,
+            submissions={},
+            created_at=self.now,
+        )
+        identity.participant_id = person.id
+        return self._start(person, identity, wave, 1, self._a_window_from_now(wave))
+
+    def _check_may_start(self) -> None:
+        link = self.link
+        if link.cohort == REAL and link.study.state in ("draft", "closed"):
+            raise _TurnedAway("not-running")
+        must_be_signed = link.file.prolific.signed_links and link.arrival.platform == Prolific.name
+        if must_be_signed and self.signature_problem:
+            raise self.signature_problem
+        if not is_suitable(self.knock.device, link.file.device):
+            raise _TurnedAway(unsuitable_ending(link))
+
+    def _check_room(self) -> Counter[str]:
+        """Gives the places taken in each cell, where that matters."""
+        link = self.link
+        capacity = link.file.recruitment.capacity if link.cohort == REAL else None
+        if link.cohort == REAL and link.study.state == "paused":
+            raise _TurnedAway("paused")
+        if capacity is None and not link.file.counterbalance:
+            return Counter()
+        taken = places.places_taken(self.tx, link.study, link.file, link.cohort, self.now)
+        if capacity is not None and taken.total() >= capacity:
+            raise _TurnedAway("full")
+        return taken
+
+    def _check_ownership(self, identity: Identity, session: Session) -> None:
+        """A platform ID is no secret, so it alone opens nobody's session."""
+        original = identities.arrival_of(identity, session).submission
+        offered = self.link.arrival.submission
+        same_submission = original and offered and matching_form(original) == matching_form(offered)
+        has_token = hmac.compare_digest((self.knock.token or "").encode(), session.token.encode())
+        if not (same_submission or has_token):
+            raise _TurnedAway("other-link")
+
+    def _wave_due(self, person: Participant, sessions: list[Session], windows: list[Window]) -> int:
+        standing = {session.wave: session for session in sessions if not session.voided_at}
+        for session in standing.values():
+            if session.status == "active" and self.now <= session.deadline_at:
+                return session.wave
+        if 1 not in standing:
+            return 1
+        for window in windows if not (person.excluded or person.withdrawn_at) else ():
+            begun = standing.get(window.wave)
+            if window.is_open(self.now) and (not begun or begun.status == "declined"):
+                return window.wave
+        return max(standing)
+
+    def _deadline(self, person: Participant, wave: int, windows: list[Window]) -> datetime:
+        if person.withdrawn_at:
+            raise _TurnedAway("not-invited")
+        if wave == 1 or person.cohort == PILOT:
+            extension = self.tx.get(Extension, (person.id, wave))
+            usual = self._a_window_from_now(wave)
+            return max(usual, extension.closes_at) if extension else usual
+        # An excluded person gets the same answer as a stranger, so it tells nobody anything.
+        if person.excluded or not windows:
+            raise _TurnedAway("not-invited")
+        window = windows[wave - 2]
+        if not window.is_open(self.now):
+            name = "too-early" if self.now < window.opens_at else "too-late"
+            later = [each for each in windows[wave - 1 :] if each.closes_at > self.now]
+            raise _TurnedAway(Ending(name, window=window, next_visit=next(iter(later), None)))
+        return window.closes_at + GRACE
+
+    def _a_window_from_now(self, wave: int) -> datetime:
+        return self.now + timedelta(hours=self.link.file.wave(wave).window_hours)
+
+    def _start(
+        self, person: Participant, identity: Identity, wave: int, sitting: int, deadline: datetime
+    ) -> Admission:
+        session = Session(
+            participant_id=person.id,
+            study_id=person.study_id,
+            cohort=person.cohort,
+            wave=wave,
+            day=self.link.file.wave(wave).day,
+            sitting=sitting,
+            version=self.link.study.version,
+            status="active",
+            plan=self._plan(person, wave, sitting),
+            token=secrets.token_urlsafe(24),
+            device=self.knock.device,
+            started_at=self.now,
+            deadline_at=deadline,
+            last_seen_at=self.now,
+        )
+        self.tx.add(session)
+        self.tx.flush()
+        identities.remember_arrival(identity, session, self.link.arrival)
+        self.tx.add(identity)
+        return Admission(session.token, session.tab)
+
+    def _plan(self, person: Participant, wave: int, sitting: int) -> list[str]:
+        file = self.link.file
+        if self.link.only_part:
+            return file.with_prerequisites(self.link.only_part)
+        random = Random(f"{person.seed}/{wave}/{sitting}/order of parts")
+        own = file.parts_of(file.wave(wave), person.cell)
+        shuffled = (random.sample(group, len(group)) for group in file.wave(wave).groups)
+        return [name for group in shuffled for name in group if name in own]
+
+    def _resume(self, session: Session) -> Admission:
+        if session.status == "active" and self.now <= session.deadline_at:
+            device = self.knock.device
+            if not is_suitable(device, self.link.file.device):
+                raise _TurnedAway("wrong-device")
+            if session.tab >= MAX_PAGE_LOADS:
+                raise Refusal(f"A visit can be reopened at most {MAX_PAGE_LOADS} times.")
+            session.tab += 1
+            session.last_seen_at = self.now
+            answers = select(StoredResponse.seq, StoredResponse.answered_at)
+            answers = answers.filter_by(session_id=session.id).order_by(StoredResponse.seq.desc())
+            seq, left_at = self.tx.execute(answers.limit(1)).first() or (None, None)
+            self.tx.add(
+                Event(
+                    study_id=session.study_id,
+                    session_id=session.id,
+                    kind="resumed",
+                    at=self.now,
+                    tab=session.tab,
+                    seq=seq,
+                    seconds_away=round(
+                        (self.now - (left_at or session.started_at)).total_seconds()
+                    ),
+                    detail=f"{device['browser']} on {device['system']}",
+                )
+            )
+        return Admission(session.token, session.tab)

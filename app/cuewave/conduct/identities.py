@@ -1,0 +1,60 @@
+"""Recognising a person by their platform ID."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+
+from cuewave.conduct.lab import Lab
+from cuewave.platforms.base import Arrival, matching_form
+from cuewave.platforms.direct import Direct
+from cuewave.store.database import Transaction
+from cuewave.store.people import Identity, Participant, Tombstone
+from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
+
+
+def find_identity(tx: Transaction, study: Study, arrival: Arrival) -> Identity | None:
+    query = select(Identity).filter_by(study_id=study.id, platform=arrival.platform)
+    query = query.execution_options(populate_existing=True)
+    if arrival.platform == Direct.name:
+        return tx.scalar(query.filter_by(link_key=arrival.platform_id))
+    return tx.scalar(query.filter_by(match=matching_form(arrival.platform_id)))
+
+
+def identity_of(tx: Transaction, person: Participant) -> Identity | None:
+    return tx.scalar(select(Identity).filter_by(participant_id=person.id))
+
+
+def arrival_of(identity: Identity, session: Session) -> Arrival:
+    """The link by which this session was begun."""
+    link = identity.submissions.get(str(session.id), {})
+    return Arrival(identity.platform, identity.platform_id, link.get("id"), link.get("details", {}))
+
+
+def remember_arrival(identity: Identity, session: Session, arrival: Arrival) -> None:
+    link = {"id": arrival.submission, "details": dict(arrival.details)}
+    identity.submissions = identity.submissions | {str(session.id): link}
+
+
+def tombstone_digest(lab: Lab, platform: str, match: str) -> str:
+    return lab.keyed_hash("tombstone", platform, match)
+
+
+def has_tombstone(
+    lab: Lab, tx: Transaction, names: Collection[str], platform: str, match: str
+) -> bool:
+    digest = tombstone_digest(lab, platform, match)
+    query = select(Tombstone.digest).filter_by(digest=digest).join(Study)
+    return tx.scalar(query.where(Study.name.in_(names))) is not None
+
+
+def took_part_in(tx: Transaction, names: Collection[str], platform: str, match: str) -> bool:
+    """Someone who never got past consent has seen nothing, so does not count."""
+    query = (
+        select(Session.id)
+        .join(Identity, Identity.participant_id == Session.participant_id)
+        .join(Study, Study.id == Identity.study_id)
+        .where(Study.name.in_(names), Identity.platform == platform, Identity.match == match)
+        .where(Session.consented_at.is_not(None))
+    )
+    return tx.scalar(query.limit(1)) is not None

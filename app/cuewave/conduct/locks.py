@@ -1,0 +1,30 @@
+"""Every change to a person's sessions holds that person's row, so changes take turns."""
+
+from sqlalchemy import select
+
+from cuewave.errors import NotFound
+from cuewave.store.database import Transaction
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session
+
+NO_SUCH_SESSION = "This session is not known. Please open your study link again."
+
+
+def lock_participant(tx: Transaction, participant_id: int) -> Participant:
+    person = tx.get(
+        Participant, participant_id, with_for_update={"key_share": True}, populate_existing=True
+    )
+    if person is None:
+        raise NotFound("There is no such participant.")
+    return person
+
+
+def lock_session(tx: Transaction, token: str) -> Session:
+    owner = select(Session.participant_id).filter_by(token=token).scalar_subquery()
+    person = tx.scalar(select(Participant).filter_by(id=owner).with_for_update(key_share=True))
+    if person is None:
+        raise NotFound(NO_SUCH_SESSION)
+    # Read after the lock is ours, or it could be from before another request's change.
+    session = tx.scalars(select(Session).filter_by(token=token)).one()
+    assert session.participant is person
+    return session

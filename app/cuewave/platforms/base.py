@@ -1,0 +1,106 @@
+"""What cuewave needs from a recruitment platform: read its link, and hand people back."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from cuewave.errors import Refusal
+from cuewave.study.model import StudyFile, Wave
+
+Query = Mapping[str, str]
+"""A link's parameters, with their names in lower case and their values trimmed."""
+
+Outcome = Literal["finished", "declined", "ineligible", "unsuitable", "withdrawn"]
+
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+class BadLink(Refusal):
+    """The link can't identify anyone. Nobody is enrolled."""
+
+
+class Preview(BadLink):
+    """The person is only looking, and has not accepted the work yet."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    platform: str
+    platform_id: str
+    submission: str | None = None
+    """Known only to the person and the platform, so it proves whose session it is."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """What else the ending will need."""
+
+
+@dataclass(frozen=True)
+class Departure:
+    outcome: Outcome
+    study: StudyFile
+    wave: Wave
+    arrival: Arrival
+    shared_code: str | None
+    """The same for everyone with this outcome in this wave."""
+    own_code: str | None = None
+    """Of this finished session alone."""
+
+
+@dataclass(frozen=True)
+class Handback:
+    """The part of an ending that depends on the platform."""
+
+    advice: str = ""
+    code: str | None = None
+    button: str | None = None
+    url: str | None = None
+    form: Mapping[str, str] | None = None
+    """If set, the button posts these fields to `url`."""
+
+
+class Platform(ABC):
+    name: ClassVar[str]
+    label: ClassVar[str]
+    id_parameter: ClassVar[str]
+    """Its presence marks a link as this platform's."""
+    placeholders: ClassVar[str] = ""
+    """What the researcher's link needs, for the platform to fill in."""
+    approves: ClassVar[bool] = True
+    """Whether base pay goes by approving a submission there."""
+    list_separator: ClassVar[str] = ","
+
+    def claims(self, query: Query) -> bool:
+        return self.id_parameter in query
+
+    @abstractmethod
+    def read(self, query: Query) -> Arrival: ...
+
+    @abstractmethod
+    def hand_back(self, departure: Departure) -> Handback: ...
+
+    def paste_list(self, platform_ids: Sequence[str]) -> str:
+        return self.list_separator.join(platform_ids)
+
+    def required_id(self, query: Query) -> str:
+        platform_id = optional_id(query, self.id_parameter)
+        if platform_id is None:
+            raise BadLink(
+                f"This link does not hold your {self.label} ID. Please go back to {self.label} "
+                "and open the study from there."
+            )
+        return platform_id
+
+
+def optional_id(query: Query, parameter: str) -> str | None:
+    """None when it is missing, empty or a placeholder that was never filled in."""
+    value = without_spaces(query.get(parameter, ""))
+    return value if _ID.fullmatch(value) else None
+
+
+def without_spaces(text: str) -> str:
+    return "".join(character for character in text if character.isprintable() and character != " ")
+
+
+def matching_form(platform_id: str) -> str:
+    return without_spaces(platform_id).casefold()

@@ -1,0 +1,20 @@
+"""CloudResearch Connect's links and endings."""
+
+from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
+
+
+class Connect(Platform):
+    name = "connect"
+    label = "CloudResearch Connect"
+    id_parameter = "participantid"
+    list_separator = "\n"
+
+    def read(self, query: Query) -> Arrival:
+        return Arrival(self.name, self.required_id(query), optional_id(query, "assignmentid"))
+
+    def hand_back(self, departure: Departure) -> Handback:
+        if departure.outcome != "finished":
+            return Handback("Please return the project on Connect.")
+        url = departure.wave.connect_url
+        advice = "If Connect asks for a completion code, it is this one."
+        return Handback(advice, departure.shared_code, url and "Return to Connect", url)

@@ -1,0 +1,30 @@
+"""Personal links, which a lab or clinic hands out itself."""
+
+from cuewave.platforms.base import (
+    Arrival,
+    BadLink,
+    Departure,
+    Handback,
+    Platform,
+    Query,
+    optional_id,
+)
+
+
+class Direct(Platform):
+    name = "direct"
+    label = "Personal link"
+    id_parameter = "key"
+    approves = False
+    list_separator = "\n"
+
+    def read(self, query: Query) -> Arrival:
+        key = optional_id(query, self.id_parameter)
+        if key is None:
+            raise BadLink("This link is not whole. Please copy all of it from your invitation.")
+        return Arrival(self.name, key.lower(), key.lower())
+
+    def hand_back(self, departure: Departure) -> Handback:
+        if departure.own_code is None:
+            return Handback("You can close this page.")
+        return Handback("Keep this code as your receipt, then close the page.", departure.own_code)

@@ -1,0 +1,34 @@
+"""Prolific's links and endings."""
+
+import re
+
+from httpx import URL
+
+from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
+
+
+class Prolific(Platform):
+    name = "prolific"
+    label = "Prolific"
+    id_parameter = "prolific_pid"
+    placeholders = (
+        "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    )
+
+    def read(self, query: Query) -> Arrival:
+        platform_id = _spelt(self.required_id(query))
+        submission = optional_id(query, "session_id")
+        return Arrival(self.name, platform_id, submission and _spelt(submission))
+
+    def hand_back(self, departure: Departure) -> Handback:
+        code = departure.shared_code
+        if code is None:
+            return Handback("Please return your submission on Prolific.")
+        url = URL(departure.study.prolific.completion_url).copy_set_param("cc", code)
+        advice = "If the button does not work, enter this code on Prolific."
+        return Handback(advice, code, "Return to Prolific", str(url))
+
+
+def _spelt(identifier: str) -> str:
+    """Prolific writes its hexadecimal IDs in lower case."""
+    return identifier.lower() if re.fullmatch(r"[0-9a-fA-F]{24}", identifier) else identifier

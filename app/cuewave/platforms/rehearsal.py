@@ -1,0 +1,19 @@
+"""The links of pilots and simulated people, who come from no platform."""
+
+from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
+
+DUMMY_CODE = "REHEARSAL"
+
+
+class Rehearsal(Platform):
+    name = "rehearsal"
+    label = "Rehearsal"
+    id_parameter = "rehearsal"
+
+    def read(self, query: Query) -> Arrival:
+        who = optional_id(query, "who") or "pilot"
+        return Arrival(self.name, who, who)
+
+    def hand_back(self, departure: Departure) -> Handback:
+        code = DUMMY_CODE if departure.outcome == "finished" else None
+        return Handback("This was a rehearsal. Nothing is paid, and no message is sent.", code)

@@ -1,0 +1,29 @@
+"""SONA's links and endings."""
+
+from httpx import URL
+
+from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query
+
+
+class Sona(Platform):
+    name = "sona"
+    label = "SONA"
+    id_parameter = "sona_id"
+    placeholders = "sona_id=%SURVEY_CODE%"
+    list_separator = "\n"
+
+    def read(self, query: Query) -> Arrival:
+        # The survey code belongs to one sign-up, so it is the submission's ID too.
+        code = self.required_id(query)
+        return Arrival(self.name, code, code)
+
+    def hand_back(self, departure: Departure) -> Handback:
+        if departure.outcome != "finished" or not departure.wave.sona_url:
+            return Handback("You can close this page.", departure.own_code)
+        url = URL(departure.wave.sona_url)
+        return Handback(
+            "Your credit is granted when you press the button. Quote this code if it is not.",
+            departure.own_code,
+            "Get your credit on SONA",
+            str(url.copy_set_param("survey_code", departure.arrival.platform_id)),
+        )

@@ -1,0 +1,56 @@
+"""Errors as the caller can use them: JSON for the runner, text for scripts, else a page."""
+
+import secrets
+
+from flask import Flask, Response, current_app, make_response, render_template, request
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from cuewave.errors import NotFound, Refusal
+from cuewave.web.messages import reply
+
+
+def handle_failures(app: Flask) -> None:
+    app.register_error_handler(Refusal, _refused)
+    app.register_error_handler(HTTPException, _http_error)
+    for outage in (OperationalError, InterfaceError, PoolTimeout):
+        app.register_error_handler(outage, _database_away)
+    app.register_error_handler(Exception, _crashed)
+
+
+def _respond(message: str, status: int) -> Response:
+    if request.blueprint == "participant" and request.method == "POST":
+        return reply({"error": message}, status)
+    if request.path.startswith(("/api/", "/healthz")):
+        return Response(f"{message}\n", status, mimetype="text/plain")
+    return make_response(render_template("failure.html", message=message, status=status), status)
+
+
+def _refused(refusal: Refusal) -> Response:
+    return _respond(str(refusal), 404 if isinstance(refusal, NotFound) else 400)
+
+
+def _http_error(error: HTTPException) -> Response:
+    message = error.description or error.name
+    if isinstance(error, RequestEntityTooLarge):
+        message = f"The request is too large: the limit is {request.max_content_length:,} bytes."
+    response = _respond(message, error.code or 500)
+    response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+    return response
+
+
+def _database_away(error: Exception) -> Response:
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    current_app.logger.error("The database is not available: %s", str(cause).partition("\n")[0])
+    response = _respond("The database is not available just now. Please try again shortly.", 503)
+    response.retry_after = 1  # type: ignore[assignment]
+    return response
+
+
+def _crashed(error: Exception) -> Response:
+    if current_app.testing:
+        raise error
+    code = secrets.token_hex(4)
+    current_app.logger.error("Error %s on %s", code, request.url_rule, exc_info=error)
+    return _respond(f"Something went wrong on our side. If you write to us, quote {code}.", 500)

@@ -1,0 +1,54 @@
+"""Reading and writing the JSON that the runner speaks, within the stated limits."""
+
+import gzip
+from typing import Any, TypeVar
+
+import orjson
+from flask import Response, request
+from pydantic import BaseModel, ValidationError
+
+from cuewave.errors import Refusal
+
+MAX_BODY_BYTES = 2**20
+MAX_NESTING = 32
+_WORTH_COMPRESSING_BYTES = 2000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def parse_message(model: type[M], body: bytes) -> M:
+    try:
+        value = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Refusal(f"The body is not JSON that can be read: {error.msg}.") from None
+    if body.count(b"{") + body.count(b"[") > MAX_NESTING and _nests_too_deeply(value):
+        raise Refusal(f"The body nests more than {MAX_NESTING} levels deep.")
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))[:100] or "the body"
+        raise Refusal(f"{place}: {problem['msg']}.") from None
+
+
+def _nests_too_deeply(value: Any) -> bool:
+    level = [value] if type(value) in (dict, list) else []
+    for _ in range(MAX_NESTING):
+        children = (c for each in level for c in (each.values() if type(each) is dict else each))
+        level = [child for child in children if type(child) in (dict, list)]
+        if not level:
+            return False
+    return True
+
+
+def read_message(model: type[M]) -> M:
+    request.max_content_length = MAX_BODY_BYTES
+    return parse_message(model, request.get_data())
+
+
+def reply(value: Any, status: int = 200) -> Response:
+    response = Response(orjson.dumps(value), status, content_type="application/json")
+    if len(response.data) > _WORTH_COMPRESSING_BYTES and "gzip" in request.accept_encodings:
+        response.data = gzip.compress(response.data, compresslevel=1)
+        response.content_encoding = "gzip"
+    return response

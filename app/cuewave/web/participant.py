@@ -1,0 +1,125 @@
+"""The first page of a study, and the calls that the runner makes."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlencode, urlsplit
+
+from flask import Blueprint, Response, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from icalendar import Calendar, Event
+from pydantic import Field
+
+from cuewave.conduct.devices import DeviceReport, describe
+from cuewave.conduct.endings import Ending
+from cuewave.conduct.enrolment import Knock, enter
+from cuewave.conduct.entrance import open_link
+from cuewave.conduct.saving import Credentials, FreeText, Message, Save, save
+from cuewave.conduct.steps import next_step
+from cuewave.conduct.studies import find_study
+from cuewave.conduct.withdrawal import withdraw
+from cuewave.errors import Refusal
+from cuewave.parts.consent import Consent
+from cuewave.platforms.base import BadLink, Preview
+from cuewave.platforms.links import tidy_query
+from cuewave.study.model import StudyFile
+from cuewave.web.context import current_lab
+from cuewave.web.messages import read_message, reply
+
+blueprint = Blueprint("participant", __name__)
+
+_LATEST_TIMESTAMP = 2**33
+
+
+class Entering(Message):
+    device: DeviceReport
+    token: str | None = Field(None, max_length=64)
+
+
+class Withdrawing(Credentials):
+    delete_data: bool
+    reason: FreeText = ""
+
+
+def _file_of(name: str) -> StudyFile:
+    lab = current_lab()
+    with lab.db.read() as tx:
+        return lab.file(tx, find_study(tx, name))
+
+
+@blueprint.get("/s/<name>")
+def landing(name: str) -> ResponseReturnValue:
+    lab = current_lab()
+    try:
+        with lab.db.read() as tx:
+            link = open_link(lab, tx, name, tidy_query(request.args))
+    except BadLink as problem:
+        preview = isinstance(problem, Preview)
+        page = render_template(
+            "participant/help.html", file=_file_of(name), problem=problem, preview=preview
+        )
+        return page, 200 if preview else 400
+    wave = link.file.wave(link.wave or 1)
+    parts = (link.file.parts[part] for part in (*wave.part_names, *link.file.waves[0].part_names))
+    consent = next((part.form() for part in parts if isinstance(part, Consent)), None)
+    query = urlencode(list(request.args.items()))
+    enter_url = f"{url_for('.enter_study', name=name)}?{query}"
+    return render_template(
+        "participant/landing.html", link=link, wave=wave, consent=consent, enter_url=enter_url
+    )
+
+
+@blueprint.post("/s/<name>/enter")
+def enter_study(name: str) -> Response:
+    sent = read_message(Entering)
+    device = describe(sent.device, request.user_agent.string)
+    host = urlsplit(current_lab().settings.public_url or request.host_url).hostname or ""
+    result = enter(current_lab(), Knock(name, tidy_query(request.args), device, sent.token, host))
+    return _ending(result, _file_of(name)) if isinstance(result, Ending) else reply(result)
+
+
+@blueprint.post("/play/save")
+def save_responses() -> Response:
+    return reply({"live": save(current_lab(), read_message(Save))})
+
+
+@blueprint.post("/play/next")
+def next_trials() -> Response:
+    sent = read_message(Credentials)
+    result = next_step(current_lab(), sent.token, sent.tab)
+    return _ending(result, result.file) if isinstance(result, Ending) else reply(result)
+
+
+@blueprint.post("/play/withdraw")
+def withdraw_from_study() -> Response:
+    sent = read_message(Withdrawing)
+    ending = withdraw(current_lab(), sent.token, delete_data=sent.delete_data, reason=sent.reason)
+    return _ending(ending, ending.file)
+
+
+def _ending(ending: Ending, file: StudyFile | None) -> Response:
+    html = render_template("participant/ending.html", ending=ending, file=file)
+    return reply(
+        {"ending": {"name": ending.name, "html": html, "can_withdraw": ending.can_withdraw}}
+    )
+
+
+@blueprint.get("/s/<name>/visit.ics")
+def calendar_file(name: str) -> Response:
+    """Made from the times in its address, so that it says nothing of any person."""
+    opens, closes = (request.args.get(key, 0, type=int) for key in ("opens", "closes"))
+    if not 0 < opens < closes < _LATEST_TIMESTAMP:
+        raise Refusal("This calendar link is not whole.")
+    file = _file_of(name)
+    visit = Event()
+    visit.add("uid", f"{name}-{opens}@cuewave")
+    visit.add("dtstamp", current_lab().clock())
+    visit.add("dtstart", datetime.fromtimestamp(opens, UTC))
+    visit.add("dtend", datetime.fromtimestamp(closes, UTC))
+    visit.add("summary", f"{file.title}: next visit")
+    visit.add("description", f"Look for your invitation. Questions: {file.contact}")
+    visit.add("transp", "TRANSPARENT")
+    calendar = Calendar()
+    calendar.add("prodid", "-//cuewave//EN")
+    calendar.add("version", "2.0")
+    calendar.add_component(visit)
+    headers = {"Content-Disposition": "attachment; filename=next-visit.ics"}
+    return Response(calendar.to_ical(), mimetype="text/calendar", headers=headers)
