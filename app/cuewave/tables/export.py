@@ -1,0 +1,70 @@
+"""CSV exports. The command, the dashboard and the API all write these same bytes."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO, StringIO
+from typing import IO, Any
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.tables.catalogue import find_table, part_tables
+from cuewave.tables.cells import cells
+from cuewave.tables.part_rows import part_rows
+from cuewave.tables.records import BUILDERS
+from cuewave.tables.scope import Contents, Scope, Selection
+
+EVERYTHING_REAL = Selection()
+
+
+@contextmanager
+def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Iterator[Scope]:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        file = lab.file(tx, study)
+        if selection.day is not None and file.position_of(selection.day) is None:
+            days = ", ".join(str(wave.day) for wave in file.waves)
+            raise Refusal(f'"{name}" has no wave on day {selection.day}. Its days are {days}.')
+        yield Scope(tx, study, file, selection, lab.clock())
+
+
+def contents(scope: Scope, table: str) -> Contents:
+    find_table(table)
+    return BUILDERS[table](scope) if table in BUILDERS else part_rows(scope, part_tables()[table])
+
+
+def write_csv(found: Contents, output: IO[bytes]) -> int:
+    """Gives the number of rows."""
+    output.write(csv_bytes([cells(column.name for column in found.columns)]))
+    count = 0
+    for chunk in found.chunks:
+        output.write(csv_bytes(chunk))
+        count += len(chunk)
+    return count
+
+
+def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def export(
+    lab: Lab, name: str, table: str, output: IO[bytes], selection: Selection = EVERYTHING_REAL
+) -> int:
+    with snapshot(lab, name, selection) as scope:
+        return write_csv(contents(scope, table), output)
+
+
+def tables_as_csv(
+    lab: Lab, name: str, tables: Iterable[str], selection: Selection = EVERYTHING_REAL
+) -> dict[str, bytes]:
+    """For analyses: those of `tables` that have rows, all from one snapshot."""
+    written = {}
+    with snapshot(lab, name, selection) as scope:
+        for table in tables:
+            output = BytesIO()
+            if write_csv(contents(scope, table), output):
+                written[table] = output.getvalue()
+    return written

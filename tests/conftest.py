@@ -1,0 +1,107 @@
+"""Fixtures for every test. `--postgres` runs the tests that use `lab` on a real PostgreSQL too."""
+
+import os
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from cuewave.clock import MovableClock
+from cuewave.conduct.lab import Lab
+from cuewave.settings import Settings
+from cuewave.store.database import Database
+from cuewave.web.app import create_app
+from tests.support.postgres import Postgres
+from tests.support.servers import serve_in_thread
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
+)
+hypothesis_settings.load_profile("seeded")
+
+# The browser is the slow part of these, and it can't tell the databases apart.
+_SQLITE_IS_ENOUGH = {"browser", "analysis", "parts"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="also test on PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" in metafunc.fixturenames and metafunc.config.getoption("--postgres"):
+        in_browser = "browser" in metafunc.fixturenames
+        if not in_browser and metafunc.definition.path.parent.name not in _SQLITE_IS_ENOUGH:
+            metafunc.parametrize("engine", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_shell(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("CUEWAVE_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def engine(request):
+    return getattr(request, "param", "sqlite")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _empty_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "cuewave.sqlite"
+    database = Database(f"sqlite:///{path}")
+    database.migrate()
+    database.engine.dispose()
+    return path
+
+
+@pytest.fixture
+def settings(request, engine, tmp_path):
+    """Of a new home with an empty, migrated database."""
+    home = tmp_path / "home"
+    home.mkdir()
+    if engine == "sqlite":
+        shutil.copy(request.getfixturevalue("_empty_sqlite"), home)
+        yield Settings(home=home)
+    else:
+        with request.getfixturevalue("postgres").migrated_database() as url:
+            yield Settings(home=home, database_url=url)
+
+
+@pytest.fixture
+def clock():
+    """The server's. It stands still until a test moves it."""
+    return MovableClock(datetime(2026, 3, 2, 15, 0, tzinfo=UTC))
+
+
+@pytest.fixture
+def lab(settings, clock):
+    lab = Lab(settings, Database(settings.database()), settings.secret(), clock)
+    yield lab
+    lab.db.engine.dispose()
+
+
+@pytest.fixture
+def app(lab):
+    app = create_app(lab)
+    app.testing = True
+    return app
+
+
+@pytest.fixture
+def client(app):
+    return app.test_client()
+
+
+@pytest.fixture
+def server(lab):
+    """The address of the app on a real socket, in this process, so that it shares `clock`."""
+    with serve_in_thread(create_app(lab)) as url:
+        yield url
