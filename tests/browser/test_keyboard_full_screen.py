@@ -1,0 +1,69 @@
+"""The same short session in Chromium and Firefox, with a trip out of full screen."""
+
+import json
+
+import pytest
+
+from tests.browser.firefox import FIREFOX, open_firefox
+from tests.browser.robot_player import FRAME_CLOCK
+from tests.support.servers import wait_until
+from tests.support.studies import exported, live_study, prolific_link, short_robot
+
+FULL_SCREEN_BUTTON = ".bar button:nth-last-child(2)"
+RULE = """
+[[rules]]
+name = "missed-trials"
+meaning = "The page could not take a key press on some trial"
+measure = "robot.invalid_share"
+above = 0
+"""
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, browser, tmp_path):
+    if request.param == "chromium":
+        yield request.getfixturevalue("page")
+    elif FIREFOX is None:
+        pytest.skip("Firefox is not on the PATH")
+    else:
+        with open_firefox(tmp_path) as firefox:
+            yield firefox
+
+
+def has(tab, selector):
+    return tab.evaluate(f"document.querySelector({json.dumps(selector)}) !== null")
+
+
+def reach_first_robot(tab, url):
+    tab.goto(url)
+    tab.evaluate(FRAME_CLOCK.read_text().rstrip(";\n"))
+    for button in ("#begin", ".consent .primary"):
+        wait_until(lambda button=button: has(tab, f"{button}:enabled"))
+        tab.click(button)
+    wait_until(lambda: has(tab, ".pages"))
+    while has(tab, ".pages"):
+        tab.keyboard.press("ArrowRight")
+    wait_until(lambda: has(tab, ".pause.ready"))
+    tab.keyboard.press("Space")
+    wait_until(lambda: has(tab, ".robot"))
+
+
+def test_leaving_full_screen_once_is_one_exit_and_excludes_nobody(tab, lab, server):
+    live_study(lab, short_robot(rounds=1, more=RULE))
+    reach_first_robot(tab, server + prolific_link())
+    for label in ("Exit full screen", "Full screen", "Exit full screen", None):
+        if label:
+            tab.click(FULL_SCREEN_BUTTON)
+            text = f"document.querySelector('{FULL_SCREEN_BUTTON}').textContent"
+            wait_until(lambda text=text, label=label: tab.evaluate(text) == label)
+        tab.evaluate("frameClock.until('window').then(() => frameClock.run(400))")
+        tab.keyboard.press("Space")
+        tab.evaluate("frameClock.until()")
+    wait_until(lambda: has(tab, ".ending"))
+
+    changes = [event for event in exported(lab, "events").event if event.startswith("fullscreen")]
+    assert changes == ["fullscreen-enter", "fullscreen-exit", "fullscreen-enter"]
+    rows = exported(lab, "robot-trials")
+    assert (list(rows.rt), list(rows.focused)) == ([0.4] * 4, [1] * 4)
+    assert list(exported(lab, "verdicts").outcome) == ["passed"]
+    assert not rows.excluded.any()
