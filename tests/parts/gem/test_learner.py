@@ -40,11 +40,11 @@ def test_people_differ_around_the_papers_means():
     assert len({persona.traits["gem_pi"] for persona in people}) == 1000
 
 
-def test_careless_people_fail_attention_checks_and_careful_ones_seldom_do():
+def test_careless_people_often_fail_attention_checks_and_careful_ones_seldom_do():
     def failing(careless):
-        players = (TASK.player(Persona(str(n), careless), Random(n)) for n in range(20))
+        players = (TASK.player(Persona(str(n), careless), Random(n)) for n in range(40))
         runs = (TASK.measure(gem_context(), walk(TASK, gem_context(), p)) for p in players)
         return sum(measures["attention_failures"] > 1 for measures in runs)
 
-    assert failing(careless=True) >= 10
+    assert failing(careless=True) >= 8
     assert failing(careless=False) <= 1

@@ -90,6 +90,10 @@ class Design(Section):
         return self.trials // self.blocks
 
     @property
+    def queries(self) -> int:
+        return self.trials // self.query_every if self.query_every else 0
+
+    @property
     def playing_minutes(self) -> float:
         trial_ms = sum(self.fixation_ms) / 2 + self.cue_ms + self.feedback_ms
         return (self.trials * trial_ms / 1000 + (self.blocks - 1) * self.break_seconds) / 60

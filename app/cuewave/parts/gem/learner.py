@@ -41,7 +41,7 @@ class Learner:
         return screens.simulated_reading(kind, show, self._random)
 
     def _lapses(self) -> bool:
-        return self._random.random() < (0.5 if self._careless else 0.02)
+        return self._random.random() < (0.3 if self._careless else 0.02)
 
     def _practise(self, show: Json) -> bool:
         """One gem with truthful feedback needs no slow learning: repeat what won, or switch."""

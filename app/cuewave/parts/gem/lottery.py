@@ -48,6 +48,9 @@ class LotteryResult(Part):
     def player(self, persona: Persona, random: Random) -> Player:
         return partial(screens.simulated_reading, random=random)
 
+    def prerequisites(self) -> Sequence[str]:
+        return (self.task,)
+
     def faults(self, outline: Outline) -> list[str]:
         task = outline.parts.get(self.task)
         if not isinstance(task, GemTask):

@@ -104,8 +104,15 @@ class GemTask(Part, Design):
         before_and_after = 1 + 1.5 * self.rate_gems + 2 * bool(self.practice_trials)
         return before_and_after + self.playing_minutes * 1.2
 
+    def typical_trials(self) -> int:
+        between = self.queries + self.attention_checks + self.blocks
+        return self.trials + between + self.practice_trials + 8 * self.rate_gems + 2
+
     def player(self, persona: Persona, random: Random) -> Player:
         return Learner(persona, random)
+
+    def prerequisites(self) -> Sequence[str]:
+        return (self.titration,)
 
     def faults(self, outline: Outline) -> list[str]:
         problems = titration_faults(outline, "titration", self.titration)

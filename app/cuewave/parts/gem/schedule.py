@@ -100,10 +100,9 @@ def _show(design: Design, cast: Cast, gem: str, reward: str, rewarded: str, rand
 
 def _query_order(design: Design, random: Random) -> list[int]:
     """Each condition as nearly equally often as the number of queries allows."""
-    count = sum(map(design.query_after, range(1, design.trials + 1)))
-    rounds, extra = divmod(count, len(CONDITIONS))
+    rounds, extra = divmod(design.queries, len(CONDITIONS))
     conditions = list(range(len(CONDITIONS)))
-    return random.sample(conditions * rounds + random.sample(conditions, extra), count)
+    return random.sample(conditions * rounds + random.sample(conditions, extra), design.queries)
 
 
 def _query(context: Context, cast: Cast, condition: int) -> Trial:

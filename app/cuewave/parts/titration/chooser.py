@@ -9,6 +9,7 @@ from cuewave.parts.base import Json, Persona
 _LOG_K = (-5.18, 1.63)
 _SHARPNESS = 1.7
 _LAPSE = 0.01
+_CARELESS_LAPSE = 0.2
 
 
 def present_value(persona: Persona, amount: float, delay_days: int) -> float:
@@ -22,7 +23,8 @@ def choose(persona: Persona, random: Random, show: Json, scale: float) -> Json:
         present_value(persona, option["amount"], option["delay_days"]) for option in show["options"]
     )
     sharpness = persona.trait("choice_sharpness", lambda r: _SHARPNESS * r.lognormvariate(0, 0.3))
-    lean = 0.0 if persona.careless else tanh(sharpness * (later - today) / scale / 2)
-    waited = random.random() < 0.5 + (0.5 - _LAPSE) * lean
+    lean = tanh(sharpness * (later - today) / scale / 2)
+    lapse = _CARELESS_LAPSE if persona.careless else _LAPSE
+    waited = random.random() < 0.5 + (0.5 - lapse) * lean
     rt_ms = random.lognormvariate(6.4 if persona.careless else 7.8, 0.4)
     return {"choice": int(waited), "rt_ms": rt_ms, "duration_ms": rt_ms + 250}

@@ -182,6 +182,9 @@ class Titration(Part, Staircase):
     def minutes(self) -> float:
         return 3 * self.has_questionnaire + self.stable_trials / 8
 
+    def typical_trials(self) -> int:
+        return len(kirby.ITEMS) * self.has_questionnaire + 2 * self.stable_trials
+
     def player(self, persona: Persona, random: Random) -> Player:
         def play(kind: str, show: Json) -> Json:
             if kind == "pages":
@@ -189,6 +192,9 @@ class Titration(Part, Staircase):
             return chooser.choose(persona, random, show, self.questionnaire_scale)
 
         return play
+
+    def prerequisites(self) -> Sequence[str]:
+        return (self.same_start_as,) if self.same_start_as else ()
 
     def faults(self, outline: Outline) -> list[str]:
         if self.same_start_as is None:

@@ -54,6 +54,9 @@ class RewardRatings(Part):
     def minutes(self) -> float:
         return 0.4
 
+    def typical_trials(self) -> int:
+        return 2
+
     def player(self, persona: Persona, random: Random) -> Player:
         def play(kind: str, show: Json) -> Json:
             worth, worst, best = (
@@ -63,6 +66,9 @@ class RewardRatings(Part):
             return attractiveness.simulated_rating(100 * (worth - worst) / (best - worst), random)
 
         return play
+
+    def prerequisites(self) -> Sequence[str]:
+        return (self.titration,)
 
     def faults(self, outline: Outline) -> list[str]:
         return titration_faults(outline, "titration", self.titration)

@@ -1,0 +1,53 @@
+import re
+
+from cuewave.conduct.simulation import simulate
+from cuewave.study.parsing import parse_study
+from cuewave.study.starters import preset_text
+from tests.parts.gem.studies import gem_study, indifferent_at, take_part, waves
+from tests.support.studies import exported, live_study
+
+BRIEF = "trials_per_condition = 3\nattention_checks = 0\npractice_trials = 0"
+TITRATING, CARRYING = ["titration", "gem"], ["gem"]
+
+
+def visit(lab, client, clock, study_waves, amounts_by_day):
+    live_study(lab, gem_study(gem=BRIEF, more=study_waves))
+    last_day = 0
+    for day, amount in amounts_by_day.items():
+        clock.advance(days=day - last_day)
+        assert take_part(client, day=day, titration=indifferent_at(amount)).outcome == "finished"
+        last_day = day
+    trials = exported(lab, "gem-trials")
+    return trials, trials.query("reward == 'immediate'").groupby("day").amount.agg(set).to_dict()
+
+
+def test_each_wave_has_unseen_gems_and_the_latest_titrations_amount(lab, client, clock):
+    plan = waves(day0=TITRATING, day3=CARRYING, day14=TITRATING, day28=CARRYING)
+    trials, amounts = visit(lab, client, clock, plan, {0: 13, 3: 5, 14: 21, 28: 5})
+    assert amounts == {0: {13}, 3: {13}, 14: {21}, 28: {21}}
+    assert trials.stimulus.nunique() == 16
+    assert trials.groupby("reward").edge.nunique().tolist() == [1, 1]
+    rated = exported(lab, "ratings").groupby("day").item.agg(set)
+    assert rated.to_dict() == trials.groupby("day").stimulus.agg(set).to_dict()
+
+
+def test_missing_the_wave_that_titrates_again_carries_the_first_amount(lab, client, clock):
+    plan = waves(day0=TITRATING, day3=TITRATING, day14=CARRYING)
+    assert visit(lab, client, clock, plan, {0: 9, 14: 21})[1] == {0: {9}, 14: {9}}
+
+
+def test_the_follow_up_that_the_preset_suggests_is_valid():
+    text = re.sub(r"^# (?=\[\[waves|day =|base_pay|parts =)", "", preset_text("gem"), flags=re.M)
+    assert [wave.day for wave in parse_study(text).waves] == [0, 3]
+
+
+def test_a_study_can_hold_both_tasks(lab):
+    both = ["titration", ["gem", "robot"], "lottery"]
+    robot = '[parts.robot]\ntype = "robot"\nvariant = "modified"\n'
+    live_study(lab, gem_study(more=waves(day0=both, day3=both[1:]) + robot))
+    simulate(lab, "study", participants=3, seed=1)
+    sessions = exported(lab, "sessions", rehearsal=True)
+    assert set(sessions.day) == {0, 3}
+    for table, count in (("gem-trials", 200), ("robot-trials", 240)):
+        trials = exported(lab, table, rehearsal=True)
+        assert trials.groupby(["subject", "day"]).size().tolist() == [count] * len(sessions)
