@@ -55,7 +55,7 @@ def test_hitting_a_wall_counts_as_a_divergence():
     def walled(position):
         return (-np.inf if position[0] > 1 else -0.5 * position @ position), -position
 
-    posterior = sample(target(walled), Budget(2, 50, 100, 100))
+    posterior = sample(target(walled), Budget(2, 50, 100, 100, target_accept=0.8))
     assert posterior.sampling.divergences == posterior.diverging.sum() > 0
 
 
@@ -92,3 +92,11 @@ def test_an_interruption_stops_the_chains():
 def test_one_chain_is_refused():
     with pytest.raises(Refusal, match="chains must be at least 2"):
         Budget(chains=1)
+
+
+def test_divergences_bring_smaller_steps_and_if_they_remain_a_failure():
+    def half_normal(position):
+        return (-np.inf if position[0] > 0 else -0.5 * position @ position), -position
+
+    sampling = sample(target(half_normal), Budget(2, 30, 30, 30)).sampling
+    assert (sampling.target_accept, sampling.converged) == (0.98, False)

@@ -4,9 +4,9 @@ import ctypes
 import math
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS, diagnose, is_converged
+from cuewave.analysis.results import Progress, no_progress
 from cuewave.errors import Refusal
 
 with warnings.catch_warnings():
@@ -26,8 +27,6 @@ with warnings.catch_warnings():
 Vector = NDArray[np.float64]
 Draws = NDArray[np.float32]
 """Indexed by chain, draw and quantity."""
-Progress = Callable[[str, int, int], None]
-"""Told what is under way, how many of its steps are done, and how many there are."""
 
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
 _DENSITY = ctypes.CFUNCTYPE(
@@ -40,10 +39,10 @@ _RECORDER = ctypes.CFUNCTYPE(
 NOT_FINITE = 3
 _FATAL = -1
 _GROWTH = 1.5
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """The Progress that shows nothing."""
+# A larger share of divergent transitions than the first starts the run again, at the next of these
+# acceptance rates. A larger share than the second, at the end, means that it has not converged.
+_RETRY_DIVERGENT, _MAX_DIVERGENT = 0.001, 0.01
+_CAUTIOUS_ACCEPTS = (0.9, 0.98)
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,22 @@ class Budget:
     draws: int = 500
     """Draws before the first check of convergence. Each failed check adds half as many again."""
     max_draws: int = 10_000
-    target_accept: float = 0.8
+    target_accept: float | None = None
+    """Unless set, the model's own, which is raised if transitions diverge."""
 
     def __post_init__(self) -> None:
         for name, least in (("chains", 2), ("warmup", 20), ("draws", 20), ("max_draws", 20)):
             if getattr(self, name) < least:
                 raise Refusal(f"{name} must be at least {least}, not {getattr(self, name)}.")
-        if not 0 < self.target_accept < 1:
+        if self.target_accept is not None and not 0 < self.target_accept < 1:
             raise Refusal(f"target_accept must lie between 0 and 1, not {self.target_accept}.")
+
+    def checks(self) -> Iterator[int]:
+        length = self.draws
+        while length < self.max_draws:
+            yield length
+            length = math.ceil(length * _GROWTH)
+        yield self.max_draws
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,7 @@ class Target:
     """A random first position."""
     quantities: Callable[[Draws], NDArray[np.floating[Any]]] = lambda positions: positions
     """From positions (along the last axis) to what is reported, by which convergence is judged."""
+    target_accept: float = 0.8
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class Sampling:
     """How a run went."""
 
     budget: Budget
+    target_accept: float
     draws: int
     """Kept from each chain."""
     divergences: int
@@ -110,7 +119,7 @@ class Sampling:
             f"{self.budget.chains} chains of {self.draws:,} draws: the largest R-hat is "
             f"{self.max_r_hat:.3f} (at most {MAX_R_HAT} is needed) and the smallest effective "
             f"sample size {np.floor(self.min_ess):,.0f} (at least {MIN_ESS}). "
-            f"Divergent transitions: {self.divergences:,}."
+            f"Divergent transitions: {self.divergences:,} (at most {_MAX_DIVERGENT:.0%})."
         )
         return f"Converged after {figures}" if self.converged else f"Not converged after {figures}"
 
@@ -153,36 +162,46 @@ def sample(
 ) -> Posterior:
     """Sample until every quantity has converged, or to `budget.max_draws`."""
     budget = budget or Budget()
-    with ExitStack() as running:
-        chains = []
-        for stream in np.random.default_rng(seed).spawn(budget.chains):
-            chains.append(_Chain(target, budget, stream))
-            running.callback(chains[-1].stop)
-        length = min(budget.draws, budget.max_draws)
-        while True:
-            _advance(chains, budget.warmup + length, progress, stage)
-            draws = np.stack([chain.quantities() for chain in chains])
-            last = length == budget.max_draws
-            diagnostics = diagnose(draws, stop_at_failure=not last)
-            if last or is_converged(diagnostics):
-                break
-            length = min(math.ceil(length * _GROWTH), budget.max_draws)
+    accepts = [target.target_accept, *(a for a in _CAUTIOUS_ACCEPTS if a > target.target_accept)]
+    if budget.target_accept is not None:
+        accepts = [budget.target_accept]
+    rng = np.random.default_rng(seed)
+    for accept in accepts:
+        with ExitStack() as running:
+            chains = []
+            for stream in rng.spawn(budget.chains):
+                chains.append(_Chain(target, budget, accept, stream))
+                running.callback(chains[-1].stop)
+            for length in budget.checks():
+                # nutpie stores a draw's statistics after handing it over, hence the one more.
+                _advance(chains, budget.warmup + length + 1, progress, stage)
+                posterior = _gather(chains, budget, accept, length)
+                if accept != accepts[-1] and posterior.diverging.mean() > _RETRY_DIVERGENT:
+                    break
+                if posterior.sampling.converged or length == budget.max_draws:
+                    return posterior
+    raise AssertionError("The last run always ends by returning.")
 
-    def statistic(name: str) -> NDArray[Any]:
-        end = budget.warmup + length
-        return np.stack([np.asarray(chain.statistics.column(name))[:end] for chain in chains])
 
-    diverging = statistic("diverging")[:, budget.warmup :]
+def _gather(chains: Sequence["_Chain"], budget: Budget, accept: float, length: int) -> Posterior:
+    draws = np.stack([chain.quantities()[:length] for chain in chains])
+    tables = [chain.statistics() for chain in chains]
+    diverging, energy, steps = (
+        np.stack([np.asarray(table.column(name))[: budget.warmup + length] for table in tables])
+        for name in ("diverging", "energy", "n_steps")
+    )
+    diverging, energy = diverging[:, budget.warmup :], energy[:, budget.warmup :]
+    diagnostics = diagnose(draws, stop_at_failure=length < budget.max_draws)
     sampling = Sampling(
         budget=budget,
+        target_accept=accept,
         draws=length,
         divergences=int(diverging.sum()),
-        gradients=int(statistic("n_steps").sum()),
+        gradients=int(steps.sum()),
         max_r_hat=float(diagnostics["r_hat"].to_numpy().max()),
         min_ess=float(diagnostics[["ess", "ess_tail"]].to_numpy().min()),
-        converged=is_converged(diagnostics),
+        converged=is_converged(diagnostics) and bool(diverging.mean() <= _MAX_DIVERGENT),
     )
-    energy = statistic("energy")[:, budget.warmup :]
     return Posterior(draws, diverging, energy, diagnostics, sampling)
 
 
@@ -202,9 +221,10 @@ class _Chain:
     the callback that receives each draw. It keeps its tuning, and no draw is wasted.
     """
 
-    def __init__(self, target: Target, budget: Budget, rng: np.random.Generator) -> None:
+    def __init__(
+        self, target: Target, budget: Budget, accept: float, rng: np.random.Generator
+    ) -> None:
         self.done = 0
-        self.statistics: Any = None
         self._target = target
         self._warmup = budget.warmup
         self._allowed: float = 0
@@ -217,28 +237,25 @@ class _Chain:
         density = target.log_density
         if not isinstance(density, CompiledDensity):
             density = CompiledDensity(in_python, np.zeros(1))
-        # This class is nutpie's way in for C functions. It needs nothing of PyMC.
-        model = CompiledPyMCModel(
-            dims=None,
-            compiled_logp_func=density,
-            compiled_expand_func=SimpleNamespace(address=recorder),
-            initial_point_func=lambda _seed: np.array(target.start(rng), dtype=np.float64),
-            shared_data={},
-            user_data=density.data,
-            n_expanded=1,
-            shape_info=(["draw_number"], None, [(1,)]),
-            logp_func=None,
-            expand_func=None,
-            _n_dim=target.dimension,
-            _shapes={},
-            _coords={},
-        )
+        # This class is nutpie's way in for C functions. Its other fields serve PyMC alone.
+        unused = dict.fromkeys(field.name for field in fields(CompiledPyMCModel))
+        needed: dict[str, Any] = {
+            "compiled_logp_func": density,
+            "compiled_expand_func": SimpleNamespace(address=recorder),
+            "initial_point_func": lambda _seed: np.array(target.start(rng), dtype=np.float64),
+            "user_data": density.data,
+            "n_expanded": 1,
+            "shape_info": (["draw_number"], None, [(1,)]),
+            "_n_dim": target.dimension,
+            "_coords": {},
+        }
+        model = CompiledPyMCModel(**unused | needed)
         self._sampler = nutpie.sample(
             model,
             chains=1,
             tune=budget.warmup,
-            draws=budget.max_draws,
-            target_accept=budget.target_accept,
+            draws=budget.max_draws + 2,
+            target_accept=accept,
             seed=int(rng.integers(2**63)),
             blocking=False,
             progress_bar=False,
@@ -268,11 +285,15 @@ class _Chain:
         self._quantities.append(self._target.quantities(fresh[None])[0].astype(np.float32))
         return np.concatenate(self._quantities)
 
+    def statistics(self) -> Any:
+        _, (table,) = self._sampler.inspect().get_arrow_trace()
+        return table
+
     def stop(self) -> None:
         self.allow(math.inf)
-        # After an error there is no trace to take, and that error is the one to report.
+        # A chain that has failed can't be cancelled, and its failure is already on its way up.
         with suppress(RuntimeError, ValueError):
-            _, (self.statistics,) = self._sampler.abort().get_arrow_trace()
+            self._sampler.cancel()
 
     def _record(self, size: int, _outputs: int, position: Any, output: Any, _data: int) -> int:
         output[0] = self.done

@@ -1,0 +1,224 @@
+"""The report of `cuewave fit robot`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.figures import BLUE, GREY, INK, LINES
+from cuewave.analysis.page import Page
+from cuewave.analysis.robot_fit import labels, loo
+from cuewave.analysis.robot_fit.hierarchy import Fitter
+from cuewave.analysis.robot_fit.labels import listed, number, with_interval
+from cuewave.analysis.robot_fit.models import Model, kind_of
+from cuewave.analysis.robot_fit.predictive import REPLICATES
+from cuewave.analysis.robot_fit.reliability_section import add_reliability
+from cuewave.analysis.robot_fit.sampling_section import add_sampling
+from cuewave.analysis.trials import Trials, counted
+from cuewave.trialfile import ROBOT_TYPES
+
+Tables = Mapping[str, pd.DataFrame]
+Names = Mapping[int, str]
+
+
+def fit_page(
+    tables: Tables, best: Model, trials: Trials, fitter: Fitter, warnings: list[str]
+) -> Page:
+    page = Page("Robot task: learning models", fitter.seed, trials, warnings, labels.LIBRARIES)
+    names = trials.sessions
+    of_best = {name: table[table["model"] == best.name] for name, table in tables.items()}
+    _add_estimates(page, of_best, best, names, tables["group"]["model"].nunique())
+    _add_checks(page, of_best, best, names)
+    _add_comparison(page, tables["comparison"], names)
+    add_reliability(page, tables, best, names)
+    diagnostics = tables["diagnostics"]
+    data = [
+        labels.sessions_named(sessions, names) + ("" if kind == "session" else f", {kind}")
+        for kind, sessions in zip(diagnostics["kind"], diagnostics["sessions"], strict=True)
+    ]
+    add_sampling(page, diagnostics, data, fitter.budget)
+    return page
+
+
+def _add_estimates(page: Page, tables: Tables, model: Model, names: Names, fitted: int) -> None:
+    page.section(f"Estimates of {model.name}")
+    kinds = list(dict.fromkeys(map(kind_of, model.parameters)))
+    lead = (
+        f"{model.name} predicts best of the {fitted} models fitted; the CSV files hold them all. "
+    )
+    roles = {
+        "beta": "β is how strongly learned values steer the choice",
+        "tau": "τ is the pull towards pressing, whatever has been learned",
+        "eta": "η is how far one outcome moves a value",
+        "xi": "ξ is the share of choices made at random",
+    }
+    page.text(
+        (lead if fitted > 1 else "")
+        + "; ".join(roles[kind] for kind in kinds)
+        + ". Each session is fitted separately, with all its people at once."
+    )
+    group, people = tables["group"], tables["subject-estimates"]
+    reading = (
+        "Small dots are people's posterior means. Black marks give the group value, which is that "
+        f"of the median person, with its 95% interval.{_pavlovian_reading(group, names)}"
+    )
+    height = 0.2 + 1.7 * labels.panel_rows(model.parameters)
+    with page.figure("Parameters of the group and of each person", reading, height) as figure:
+        jitter = np.random.default_rng(0)
+        panels = labels.panels(figure, model.parameters)
+        for name, axes in panels.items():
+            own, centre = people[people["parameter"] == name], group[group["parameter"] == name]
+            place = own["session"].map({session: n for n, session in enumerate(names)})
+            spread = place + jitter.uniform(-0.25, 0.25, len(own))
+            axes.scatter(spread, own["mean"], 5, labels.colour(name), alpha=0.4, linewidths=0)
+            axes.vlines(range(len(names)), centre["lower"], centre["upper"], INK)
+            axes.plot(range(len(names)), centre["mean"], "_", color=INK, ms=11, mew=1.4)
+            axes.set_xticks(range(len(names)), names.values(), rotation=45 * (len(names) > 3))
+            axes.set(xlim=(-0.6, len(names) - 0.4), ylabel=labels.MEANINGS[kind_of(name)])
+            if kind_of(name) == "tau":
+                axes.axhline(0, color=GREY, linewidth=0.6, zorder=0)
+            if name.endswith("_lose"):
+                axes.sharey(panels[name.replace("_lose", "_win")])
+                axes.autoscale(axis="y")
+    for title, table, note in (
+        ("Group values", group, "Posterior means, with central 95% intervals."),
+        (
+            "Spread between people",
+            tables["spread"],
+            "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ.",
+        ),
+    ):
+        shown = {"Parameter": [labels.meaning(name) for name in model.parameters]}
+        for session, rows in table.groupby("session"):
+            cells = zip(rows["mean"], rows["lower"], rows["upper"], strict=True)
+            shown[names[int(str(session))]] = [with_interval(*cell) for cell in cells]
+        page.table(title, pd.DataFrame(shown), note, dict.fromkeys(names.values(), str))
+
+
+def _pavlovian_reading(group: pd.DataFrame, names: Names) -> str:
+    if "tau_win" not in set(group["parameter"]):
+        return ""
+    tau = group.set_index(["parameter", "session"])["mean"]
+    gaps = [
+        f"{number(tau['tau_win', session] - tau['tau_lose', session])} ({name.lower()})"
+        for session, name in names.items()
+    ]
+    return f" A Pavlovian bias shows as τ win above τ lose: the gap is {listed(gaps)}."
+
+
+def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
+    page.section("Posterior predictive checks")
+    page.text(
+        f"People simulated from {model.name}'s posterior played each real person's schedule up to "
+        f"{REPLICATES} times, learning from their own choices. A model that fits gives data like "
+        "those observed."
+    )
+    curves, people = tables["predicted-curves"], tables["predicted-subjects"]
+    miss = (curves["observed"] - curves["predicted"]).abs()
+    reading = (
+        "Dots are the observed share of go responses; lines and bands are the simulations' mean "
+        f"and central 95%. {_inside(curves):.0%} of the dots lie in their bands, where a perfect "
+        f"model would have about 95%. The mean miss is {100 * miss.mean():.1f} percentage points."
+    )
+    width = min(7.2, 1.8 + 2.6 * len(names))
+    with page.figure("Learning curves, observed and predicted", reading, 2.7, width) as figure:
+        row = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+        for axes, (session, name) in zip(row, names.items(), strict=True):
+            for robot in ROBOT_TYPES:
+                one = curves[(curves["session"] == session) & (curves["robot"] == robot)]
+                x, colour = one["exposure"], LINES[robot]["color"]
+                axes.fill_between(x, one["lower"], one["upper"], color=colour, alpha=0.18, lw=0)
+                axes.plot(x, one["predicted"], **LINES[robot])
+                fill = "white" if robot.startswith("n") else colour
+                axes.plot(x, one["observed"], "o", color=colour, mfc=fill, ms=2.8, mew=0.7)
+            axes.set(title=name, xlabel="Showing of the robot", ylim=(0, 1))
+            axes.locator_params(axis="x", integer=True, nbins=6)
+        row[0].set_ylabel("Share of go responses")
+        across = 4 if len(names) > 1 else 2
+        figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=across)
+
+    reading = (
+        "Each dot is one person in one session; on the diagonal, the model has their share of go "
+        f"responses exactly. {_inside(people):.0%} lie within their central 95% of simulations. "
+        "A cloud steeper than the diagonal is expected, since predictions average over luck."
+    )
+    with page.figure("Each person's go responses, observed and predicted", reading, 2.2) as figure:
+        row = figure.subplots(1, len(ROBOT_TYPES), sharey=True)
+        for axes, robot in zip(row, ROBOT_TYPES, strict=True):
+            one, line = people[people["robot"] == robot], LINES[robot]
+            axes.axline((0, 0), slope=1, color=GREY, linewidth=0.6)
+            axes.scatter(one["predicted"], one["observed"], 6, line["color"], alpha=0.45, lw=0)
+            axes.set(title=line["label"], xlabel="Predicted", aspect="equal")
+            axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        row[0].set_ylabel("Observed")
+
+
+def _inside(checks: pd.DataFrame) -> float:
+    return float(checks["observed"].between(checks["lower"] - 1e-9, checks["upper"] + 1e-9).mean())
+
+
+def _add_comparison(page: Page, comparison: pd.DataFrame, names: Names) -> None:
+    page.section("Model comparison")
+    by_session = {
+        names.get(session, "All sessions"): comparison[comparison["session"] == session]
+        for session in comparison["session"].unique()
+    }
+    title, overall = list(by_session.items())[-1]
+    trials, high = int(overall["trials"].iloc[0]), int(overall["high_k"].max())
+    page.text(
+        "The LOO deviance is −2 times the summed log probability that a model gives each choice "
+        "when that choice is left out of the fit (PSIS-LOO). Lower is better, and tossing a coin "
+        f"would score {2 * np.log(2) * trials:,.0f}. The paper's tables put probabilities in place "
+        "of their logs, so their values are not comparable with these."
+        + (
+            f" The estimate is rough (Pareto k above {loo.HIGH_K}) for up to "
+            f"{counted(high, 'trial')} of {trials:,}."
+            if high
+            else ""
+        )
+    )
+    if len(overall) > 1:
+        _draw_comparison(page, by_session)
+    else:
+        page.text("To compare models, name several with --model, or use --model all.")
+    columns = {
+        "model": ("Model", ""),
+        "parameters": ("Parameters", "d"),
+        "loo_deviance": ("LOO deviance", ",.0f"),
+        "se": ("SE", ",.0f"),
+        "difference": ("Behind the best", ",.0f"),
+        "difference_se": ("Its SE", ",.0f"),
+        "p_loo": ("Effective parameters", ",.0f"),
+        "accuracy": ("Accuracy", ".1%"),
+    }
+    page.table(
+        f"PSIS-LOO, {title.lower()}",
+        overall[list(columns)].rename(columns={name: to for name, (to, _) in columns.items()}),
+        "Parameters are for each person. Accuracy is in-sample: the share of choices to which the "
+        "model gave a probability above a half.",
+        {heading: form for heading, form in columns.values() if form},
+    )
+
+
+def _draw_comparison(page: Page, by_session: Tables) -> None:
+    overall = list(by_session.values())[-1]
+    best = loo.best_of(overall)
+    rivals = [name for name in loo.rivals_in(overall) if name != best]
+    margin = f"the paper's margin of {loo.CLEAR_DIFFERENCE} standard errors"
+    reading = (
+        "How far each model is behind the best, with two standard errors of that difference. "
+        f"The scale is logarithmic beyond 100. {best} predicts best, "
+        + (f"but is within {margin} of {listed(rivals)}." if rivals else f"by more than {margin}.")
+    )
+    height, width = 0.9 + 0.2 * len(overall), min(7.2, 2 + 2.2 * len(by_session))
+    with page.figure("Models by LOO deviance", reading, height, width) as figure:
+        row = figure.subplots(1, len(by_session), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, (title, one) in zip(row, by_session.items(), strict=True):
+            axes.axvline(0, color=GREY, linewidth=0.6)
+            error = 2 * one["difference_se"]
+            axes.errorbar(one["difference"], one["model"], xerr=error, fmt="o", color=BLUE, lw=1)
+            axes.set_xscale("symlog", linthresh=100, linscale=0.6)
+            axes.xaxis.set_major_formatter(lambda value, _: number(value, 0))
+            axes.set_title(title)
+        row[0].set_ylim(len(overall) - 0.5, -0.5)
+        figure.supxlabel("LOO deviance above the best model's")

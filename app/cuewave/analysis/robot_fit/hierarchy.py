@@ -1,0 +1,137 @@
+"""The hierarchical posterior, in coordinates that NUTS moves through quickly.
+
+An effect is something that is normal across people: a parameter or, in a joint fit of two halves,
+a parameter's average over the halves or half of its difference. A position holds each effect's
+mean, each effect's log sigma, and then z[effect, person].
+
+z is a person's distance from where they would be expected, given the group and a rough Gaussian
+stand-in for their own data, in units of the uncertainty that would remain. For someone whose data
+say little, that is the non-centred form; for someone whose data say much, the centred form. The
+stand-in comes from a short pilot run. It is only a change of variables: a poor one costs time, and
+leaves the posterior as it is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cuewave.analysis import nuts
+from cuewave.analysis.results import Progress, no_progress
+from cuewave.analysis.robot_fit import kernel
+from cuewave.analysis.robot_fit.lanes import Lanes
+from cuewave.analysis.robot_fit.models import Model, Values, kind_of
+
+_PILOT = nuts.Budget(chains=2, warmup=100, draws=100, max_draws=100, target_accept=0.8)
+# Bolder than the usual 0.8, for half as many effective draws again. Divergences raise it.
+_TARGET_ACCEPT = 0.7
+_TYPICAL_MEAN = {"beta": 0.5, "tau": 0.0, "eta": -0.5, "xi": 0.0}
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Latent values, behind any leading axes of chain and draw."""
+
+    mean: Values
+    """[..., effect]"""
+    sigma: Values
+    people: Values
+    """[..., effect, person]"""
+
+
+class Hierarchy:
+    def __init__(self, model: Model, lanes: Lanes, centring: Values | None = None) -> None:
+        """`centring` is the stand-in: [0] its precision, [1] that times its mean."""
+        self.model, self.lanes = model, lanes
+        self._scales = np.tile(model.effect_scales, lanes.halves)
+        self._shape = (len(self._scales), len(lanes.subjects))
+        self._centring = np.zeros((2, *self._shape)) if centring is None else centring
+        codes, block_rows = lanes.in_blocks()
+        # Held here because the kernel has only their addresses.
+        self._arrays = (codes, block_rows, model.sources, self._scales, self._centring)
+        sizes = (len(block_rows) - 1, *self._shape, lanes.halves)
+        self._header = np.array([*sizes, *(a.ctypes.data for a in self._arrays)], dtype=np.int64)
+
+    def target(self) -> nuts.Target:
+        density = nuts.CompiledDensity(kernel.log_posterior.address, self._header)
+        effects, people = self._shape
+        size = effects * (2 + people)
+        return nuts.Target(size, density, self._start, self.quantities, _TARGET_ACCEPT)
+
+    def quantities(self, positions: Values) -> Values:
+        """Positions with each z turned into the person's latent value, and log sigma into sigma."""
+        at = self.unpack(positions)
+        sigma = np.exp(at.sigma)
+        mean, sd = at.mean[..., None], (self._scales.astype(sigma.dtype) * sigma)[..., None]
+        precision, pull = self._centring.astype(sigma.dtype)
+        remaining = sd / np.sqrt(1 + precision * sd**2)
+        people = mean + remaining * (remaining * (pull - precision * mean) + at.people)
+        return np.concatenate([at.mean, sigma, people.reshape(*positions.shape[:-1], -1)], axis=-1)
+
+    def unpack(self, draws: Values) -> Effects:
+        count = self._shape[0]
+        people = draws[..., 2 * count :].reshape(*draws.shape[:-1], *self._shape)
+        return Effects(draws[..., :count], draws[..., count : 2 * count], people)
+
+    def recentred(self, pilot: Values) -> "Hierarchy":
+        """With the stand-in that would give these draws: what they know beyond the group."""
+        at = self.unpack(pilot.reshape(-1, pilot.shape[-1]).astype(np.float64))
+        prior = 1 / np.mean((self._scales * at.sigma) ** 2, axis=0)[:, None]
+        mean = at.mean.mean(axis=0)[:, None]
+        variance = np.maximum(at.people.var(axis=0), 1e-6)
+        precision = np.maximum(1 / variance - prior, 0)
+        pull = (precision + prior) * at.people.mean(axis=0) - prior * mean
+        return Hierarchy(self.model, self.lanes, np.array([precision, pull]))
+
+    def _start(self, rng: np.random.Generator) -> nuts.Vector:
+        """Scattered widely, but with a positive beta: far below zero, eta is stuck at zero."""
+        count, people = self._shape
+        mean = np.zeros(count)
+        mean[: len(self.model.parameters)] = [
+            _TYPICAL_MEAN[kind_of(name)] for name in self.model.parameters
+        ]
+        return np.concatenate(
+            [
+                mean + rng.uniform(-0.4, 0.4, count),
+                rng.uniform(-2, -0.5, count),
+                rng.uniform(-1, 1, count * people),
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    lanes: Lanes
+    effects: Effects
+    posterior: nuts.Posterior
+
+    def people(self, most: int) -> Values:
+        """Up to `most` evenly spaced draws of people's latent values: [person, effect, draw]."""
+        pooled = self.posterior.draws.reshape(-1, self.posterior.draws.shape[-1])
+        picks = np.linspace(0, len(pooled) - 1, min(most, len(pooled))).astype(int)
+        effects, people = self.effects.people.shape[2:]
+        return pooled[picks, 2 * effects :].reshape(-1, effects, people).transpose(2, 1, 0)
+
+    def failure(self, title: str) -> str:
+        """What to say first if the fit has not converged."""
+        return (
+            f"{title}: {self.posterior.sampling.verdict()} Do not use its numbers. "
+            "A larger --max-draws or --warmup, or a simpler model, may converge."
+        )
+
+
+@dataclass(frozen=True)
+class Fitter:
+    budget: nuts.Budget
+    seed: int = 0
+    progress: Progress = no_progress
+
+    def fit(self, model: Model, lanes: Lanes, stage: str = "Sampling") -> Fit:
+        def run(hierarchy: Hierarchy, budget: nuts.Budget, stage: str) -> nuts.Posterior:
+            target = hierarchy.target()
+            return nuts.sample(target, budget, seed=self.seed, progress=self.progress, stage=stage)
+
+        plain = Hierarchy(model, lanes)
+        hierarchy = plain.recentred(run(plain, _PILOT, stage).draws)
+        posterior = run(hierarchy, self.budget, stage)
+        return Fit(model, lanes, hierarchy.unpack(posterior.draws), posterior)

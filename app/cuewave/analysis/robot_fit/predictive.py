@@ -1,0 +1,47 @@
+"""Simulated people, who play real schedules and learn from their own choices."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cuewave.analysis.robot_fit import kernel
+from cuewave.analysis.robot_fit.hierarchy import Fit
+from cuewave.analysis.robot_fit.lanes import Lanes
+from cuewave.analysis.robot_fit.models import Model, Values
+
+REPLICATES = 400
+
+
+def play(model: Model, lanes: Lanes, latent: Values, rng: np.random.Generator) -> NDArray[np.uint8]:
+    """Choices by trial and replicate, for people whose values are latent[person, parameter, :]."""
+    choices = np.empty((len(lanes.codes), latent.shape[2]), dtype=np.uint8)
+    for person, valence, span in lanes.each():
+        luck = rng.random(choices[span].shape, dtype=np.float32)
+        went = np.empty_like(luck)
+        kernel.replay(lanes.codes[span], model.by_kind(latent[person], valence), luck, went)
+        choices[span] = went
+    return choices
+
+
+def simulate(model: Model, lanes: Lanes, latent: Values, rng: np.random.Generator) -> Lanes:
+    """The same schedules, played once by people whose values are latent[person, parameter]."""
+    trials = lanes.trials
+    choice = play(model, lanes, latent[..., None], rng)[:, 0]
+    go_pays = trials["choice"] == trials["rewarded"]
+    return Lanes.of(trials.assign(choice=choice, rewarded=(go_pays == choice).astype(int)))
+
+
+def checks(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Observed and predicted go rates: the group's learning curves, and each person's by robot."""
+    choices = play(fit.model, fit.lanes, fit.people(REPLICATES), rng)
+    trials = fit.lanes.trials[fit.lanes.counted]
+
+    def go_rates(*by: str) -> pd.DataFrame:
+        groups = trials.groupby(list(by))
+        table = groups["choice"].agg(trials="size", observed="mean").reset_index()
+        # The index holds each trial's row in `choices`.
+        rates = np.array([choices[rows.index].mean(axis=0) for _, rows in groups["choice"]])
+        lower, upper = np.quantile(rates, [0.025, 0.975], axis=1)
+        return table.assign(predicted=rates.mean(axis=1), lower=lower, upper=upper)
+
+    return go_rates("robot", "exposure"), go_rates("subject", "robot")

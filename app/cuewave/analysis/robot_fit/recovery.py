@@ -1,0 +1,158 @@
+"""`cuewave recover robot`: simulate people with known parameters, fit them, and compare."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.nuts import Budget
+from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.robot_fit import estimates, loo
+from cuewave.analysis.robot_fit.hierarchy import Fit, Fitter
+from cuewave.analysis.robot_fit.lanes import Lanes
+from cuewave.analysis.robot_fit.models import Values, models_named, natural
+from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
+from cuewave.analysis.robot_fit.predictive import simulate
+from cuewave.analysis.robot_fit.recovery_page import recovery_page
+from cuewave.analysis.trials import Trials, robot_trials
+from cuewave.errors import Refusal
+
+MIN_PEOPLE, MAX_PEOPLE = 3, 5000
+MAX_REPEATS = 1000
+
+
+def recover_robot(
+    design: Trials | pd.DataFrame,
+    *,
+    truth: Path | str | None = None,
+    session: int | None = None,
+    models: str | Sequence[str] = ("M7",),
+    people: int | None = None,
+    repeats: int = 1,
+    budget: Budget | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Results:
+    """Simulate each model on the schedules of one session of `design`, and fit every model to it.
+
+    People are drawn from the fit saved in the folder `truth`, or else from the published one.
+    `session` picks from both, and is the first unless given. `people` is the design's unless given.
+    """
+    chosen = models_named(models)
+    design = design if isinstance(design, Trials) else robot_trials(design)
+    design = design.only_session(min(design.sessions) if session is None else session)
+    population = PUBLISHED if truth is None else read_population(Path(truth), session)
+    groups = {model.name: population.latent(model) for model in chosen}
+    people = design.frame["subject"].nunique() if people is None else people
+    if not MIN_PEOPLE <= people <= MAX_PEOPLE:
+        raise Refusal(f"Recovery takes {MIN_PEOPLE} to {MAX_PEOPLE:,} people, not {people:,}.")
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise Refusal(f"Recovery takes 1 to {MAX_REPEATS:,} repeats, not {repeats:,}.")
+    schedules = _schedules(design.frame, people)
+
+    fitter = Fitter(budget or Budget(), seed, progress)
+    rng = np.random.default_rng(seed)
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    failures = []
+    for repeat, source in product(range(1, repeats + 1), chosen):
+        mean, sigma = groups[source.name]
+        latent = rng.normal(mean, sigma * source.effect_scales, (people, len(mean)))
+        lanes = simulate(source, schedules, latent, rng)
+        tables, scores = [], {}
+        for model in chosen:
+            title = f"{model.name} on data from {source.name}, repeat {repeat}"
+            count = (
+                f"fit {len(parts['diagnostics']) + len(scores) + 1} of {repeats * len(chosen) ** 2}"
+            )
+            fit = fitter.fit(model, lanes, f"{title} ({count})")
+            tables.append(estimates.diagnostics_row(fit))
+            if not fit.posterior.sampling.converged:
+                failures.append(fit.failure(title))
+            if model == source:
+                for name, table in _against_truth(fit, mean, sigma, latent).items():
+                    parts[name].append(_labelled(table, repeat=repeat, model=model.name))
+            scores[model.name] = loo.pointwise(fit) if len(chosen) > 1 else pd.DataFrame()
+        labels = {"repeat": repeat, "simulated": source.name}
+        parts["diagnostics"] += [_labelled(pd.DataFrame([row]), **labels) for row in tables]
+        if len(chosen) > 1:
+            parts["comparison"].append(_labelled(loo.compare(scores), **labels))
+
+    results = {name: pd.concat(part, ignore_index=True) for name, part in parts.items()}
+    results["recovery"] = _recovery(results["subjects"])
+    results["confusion"] = _confusion(results["subjects"])
+    if len(chosen) > 1:
+        results["model-recovery"] = _model_recovery(results["comparison"])
+    page = recovery_page(results, population.origin, fitter, failures)
+    return Results(results, page, converged=not failures)
+
+
+def _schedules(frame: pd.DataFrame, people: int) -> Lanes:
+    """The design's people in turn, as often as it takes."""
+    rows = list(frame.groupby("subject").indices.values())
+    taken = [rows[person % len(rows)] for person in range(people)]
+    names = [f"sim{person + 1:04}" for person in range(people)]
+    subject = np.repeat(names, [len(each) for each in taken])
+    return Lanes.of(frame.iloc[np.concatenate(taken)].assign(subject=subject))
+
+
+def _labelled(table: pd.DataFrame, **labels: int | str) -> pd.DataFrame:
+    return table.assign(**labels)[[*labels, *table.columns]]
+
+
+def _against_truth(
+    fit: Fit, mean: Values, sigma: Values, latent: Values
+) -> dict[str, pd.DataFrame]:
+    names = list(enumerate(fit.model.parameters))
+    group = [float(natural(name, mean[p])) for p, name in names]
+    each = np.column_stack([natural(name, latent[:, p]) for p, name in names])
+    return {
+        "group": estimates.group_table(fit).assign(true=group),
+        "spread": estimates.spread_table(fit).assign(true=sigma),
+        "subjects": estimates.people_table(fit).assign(true=each.ravel()),
+    }
+
+
+def _recovery(subjects: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (model, parameter), each in subjects.groupby(["model", "parameter"], sort=False):
+        error = each["mean"] - each["true"]
+        # Within each repeat: a shift that a whole sample shares does not change who is above whom.
+        repeats = [repeat for _, repeat in each.groupby("repeat")]
+        rows.append(
+            {
+                "model": model,
+                "parameter": parameter,
+                "r": np.mean([one["true"].corr(one["mean"]) for one in repeats]),
+                "rho": np.mean([one["true"].corr(one["mean"], "spearman") for one in repeats]),
+                "bias": error.mean(),
+                "rmse": np.sqrt((error**2).mean()),
+                "coverage": each["true"].between(each["lower"], each["upper"]).mean(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _confusion(subjects: pd.DataFrame) -> pd.DataFrame:
+    """The correlation of each true parameter with each recovered one."""
+    rows = []
+    for model, each in subjects.groupby("model"):
+        wide = each.pivot(index=["repeat", "subject"], columns="parameter", values=["true", "mean"])
+        for true, recovered in product(each["parameter"].unique(), repeat=2):
+            r = wide["true", true].corr(wide["mean", recovered])
+            rows.append({"model": model, "true": true, "recovered": recovered, "r": r})
+    return pd.DataFrame(rows)
+
+
+def _model_recovery(comparison: pd.DataFrame) -> pd.DataFrame:
+    """How often each model has the best LOO, and is the simplest that is not clearly worse."""
+    marked = [
+        one.assign(
+            best=one["model"] == loo.best_of(one), simplest=one["model"] == loo.rivals_in(one)[0]
+        )
+        for _, one in comparison.groupby(["repeat", "simulated"])
+    ]
+    by_pair = pd.concat(marked).groupby(["simulated", "model"])
+    return by_pair[["best", "simplest", "difference"]].mean().reset_index()

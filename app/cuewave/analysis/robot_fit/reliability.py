@@ -1,0 +1,104 @@
+"""Split-half and test-retest reliability, from one joint fit to each pair of halves."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.robot_fit.estimates import in_halves, summarise
+from cuewave.analysis.robot_fit.hierarchy import Fit
+from cuewave.analysis.trials import Trials
+
+SPLIT_HALF, TEST_RETEST = "split-half", "test-retest"
+MEAN = "mean"
+MIN_PEOPLE = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    kind: str
+    sessions: tuple[int, ...]
+    trials: pd.DataFrame
+    """Of people with counted trials in both halves, with `half` 0 or 1."""
+
+    @property
+    def label(self) -> str:
+        return " and ".join(map(str, self.sessions))
+
+
+def pairs_in(trials: Trials, sessions: list[int]) -> tuple[list[Pair], list[str]]:
+    """The pairs that can be fitted, and a sentence on each that can't."""
+    frames = {session: trials.frame[trials.frame["session"] == session] for session in sessions}
+    pairs = [
+        Pair(SPLIT_HALF, (session,), _in_both(frame.assign(half=_half_of(frame))))
+        for session, frame in frames.items()
+    ]
+    for first, second in combinations(sessions, 2):
+        both = pd.concat([frames[first].assign(half=0), frames[second].assign(half=1)])
+        pairs.append(Pair(TEST_RETEST, (first, second), _in_both(both)))
+    enough, problems = [], []
+    for pair in pairs:
+        if (people := pair.trials["subject"].nunique()) >= MIN_PEOPLE:
+            enough.append(pair)
+            continue
+        names = " and ".join(trials.sessions[session].lower() for session in pair.sessions)
+        halves = "blocks" if pair.kind == SPLIT_HALF else "sessions"
+        problems.append(
+            f"There is no {pair.kind} reliability for {names}: it takes {MIN_PEOPLE} people "
+            f"with trials in both {halves}, and there are {people}."
+        )
+    return enough, problems
+
+
+def _half_of(session: pd.DataFrame) -> "pd.Series[int]":
+    """Run sheets a and b, whichever came first. Without run sheets, odd and even blocks."""
+    sheet = session["runsheet"].str[-1:]
+    return (sheet == "b" if sheet.isin(["a", "b"]).all() else session["block"] % 2 == 0).astype(int)
+
+
+def _in_both(trials: pd.DataFrame) -> pd.DataFrame:
+    halves = trials[trials["valid"] == 1].groupby("subject")["half"].nunique()
+    return trials[trials["subject"].isin(halves.index[halves == 2])]
+
+
+def measure(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each parameter's reliability, and each person's posterior mean in each half."""
+    rows, people = [], []
+    for p, name in enumerate(fit.model.parameters):
+        first, second = in_halves(fit, fit.effects.people, p).mean(axis=(0, 1))
+        rho = Resampler(rng).correlation(first, second)
+        common, difference = (
+            fit.effects.sigma[..., effect].astype(np.float64)
+            for effect in (p, len(fit.model.parameters) + p)
+        )
+        share = summarise(common**2 / (common**2 + difference**2)).iloc[0]
+        rows.append(
+            {
+                "parameter": name,
+                "people": len(first),
+                "rho": rho["rho"],
+                "rho_lower": rho["lower"],
+                "rho_upper": rho["upper"],
+                # As in the paper: of the sigmas' means, rather than the mean over draws.
+                "icc": common.mean() ** 2 / (common.mean() ** 2 + difference.mean() ** 2),
+                "icc_lower": share["lower"],
+                "icc_upper": share["upper"],
+                "correlation": 2 * share["mean"] - 1,
+                "correlation_lower": 2 * share["lower"] - 1,
+                "correlation_upper": 2 * share["upper"] - 1,
+            }
+        )
+        halves = {"parameter": name, "first": first, "second": second}
+        people.append(pd.DataFrame({"subject": fit.lanes.subjects} | halves))
+    return pd.DataFrame(rows), pd.concat(people, ignore_index=True)
+
+
+def with_means(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds the paper's plain mean over pairs. Pairs share people, so it is given no interval."""
+    keys = ["kind", "model", "parameter"]
+    several = table[table.duplicated(keys, keep=False)]
+    means = several.groupby(keys, sort=False)[["rho", "icc", "correlation"]].mean().reset_index()
+    joined = pd.concat([table, means.assign(sessions=MEAN)]).astype({"people": "Int64"})
+    return joined.sort_values("kind", kind="stable", ignore_index=True)

@@ -1,0 +1,93 @@
+"""The part of the fit's report on split-half and test-retest reliability."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.figures import COLOURS, GREY
+from cuewave.analysis.page import Page
+from cuewave.analysis.robot_fit import labels
+from cuewave.analysis.robot_fit.models import Model
+from cuewave.analysis.robot_fit.reliability import MEAN, SPLIT_HALF, TEST_RETEST
+
+_ACCEPTABLE = 0.7
+_MEASURES = {"rho": "Spearman's ρ", "icc": "ICC", "correlation": "Model's correlation"}
+_MARKERS = "osD^v"
+
+
+def add_reliability(
+    page: Page, tables: Mapping[str, pd.DataFrame], model: Model, names: Mapping[int, str]
+) -> None:
+    page.section("Reliability")
+    if "reliability" not in tables:
+        page.text("Add --reliability for the parameters' split-half and test-retest reliability.")
+        return
+    page.text(
+        f"{model.name} was fitted to two halves at once: the two run sheets or blocks of a "
+        "session, or two sessions. Spearman's ρ and the ICC are the paper's measures, and both "
+        "flatter. ρ correlates people's posterior means, which the joint fit draws towards each "
+        "other. The ICC is 0.5 when the halves are unrelated. The model's own correlation between "
+        "people's true values in the two halves, 2 ICC − 1, has neither fault."
+    )
+    table = tables["reliability"]
+    table = table.assign(label=[labels.sessions_named(pair, names) for pair in table["sessions"]])
+    for kind in (SPLIT_HALF, TEST_RETEST):
+        if len(rows := table[table["kind"] == kind]):
+            _draw(page, kind, rows, model)
+            _tabulate(page, kind, rows)
+
+
+def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
+    pairs = rows[rows["sessions"] != MEAN]
+    overall = pairs.groupby("parameter", sort=False)[["rho", "correlation"]].mean()
+
+    def reaching(measure: str) -> str:
+        reached = [labels.symbol(name) for name in overall.index[overall[measure] >= _ACCEPTABLE]]
+        return (
+            "every parameter" if len(reached) == len(overall) else labels.listed(reached) or "none"
+        )
+
+    reading = (
+        "Bars are 95% intervals: for ρ from a bootstrap over people, otherwise from the posterior. "
+        f"The dotted line is the customary {_ACCEPTABLE}. On average, ρ reaches it for "
+        f"{reaching('rho')}, and the model's correlation for {reaching('correlation')}."
+    )
+    count = pairs["label"].nunique()
+    height = 1.1 + len(model.parameters) * (0.14 + 0.06 * count)
+    with page.figure(f"{kind.capitalize()} reliability", reading, height) as figure:
+        row = figure.subplots(1, len(_MEASURES), sharey=True)
+        for axes, (measure, title) in zip(row, _MEASURES.items(), strict=True):
+            for index, (label, one) in enumerate(pairs.groupby("label", sort=False)):
+                y = np.arange(len(one)) + 0.7 * (index - (count - 1) / 2) / count
+                colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+                axes.hlines(y, one[f"{measure}_lower"], one[f"{measure}_upper"], colour, lw=0.9)
+                axes.plot(one[measure], y, marker, color=colour, ms=3.2, label=label)
+            if measure != "icc":
+                axes.axvline(_ACCEPTABLE, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
+            axes.set(title=title, xlim=(min(0, pairs[f"{measure}_lower"].min() - 0.05), 1.03))
+        row[0].set_yticks(range(len(overall)), map(labels.symbol, model.parameters))
+        row[0].invert_yaxis()
+        figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+def _tabulate(page: Page, kind: str, rows: pd.DataFrame) -> None:
+    rows = rows.iloc[np.argsort(pd.factorize(rows["parameter"])[0], kind="stable")]
+    shown = {
+        "Parameter": rows["parameter"].map(labels.symbol).mask(rows.duplicated("parameter"), ""),
+        "Data": rows["label"],
+        "People": rows["people"],
+    }
+    cells = {
+        title: [
+            labels.with_interval(*cell)
+            for cell in rows[[measure, f"{measure}_lower", f"{measure}_upper"]].to_numpy()
+        ]
+        for measure, title in _MEASURES.items()
+    }
+    page.table(
+        f"{kind.capitalize()} reliability of each parameter",
+        pd.DataFrame(shown).assign(**cells),
+        "With 95% intervals. A mean has none, because its fits share people.",
+        dict.fromkeys(cells, str),
+    )
