@@ -9,14 +9,16 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cuewave.errors import Refusal
+from cuewave.formulas import NUMBER, unguarded
 
 MAX_BYTES = 512 * 2**20
 MAX_COLUMNS = 2000
@@ -24,10 +26,10 @@ _HEADER_WITHIN_LINES = 30
 _SEPARATORS = ",;\t|"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 
+Source = Path | str | bytes | pd.DataFrame
+"""A file's path, its bytes, or a table that is already in memory."""
 Aliases = Mapping[str, Sequence[str]]
 
 
@@ -47,6 +49,13 @@ class Sheet:
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame.columns
+
+    def require(self, *columns: str) -> None:
+        if missing := [column for column in columns if column not in self]:
+            raise Refusal(f"{self.name} lacks {_listed(missing)}.")
+
+    def only(self, rows: "pd.Series[bool] | NDArray[np.bool_]") -> "Sheet":
+        return replace(self, frame=self.frame[rows])
 
     def refuse(self, line: int, cause: str) -> NoReturn:
         raise Refusal(f"{self.name}, {self.row_word} {line}: {cause}.")
@@ -104,7 +113,7 @@ class Sheet:
 
     def _check_decimal_mark(self, column: str) -> None:
         cells = self.frame[column]
-        numbers = [cell for cell in cells.cat.categories if _NUMBER.fullmatch(cell)]
+        numbers = [cell for cell in cells.cat.categories if NUMBER.fullmatch(cell)]
         commas = [cell for cell in numbers if "," in cell]
         if not commas:
             return
@@ -117,7 +126,7 @@ class Sheet:
 
 
 def read_table(
-    source: Path | str | bytes | pd.DataFrame,
+    source: Source,
     required: Sequence[str],
     optional: Sequence[str] | None = None,
     *,
@@ -170,11 +179,6 @@ def read_list(
     ]
     cells = pd.DataFrame([value for _, value in found], [n for n, _ in found], [0], dtype=str)
     return Sheet(name, _tidied(cells, [column]).dropna())
-
-
-def guarded(text: str) -> str:
-    """Text as it goes into a CSV: a leading ' keeps a spreadsheet from running it."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _lines(source: Path | str | bytes, name: str | None) -> tuple[str, list[str]]:
@@ -346,9 +350,7 @@ def _tidied(cells: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
 
 def _text(cell: object) -> str | None:
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-    if text.startswith("'") and _FORMULA.match(text, 1):
-        return text[1:]
-    return None if text in ("", "NA") else text
+    return None if text in ("", "NA") else unguarded(text)
 
 
 def _letters(text: object) -> str:
@@ -357,7 +359,7 @@ def _letters(text: object) -> str:
 
 def _number(cell: str) -> float | None:
     cell = cell.replace("−", "-")
-    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
+    value = float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.nan
     return value if math.isfinite(value) else None
 
 

@@ -1,7 +1,7 @@
 """A report: one HTML page that needs no other file."""
 
 import platform
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -54,10 +54,10 @@ class Page:
         with styled_figure(height_in, width_in) as figure:
             yield figure
             svg = to_svg(figure)
-        number = len(self.figures) + 1
-        self.figures[f"{number:02}-{_slug(title)}"] = svg
+        place = len(self.figures) + 1
+        self.figures[f"{place:02}-{_slug(title)}"] = svg
         self._blocks.append(
-            {"kind": "figure", "number": number, "title": title, "reading": reading, "svg": svg}
+            {"kind": "figure", "number": place, "title": title, "reading": reading, "svg": svg}
             | {"share": round(100 * width_in / WIDTH_IN)}
         )
 
@@ -73,7 +73,7 @@ class Page:
         columns = [
             {
                 "heading": name,
-                "numeric": name in formats or pd.api.types.is_numeric_dtype(frame[name]),
+                "numeric": name in formats or _is_numeric(frame[name]),
                 "cells": [_cell(value, formats.get(name)) for value in frame[name]],
             }
             for name in frame.columns
@@ -94,6 +94,29 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def with_interval(
+    table: pd.DataFrame, column: str, scale: float = 1, digits: int = 2
+) -> "pd.Series[str]":
+    """Each value beside its `lower` and `upper`, as 0.17 [0.03, 0.31]."""
+
+    def written(row: Sequence[float]) -> str:
+        value, lower, upper = (_cell(scale * each, f"z.{digits}f") for each in row)
+        return value if pd.isna(row[1]) else f"{value} [{lower}, {upper}]"
+
+    rows = table[[column, "lower", "upper"]].to_numpy(float)
+    return pd.Series([written(row) for row in rows], table.index, dtype=str)
+
+
+def number(value: float, form: str = ".2f") -> str:
+    """For running text: with a true minus sign, and a dash if unknown."""
+    return _cell(value, f"z{form}")
+
+
+def listed(things: Iterable[str]) -> str:
+    *others, last = list(things) or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def _cell(value: Any, form: Format | None) -> str:
     if pd.isna(value):
         return "–"
@@ -103,6 +126,11 @@ def _cell(value: Any, form: Format | None) -> str:
         return value
     text = format(value, form or ("z.3f" if isinstance(value, float) else ""))
     return text.replace("-", "−")
+
+
+def _is_numeric(column: "pd.Series[Any]") -> bool:
+    written = column.astype(str).str.fullmatch(r"[-−–\d.,\[\] %]*", na=True)
+    return pd.api.types.is_numeric_dtype(column) or bool(written.all())
 
 
 def _slug(title: str) -> str:

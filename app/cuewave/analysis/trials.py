@@ -1,29 +1,31 @@
 """Checked trials, in order, with an account of what was left out."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from cuewave.analysis import layouts
-from cuewave.csvfile import Sheet, read_list, read_table
+from cuewave.csvfile import Source, read_list
 from cuewave.errors import Refusal
+from cuewave.trialfile import TrialFiles, read_gem_files, read_robot_files
 
-Source = Path | str | bytes | pd.DataFrame
 SESSION = ["subject", "session"]
+MAX_REPORTED_SESSIONS = 12
 INCLUDABLE = ("excluded", "unfinished", "invalid")
 
 
 @dataclass(frozen=True)
 class Trials:
     frame: pd.DataFrame
-    """Sorted by subject, session and trial; `layouts` gives the columns. Trials with `valid` 0
-    stay in it: the person saw their outcome, so a model learns from them but does not score them.
+    """Sorted by subject, session and trial; `cuewave.trialfile` gives the columns. Trials with
+    `valid` 0 stay: the person saw the outcome, so a model learns from them without scoring them.
     """
     warnings: tuple[str, ...] = ()
     """What a reader must know before anything else."""
     left_out: tuple[str, ...] = ()
+    included: frozenset[str] = frozenset()
+    """What was kept on request, of INCLUDABLE."""
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -42,18 +44,28 @@ class Trials:
     @property
     def account(self) -> list[str]:
         """Sentences on what is analysed and what is not. Every result states them."""
-        return [f"Analysed: {_amount(self.scored)}.", *self.left_out]
+        return [f"Analysed: {_amount(self.scored)}.", *(self.left_out or ["Nothing was left out."])]
 
-    def only_session(self, session: int) -> "Trials":
-        if session not in self.sessions:
-            there = ", ".join(map(str, self.sessions))
-            raise Refusal(f"There is no session {session} to analyse. The data have: {there}.")
-        if len(self.sessions) == 1:
+    def check_reportable(self) -> None:
+        """Pairs of sessions grow with the square of their number, and so does a report."""
+        if (count := len(self.sessions)) > MAX_REPORTED_SESSIONS:
+            raise Refusal(
+                f"A report covers at most {MAX_REPORTED_SESSIONS} sessions, and there are {count}. "
+                "Choose some with --session."
+            )
+
+    def only_session(self, *sessions: int) -> "Trials":
+        """These sessions alone, or all if none is named."""
+        there = self.sessions
+        if absent := set(sessions) - there.keys():
+            have = ", ".join(map(str, there))
+            raise Refusal(f"There is no session {min(absent)} to analyse. The data have: {have}.")
+        if not sessions or there.keys() == set(sessions):
             return self
-        chosen = self.frame["session"] == session
-        other = f"Left out as not session {session}: {_amount(self.frame[~chosen])}."
-        frame = self.frame[chosen].reset_index(drop=True)
-        return replace(self, frame=frame, left_out=(*self.left_out, other))
+        chosen = self.frame["session"].isin(sessions)
+        unwanted = _amount(self.frame[~chosen & (self.frame["valid"] == 1)])
+        left_out = (*self.left_out, f"Left out as sessions not asked for: {unwanted}.")
+        return replace(self, frame=self.frame[chosen].reset_index(drop=True), left_out=left_out)
 
 
 def robot_trials(
@@ -64,14 +76,14 @@ def robot_trials(
     `exclude` names further subjects to leave out. `include` names what to keep after all:
     "excluded", "unfinished" or "invalid".
     """
-    return _trials(sources, layouts.ROBOT, layouts.robot_frame, exclude, include)
+    return _trials(read_robot_files(sources), exclude, include)
 
 
 def gem_trials(
     *sources: Source, exclude: Collection[str] | None = None, include: Collection[str] = ()
 ) -> Trials:
     """Gem trials, with the options of `robot_trials`."""
-    return _trials(sources, layouts.GEM, layouts.gem_frame, exclude, include)
+    return _trials(read_gem_files(sources), exclude, include)
 
 
 def read_exclusions(source: Path | str | bytes) -> frozenset[str]:
@@ -91,28 +103,15 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing if number == 1 else plural}"
 
 
-def _trials(
-    sources: Sequence[Source],
-    required: Sequence[str],
-    to_frame: Callable[[Sheet], pd.DataFrame],
-    exclude: Collection[str] | None,
-    include: Collection[str],
-) -> Trials:
+def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collection[str]) -> Trials:
     if unknown := set(include) - set(INCLUDABLE):
         raise Refusal(f"Can't include {min(unknown)!r}. Choose from {', '.join(INCLUDABLE)}.")
-    if not sources:
-        raise Refusal("No trials were given.")
-    sheets = [read_table(source, required, layouts.OPTIONAL) for source in sources]
-    for sheet in sheets:
-        if sheet.frame.empty:
-            raise Refusal(f"{sheet.name} has no trials.")
-    frame = pd.concat(map(to_frame, sheets), keys=range(len(sheets)))
-    frame = frame.sort_values([*SESSION, "sitting", "trial"], kind="stable")
-    layouts.check_sessions(frame, sheets)
-    frame = layouts.with_exposures(frame.reset_index(drop=True))
-
+    frame, sheets = files.frame.reset_index(drop=True), files.sheets
     warnings = []
-    unmarked = ", ".join(sheet.name for sheet in sheets if "excluded" not in sheet)
+    names = [sheet.name for sheet in sheets if "excluded" not in sheet]
+    unmarked = (
+        f"any of the {len(names)} files" if 1 < len(names) == len(sheets) else ", ".join(names)
+    )
     if unmarked and exclude is None:
         warnings.append(
             f"There is no excluded column in {unmarked}, so nobody there is left out. "
@@ -131,7 +130,7 @@ def _trials(
             f"Sessions have from {lengths.min()} to {lengths.max()} trials. "
             "There is no complete column, so all count as finished."
         )
-    return Trials(frame, tuple(warnings), tuple(left_out))
+    return Trials(frame, tuple(warnings), tuple(left_out), frozenset(include))
 
 
 def _present(exclude: Collection[str], frame: pd.DataFrame, warnings: list[str]) -> list[str]:
@@ -167,7 +166,7 @@ def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame
     # Invalid trials stay for the models, in any sitting that has a trial to score.
     frame = frame[frame.groupby([*SESSION, "sitting"])["valid"].transform("max") == 1]
     frame = frame.drop(columns=["excluded", "complete"]).reset_index(drop=True)
-    return frame, sentences or ["Nothing was left out."]
+    return frame, sentences
 
 
 def _amount(frame: pd.DataFrame) -> str:

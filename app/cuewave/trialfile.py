@@ -2,33 +2,68 @@
 
 Both tasks' frames have `subject`, `session`, `sitting`, `day` (NaN if unknown), `block`, `trial`,
 `stimulus`, `exposure`, `action`, `correct` (1 if that is go), `choice`, `rt`, `accuracy`, `sham`,
-`outcome`, `rewarded` (1 for the better outcome) and `valid`. The robot's adds `valence`, `robot`,
-`runsheet` and `rune_set` (both "" if unknown); the gem's adds `reward` and `condition`.
+`outcome`, `rewarded` (1 for the better outcome), `excluded`, `complete` and `valid`. The robot's
+adds `valence`, `robot`, `runsheet` and `rune_set` (both "" if unknown); the gem's adds `reward` and
+`condition`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuewave.csvfile import Sheet
+from cuewave.csvfile import Sheet, Source, read_table
+from cuewave.errors import Refusal
 
 _SHARED = ("subject", "session", "block", "trial", "stimulus", "action", "choice", "outcome")
-ROBOT = (*_SHARED, "valence")
-GEM = (*_SHARED, "reward")
-OPTIONAL = (
+_OPTIONAL = (
     *("sitting", "day", "excluded", "complete", "valid", "exposure", "rt"),
     *("correct", "accuracy", "sham", "robot", "runsheet", "rune_set", "rune"),
 )
 ROBOT_TYPES = ("gw", "ngw", "gal", "ngal")
 GEM_CONDITIONS = ("go, immediate", "go, delayed", "no-go, immediate", "no-go, delayed")
 MAX_SESSION = 100
-MAX_TRIAL = 100_000
+MAX_BLOCK = 100
+MAX_TRIAL = 10_000
 _SLOWEST_TYPICAL_RT_S = 20
 _SITTING = ["subject", "session", "sitting"]
 
 
-def robot_frame(sheet: Sheet) -> pd.DataFrame:
+class TrialFiles(NamedTuple):
+    frame: pd.DataFrame
+    """Sorted by subject, session, sitting and trial. Indexed by sheet number and line."""
+    sheets: list[Sheet]
+
+
+def read_robot_files(sources: Sequence[Source], extra: Sequence[str] = ()) -> TrialFiles:
+    """Our export or either published layout. The sheets keep any `extra` columns too."""
+    return _read(sources, "valence", extra, _robot_frame)
+
+
+def read_gem_files(sources: Sequence[Source]) -> TrialFiles:
+    return _read(sources, "reward", (), _gem_frame)
+
+
+def _read(
+    sources: Sequence[Source],
+    stake: str,
+    extra: Sequence[str],
+    to_frame: Callable[[Sheet], pd.DataFrame],
+) -> TrialFiles:
+    if not sources:
+        raise Refusal("No trials were given.")
+    sheets = [read_table(source, (*_SHARED, stake), (*_OPTIONAL, *extra)) for source in sources]
+    for sheet in sheets:
+        if sheet.frame.empty:
+            raise Refusal(f"{sheet.name} has no trials.")
+    frame = pd.concat(map(to_frame, sheets), keys=range(len(sheets)))
+    frame = frame.sort_values([*_SITTING, "trial"], kind="stable")
+    _check_sessions(frame, sheets)
+    return TrialFiles(_with_exposures(frame), sheets)
+
+
+def _robot_frame(sheet: Sheet) -> pd.DataFrame:
     frame = _shared_frame(sheet)
     frame["stimulus"] = sheet.integers("stimulus", 0)
     frame["valence"] = sheet.codes("valence", ["win", "lose"])
@@ -51,7 +86,7 @@ def robot_frame(sheet: Sheet) -> pd.DataFrame:
     return _with_feedback(sheet, frame, outcome.isin([10, -1]))
 
 
-def gem_frame(sheet: Sheet) -> pd.DataFrame:
+def _gem_frame(sheet: Sheet) -> pd.DataFrame:
     frame = _shared_frame(sheet)
     frame["stimulus"] = sheet.text("stimulus").str.lower()
     frame["reward"] = sheet.codes("reward", ["immediate", "delayed"])
@@ -60,8 +95,7 @@ def gem_frame(sheet: Sheet) -> pd.DataFrame:
     return _with_feedback(sheet, frame, frame["outcome"] == 1)
 
 
-def check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
-    """Check across rows. `frame` is sorted, and indexed by sheet and line."""
+def _check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
     repeats = np.flatnonzero(frame.duplicated([*_SITTING, "trial"]))
     if len(repeats):
         (first_sheet, first_line), (sheet, line) = frame.index[repeats[0] - 1 : repeats[0] + 1]
@@ -84,7 +118,7 @@ def check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
         )
 
 
-def with_exposures(frame: pd.DataFrame) -> pd.DataFrame:
+def _with_exposures(frame: pd.DataFrame) -> pd.DataFrame:
     """Count each stimulus's showings, where the file does not."""
     count = frame.groupby([*_SITTING, "stimulus"]).cumcount() + 1
     return frame.assign(exposure=frame["exposure"].where(frame["exposure"] > 0, count))
@@ -95,7 +129,7 @@ def _shared_frame(sheet: Sheet) -> pd.DataFrame:
     frame["session"] = sheet.integers("session", 1, MAX_SESSION)
     frame["sitting"] = sheet.integers("sitting", 1) if "sitting" in sheet else 1
     frame["day"] = sheet.numbers("day", 0, blank=True) if "day" in sheet else np.nan
-    frame["block"] = sheet.integers("block", 1, MAX_TRIAL)
+    frame["block"] = sheet.integers("block", 1, MAX_BLOCK)
     frame["trial"] = sheet.integers("trial", 1, MAX_TRIAL)
     frame["exposure"] = sheet.integers("exposure", 1, MAX_TRIAL) if "exposure" in sheet else 0
     frame["action"] = sheet.codes("action", ["go", "no-go"])

@@ -1,0 +1,191 @@
+"""The posterior of a logistic model whose every term varies by person, with brms' default priors.
+
+A position holds the fixed effects, the log SDs, the correlations (as the inverse tanh of
+canonical partial correlations) and a value x[term, person]. People's effects are
+`fixed + L z`, with L the covariance's Cholesky factor and z standard normal.
+
+Sampling z itself mixes badly for terms that the data pin down, and sampling the effects mixes
+badly for the rest. So z = shift + scale * x, where shift and scale are z's conditional mean and
+SD under a rough normal stand-in for the person's likelihood. The Jacobian is included, so the
+stand-in affects only speed.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+from scipy.special import expit
+
+from cuewave.analysis.resampling import Values
+
+
+@dataclass(frozen=True)
+class MixedDensity:
+    design: Values
+    """By cell and term. The first term is the intercept."""
+    goes: Values
+    """Like `trials`, by cell and person."""
+    trials: Values
+    centre: Values
+    """The terms' means over trials. brms puts the intercept's prior at this point."""
+    guess: Values
+    """Like `precision`, by term and person: the stand-in likelihood."""
+    precision: Values
+
+    @classmethod
+    def of(cls, design: Values, goes: Values, trials: Values) -> Self:
+        centre = trials.sum(axis=1) @ design / trials.sum()
+        arrays = (design, goes, trials, centre, *_stand_in(design, goes.T, trials.T))
+        return cls(*(np.array(array, dtype=float, order="C") for array in arrays))
+
+    @property
+    def group_size(self) -> int:
+        terms = len(self.centre)
+        return 2 * terms + terms * (terms - 1) // 2
+
+    @property
+    def dimension(self) -> int:
+        return self.group_size + self.guess.size
+
+    def start(self, rng: np.random.Generator) -> Values:
+        position = rng.uniform(-1, 1, self.dimension)
+        position[2 * len(self.centre) : self.group_size] /= 3
+        return position
+
+    def __call__(self, position: Values) -> tuple[float, Values]:
+        value, gradient, _, _ = self._evaluate(position)
+        return value, gradient
+
+    def quantities(self, position: Values) -> Values:
+        """Fixed effects, SDs, correlations (the lower triangle) and effects[term, person]."""
+        _, _, factor, effects = self._evaluate(position.astype(float))
+        covariance = factor @ factor.T
+        sds = np.sqrt(np.diag(covariance))
+        correlations = (covariance / np.outer(sds, sds))[np.tril_indices(len(sds), -1)]
+        return np.concatenate([position[: len(sds)], sds, correlations, effects.ravel()])
+
+    def _evaluate(self, position: Values) -> tuple[float, Values, Values, Values]:
+        terms = len(self.centre)
+        gradient, factor = np.zeros(len(position)), np.zeros((2, terms, terms))
+        work = np.zeros((6, *self.guess.shape))
+        data = (self.design, self.goes, self.trials, self.centre, self.guess, self.precision)
+        return _log_density(position, *data, gradient, factor, work), gradient, factor[0], work[0]
+
+
+def _stand_in(design: Values, goes: Values, trials: Values) -> tuple[Values, Values]:
+    """A few rounds of expectation maximisation, on each person's normal approximation."""
+    terms = design.shape[1]
+    effects, mean, variance = np.zeros((len(goes), terms)), np.zeros(terms), np.ones(terms)
+    for _ in range(20):
+        chance = expit(effects @ design.T)
+        information = (design.T * (trials * chance * (1 - chance))[:, None]) @ design
+        spread = np.linalg.inv(information + np.diag(1 / variance))
+        pull = (goes - trials * chance) @ design - (effects - mean) / variance
+        effects = effects + np.clip(np.einsum("pij,pj->pi", spread, pull), -1, 1)
+        own_variance = np.einsum("pii->pi", spread)
+        precision = np.maximum(1 / own_variance - 1 / variance, 1e-3)
+        guess = mean + (effects - mean) * (1 + 1 / (variance * precision))
+        mean = effects.mean(axis=0)
+        variance = effects.var(axis=0) + own_variance.mean(axis=0)
+    return guess.T, precision.T
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+def _log_density(
+    position: Values,
+    design: Values,
+    goes: Values,
+    trials: Values,
+    centre: Values,
+    guess: Values,
+    precision: Values,
+    gradient: Values,
+    factors: Values,
+    work: Values,
+) -> float:
+    terms, people = guess.shape
+    first_x = len(position) - terms * people
+    factor, by_factor = factors[0], factors[1]
+    effects, by_effects, z, by_z, scale, gap = work[0], work[1], work[2], work[3], work[4], work[5]
+
+    # Student-t(3, 0, 2.5) on the centred intercept and on each SD; the slopes are flat.
+    intercept = 0.0
+    for k in range(terms):
+        intercept += centre[k] * position[k]
+    total = -2 * math.log1p(intercept**2 / 18.75)
+    at = 2 * terms
+    for k in range(terms):
+        gradient[k] = -4 * intercept / (18.75 + intercept**2) * centre[k]
+        left = math.exp(position[terms + k])
+        total += position[terms + k] - 2 * math.log1p(left**2 / 18.75)
+        gradient[terms + k] = 1 - 4 * left**2 / (18.75 + left**2)
+        for j in range(k):
+            # Under LKJ(1) the partial correlations are independent, with beta distributions.
+            partial, cosh = math.tanh(position[at]), math.cosh(position[at])
+            total -= (terms - j) * math.log(cosh)
+            gradient[at] = -(terms - j) * partial
+            factor[k, j], left = left * partial, left / cosh
+            at += 1
+        factor[k, k] = left
+
+    for k in range(terms):
+        for i in range(people):
+            effects[k, i] = position[k]
+        for j in range(k):
+            for i in range(people):
+                effects[k, i] += factor[k, j] * z[j, i]
+        own, x = factor[k, k], position[first_x + k * people :]
+        for i in range(people):
+            s = 1 / math.sqrt(1 + own * own * precision[k, i])
+            scale[k, i], gap[k, i] = s, guess[k, i] - effects[k, i]
+            z[k, i] = s * (x[i] + own * precision[k, i] * gap[k, i] * s)
+            effects[k, i] += own * z[k, i]
+            total += math.log(s) - z[k, i] ** 2 / 2
+
+    row = np.empty(people)
+    for cell in range(len(design)):
+        row[:] = 0.0
+        for k in range(terms):
+            for i in range(people):
+                row[i] += design[cell, k] * effects[k, i]
+        for i in range(people):
+            odds = math.exp(-abs(row[i]))
+            total += goes[cell, i] * row[i] - trials[cell, i] * (
+                max(row[i], 0) + math.log(1 + odds)
+            )
+            row[i] = goes[cell, i] - trials[cell, i] * (1 if row[i] > 0 else odds) / (1 + odds)
+        for k in range(terms):
+            for i in range(people):
+                by_effects[k, i] += design[cell, k] * row[i]
+
+    # The same steps backwards, carrying derivatives.
+    for k in range(terms - 1, -1, -1):
+        own, by_x = factor[k, k], gradient[first_x + k * people :]
+        by_own = by_fixed = 0.0
+        for i in range(people):
+            s, by = scale[k, i], by_z[k, i] + own * by_effects[k, i] - z[k, i]
+            gain = precision[k, i] * s * s
+            by_x[i] = by * s
+            by_own += by_effects[k, i] * z[k, i] - own * gain
+            by_own += by * gain * (gap[k, i] * s * s - own * z[k, i])
+            row[i] = by_effects[k, i] - by * own * gain
+            by_fixed += row[i]
+        by_factor[k, k] = by_own
+        gradient[k] += by_fixed
+        for j in range(k):
+            by_entry = 0.0
+            for i in range(people):
+                by_entry += row[i] * z[j, i]
+                by_z[j, i] += row[i] * factor[k, j]
+            by_factor[k, j] = by_entry
+        later, squares = by_own * own, own * own
+        for j in range(k - 1, -1, -1):
+            at -= 1
+            gradient[at] += by_factor[k, j] * math.sqrt(squares) / math.cosh(position[at])
+            gradient[at] -= math.tanh(position[at]) * later
+            later += by_factor[k, j] * factor[k, j]
+            squares += factor[k, j] ** 2
+        gradient[terms + k] += later
+    return total

@@ -1,0 +1,128 @@
+"""Questionnaire scores, from our `surveys` export or either published surveys.csv."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.companions import Sources, read_companion
+from cuewave.analysis.page import Page, with_interval
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.trials import SESSION, Trials
+from cuewave.csvfile import Sheet
+from cuewave.errors import Refusal
+
+# The published files hold answers from 0 to 3, none reversed, and no key.
+_PUBLISHED_SCALES: dict[str, dict[str, Sequence[int]]] = {
+    "gad7": {"total": range(1, 8)},
+    "dass": {"total": range(1, 8)},
+    "7u7d": {"up": (1, 3, 4, 6, 7, 8, 13), "down": (2, 5, 9, 10, 11, 12, 14)},
+    "bisbas": {"bis": range(1, 5), "reward": range(5, 9), "drive": range(9, 13)},
+}
+
+
+def add_questionnaires(
+    page: Page,
+    surveys: Sources,
+    trials: Trials,
+    bias: "pd.Series[float]",
+    resampler: Resampler,
+) -> dict[str, pd.DataFrame]:
+    """Describe each score, and relate it to `bias`, which is indexed by subject and session."""
+    page.section("Questionnaires")
+    items = read_companion(surveys, trials, "surveys", _items)
+    if items.empty:
+        page.text(
+            "There are no questionnaire answers for these sessions. Give them with --surveys."
+        )
+        return {}
+    scores, rows = [], []
+    for _, answers in items.groupby(["scale", "session"]):
+        # A sum over fewer items would pass for a low score.
+        wide = answers.pivot(index=SESSION, columns="item", values="value").dropna()
+        total, scale = wide.sum(axis=1), answers["scale"].iloc[0]
+        scores.append(total.reset_index(name="score").assign(scale=scale))
+        found = resampler.correlation(total.to_numpy(), bias.reindex(total.index).to_numpy(float))
+        rows.append(
+            {"scale": scale, "session": answers["session"].iloc[0]}
+            | found
+            | {"n": len(total), "mean": total.mean(), "sd": total.std(), "median": total.median()}
+            | {"alpha": _cronbach(wide)}
+        )
+    summary = pd.DataFrame(rows)
+    summary = summary[
+        ["scale", "session", "n", "mean", "sd", "median", "alpha", "rho", "lower", "upper"]
+    ]
+    shown = {
+        "Scale": summary["scale"],
+        "Session": summary["session"].map(trials.sessions),
+        "People": summary["n"],
+        "Mean": summary["mean"],
+        "SD": summary["sd"],
+        "Median": summary["median"],
+        "Cronbach’s α": summary["alpha"],
+        f"ρ with {bias.name}": with_interval(summary, "rho"),
+    }
+    page.table(
+        "Scores",
+        pd.DataFrame(shown),
+        "A score is the sum of its items, without the attention item, for people who answered "
+        "them all and whose answers no rule dropped. The correlations are Spearman’s, with 95% "
+        "bootstrap intervals. They are exploratory, and not corrected for their number.",
+        dict.fromkeys(["Mean", "SD", "Median", "Cronbach’s α"], "z.2f"),
+    )
+    every_score = pd.concat(scores, ignore_index=True)[[*SESSION, "scale", "score"]]
+    return {"questionnaire-scores": every_score, "questionnaire-summary": summary}
+
+
+def _items(sheet: Sheet) -> pd.DataFrame:
+    return _exported_items(sheet) if "instrument" in sheet else _published_items(sheet)
+
+
+def _exported_items(sheet: Sheet) -> pd.DataFrame:
+    sheet.require("item", "value", "subscale", "score")
+    item = sheet.text("item").str.lower()
+    subscales = sheet.text("subscale", blank=True).str.lower().str.split(";").explode()
+    subscales = subscales[subscales.notna() & (subscales != "attention")].astype(str)
+    instrument = sheet.text("instrument").str.lower()
+    scored = pd.DataFrame({"item": item, "value": sheet.numbers("score", blank=True)})
+    scored = scored.loc[subscales.index].assign(
+        scale=instrument.loc[subscales.index] + " " + subscales
+    )
+    mood = sheet.only((item == "mood") & (sheet.frame["subscale"].isna()))
+    moods = (
+        mood.numbers("value", blank=True).to_frame("value").assign(item="mood", scale=instrument)
+    )
+    return pd.concat([scored, moods.dropna()])
+
+
+def _published_items(sheet: Sheet) -> pd.DataFrame:
+    # R puts an X before a name that starts with a digit.
+    columns = {re.sub(r"^x(?=\d)", "", column): column for column in sheet.frame.columns}
+    found = [
+        sheet.numbers(name, 0, 1, blank=True).to_frame("value").assign(item="mood", scale="mood")
+        for name in ("mood", "slider")
+        if name in sheet
+    ]
+    for instrument, subscales in _PUBLISHED_SCALES.items():
+        if not any(name.startswith(f"{instrument}_q") for name in columns):
+            continue
+        for subscale, numbers in subscales.items():
+            for item in (f"{instrument}_q{number:02}" for number in numbers):
+                sheet.require(columns.get(item, item))
+                answers = sheet.numbers(columns[item], 0, 3, blank=True).to_frame("value")
+                found.append(answers.assign(item=item, scale=f"{instrument} {subscale}"))
+    if not found:
+        raise Refusal(
+            f"{sheet.name} is not a surveys table: it has neither the column instrument nor "
+            "published items such as gad7_q01."
+        )
+    return pd.concat(found).dropna()
+
+
+def _cronbach(items: pd.DataFrame) -> float:
+    count, totals = items.shape[1], items.sum(axis=1).to_numpy()
+    if count < 2 or len(items) < 3 or not totals.var():
+        return np.nan
+    return float(count / (count - 1) * (1 - items.to_numpy().var(axis=0).sum() / totals.var()))

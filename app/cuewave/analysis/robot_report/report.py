@@ -1,0 +1,89 @@
+"""Works out the robot report's tables, and has each part of the page drawn from them."""
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.companions import Sources
+from cuewave.analysis.page import Page
+from cuewave.analysis.questionnaires import add_questionnaires
+from cuewave.analysis.resampling import DRAWS, Resampler
+from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.robot_report import measures as statistics
+from cuewave.analysis.robot_report import performance, stability
+from cuewave.analysis.robot_report.comparison import compare_studies
+from cuewave.analysis.trials import SESSION, Trials
+
+_STAGES = 7
+
+
+def robot_report(
+    trials: Trials,
+    *,
+    surveys: Sources = None,
+    against: Trials | None = None,
+    seed: int = 0,
+    draws: int = DRAWS,
+    progress: Progress = no_progress,
+) -> Results:
+    """`against` is another study to compare with. `draws` is for bootstraps and permutations."""
+    trials.check_reportable()
+    # Each part has its own random stream, so that asking for one more changes no other.
+    streams = iter(np.random.default_rng(seed).spawn(_STAGES))
+    done = iter(range(_STAGES))
+
+    def next_stage() -> Resampler:
+        progress("Robot report", next(done), _STAGES)
+        return Resampler(next(streams), draws)
+
+    page = Page("Robot task: behaviour", seed, trials)
+    scored, names = trials.scored, trials.sessions
+    measures = statistics.robot_measures(trials)
+    tables = {"measures": measures}
+
+    resampler = next_stage()
+    go_rates = scored.groupby(["session", "robot", "exposure", "subject"])["choice"].mean()
+    tables["learning-curves"] = resampler.means(go_rates)
+    performance.add_curves(page, tables["learning-curves"], names)
+
+    resampler = next_stage()
+    tables["within-sessions"] = statistics.within_sessions(measures, resampler)
+    tables["between-sessions"] = statistics.between_sessions(
+        measures, statistics.MEASURES, resampler
+    )
+    performance.add_measures(page, measures, tables["within-sessions"], names, draws)
+    performance.add_changes(page, "Changes between sessions", tables["between-sessions"], names)
+    tables["bands"] = statistics.bands(scored)
+    tables["band-tests"] = statistics.band_tests(tables["bands"])
+    performance.add_bands(page, tables["bands"], tables["band-tests"], names)
+
+    resampler = next_stage()
+    if scored["rt"].notna().any():
+        tables["response-times"] = statistics.response_times(scored, resampler)
+        typical = scored.groupby(SESSION)["rt"].median().reset_index()
+        changes = statistics.between_sessions(typical, ["rt"], resampler)
+        tables["between-sessions"] = pd.concat([tables["between-sessions"], changes])
+        performance.add_response_times(page, tables["response-times"], changes, names)
+
+    tables["reliability"] = statistics.reliability(trials, measures, next_stage())
+    stability.add_reliability(page, tables["reliability"], names)
+
+    resampler = next_stage()
+    if (scored["rune_set"] != "").any():
+        sets, differences = statistics.symbol_sets(scored, resampler)
+        tables |= {"symbol-sets": sets, "symbol-set-tests": differences}
+        stability.add_symbol_sets(page, sets, differences)
+
+    bias = measures.set_index(SESSION)["pavlovian_bias"].rename("Pavlovian bias")
+    tables |= add_questionnaires(page, surveys, trials, bias, next_stage())
+
+    resampler = next_stage()
+    if against:
+        other = statistics.robot_measures(against)
+        tables["comparison"], tables["comparison-means"] = compare_studies(
+            measures, other, resampler
+        )
+        stability.add_comparison(
+            page, tables["comparison"], tables["comparison-means"], trials, against
+        )
+    progress("Robot report", _STAGES, _STAGES)
+    return Results({name: table for name, table in tables.items() if not table.empty}, page)

@@ -1,0 +1,134 @@
+"""The robot report's sections on whether results hold across halves, days, symbols and studies."""
+
+import pandas as pd
+
+from cuewave.analysis import plots
+from cuewave.analysis.figures import BLUE, GREY, VERMILION
+from cuewave.analysis.page import Page, listed, p_value, with_interval
+from cuewave.analysis.robot_report.measures import CHANCE, MEASURES
+from cuewave.analysis.robot_report.performance import Names, in_text
+from cuewave.analysis.trials import Trials
+
+_ACCEPTABLE_RHO = 0.7
+
+
+def add_reliability(page: Page, table: pd.DataFrame, names: Names) -> None:
+    page.section("Reliability")
+    if table.empty:
+        page.text("Reliability needs two blocks or two sessions, and these data have one of each.")
+        return
+    first, second = table["first"].map(names), table["second"].map(names)
+    compared = (first + ", halves").where(first == second, first + " and " + second.str.lower())
+    reached = (table["rho"] >= _ACCEPTABLE_RHO).groupby(table["measure"]).all()
+    reading = (
+        "Spearman’s ρ between the two halves of a session, and between sessions, with 95% "
+        "bootstrap intervals. The higher it is, the better the measure keeps people in order. "
+        f"Measures that always reach the conventional {_ACCEPTABLE_RHO} (dashed): "
+        f"{listed(in_text(name) for name in MEASURES if reached[name])}."
+    )
+    height = 0.9 + 0.22 * compared.nunique()
+    with page.figure("Reliability of the measures", reading, height) as figure:
+        panels = plots.panels(figure, MEASURES.values(), sharex=True, sharey=True)
+        for axes, name in zip(panels, MEASURES, strict=True):
+            rows = table["measure"] == name
+            plots.forest(axes, compared[rows], table[rows], "rho")
+            axes.axvline(_ACCEPTABLE_RHO, color=GREY, linewidth=0.6, linestyle="--", zorder=0)
+            axes.set_xlabel("ρ")
+        panels[0].set_xlim(max(-1.05, panels[0].get_xlim()[0]), 1.05)
+    shown = {
+        "Measure": table["measure"].map(MEASURES),
+        "Between": compared,
+        "People": table["n"],
+        "ρ [95% CI]": with_interval(table, "rho"),
+        "At full length": table["spearman_brown"],
+        "ICC(A,1)": table["icc"],
+    }
+    page.table(
+        "Split-half and test-retest reliability",
+        pd.DataFrame(shown),
+        "Halves are run sheets a and b or, without run sheets, the blocks. “At full length” is "
+        "the Spearman–Brown estimate for a whole session. The ICC is for absolute agreement, so "
+        "practice effects lower it. These are raw scores, whose reliability is usually well below "
+        "that of a joint model’s parameters (cuewave fit robot --reliability).",
+        {"At full length": "z.2f", "ICC(A,1)": "z.2f"},
+    )
+
+
+def add_symbol_sets(page: Page, sets: pd.DataFrame, differences: pd.DataFrame) -> None:
+    page.section("Symbol sets")
+    shown = {
+        "Set": sets["rune_set"],
+        "People": sets["n"],
+        "Mean accuracy, % [95% CI]": with_interval(sets, "mean", 100, 1),
+    }
+    page.table("Accuracy by symbol set", pd.DataFrame(shown))
+    if differences.empty:
+        return
+    headings = ["Set", "Other set", "Other less first, points", "p"]
+    page.table(
+        "Differences between sets",
+        differences.assign(difference=100 * differences["difference"]).set_axis(headings, axis=1),
+        "Accuracy is taken relative to its session’s mean, and sets are shuffled within sessions, "
+        "so practice can’t pass for an effect of the symbols. p is corrected over the pairs.",
+        {headings[2]: "z.1f", "p": p_value},
+    )
+
+
+def add_comparison(
+    page: Page, tests: pd.DataFrame, means: pd.DataFrame, trials: Trials, against: Trials
+) -> None:
+    page.section("Against the other study")
+    page.warnings += [f"The other study: {warning}" for warning in against.warnings]
+    names = {session: trials.sessions[session] for session in sorted(set(means["session"]))}
+    if shared := set(trials.frame["subject"]) & set(against.frame["subject"]):
+        page.warnings.append(
+            f"The two studies share subjects ({len(shared)}), but their comparison treats them as "
+            "different people."
+        )
+    page.text(" ".join(["The other study.", *against.account]))
+    pairs = [(name, against.sessions[session]) for session, name in names.items()]
+    if any(ours != theirs for ours, theirs in pairs):
+        matched = listed(f"{ours.lower()} with its {theirs.lower()}" for ours, theirs in pairs)
+        page.text(f"Sessions are matched by their position: {matched}.")
+
+    reading = "Means over people, with 95% bootstrap intervals, in the sessions that both have."
+    for contrast, rows in tests.groupby("contrast"):
+        differing = listed(map(in_text, rows.loc[rows["p"] < 0.05, "measure"]))
+        reading += (
+            f" Measures whose {contrast} differs between the studies (p < 0.05): {differing}."
+        )
+    unit, ticks = plots.session_ticks(names)
+    places = {session: place for place, session in enumerate(names)}
+    studies = (("study", "This study", BLUE, -0.08), ("against", "The other", VERMILION, 0.08))
+    with page.figure("The two studies", reading) as figure:
+        panels = plots.panels(figure, MEASURES.values())
+        for axes, name in zip(panels, MEASURES, strict=True):
+            for (source, label, colour, offset), marker in zip(studies, "os", strict=True):
+                rows = means[(means["measure"] == name) & (means["source"] == source)]
+                x = rows["session"].map(places) + offset
+                axes.vlines(x, 100 * rows["lower"], 100 * rows["upper"], colour, linewidth=0.8)
+                axes.plot(x, 100 * rows["mean"], marker=marker, color=colour, label=label)
+            plots.reference(axes, 100 * CHANCE[name])
+            axes.set_xticks(range(len(names)), list(ticks.values()))
+            axes.set(xlabel=unit, xlim=(-0.5, len(names) - 0.5))
+        panels[0].set_ylabel("Per cent, or percentage points")
+        plots.legend(figure, panels[0])
+    shown = {
+        "Measure": tests["measure"].map(MEASURES),
+        "Contrast": tests["contrast"].str.capitalize(),
+        "This study": 100 * tests["study"],
+        "The other": 100 * tests["against"],
+        "Difference [95% CI]": with_interval(tests, "difference", 100, 1),
+        "F": tests["F"],
+        "df": "1, " + tests["df"].astype(str),
+        "p": tests["p"],
+    }
+    page.table(
+        "Wald tests",
+        pd.DataFrame(shown),
+        "In percentage points. The effect is the mean over sessions; the practice effect is the "
+        "later sessions’ mean less the first session’s. F is from least squares on study by "
+        "session. p comes from shuffling people between the studies and sessions within people, "
+        "without correction.",
+        {"This study": "z.1f", "The other": "z.1f", "F": ".2f", "p": p_value},
+    )
