@@ -5,6 +5,7 @@ import { runTimedTrial, TIMED_DATA, type TimedResponse } from "../../timing/time
 import { lineupFigure, sceneFigure } from "./figures";
 import { LIGHT_NAMES } from "./scanner-light";
 import { type Cue, Scene } from "./scene";
+import { findSymbol } from "./symbols";
 
 const PHASES = ["belt", "still", "fade", "window", "feedback"] as const;
 
@@ -62,8 +63,11 @@ class RobotPlugin implements JsPsychPlugin<typeof info> {
   trial(display: HTMLElement, parameters: object, onLoad?: () => void): Promise<TimedResponse> {
     const trial = parameters as RobotTrial;
     const scene = sceneAround(display);
-    scene.prepare(trial);
+    // Refused now, because an error inside an animation frame would not stop the session.
+    findSymbol(trial.symbol);
+    scene.reset(trial);
     onLoad?.();
+    let arrived = false;
     return runTimedTrial({
       stage: scene.element,
       phases: PHASES.map((phase) => [phase, trial.timing[phase]] as const),
@@ -71,7 +75,12 @@ class RobotPlugin implements JsPsychPlugin<typeof info> {
       endsOnPress: true,
       signal: currentTrial().signal,
       onPhase(phase, pressed) {
-        if (phase !== "belt") scene.setRide(1);
+        // The frame between two trials has enough to do, so the cue is drawn in this quiet one.
+        if (phase !== "belt" && !arrived) {
+          arrived = true;
+          scene.setRide(1);
+          scene.loadCue(trial);
+        }
         if (phase === "window") scene.setCue(1);
         if (phase === "feedback") {
           scene.showPoints(pressed ? trial.go_points : trial.nogo_points, trial.light);

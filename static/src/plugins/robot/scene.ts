@@ -13,7 +13,11 @@ export interface Cue {
   first: boolean;
 }
 
-const LEAN_DEGREES = 4;
+const BUMPS = 4;
+const BUMP_HEIGHT = 4;
+
+/** Starts and stops with no jerk. */
+const eased = (t: number) => t ** 3 * (10 - 15 * t + 6 * t ** 2);
 
 const units = (count: number) => `calc(${count} * var(--unit))`;
 
@@ -61,25 +65,29 @@ export class Scene {
     this.caption,
   );
 
-  /** Readies a trial's cue, unseen, with the belt at the start of its ride. */
-  prepare(cue: Cue): void {
-    this.symbol.innerHTML = chestSymbol(cue.symbol);
-    this.beam.innerHTML = beam(cue.light);
-    this.lamps.innerHTML = lamps(cue.light, cue.domain);
+  /** Puts the light out, with the belt at the start of its ride. */
+  reset({ caption, first }: Cue): void {
     this.points.replaceChildren();
-    this.caption.textContent = cue.caption;
-    this.leaving.style.visibility = cue.first ? "hidden" : "";
+    this.caption.textContent = caption;
+    this.leaving.style.visibility = first ? "hidden" : "";
     this.setCue(0);
     this.setRide(0);
   }
 
+  /** Draws the cue unseen, ready for `setCue` to fade it in. */
+  loadCue({ symbol, light, domain }: Cue): void {
+    this.symbol.innerHTML = chestSymbol(symbol);
+    this.beam.innerHTML = beam(light);
+    this.lamps.innerHTML = lamps(light, domain);
+  }
+
   /** From 0, with the last robot in the scanner, to 1, with the new one there. */
   setRide(progress: number): void {
-    const travelled = (RIDE * (1 - Math.cos(Math.PI * progress))) / 2;
-    // The robots rock back as the belt starts, and forward as it stops.
-    const lean = `skewX(${LEAN_DEGREES * Math.sin(2 * Math.PI * progress)}deg)`;
-    this.leaving.style.transform = `translateX(${units(travelled)}) ${lean}`;
-    this.arriving.style.transform = `translateX(${units(travelled - RIDE)}) ${lean}`;
+    const travelled = Math.round(RIDE * eased(progress));
+    // Robots only slide. Tilting a layer is slow without a graphics card.
+    const jolt = units(-BUMP_HEIGHT * Math.abs(Math.sin((BUMPS * Math.PI * travelled) / RIDE)));
+    this.leaving.style.transform = `translate(${units(travelled)}, ${jolt})`;
+    this.arriving.style.transform = `translate(${units(travelled - RIDE)}, ${jolt})`;
     this.belt.style.strokeDashoffset = `${-travelled}`;
   }
 
