@@ -12,7 +12,7 @@ def gem_study(gem="", more=""):
 exchange_rates = {{ EUR = 0.85 }}
 
 [parts.gem]
-lottery_chance = 1
+lottery_chance = "100%"
 {gem}
 """
 

@@ -1,6 +1,7 @@
 from statistics import fmean
 
 import pytest
+from pydantic import ValidationError
 
 from cuewave.parts.base import Award
 from cuewave.parts.gem.lottery import LotteryResult
@@ -23,7 +24,7 @@ def test_the_prize_is_the_drawn_trials_reward_due_after_its_delay():
     }
     drawn = set()
     for seed in range(60):
-        answers, measures, awards = play(seed, lottery_chance=1)
+        answers, measures, awards = play(seed, lottery_chance="100%")
         rows = [row for answer in answers for row in answer.rows]
         assert awards == [prizes[rows[measures["lottery_trial"] - 1]["reward"]]]
         drawn.add(measures["lottery_trial"])
@@ -33,7 +34,7 @@ def test_the_prize_is_the_drawn_trials_reward_due_after_its_delay():
 def test_a_wrong_response_wins_nothing_even_if_the_chest_opened():
     opened_wrongly = 0
     for seed in range(20):
-        answers, measures, awards = play(seed, lottery_chance=1, sham_probability=0.4)
+        answers, measures, awards = play(seed, lottery_chance="100%", sham_probability=0.4)
         row = [row for answer in answers for row in answer.rows][measures["lottery_trial"] - 1]
         assert (row["outcome"], bool(awards)) == (1, not row["sham"])
         opened_wrongly += row["sham"]
@@ -63,8 +64,8 @@ def test_the_browser_is_not_told_which_trial_counts():
 
 
 def test_withdrawing_keeps_a_prize_only_once_its_trial_has_been_played():
-    answers, _, awards = play(3, lottery_chance=1)
-    task = gem_task(**BRIEF, lottery_chance=1)
+    answers, _, awards = play(3, lottery_chance="100%")
+    task = gem_task(**BRIEF, lottery_chance="100%")
     drawn = next(index for index, answer in enumerate(answers) if "ticket" in answer.trial.key)
     assert task.awards(gem_context(3), answers[:drawn]) == task.awards(gem_context(3), []) == []
     assert task.awards(gem_context(3), answers[: drawn + 1]) == awards != []
@@ -83,9 +84,9 @@ def test_the_instructions_give_the_odds_in_force(weight, odds):
 @pytest.mark.parametrize(
     ("respond", "chance", "title", "phrase"),
     [
-        (winning, 1, "You won €", "paid in GBP"),
+        (winning, "100%", "You won €", "paid in GBP"),
         (winning, 0.0002, "No lottery prize", "chance of winning was 0.03%"),
-        (losing, 1, "No lottery prize", "not the right one"),
+        (losing, "100%", "No lottery prize", "not the right one"),
     ],
 )
 def test_the_result_page_says_what_happened(respond, chance, title, phrase):
@@ -95,3 +96,14 @@ def test_the_result_page_says_what_happened(respond, chance, title, phrase):
     assert page["title"].startswith(title)
     assert f"Round {measures['lottery_trial']} was drawn" in page["text"]
     assert phrase in page["text"]
+
+
+@pytest.mark.parametrize("typed", [0.015, "1.5%", "1.5 %"])
+def test_the_chance_is_a_share_or_a_percentage(typed):
+    assert gem_task(lottery_chance=typed).lottery_chance == 0.015
+
+
+@pytest.mark.parametrize("typed", [1, 5, True, "1", "1,5%", "101%", 0])
+def test_an_ambiguous_or_impossible_chance_is_refused(typed):
+    with pytest.raises(ValidationError, match="lottery_chance"):
+        gem_task(lottery_chance=typed)

@@ -37,6 +37,14 @@ def test_more_waves_than_sets_of_gems_block_the_launch(count, blocked):
     assert any("unseen gems" in text for text in blocking(derive(gem_study(more=plan)))) == blocked
 
 
+def test_the_task_can_come_early_for_one_cell_and_late_for_another():
+    changes = f"""based_on = "gem"
+parts.gem.only_when.reward_ratings = "before"
+parts.late = {{ type = "gem", only_when.reward_ratings = "after" }}
+{waves(day0=["titration", "gem", "temptation", "late"])}"""
+    assert "late" in parse_study(derive(changes)).parts_in_use
+
+
 @pytest.mark.parametrize("name", ["gem-demo", "gem-demo-short"])
 def test_the_demos_can_launch_as_they_are(name):
     assert list(blockers(parse_study(demo_texts()[name]))) == []
@@ -49,6 +57,7 @@ def test_the_demos_can_launch_as_they_are(name):
         (waves(day0=["titration", "gem"], day3=["gem", "titration"]), "before it in wave 2"),
         (waves(day0=[], day3=["titration"], day14=["gem"]), "or be in the first wave"),
         (waves(day0=["titration", "gem"], day3=["lottery"]), '"gem" must come before it in wave 2'),
+        (f'parts.again.type = "gem"\n{waves(day0=["titration", "gem", "again"])}', "one gem task"),
         ('parts.gem.titration = "closing"', 'must name a part of type "titration"'),
         ('parts.lottery.task = "titration"', 'must name a part of type "gem"'),
         ("parts.gem.lottery = false", "so remove this part"),

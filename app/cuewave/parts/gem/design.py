@@ -1,13 +1,26 @@
 """The gem task's settings. The defaults are the paper's."""
 
-from typing import Literal, Self
+import re
+from decimal import Decimal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cuewave.parts.settings import Name, Section
 
 CONDITIONS = (("go", "immediate"), ("go", "delayed"), ("no-go", "immediate"), ("no-go", "delayed"))
 EDGES = ("orange", "blue")
+
+
+def _read_percentage(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value):
+        return float(value[:-1]) / 100
+    if isinstance(value, str) or (isinstance(value, int | float | Decimal) and value >= 1):
+        raise ValueError(f'{value} is ambiguous; write a share or a percentage: 0.01 or "1%"')
+    return value
+
+
+Chance = Annotated[float, Field(gt=0, le=1), BeforeValidator(_read_percentage)]
 
 
 class Design(Section):
@@ -56,8 +69,8 @@ class Design(Section):
     """The time to press once the target has gone."""
     lottery: bool = True
     """Draw one trial for each person, who may win its reward if their response was right."""
-    lottery_chance: float | None = Field(default=None, gt=0, le=1)
-    """The chance of winning that reward, before speed raises it: 0.01 is 1%. A study with a
+    lottery_chance: Chance | None = None
+    """The chance of winning that reward, before speed raises it: 0.01 or "1%". A study with a
     lottery can't be launched without it."""
     lottery_speed_weight: float = Field(default=1, ge=0, le=10)
     """The chance is multiplied by 1 + weight × speed, where speed is the share of the time to

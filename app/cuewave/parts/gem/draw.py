@@ -48,18 +48,15 @@ def description(design: Design, cast: Cast, pay_currency: str) -> str:
     least, most = percent(_chance(design, 0)), percent(_chance(design, 1))
     odds = f"**{least}**"
     if most != least:
-        odds = f"at least {odds}. The faster your right presses, the higher it is, up to {most}"
+        odds = f"at least {odds}. The faster your correct presses, the higher it is, up to {most}"
     return (
         f"One of your {design.trials} rounds is drawn at random. If your response was right, "
         "whatever the chests showed, you may win that round's reward **for real**. The chance "
         f"is {odds}.\n\n"
-        f"No other round is paid out. {payment_terms(cast, pay_currency)}"
+        "No other round is paid out. A prize for today is a bonus for this visit; a later one is "
+        f"due {cast.rewards['delayed']['when']}.{paid_in(cast, pay_currency)}"
     )
 
 
-def payment_terms(cast: Cast, pay_currency: str) -> str:
-    converted = "" if pay_currency == cast.currency else f" It is paid in {pay_currency}."
-    return (
-        "A prize for today comes as a bonus for this session; a later prize is due "
-        f"{cast.rewards['delayed']['when']}.{converted}"
-    )
+def paid_in(cast: Cast, pay_currency: str) -> str:
+    return "" if pay_currency == cast.currency else f" It is paid in {pay_currency}."

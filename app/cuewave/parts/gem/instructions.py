@@ -98,7 +98,7 @@ def before_task(design: Design, cast: Cast) -> Trial:
 
 def gem_ratings(context: Context, cast: Cast, time: str) -> list[Trial]:
     """`time` is before or after. The gems have no edge here, to keep the rewards out of it."""
-    prompt = "How attractive is this gem to you" + (" now?" if time == "after" else "?")
+    prompt = "How attractive is this gem" + (" now?" if time == "after" else "?")
     gems = {gem: {"figure": {"name": "gem", "gem": gem}} for gem in cast.gems}
     order = context.random(f"ratings {time}")
     return attractiveness.rating_trials(f"{context.name}-{time}", prompt, gems, order)

@@ -35,7 +35,8 @@ class LotteryResult(Part):
         else:
             text += "Your response was not the right one for that gem.\n\n"
         if won:
-            text += draw.payment_terms(cast, context.currency)
+            due = "with this visit's pay" if reward == "immediate" else cast.rewards[reward]["when"]
+            text += f"Your prize is a bonus, due {due}.{draw.paid_in(cast, context.currency)}"
         else:
             text += "This does not affect your pay for taking part."
         title = f"You won {prize}!" if won else "No lottery prize this time"

@@ -20,7 +20,7 @@ class RewardRatings(Part):
     type: Literal["reward-ratings"]
     titration: Name = "titration"
     """The part that matched the rewards."""
-    prompt: Wording = "How attractive is this reward to you?"
+    prompt: Wording = "How attractive is this reward?"
     """The question above each reward."""
 
     responses: ClassVar = {attractiveness.KIND: attractiveness.RatingResponse}
