@@ -20,6 +20,7 @@ from cuewave.analysis.results import Progress, no_progress
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import Model, Values, kind_of
+from cuewave.errors import Refusal
 
 _PILOT = nuts.Budget(chains=2, warmup=100, draws=100, max_draws=100, target_accept=0.8)
 # Bolder than the usual 0.8, for half as many effective draws again. Divergences raise it.
@@ -125,6 +126,10 @@ class Fitter:
     budget: nuts.Budget
     seed: int = 0
     progress: Progress = no_progress
+
+    def __post_init__(self) -> None:
+        if self.seed < 0:
+            raise Refusal(f"The seed must be 0 or more, not {self.seed}.")
 
     def fit(self, model: Model, lanes: Lanes, stage: str = "Sampling") -> Fit:
         def run(hierarchy: Hierarchy, budget: nuts.Budget, stage: str) -> nuts.Posterior:

@@ -99,6 +99,7 @@ def compare(trials_by_model: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
                 "p_loo": (deviance.sum() - in_sample) / 2,
                 "in_sample_deviance": in_sample,
                 "accuracy": (trials["chance"] > 0.5).mean(),
+                "mean_chance": trials["chance"].mean(),
                 "trials": len(trials),
                 "high_k": int((trials["pareto_k"] > HIGH_K).sum()),
             }

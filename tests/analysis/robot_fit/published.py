@@ -1,0 +1,43 @@
+"""The authors' data and Stan fits for the modified task, read in place."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis.robot_fit.models import MODELS
+from cuewave.analysis.trials import read_exclusions, robot_trials
+
+FOLDER = Path(__file__).parents[4] / "shared" / "data" / "robot" / "modified"
+DAYS = {1: 0, 2: 3, 3: 14}
+STAN_NAMES = dict(
+    zip(MODELS["M7"].parameters, ["b1", "b2", "b3", "b4", "a1", "a2", "c1"], strict=True)
+)
+ROUNDING = 0.0005
+
+
+def published_trials(*days):
+    files = [FOLDER / f"day{day}" / "pgng.csv" for day in days]
+    return robot_trials(*files, exclude=read_exclusions(FOLDER / "day0" / "reject.csv"))
+
+
+def beside_stan(tables, session):
+    """M7's group means beside the authors', their gap in posterior SDs, and people's agreement."""
+    path = FOLDER / f"day{DAYS[session]}" / "pgng_m7_summary.tsv"
+    stan = pd.read_csv(path, sep="\t", index_col=0)
+    group, people = (
+        tables[name].query("model == 'M7' and session == @session", local_dict={"session": session})
+        for name in ("group", "subjects")
+    )
+    rows = {}
+    for name, theirs in STAN_NAMES.items():
+        ours = group.set_index("parameter")["mean"][name]
+        mean, sd = stan.loc[f"{theirs}_mu", ["Mean", "StdDev"]]
+        each = stan["Mean"][stan.index.str.startswith(f"{theirs}[")]
+        rows[name] = {
+            "ours": ours,
+            "authors": mean,
+            "gap_in_sd": max(abs(ours - mean) - ROUNDING, 0) / sd,
+            "people_r": np.corrcoef(people.sort_values("subject")[name], each)[0, 1],
+        }
+    return pd.DataFrame(rows).T
