@@ -1,10 +1,9 @@
 import "./pause.css";
+import { button, card, html } from "../runner/dom";
 import { isAway } from "./attention";
 import type { SpaceBar } from "./space-bar";
 
-function element(tag: string, text: string): HTMLElement {
-  return Object.assign(document.createElement(tag), { textContent: text });
-}
+const TEXT = "It waits while you are away. When you are ready, click Continue or press space.";
 
 /** Covers the stage with a notice, and calls `resume` once the person is back and says so. */
 export function pause(
@@ -13,25 +12,18 @@ export function pause(
   signal: AbortSignal,
   resume: () => void,
 ): void {
-  const button = element("button", "Continue");
-  const card = document.createElement("div");
-  card.setAttribute("role", "alert");
-  card.append(
-    element("h2", "The game is paused"),
-    element("p", "It waits while you are away. When you are ready, click Continue or press space."),
-    button,
-  );
-  const cover = Object.assign(document.createElement("div"), { className: "timing-pause" });
-  cover.append(card);
-  stage.append(cover);
-  signal.addEventListener("abort", () => cover.remove());
-
   const goOn = () => {
     if (isAway()) return;
     spaceBar.onPress = () => {};
     cover.remove();
     resume();
   };
+  const cover = html(
+    "div",
+    { class: "timing-pause", role: "alert" },
+    card("", "The game is paused", html("p", {}, TEXT), button("Continue", goOn, "primary")),
+  );
+  stage.append(cover);
+  signal.addEventListener("abort", () => cover.remove());
   spaceBar.onPress = goOn;
-  button.addEventListener("click", goOn);
 }

@@ -44,7 +44,7 @@ export function sceneFigure(figure: Figure): Element {
     points !== null && `The display reads ${signed(points)}.`,
   ];
   return illustration(
-    [-440, 26, 880, 500],
+    [-430, 0, 860, 556],
     markup.filter(Boolean).join(""),
     description.filter(Boolean).join(" "),
   );

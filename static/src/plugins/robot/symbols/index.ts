@@ -1,5 +1,5 @@
 // Everyday things, with no arrows, ticks or prizes that would suggest an action or an outcome. Each
-// set has the same mix of kinds and of ink, and its order keeps alike shapes apart. A symbol's
+// set has a like mix of kinds and of ink, and its order keeps alike shapes apart. A symbol's
 // letter is its place in its file, and is in people's data: never reorder them.
 import { line, shape } from "../svg";
 import practice from "./practice";
