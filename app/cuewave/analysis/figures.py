@@ -46,6 +46,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titlesize": 8,
     "axes.titleweight": "bold",
     "figure.labelsize": 8,
+    "font.family": ["sans-serif", "DejaVu Sans"],
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 8,
     "legend.frameon": False,

@@ -94,6 +94,12 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def p_in_text(p: float) -> str:
+    if pd.isna(p):
+        return "not testable"
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def with_interval(
     table: pd.DataFrame, column: str, scale: float = 1, digits: int = 2
 ) -> "pd.Series[str]":

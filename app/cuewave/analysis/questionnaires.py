@@ -43,7 +43,7 @@ def add_questionnaires(
         wide = answers.pivot(index=SESSION, columns="item", values="value").dropna()
         total, scale = wide.sum(axis=1), answers["scale"].iloc[0]
         scores.append(total.reset_index(name="score").assign(scale=scale))
-        found = resampler.correlation(total.to_numpy(), bias.reindex(total.index).to_numpy(float))
+        found = resampler.correlation(total.to_numpy(), np.asarray(bias.reindex(total.index)))
         rows.append(
             {"scale": scale, "session": answers["session"].iloc[0]}
             | found

@@ -101,6 +101,17 @@ class Resampler:
         )
         return self.median(values) | _test(known, null)
 
+    def mean_test(self, values: Values) -> dict[str, float]:
+        """The mean of those known, with its interval, tested against 0 by flipping signs."""
+        known = values[~np.isnan(values)]
+        n = len(known)
+        found = {"n": n, "mean": known.mean() if n else np.nan}
+        if n < 2:
+            return found | dict.fromkeys(["lower", "upper", "p"], np.nan)
+        lower, upper = interval(self.mean_draws(known[:, None]))[:, 0]
+        null = self.repeat(n, lambda count: self.rng.choice([-1, 1], (count, n)) @ known / n)
+        return found | {"lower": lower, "upper": upper, "p": float(p_of(found["mean"], null))}
+
     def paired_tests(self, wide: pd.DataFrame) -> list[dict[str, str | float]]:
         """Median differences between each pair of columns, corrected over the pairs.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -31,7 +32,7 @@ class Trials:
     def scored(self) -> pd.DataFrame:
         return self.frame[self.frame["valid"] == 1]
 
-    @property
+    @cached_property
     def sessions(self) -> dict[int, str]:
         """Each session's number, and its name in figures: its day, where that is known."""
         days = self.frame.groupby("session")["day"].agg(["min", "max"])
@@ -45,6 +46,11 @@ class Trials:
     def account(self) -> list[str]:
         """Sentences on what is analysed and what is not. Every result states them."""
         return [f"Analysed: {_amount(self.scored)}.", *(self.left_out or ["Nothing was left out."])]
+
+    def titled(self, title: str, session: int) -> str:
+        """A title that names the session, if there are several."""
+        names = self.sessions
+        return f"{title}, {names[session].lower()}" if len(names) > 1 else title
 
     def check_reportable(self) -> None:
         """Pairs of sessions grow with the square of their number, and so does a report."""

@@ -1,0 +1,179 @@
+"""Fits M0 to M5 and reports them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis import plots
+from cuewave.analysis.figures import LINES, VERMILION
+from cuewave.analysis.gem_fit import summaries
+from cuewave.analysis.gem_fit.estimate import estimate
+from cuewave.analysis.gem_fit.kernel import Runs
+from cuewave.analysis.gem_fit.models import LABELS, MODELS, Model, models_named
+from cuewave.analysis.page import Page, listed, number, p_value, with_interval
+from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.trials import Trials
+
+_PREDICTIONS = ("predicted-curves", "predicted-rates", "predicted-subjects")
+
+
+def fit_gem(
+    trials: Trials,
+    *,
+    models: Iterable[str] = tuple(MODELS),
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Results:
+    """Fit each person's sessions separately, by maximum a posteriori."""
+    chosen = models_named(models)
+    trials.check_reportable()
+    fits = estimate(Runs.of(trials.frame), chosen, seed, progress)
+    tables = {
+        "group": summaries.group_estimates(fits),
+        "subjects": fits,
+        "comparison": summaries.comparison(fits),
+        "bias-tests": summaries.bias_tests(fits),
+        **_predictions(trials, fits, chosen, seed, progress),
+    }
+    page = Page("Gem task: learning models", seed, trials, libraries=["numba"])
+    page.text(
+        "Each person is fitted separately, at the mode of their posterior. The models: "
+        + "; ".join(f"{model.name}, {model.meaning}" for model in chosen)
+        + "."
+    )
+    by_session = {
+        session: {name: t[t["session"] == session] for name, t in tables.items() if not t.empty}
+        for session in trials.sessions
+    }
+    sections = {"Model comparison": _add_comparison} if len(chosen) > 1 else {}
+    sections |= {"Parameters": _add_parameters, "Posterior predictive checks": _add_checks}
+    for title, add in sections.items():
+        page.section(title)
+        for session, own in by_session.items():
+            add(page, trials.titled("", session), own)
+    return Results({name: table for name, table in tables.items() if not table.empty}, page)
+
+
+def _predictions(
+    trials: Trials, fits: pd.DataFrame, models: list[Model], seed: int, progress: Progress
+) -> dict[str, pd.DataFrame]:
+    found = {}
+    for session in trials.sessions:
+        runs = Runs.of(trials.frame[trials.frame["session"] == session])
+        for model in models:
+            people = fits[(fits["session"] == session) & (fits["model"] == model.name)]
+            rng = np.random.default_rng([seed, session, list(MODELS).index(model.name)])
+            found[session, model.name] = summaries.predictions(runs, model.full(people), rng)
+            progress("Predictive checks", len(found), len(trials.sessions) * len(models))
+    return {
+        name: pd.concat(parts, keys=found, names=["session", "model"]).droplevel(2).reset_index()
+        for name, parts in zip(_PREDICTIONS, zip(*found.values(), strict=True), strict=True)
+    }
+
+
+def _add_comparison(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
+    table = tables["comparison"].set_index("model")
+    reading = (
+        "A lower AIC is a better fit for the number of parameters. "
+        f"{table['median_aic'].idxmin()} has the lowest median AIC, and "
+        f"{table['frequency'].idxmax()} is best for the most people "
+        f"({table['frequency'].max():.0%}). Where models are close, prefer one that passes the "
+        "predictive checks below and that cuewave recover can tell from the rest."
+    )
+    with page.figure(f"Fit of the models{when}", reading, 2) as figure:
+        left, right = figure.subplots(1, 2)
+        left.plot(table.index, table["median_aic"], "o", markersize=5)
+        left.set_ylabel("Median AIC")
+        left.margins(0.12)
+        right.bar(table.index, 100 * table["frequency"], 0.7)
+        right.set_ylabel("Best model (% of people)")
+    headings = ["Model", "Parameters", "Median AIC", "Mean AIC", "Best for", "Share of people"]
+    page.table(
+        f"AIC{when}",
+        table.drop(columns="session").reset_index().set_axis(headings, axis=1),
+        "AIC is twice the number of parameters less twice the log likelihood at the mode, without "
+        "the prior.",
+        {"Median AIC": ".2f", "Mean AIC": ".2f", "Share of people": ".1%"},
+    )
+
+
+def _add_parameters(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
+    group, fits = tables["group"], tables["subjects"]
+    name = "M3" if (group["model"] == "M3").any() else group["model"].iloc[-1]
+    rows = group[group["model"] == name].set_index("parameter")
+    reading = "Each dot is a person, under the mean and its 95% confidence interval."
+    if "pi" in rows.index:
+        reading += (
+            " A π above 0 is a pull towards pressing for the immediate reward and holding back "
+            f"for the delayed one. Its mean is {with_interval(rows, 'mean', digits=3)['pi']}."
+        )
+    with page.figure(f"Parameters of {name}{when}", reading, 2.2) as figure:
+        panels = plots.panels(figure, (LABELS[p].replace(", ", "\n") for p in rows.index))
+        for axes, parameter in zip(panels, rows.index, strict=True):
+            values = fits.loc[fits["model"] == name, parameter].to_numpy()
+            plots.strips(axes, {"": values}, rows.loc[[parameter]], "mean")
+            plots.reference(axes, 0)
+            axes.set_xticks([])
+    if (tests := tables.get("bias-tests")) is not None:
+        headings = ["Model", "People", "Mean π", "df", "t", "p (t)", "Wilcoxon V", "p (V)"]
+        page.table(
+            f"The cue-response bias against 0{when}",
+            tests.drop(columns="session").set_axis(headings, axis=1),
+            "One-sample t-tests and signed-rank tests, both two-sided.",
+            {"t": "z.2f", "p (t)": p_value, "Wilcoxon V": ",.10g", "p (V)": p_value},
+        )
+    shown = {
+        "Model": group["model"],
+        "Parameter": group["parameter"].map(LABELS),
+        "Mean [95% CI]": with_interval(group, "mean", digits=3),
+        "Median": group["median"],
+        "SD": group["sd"],
+        "People on a bound": group["on_bound"],
+    }
+    note = "A mode on a bound is common for ξ. For a learning rate, it means little is known of it."
+    page.table(f"Estimates{when}", pd.DataFrame(shown), note)
+
+
+def _add_checks(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
+    curves, rates, people = (tables[name] for name in _PREDICTIONS)
+    names = list(rates["model"].unique())
+    errors = (curves["observed"] - curves["mean"]).abs().groupby(curves["model"]).mean()
+    reading = (
+        f"Lines and 95% bands are from {summaries.REPLAYS:,} replays of each person’s own trials "
+        "with their estimates. Dots are what people did. A good model’s bands follow the dots. "
+        f"The mean miss, in points, is {listed(f'{100 * errors[n]:.1f} for {n}' for n in names)}."
+    )
+    height = 0.7 + 1.7 * plots.rows_for(len(names), 3)
+    with page.figure(f"Predicted learning curves{when}", reading, height) as figure:
+        panels = plots.panels(figure, names, 3, sharex=True, sharey=True)
+        for axes, name in zip(panels, names, strict=True):
+            own = curves[curves["model"] == name]
+            plots.curves(axes, own, "condition")
+            for condition, rows in own.groupby("condition"):
+                dots = {"color": LINES[str(condition)]["color"], "markersize": 1.8, "mew": 0}
+                axes.plot(rows["exposure"], rows["observed"], "o", **dots)
+        figure.supxlabel("Showing of the gem")
+        figure.supylabel("Share of go responses")
+        plots.legend(figure, panels[0])
+
+    effect = rates[rates["condition"] == summaries.REWARD_EFFECT]
+    if effect.empty:
+        return
+    observed = 100 * effect["observed"].iloc[0]
+    inside = effect["observed"].between(effect["lower"], effect["upper"])
+    best = str(tables["comparison"].set_index("model")["median_aic"].idxmin())
+    own = people[people["model"] == best].dropna()
+    reading = (
+        "Left: the go rate for immediate less delayed rewards that each model predicts, with 95% "
+        f"of its replays. The line is the observed {number(observed, '.1f')} "
+        f"points. Models whose replays cover it: {listed(effect.loc[inside, 'model'])}. Right: "
+        f"each person’s go rate in each condition under {best}, which has the lowest median AIC."
+    )
+    with page.figure(f"Predicted go rates{when}", reading) as figure:
+        left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+        plots.forest(left, names, 100 * effect[["mean", "lower", "upper"]])
+        left.axvline(observed, color=VERMILION)
+        left.set_xlabel("Immediate less delayed (points)")
+        plots.agreement(right, own["observed"].to_numpy(), own["mean"].to_numpy())
+        right.set(xlabel="Observed go rate", ylabel="Predicted go rate")

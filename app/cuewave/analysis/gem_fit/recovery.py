@@ -1,0 +1,216 @@
+"""What a gem design can measure: simulate people with known parameters, and fit them again."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis import plots
+from cuewave.analysis.design import check_people
+from cuewave.analysis.gem_fit.estimate import estimate
+from cuewave.analysis.gem_fit.kernel import CHOICE, Codes, Runs
+from cuewave.analysis.gem_fit.models import BOUNDS, LABELS, MODELS, Model, models_named
+from cuewave.analysis.gem_fit.summaries import winners
+from cuewave.analysis.page import Page, listed, number, with_interval
+from cuewave.analysis.resampling import Resampler, ratio
+from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.trials import Trials, counted
+from cuewave.csvfile import read_table
+from cuewave.errors import Refusal
+from cuewave.parts.base import Persona
+from cuewave.parts.gem.learner import Learner
+
+MAX_SIMULATED = 20_000
+_GOOD_RHO = 0.7
+
+
+def recover_gem(
+    design: Trials,
+    *,
+    truth: Path | pd.DataFrame | None = None,
+    models: Iterable[str] | None = None,
+    people: int | None = None,
+    repeats: int = 1,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Results:
+    """Replay the schedules of the design's first session, with each model in turn.
+
+    `truth` is a fit's folder, or its `subjects` table. Without it, people are drawn with the
+    means and spreads of the paper's Table 1. `models` defaults to all that there is a truth for.
+    """
+    session = min(design.sessions)
+    schedules = Runs.of(design.frame[design.frame["session"] == session])
+    people = len(schedules) if people is None else people
+    check_people(people)
+    if not 1 <= people * repeats <= MAX_SIMULATED:
+        raise Refusal(f"People times repeats must be from 1 to {MAX_SIMULATED:,}.")
+    fitted = None if truth is None else _read_fit(truth, session)
+    chosen = models_named(models or (MODELS if fitted is None else set(fitted["model"])))
+    slots = np.tile(np.arange(people) % len(schedules), repeats)
+    runs = _copies(schedules, slots)
+    owners = schedules.people["subject"].iloc[slots]
+
+    truths = {}
+    for model in chosen:
+        drawn = (
+            _typical(len(runs), seed) if fitted is None else _fitted(fitted, model, owners, seed)
+        )
+        truths[model] = drawn[list(model.parameters)]
+    pairs, best = [], {}
+    for model, true in truths.items():
+        rng = np.random.default_rng([seed, list(MODELS).index(model.name)])
+        codes = runs.codes.copy()
+        for run, own in enumerate(model.full(true)):
+            codes[runs.rows(run), CHOICE] = runs.simulate(run, own, 1, rng)[0]
+        fits = estimate(
+            replace(runs, codes=codes), chosen, seed, progress, f"Refitting {model.name}"
+        )
+        best[model.name] = winners(fits).value_counts()
+        refit = fits[fits["model"] == model.name].reset_index()
+        pairs += [
+            pd.DataFrame(
+                {"model": model.name, "parameter": name, "person": refit["subject"]}
+            ).assign(true=true[name], estimate=refit[name])
+            for name in model.parameters
+        ]
+    recovered = pd.concat(pairs, ignore_index=True)
+    tables = {
+        "recovery": _agreement(recovered, Resampler(np.random.default_rng(seed), 2000)),
+        "recovered": recovered,
+    }
+    page = Page("Gem task: recovery", seed, libraries=["numba"], warnings=list(design.warnings))
+    origin = (
+        "the fit given" if truth is not None else "the means and spreads of the paper’s Table 1"
+    )
+    page.text(
+        f"Each model played {counted(len(runs), 'session')} of about "
+        f"{len(runs.codes) // len(runs)} trials, with parameters from {origin}, and was fitted "
+        "again. Real people follow no model exactly, so take these figures as upper limits."
+    )
+    if design.left_out:
+        page.text(" ".join(["The schedules come from data.", *design.account]))
+    _add_parameters(page, recovered, tables["recovery"])
+    if len(chosen) > 1:
+        counts = pd.DataFrame(best).reindex(list(best)).fillna(0).astype(int).T
+        long = counts.melt(var_name="winner", value_name="people", ignore_index=False)
+        long = long.rename_axis("generating").sort_index(kind="stable")
+        tables["model-recovery"] = long.assign(share=long["people"] / len(runs)).reset_index()
+        _add_confusion(page, counts / len(runs))
+    return Results(tables, page)
+
+
+def _copies(schedules: Runs, slots: Codes) -> Runs:
+    lengths = np.diff(schedules.starts)[slots]
+    rows = np.concatenate([np.arange(*schedules.starts[slot : slot + 2]) for slot in slots])
+    frame = schedules.frame.iloc[rows].assign(subject=np.repeat(np.arange(len(slots)) + 1, lengths))
+    return Runs.of(frame)
+
+
+def _typical(count: int, seed: int) -> pd.DataFrame:
+    """The simulated players of rehearsals. The paper has no estimates for M4's two learning
+    rates, so they are two draws of M3's one."""
+    personas = [Persona(f"{seed}/{number}") for number in range(2 * count)]
+    for persona in personas:
+        Learner(persona, Random(0))
+    traits = pd.DataFrame([persona.traits for persona in personas])
+    traits = traits.rename(columns=lambda name: name.removeprefix("gem_"))
+    return traits[:count].assign(alpha0=traits["alpha"][count:].to_numpy(), alpha1=traits["alpha"])
+
+
+def _read_fit(truth: Path | pd.DataFrame, session: int) -> pd.DataFrame:
+    source = truth / "subjects.csv" if isinstance(truth, Path) and truth.is_dir() else truth
+    sheet = read_table(source, ["subject", "session", "model", "tau"], list(BOUNDS))
+    if sheet.frame.empty:
+        raise Refusal(f"{sheet.name} has no estimates.")
+    fitted = pd.DataFrame({"subject": sheet.text("subject"), "model": sheet.codes("model", MODELS)})
+    for model in map(MODELS.__getitem__, set(fitted["model"])):
+        sheet.require(*model.parameters)
+        own = sheet.only(fitted["model"] == model.name)
+        for name in model.parameters:
+            fitted.loc[own.frame.index, name] = own.numbers(name, *BOUNDS[name])
+    sessions = sheet.integers("session")
+    return fitted[sessions == (session if session in set(sessions) else sessions.min())]
+
+
+def _fitted(
+    fitted: pd.DataFrame, model: Model, owners: "pd.Series[str]", seed: int
+) -> pd.DataFrame:
+    """Each schedule's own player if the fit has them all, or else the fit's people in turn."""
+    people = fitted[fitted["model"] == model.name].drop_duplicates("subject").set_index("subject")
+    if people.empty:
+        raise Refusal(
+            f"The fit has no {model.name}. It has {listed(sorted(set(fitted['model'])))}."
+        )
+    if owners.isin(people.index).all():
+        return people.loc[list(owners)].reset_index()
+    order = np.random.default_rng(seed).permutation(len(people))
+    return people.sort_index().iloc[np.resize(order, len(owners))].reset_index()
+
+
+def _agreement(recovered: pd.DataFrame, resampler: Resampler) -> pd.DataFrame:
+    rows = []
+    for (model, name), pairs in recovered.groupby(["model", "parameter"], sort=False):
+        true, found = pairs["true"].to_numpy(), pairs["estimate"].to_numpy()
+        pearson = ratio(np.cov(true, found, ddof=0)[0, 1], true.std() * found.std())
+        errors = {"bias": (found - true).mean(), "rmse": np.sqrt(((found - true) ** 2).mean())}
+        rows.append(
+            {"model": model, "parameter": name}
+            | resampler.correlation(true, found)
+            | {"r": float(pearson)}
+            | errors
+        )
+    return pd.DataFrame(rows)
+
+
+def _add_parameters(page: Page, recovered: pd.DataFrame, recovery: pd.DataFrame) -> None:
+    page.section("Parameter recovery")
+    for model, rows in recovery.groupby("model"):
+        symbols = rows["parameter"].map(lambda name: LABELS[name].partition(",")[0])
+        good = rows["rho"] >= _GOOD_RHO
+        reading = (
+            "Each dot is a simulated person; on the dotted line, the estimate is the truth. "
+            f"Parameters that keep people in order (Spearman’s ρ of {_GOOD_RHO} or more): "
+            f"{listed(symbols[good])}. Too noisy for individual differences: "
+            f"{listed(symbols[~good])}."
+        )
+        titles = [f"{s}  (ρ = {number(rho)})" for s, rho in zip(symbols, rows["rho"], strict=True)]
+        width = min(7.2, 0.4 + 1.4 * len(rows))
+        with page.figure(f"Recovery of {model}", reading, 1.7, width) as figure:
+            for axes, name in zip(plots.panels(figure, titles), rows["parameter"], strict=True):
+                pairs = recovered[(recovered["model"] == model) & (recovered["parameter"] == name)]
+                plots.agreement(axes, pairs["true"].to_numpy(), pairs["estimate"].to_numpy())
+                axes.set_xlabel("True")
+            figure.axes[0].set_ylabel("Estimated")
+    shown = {
+        "Model": recovery["model"],
+        "Parameter": recovery["parameter"].map(LABELS),
+        "ρ [95% CI]": with_interval(recovery, "rho"),
+        "Pearson’s r": recovery["r"],
+        "Bias": recovery["bias"],
+        "RMSE": recovery["rmse"],
+    }
+    note = "Bias is the mean of estimate less truth, and RMSE the root of its mean square."
+    page.table("Truth against estimate", pd.DataFrame(shown), note, {"Pearson’s r": "z.2f"})
+
+
+def _add_confusion(page: Page, shares: pd.DataFrame) -> None:
+    page.section("Model recovery")
+    found = listed(f"{name} in {shares[name][name]:.0%}" for name in shares.index)
+    reading = (
+        "Each row is the model that made the data, and each cell the share of its people for whom "
+        "a model had the lowest AIC. A dark diagonal means that the design tells the models "
+        f"apart. The true model won for {found} of people. A simpler model rightly wins for "
+        "anyone whose extra parameter is near 0."
+    )
+    with page.figure("Which model wins", reading, 3, 3.6) as figure:
+        axes = figure.subplots()
+        axes.pcolormesh(shares.columns, shares.index, shares, cmap="Blues", vmin=0, vmax=1)
+        for (row, column), share in np.ndenumerate(shares.to_numpy()):
+            colour = "white" if share > 0.55 else "black"
+            axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
+        axes.invert_yaxis()
+        axes.set(xlabel="Lowest AIC", ylabel="Generating model")

@@ -1,0 +1,145 @@
+"""The gem report's sections on the task itself: go rates and response times."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cuewave.analysis import plots
+from cuewave.analysis.figures import LINES
+from cuewave.analysis.page import Page, number, p_in_text, p_value, with_interval
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.trials import SESSION, Trials
+from cuewave.csvfile import plain_name
+from cuewave.trialfile import GEM_CONDITIONS
+
+_CONTRASTS = {
+    "action": "Go less no-go trials",
+    "reward": "Immediate less delayed",
+    "reward_in_go": "Immediate less delayed, go trials",
+    "reward_in_no_go": "Immediate less delayed, no-go trials",
+}
+
+
+def gem_measures(trials: Trials) -> pd.DataFrame:
+    """A row for each subject and session, as proportions but for `rt`, a median in seconds."""
+    scored = trials.scored
+    people = scored.groupby(SESSION)
+    rates = _by_condition(scored, "choice", "mean")
+    measures = pd.DataFrame(
+        {
+            "accuracy": people["accuracy"].mean(),
+            "go_rate": people["choice"].mean(),
+            "immediacy_bias": _contrasts(rates)["reward"],
+            "rt": people["rt"].median(),
+        }
+    )
+    return measures.join(rates.rename(columns=lambda c: f"go_rate_{plain_name(c)}")).reset_index()
+
+
+def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, pd.DataFrame]:
+    page.section("Go rates")
+    scored, names = trials.scored, trials.sessions
+    curves = resampler.means(
+        scored.groupby(["session", "condition", "exposure", "subject"])["choice"].mean()
+    )
+    rates = _by_condition(scored, "choice", "mean")
+    summary, tests = _summaries(rates, resampler)
+    for session in names:
+        found = tests[tests["session"] == session].set_index("contrast")
+        reading = (
+            "Left: the share of presses at each showing of a gem, averaged over people, with 95% "
+            "bootstrap bands. Right: each person’s share, under the mean and its interval. An "
+            "intertemporal Pavlovian bias puts orange above blue. People pressed "
+            f"{_more(100 * found['mean']['action'], 'points more often', 'points less often')} "
+            "on go than on no-go trials, and "
+            f"{_more(100 * found['mean']['reward'], 'points more often', 'points less often')} "
+            f"for the immediate than for the delayed reward ({p_in_text(found['p']['reward'])})."
+        )
+        with page.figure(trials.titled("Go rates by condition", session), reading, 2.7) as figure:
+            left, right = figure.subplots(1, 2, width_ratios=[3, 2], sharey=True)
+            plots.curves(left, curves[curves["session"] == session], "condition")
+            left.set(
+                xlabel="Showing of the gem", ylabel="Share of go responses", ylim=(-0.02, 1.02)
+            )
+            plots.legend(figure, left)
+            _strips(right, rates, summary, session)
+    _add_tests(page, "Differences in go rate", tests, names, 100, "points")
+    page.text("These tests are of raw shares. For the paper’s own: cuewave fit gem --model mixed.")
+    return {"learning-curves": curves, "go-rates": summary, "go-rate-tests": tests}
+
+
+def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict[str, pd.DataFrame]:
+    if trials.scored["rt"].isna().all():
+        return {}
+    page.section("Response times")
+    times, names = _by_condition(trials.scored, "rt", "median"), trials.sessions
+    summary, tests = _summaries(times, resampler)
+    for session in names:
+        found = tests[tests["session"] == session].set_index("contrast")
+        reading = (
+            "Each dot is a person’s median time to press, under the mean and its 95% bootstrap "
+            "interval. Presses on no-go trials are errors. Right presses were "
+            f"{_more(1000 * found['mean']['reward_in_go'], 'ms slower', 'ms faster')} for the immediate reward "
+            f"({p_in_text(found['p']['reward_in_go'])})."
+        )
+        title = trials.titled("Response times by condition", session)
+        with page.figure(title, reading, 2.2, 4) as figure:
+            axes = figure.subplots()
+            _strips(axes, times, summary, session)
+            axes.set_ylabel("Response time (s)")
+    _add_tests(page, "Differences in response time", tests, names, 1000, "ms")
+    return {"response-times": summary, "response-time-tests": tests}
+
+
+def _by_condition(scored: pd.DataFrame, column: str, statistic: str) -> pd.DataFrame:
+    cells = scored.groupby([*SESSION, "condition"])[column].agg(statistic).unstack()
+    return cells.reindex(columns=pd.Index(GEM_CONDITIONS, name="condition"))
+
+
+def _contrasts(cells: pd.DataFrame) -> pd.DataFrame:
+    go_now, go_later, wait_now, wait_later = (cells[condition] for condition in GEM_CONDITIONS)
+    differences = (
+        (go_now + go_later - wait_now - wait_later) / 2,
+        (go_now - go_later + wait_now - wait_later) / 2,
+        go_now - go_later,
+        wait_now - wait_later,
+    )
+    return pd.DataFrame(dict(zip(_CONTRASTS, differences, strict=True)))
+
+
+def _summaries(cells: pd.DataFrame, resampler: Resampler) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def each_column(table: pd.DataFrame, key: str) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"session": session, key: name} | resampler.mean_test(people[name].to_numpy())
+            for session, people in table.groupby("session")
+            for name in table.columns
+        )
+
+    means = each_column(cells, "condition").drop(columns="p")
+    return means, each_column(_contrasts(cells), "contrast")
+
+
+def _strips(axes: Axes, cells: pd.DataFrame, summary: pd.DataFrame, session: int) -> None:
+    people = cells[cells.index.get_level_values("session") == session]
+    groups = {LINES[c]["label"].replace(", ", "\n"): people[c].to_numpy() for c in GEM_CONDITIONS}
+    colours = [LINES[condition]["color"] for condition in GEM_CONDITIONS]
+    plots.strips(axes, groups, summary[summary["session"] == session], "mean", colours)
+
+
+def _add_tests(
+    page: Page, title: str, tests: pd.DataFrame, names: Mapping[int, str], scale: int, unit: str
+) -> None:
+    shown = {
+        "Session": tests["session"].map(names),
+        "Contrast": tests["contrast"].map(_CONTRASTS),
+        "People": tests["n"],
+        f"Mean, {unit} [95% CI]": with_interval(tests, "mean", scale, 1),
+        "p": tests["p"],
+    }
+    note = "Among people with a value in each condition. p is from flipping each person’s sign."
+    page.table(title, pd.DataFrame(shown), note, {"p": p_value})
+
+
+def _more(difference: float, above: str, below: str) -> str:
+    return f"{number(abs(difference), '.1f')} {below if difference < 0 else above}"

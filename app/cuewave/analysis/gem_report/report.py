@@ -1,0 +1,46 @@
+"""Puts the gem report together."""
+
+from functools import partial
+
+import numpy as np
+
+from cuewave.analysis.companions import Sources
+from cuewave.analysis.gem_report import choices, preferences, side_tasks
+from cuewave.analysis.page import Page
+from cuewave.analysis.questionnaires import add_questionnaires
+from cuewave.analysis.resampling import DRAWS, Resampler
+from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.trials import SESSION, Trials
+
+
+def gem_report(
+    trials: Trials,
+    *,
+    surveys: Sources = None,
+    ratings: Sources = None,
+    checks: Sources = None,
+    titration: Sources = None,
+    sessions: Sources = None,
+    seed: int = 0,
+    draws: int = DRAWS,
+    progress: Progress = no_progress,
+) -> Results:
+    """Each other table of the study's export that is given adds its section."""
+    trials.check_reportable()
+    page = Page("Gem task: behaviour", seed, trials)
+    measures = choices.gem_measures(trials)
+    bias = measures.set_index(SESSION)["immediacy_bias"].rename("immediacy bias")
+    sections = (
+        partial(choices.add_go_rates, page, trials),
+        partial(choices.add_response_times, page, trials),
+        partial(preferences.add_titration, page, titration, sessions, trials, bias),
+        partial(side_tasks.add_ratings, page, ratings, trials),
+        partial(side_tasks.add_checks, page, checks, trials),
+        partial(add_questionnaires, page, surveys, trials, bias),
+    )
+    tables = {"measures": measures}
+    for done, add in enumerate(sections, 1):
+        # Each section has its own random stream, so that giving one more table changes no other.
+        tables |= add(Resampler(np.random.default_rng([seed, done]), draws))
+        progress("Gem report", done, len(sections))
+    return Results({name: table for name, table in tables.items() if not table.empty}, page)

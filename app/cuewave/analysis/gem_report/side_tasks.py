@@ -1,0 +1,158 @@
+"""The gem report's sections on ratings, queries, attention checks and practice."""
+
+import pandas as pd
+
+from cuewave.analysis import plots
+from cuewave.analysis.companions import Sources, read_companion
+from cuewave.analysis.figures import BLUE, LINES, VERMILION
+from cuewave.analysis.page import Page, listed, p_value, with_interval
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.trials import SESSION, Trials
+from cuewave.csvfile import Sheet
+from cuewave.trialfile import GEM_CONDITIONS
+
+_REWARDS = {"immediate": VERMILION, "delayed": BLUE}
+_TIMES = ("before", "after")
+_CHECKS = {
+    "query": "Queries answered rightly, %",
+    "attention": "Attention checks passed, %",
+    "practice": "Practice loops played",
+}
+
+
+def add_ratings(
+    page: Page, ratings: Sources, trials: Trials, resampler: Resampler
+) -> dict[str, pd.DataFrame]:
+    page.section("Ratings")
+    rows = read_companion(ratings, trials, "ratings", _ratings)
+    wide = rows if rows.empty else _by_person(rows, trials)
+    if wide.isna().all(axis=None):
+        page.text("There are no ratings of the rewards or gems. Give them with --ratings.")
+        return {}
+    cells = {name: wide[name] for name in wide.columns}
+    gems = {time: [cells[f"{c}, {time}"] for c in GEM_CONDITIONS] for time in _TIMES}
+    change = [after - before for before, after in zip(*gems.values(), strict=True)]
+    contrasts = {
+        "Rewards: immediate less delayed": cells["immediate"] - cells["delayed"],
+        "Gems before the task: immediate less delayed": _reward_effect(gems["before"]),
+        "Gems before the task: go less no-go": _action_effect(gems["before"]),
+        "Change in gems: immediate less delayed": _reward_effect(change),
+        "Change in gems: go less no-go": _action_effect(change),
+    }
+    means, tests = (
+        pd.DataFrame(
+            {"session": session, key: name} | resampler.mean_test(people.to_numpy())
+            for name, values in columns.items()
+            for session, people in values.groupby("session")
+        )
+        for key, columns in (("rated", cells), ("contrast", contrasts))
+    )
+    for session in sorted(set(means["session"])):
+        people = wide[wide.index.get_level_values("session") == session]
+        summary = means[means["session"] == session].set_index("rated")
+        clear = tests.loc[(tests["session"] == session) & (tests["p"] < 0.05), "contrast"]
+        _draw_ratings(page, trials.titled("Attractiveness", session), people, summary, clear)
+    shown = {
+        "Session": tests["session"].map(trials.sessions),
+        "Contrast": tests["contrast"],
+        "People": tests["n"],
+        "Mean [95% CI]": with_interval(tests, "mean", digits=1),
+        "p": tests["p"],
+    }
+    note = "p is from flipping each person’s sign, without correction."
+    page.table("Differences in ratings", pd.DataFrame(shown), note, {"p": p_value})
+    return {"rating-means": means.drop(columns="p"), "rating-tests": tests}
+
+
+def _ratings(sheet: Sheet) -> pd.DataFrame:
+    sheet.require("instrument", "item", "value")
+    labels = {name: sheet.text(name).str.lower() for name in ("instrument", "item")}
+    return pd.DataFrame(labels).assign(value=sheet.numbers("value", blank=True))
+
+
+def _by_person(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    """A column for each reward, and for each condition's gem before and after the task."""
+    conditions = trials.frame.drop_duplicates([*SESSION, "stimulus"])
+    conditions = conditions[[*SESSION, "stimulus", "condition"]].rename(
+        columns={"stimulus": "item"}
+    )
+    rows = rows.merge(conditions, how="left")
+    gem = rows["condition"] + ", " + rows["instrument"].str.replace(r".*-", "", regex=True)
+    rated = rows["item"].where(rows["item"].isin(_REWARDS), gem)
+    wide = rows.assign(rated=rated).groupby([*SESSION, "rated"])["value"].mean().unstack()
+    return wide.reindex(columns=[*_REWARDS, *(f"{c}, {t}" for t in _TIMES for c in GEM_CONDITIONS)])
+
+
+def _reward_effect(gems: "list[pd.Series[float]]") -> "pd.Series[float]":
+    return (gems[0] - gems[1] + gems[2] - gems[3]) / 2
+
+
+def _action_effect(gems: "list[pd.Series[float]]") -> "pd.Series[float]":
+    return (gems[0] + gems[1] - gems[2] - gems[3]) / 2
+
+
+def _draw_ratings(
+    page: Page, title: str, people: pd.DataFrame, summary: pd.DataFrame, clear: "pd.Series[str]"
+) -> None:
+    reading = (
+        "Each dot is a person’s rating, under the mean and its 95% bootstrap interval. Orange "
+        "stands for the immediate reward and blue for the delayed. Matched rewards should be "
+        "rated alike, and so should gems before anyone knows what they pay. Differences with "
+        f"p < 0.05: {listed(f'“{contrast}”' for contrast in clear)}."
+    )
+    with page.figure(title, reading, 2.3) as figure:
+        rewards, *gems = figure.subplots(1, 3, sharey=True, width_ratios=[1, 2, 2])
+        groups = {reward.capitalize(): people[reward].to_numpy() for reward in _REWARDS}
+        plots.strips(rewards, groups, summary.loc[list(_REWARDS)], "mean", _REWARDS.values())
+        rewards.set(title="Rewards", ylabel="Rating", ylim=(-3, 103))
+        for axes, time in zip(gems, _TIMES, strict=True):
+            columns = {
+                LINES[c]["label"].replace(", ", "\n"): f"{c}, {time}" for c in GEM_CONDITIONS
+            }
+            groups = {label: people[column].to_numpy() for label, column in columns.items()}
+            colours = [LINES[condition]["color"] for condition in GEM_CONDITIONS]
+            plots.strips(axes, groups, summary.loc[list(columns.values())], "mean", colours)
+            axes.set_title(f"Gems, {time} the task")
+
+
+def add_checks(
+    page: Page, checks: Sources, trials: Trials, resampler: Resampler
+) -> dict[str, pd.DataFrame]:
+    page.section("Queries and checks")
+    rows = read_companion(checks, trials, "checks", _check_scores)
+    if rows.empty:
+        page.text("There are no queries, attention checks or practice. Give them with --checks.")
+        return {}
+    people = rows.groupby(["session", "check", "subject"])["value"].mean()
+    summary = resampler.means(people)
+    perfect = (people == 1).groupby(["session", "check"]).sum()
+    summary["perfect"] = perfect.to_numpy()
+    in_percent = summary[["mean", "lower", "upper"]].mul(
+        summary["check"].map({"query": 100, "attention": 100, "practice": 1}), axis=0
+    )
+    shown = {
+        "Session": summary["session"].map(trials.sessions),
+        "Measure": summary["check"].map(_CHECKS),
+        "People": summary["n"],
+        "Mean [95% CI]": with_interval(in_percent, "mean", digits=1),
+        "People with no miss": summary["perfect"],
+    }
+    note = "Among the people analysed. In practice, no miss means passing the first loop."
+    page.table("Queries, attention checks and practice", pd.DataFrame(shown), note)
+    return {"check-scores": people.reset_index(), "check-summary": summary}
+
+
+def _check_scores(sheet: Sheet) -> pd.DataFrame:
+    """One row for each person's share right, or count of loops, at the first line of it."""
+    sheet.require("instrument", "check", "attempt", "accuracy")
+    rows = pd.DataFrame({name: sheet.text(name).str.lower() for name in ("instrument", "check")})
+    keys = [sheet.text("subject"), sheet.integers("session"), rows["instrument"], rows["check"]]
+    share = sheet.flags("accuracy").groupby(keys).transform("mean")
+    loops = sheet.integers("attempt", 1).groupby(keys).transform("max")
+    rows["value"] = share.where(rows["check"] != "practice", loops)
+    # Another task's practice is not counted in loops.
+    of_gems = rows["instrument"].isin(
+        rows.loc[rows["check"].isin(["query", "attention"]), "instrument"]
+    )
+    firsts = rows.groupby(keys).cumcount() == 0
+    return rows[firsts & of_gems & rows["check"].isin(_CHECKS)]

@@ -1,0 +1,124 @@
+"""What the analysis commands share: sampling options, progress, and the ending."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cuewave.cli._source import Command
+from cuewave.errors import Refusal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cuewave.analysis.nuts import Budget
+    from cuewave.analysis.results import Progress, Results
+
+_MODELS = {"robot": [f"M{n}" for n in range(1, 8)], "gem": [f"M{n}" for n in range(6)]}
+_MOST_ROWS_SHOWN = 30
+_QUIET_S = 5
+
+
+def sampling_options(command: Command) -> Command:
+    options = (
+        click.option("--chains", type=int, help="Chains to sample."),
+        click.option("--warmup", type=int, help="Tuning draws for each chain."),
+        click.option("--max-draws", type=int, help="The most draws for each chain."),
+        click.option("--target-accept", type=float, help="NUTS's target acceptance rate."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def budget_of(sampling: Mapping[str, Any]) -> "Budget":
+    from cuewave.analysis.nuts import Budget
+
+    return Budget(**{name: value for name, value in sampling.items() if value is not None})
+
+
+def refuse_given(options: Mapping[str, object], why: str) -> None:
+    """An option that would do nothing is a misunderstanding."""
+    for name, value in options.items():
+        if value is not None and value is not False and value != ():
+            raise Refusal(f"--{name.replace('_', '-')} {why}.")
+
+
+def require_fit_extra() -> None:
+    if not all(map(find_spec, ["numba", "nutpie", "h5netcdf"])):
+        raise Refusal("Fitting needs the fit extra: install it with pip install 'cuewave[fit]'.")
+
+
+def chosen_models(task: str, given: Sequence[str], also: Sequence[str] = ()) -> list[str]:
+    known = {name.lower(): [name] for name in (*_MODELS[task], *also)} | {"all": _MODELS[task]}
+    names = [name.strip() for each in given for name in each.split(",")]
+    for name in names:
+        if name.lower() not in known:
+            choices = ", ".join([*_MODELS[task], *also])
+            raise Refusal(f"The {task} task has no model {name}. Choose from {choices}, or all.")
+    return sorted({model for name in names for model in known[name.lower()]})
+
+
+@contextmanager
+def showing_progress() -> Iterator["Progress"]:
+    """A bar in a terminal. Elsewhere, a line for each stage once the work has proved long."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = progress.TextColumn("{task.description}"), progress.BarColumn()
+    timing = progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+    live, began = console.is_terminal, monotonic()
+    with progress.Progress(
+        *columns, *timing, console=console, transient=True, disable=not live
+    ) as bar:
+        task, seen = bar.add_task("Starting", total=None), set()
+
+        def update(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=stage, completed=done, total=total)
+            if not live and stage not in seen and monotonic() - began > _QUIET_S:
+                seen.add(stage)
+                click.echo(f"{stage}…", err=True)
+
+        yield update
+
+
+def conclude(results: "Results", folder: Path, shown: Mapping[str, Sequence[str]]) -> None:
+    """Save, say what matters most first, show some columns of some tables, and set the status."""
+    results.save(folder)
+    page = results.page
+    for sentence in [*page.all_warnings, *(page.trials.account if page.trials else ())]:
+        click.echo(sentence)
+    if results.converged:
+        for name, columns in shown.items():
+            table = results.tables.get(name)
+            if table is not None and len(table) <= _MOST_ROWS_SHOWN:
+                _print(table[[column for column in columns if column in table]])
+    click.echo(f"Wrote {folder / 'report.html'} and {len(results.tables)} tables.")
+    if not results.converged:
+        raise Refusal("The fit has not converged, so its estimates can't be trusted.")
+
+
+def _print(frame: "pd.DataFrame") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    numeric = frame.select_dtypes("number")
+    columns = (
+        Column(name, justify="right" if name in numeric else "left") for name in frame.columns
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in frame.itertuples(index=False):
+        table.add_row(*(_written(cell) for cell in row))
+    Console(markup=False).print(table)
+
+
+def _written(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:z.3f}"

@@ -1,0 +1,129 @@
+"""The SOURCE of an analysis command: a study's name, or trial files."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from cuewave.errors import NotFound, Refusal
+
+if TYPE_CHECKING:
+    from cuewave.analysis.trials import Trials
+    from cuewave.study.model import StudyFile
+
+Command = TypeVar("Command", bound=Callable[..., object])
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def source_options(command: Command) -> Command:
+    options = (
+        click.argument("task", type=click.Choice(["robot", "gem"], case_sensitive=False)),
+        click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
+        click.option(
+            "-o",
+            "--output",
+            "folder",
+            type=click.Path(path_type=Path),
+            metavar="DIR",
+            required=True,
+            help="The folder to write to.",
+        ),
+        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed (0)."),
+        click.option(
+            "--exclude",
+            type=FILE,
+            multiple=True,
+            help="Subjects to leave out: a list, or a table with a reject or excluded column.",
+        ),
+        click.option(
+            "--include",
+            type=click.Choice(["excluded", "unfinished", "invalid"], case_sensitive=False),
+            multiple=True,
+            help="Keep data that are otherwise left out. Repeats.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+session_option = click.option(
+    "--session",
+    "chosen",
+    type=int,
+    multiple=True,
+    help="Only this session: the wave's position, from 1. Repeats.",
+)
+rehearsal_option = click.option(
+    "--rehearsal", is_flag=True, help="Use a study's pilots and simulated people."
+)
+
+
+def study_named(sources: Sequence[str]) -> str | None:
+    """The study's name, unless the sources are files."""
+    paths = [Path(source) for source in sources]
+    absent = [path for path in paths if not path.exists() or path.is_dir()]
+    if not absent:
+        return None
+    if len(paths) == 1 and not set(sources[0]) & set("./\\"):
+        return sources[0]
+    problem = "is a folder" if absent[0].is_dir() else "does not exist"
+    raise NotFound(f"{absent[0]} {problem}. Give one study's name, or trial files.")
+
+
+def load(
+    task: str,
+    sources: Sequence[str],
+    exclude: Sequence[Path],
+    include: Collection[str],
+    rehearsal: bool = False,
+    companions: Collection[str] = (),
+) -> tuple["Trials", dict[str, bytes]]:
+    """The trials and, from a study, those of its `companions` tables that have rows."""
+    from cuewave.analysis.trials import gem_trials, read_exclusions, robot_trials
+
+    read = robot_trials if task == "robot" else gem_trials
+    listed = {subject for path in exclude for subject in read_exclusions(path)} if exclude else None
+    name = study_named(sources)
+    if name is None:
+        return read(*sources, exclude=listed, include=include), {}
+
+    from cuewave.conduct.lab import open_lab
+    from cuewave.tables.export import tables_as_csv
+    from cuewave.tables.scope import Selection
+
+    table = f"{task}-trials"
+    tables = tables_as_csv(open_lab(), name, [table, *companions], Selection(rehearsal=rehearsal))
+    if table not in tables:
+        remedy = "in its rehearsal" if rehearsal else "yet. For simulated people, add --rehearsal"
+        raise Refusal(f'The study "{name}" has no {task} trials {remedy}.')
+    trials = read(tables.pop(table), exclude=listed, include=include)
+    if rehearsal:
+        warning = f"This is a rehearsal of {name}: pilots and simulated people, not real data."
+        trials = replace(trials, warnings=(warning, *trials.warnings))
+    return trials, tables
+
+
+def refuse_idle_rehearsal(rehearsal: bool, *sources: Sequence[str]) -> None:
+    if rehearsal and not any(map(study_named, sources)):
+        raise Refusal("--rehearsal goes with a study's name, not with files.")
+
+
+def design_named(name: str) -> "StudyFile":
+    """A study's file or, if there is no such study, the preset of that name."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import find_study
+    from cuewave.study.parsing import parse_study
+    from cuewave.study.starters import preset_names, preset_text
+
+    lab = open_lab()
+    try:
+        with lab.db.read() as tx:
+            return lab.file(tx, find_study(tx, name))
+    except NotFound:
+        if name not in preset_names():
+            presets = ", ".join(preset_names())
+            raise NotFound(f'"{name}" is no file, study or preset ({presets}).') from None
+    return parse_study(preset_text(name))
