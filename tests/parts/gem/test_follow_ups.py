@@ -1,10 +1,15 @@
 import re
+from pathlib import Path
 
+from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.simulation import simulate
+from cuewave.conduct.studies import find_study
+from cuewave.store.people import PILOT
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_text
 from tests.parts.gem.studies import gem_study, indifferent_at, take_part, waves
 from tests.support.studies import exported, live_study
+from tests.support.visitor import Visitor
 
 BRIEF = "trials_per_condition = 3\nattention_checks = 0\npractice_trials = 0"
 TITRATING, CARRYING = ["titration", "gem"], ["gem"]
@@ -34,6 +39,23 @@ def test_each_wave_has_unseen_gems_and_the_latest_titrations_amount(lab, client,
 def test_missing_the_wave_that_titrates_again_carries_the_first_amount(lab, client, clock):
     plan = waves(day0=TITRATING, day3=TITRATING, day14=CARRYING)
     assert visit(lab, client, clock, plan, {0: 9, 14: 21})[1] == {0: {9}, 14: {9}}
+
+
+def test_a_pilot_who_starts_at_a_carrying_wave_is_titrated_first(lab, client):
+    live_study(lab, gem_study(gem=BRIEF, more=waves(day0=TITRATING, day3=CARRYING)))
+    with lab.db.read() as tx:
+        entry = rehearsal_pass(find_study(tx, "study"), PILOT)
+    assert Visitor(client, f"/s/study?day=3&rehearsal={entry}&who=a").finish().outcome == "finished"
+    assert exported(lab, "sessions", rehearsal=True).parts.item() == "consent;titration;gem"
+
+
+def test_the_manuals_examples_are_valid():
+    manual = (Path(__file__).parents[3] / "docs/gem-study.md").read_text("utf-8")
+    rule, follow_ups, in_yen = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    study = parse_study(preset_text("gem") + rule + follow_ups)
+    assert ([wave.day for wave in study.waves], study.rules[-1].name) == ([0, 3, 14, 28], "queries")
+    alone = f'title = "Yen"\n[[waves]]\nday = 0\nparts = ["titration"]\n{in_yen}'
+    assert parse_study(alone).parts["titration"].currency == "JPY"
 
 
 def test_the_follow_up_that_the_preset_suggests_is_valid():

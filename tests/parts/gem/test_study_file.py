@@ -58,6 +58,7 @@ def test_the_demos_can_launch_as_they_are(name):
         (waves(day0=[], day3=["titration"], day14=["gem"]), "or be in the first wave"),
         (waves(day0=["titration", "gem"], day3=["lottery"]), '"gem" must come before it in wave 2'),
         (f'parts.again.type = "gem"\n{waves(day0=["titration", "gem", "again"])}', "one gem task"),
+        (waves(day0=[["titration", "gem"]]), "shuffl"),
         ('parts.gem.titration = "closing"', 'must name a part of type "titration"'),
         ('parts.lottery.task = "titration"', 'must name a part of type "gem"'),
         ("parts.gem.lottery = false", "so remove this part"),
