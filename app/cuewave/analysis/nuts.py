@@ -283,7 +283,8 @@ class _Chain:
     def quantities(self) -> Draws:
         fresh, self._positions = np.stack(self._positions), []
         self._quantities.append(self._target.quantities(fresh[None])[0].astype(np.float32))
-        return np.concatenate(self._quantities)
+        self._quantities = [np.concatenate(self._quantities)]
+        return self._quantities[0]
 
     def statistics(self) -> Any:
         _, (table,) = self._sampler.inspect().get_arrow_trace()
@@ -319,4 +320,6 @@ class _Chain:
 
 
 def _as_vector(pointer: Any, size: int) -> Vector:
-    return np.frombuffer((ctypes.c_double * size).from_address(ctypes.addressof(pointer.contents)))
+    # Several times quicker than np.ctypeslib.as_array.
+    buffer = (ctypes.c_double * size).from_address(ctypes.addressof(pointer.contents))
+    return np.frombuffer(memoryview(buffer))

@@ -49,6 +49,12 @@ def test_m7_on_day_0_agrees_with_the_authors_stan_fit(day_0):
     assert list(day_0.tables["spread"]["mean"]) == pytest.approx(sigmas, rel=0.03)
 
 
+def test_the_pavlovian_bias_is_the_gap_between_the_taus(day_0):
+    bias = day_0.tables["contrasts"].set_index("parameter").loc["tau_win - tau_lose"]
+    assert bias["mean"] == pytest.approx(1.448 - 0.182, abs=0.03)
+    assert bias["lower"] > 0
+
+
 def test_loo_lies_between_the_authors_in_sample_deviance_and_a_coin(day_0):
     row = day_0.tables["comparison"].iloc[0]
     assert row["in_sample_deviance"] == pytest.approx(24494, abs=15)
@@ -62,13 +68,14 @@ def test_the_published_learning_curves_are_predicted(day_0):
 
 def test_a_fit_that_has_not_converged_says_so_first(brief):
     assert not brief.converged
-    assert brief.page.all_warnings[0].startswith("M1, session 1: Not converged")
+    assert brief.page.all_warnings[0].startswith("Not converged")
+    assert "“M1, session 1”. Nor have “M3, session 1”" in brief.page.all_warnings[0]
     assert brief.html().index("Not converged") < brief.html().index("Estimates of")
 
 
 def test_only_the_sessions_named_are_fitted_and_the_rest_accounted_for(brief):
     assert list(brief.tables["comparison"]["session"].unique()) == [1, 3, "all"]
-    assert "Left out as not asked for: session 2." in brief.html()
+    assert "Left out as sessions not asked for" in brief.html()
 
 
 def test_loo_finds_the_pavlovian_bias(brief):

@@ -8,6 +8,7 @@ from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import MODELS, latent_of, natural
 from tests.analysis.robot_fit import plain_model
 from tests.analysis.robot_fit.plain_model import call_density, log_chances, untidy_frame
+from tests.analysis.robot_fit.published import FOLDER, published_trials
 
 
 def hierarchy_of(frame, model, rng=None):
@@ -89,6 +90,15 @@ def test_extreme_values_match_the_plain_model(model, means):
     position = hierarchy.target().start(np.random.default_rng(4))
     position[: len(means)] = means
     assert_matches_reference(hierarchy, frame, position, np.eye(len(position))[: len(means)])
+
+
+@pytest.mark.skipif(not FOLDER.is_dir(), reason="the published data are not in ../shared/data")
+def test_single_precision_costs_little_over_a_whole_study():
+    frame = published_trials(0).frame
+    hierarchy = hierarchy_of(frame, "M7")
+    positions = [hierarchy.target().start(np.random.default_rng(seed)) for seed in range(3)]
+    errors = [call_density(hierarchy, x)[0] - reference(hierarchy, frame, x) for x in positions]
+    assert np.ptp(errors) < 0.01
 
 
 def test_a_long_session_does_not_underflow():

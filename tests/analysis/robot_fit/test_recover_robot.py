@@ -48,7 +48,7 @@ def test_each_model_is_chosen_for_its_own_data(recovered):
 
 def test_a_spent_budget_is_said_first(recovered):
     assert not recovered.converged
-    assert recovered.page.all_warnings[0].startswith("M1 on data from M1, repeat 1: Not converged")
+    assert recovered.page.all_warnings[0].startswith("Not converged")
 
 
 def test_a_model_that_was_not_fitted_takes_after_the_one_that_was(tmp_path):

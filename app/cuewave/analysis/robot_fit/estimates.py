@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuewave.analysis.netcdf import save_draws
 from cuewave.analysis.robot_fit.hierarchy import Fit
-from cuewave.analysis.robot_fit.models import Values, natural
+from cuewave.analysis.robot_fit.models import KINDS, Values, natural
 
 
 def summarise(draws: Values) -> pd.DataFrame:
@@ -28,6 +28,17 @@ def group_table(fit: Fit) -> pd.DataFrame:
 def spread_table(fit: Fit) -> pd.DataFrame:
     """Each parameter's sigma, on the scale of its prior."""
     return _by_parameter(fit, fit.effects.sigma, first=len(fit.model.parameters))
+
+
+def contrast_table(fit: Fit) -> pd.DataFrame:
+    """Win less lose, for each group value that is split. That of tau is the Pavlovian bias."""
+    group = {n: natural(n, fit.effects.mean[..., p]) for p, n in enumerate(fit.model.parameters)}
+    rows = []
+    for kind in (kind for kind in KINDS if f"{kind}_win" in group):
+        gap = group[f"{kind}_win"] - group[f"{kind}_lose"]
+        estimate = summarise(gap).iloc[0]
+        rows.append((f"{kind}_win - {kind}_lose", *estimate, (gap > 0).mean()))
+    return pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper", "p_above_zero"])
 
 
 def people_table(fit: Fit) -> pd.DataFrame:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.figures import BLUE, GREY, INK, LINES
-from cuewave.analysis.page import Page
+from cuewave.analysis import plots
+from cuewave.analysis.figures import BLUE, GREY, LINES
+from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.hierarchy import Fitter
-from cuewave.analysis.robot_fit.labels import listed, number, with_interval
 from cuewave.analysis.robot_fit.models import Model, kind_of
 from cuewave.analysis.robot_fit.predictive import REPLICATES
 from cuewave.analysis.robot_fit.reliability_section import add_reliability
@@ -58,52 +58,52 @@ def _add_estimates(page: Page, tables: Tables, model: Model, names: Names, fitte
         + ". Each session is fitted separately, with all its people at once."
     )
     group, people = tables["group"], tables["subject-estimates"]
+    contrasts = tables.get("contrasts", group[:0])
     reading = (
-        "Small dots are people's posterior means. Black marks give the group value, which is that "
-        f"of the median person, with its 95% interval.{_pavlovian_reading(group, names)}"
+        "Small dots are people's posterior means. Open circles give the group value, which is that "
+        f"of the median person, with its 95% interval.{_pavlovian_reading(contrasts, names)}"
     )
-    height = 0.2 + 1.7 * labels.panel_rows(model.parameters)
-    with page.figure("Parameters of the group and of each person", reading, height) as figure:
-        jitter = np.random.default_rng(0)
+    size = labels.height_in(model.parameters, 1.7), min(7.2, 1.8 * len(model.parameters) + 0.4)
+    unit, ticks = plots.session_ticks(names)
+    with page.figure("Parameters of the group and of each person", reading, *size) as figure:
         panels = labels.panels(figure, model.parameters)
         for name, axes in panels.items():
             own, centre = people[people["parameter"] == name], group[group["parameter"] == name]
-            place = own["session"].map({session: n for n, session in enumerate(names)})
-            spread = place + jitter.uniform(-0.25, 0.25, len(own))
-            axes.scatter(spread, own["mean"], 5, labels.colour(name), alpha=0.4, linewidths=0)
-            axes.vlines(range(len(names)), centre["lower"], centre["upper"], INK)
-            axes.plot(range(len(names)), centre["mean"], "_", color=INK, ms=11, mew=1.4)
-            axes.set_xticks(range(len(names)), names.values(), rotation=45 * (len(names) > 3))
-            axes.set(xlim=(-0.6, len(names) - 0.4), ylabel=labels.MEANINGS[kind_of(name)])
+            dots = {ticks[s]: own["mean"][own["session"] == s].to_numpy() for s in names}
+            plots.strips(axes, dots, centre, "mean", [labels.colour(name)] * len(dots))
+            axes.set(xlabel=unit, ylabel=labels.MEANINGS[kind_of(name)])
             if kind_of(name) == "tau":
-                axes.axhline(0, color=GREY, linewidth=0.6, zorder=0)
+                plots.reference(axes, 0)
             if name.endswith("_lose"):
                 axes.sharey(panels[name.replace("_lose", "_win")])
                 axes.autoscale(axis="y")
     for title, table, note in (
-        ("Group values", group, "Posterior means, with central 95% intervals."),
+        (
+            "Group values",
+            pd.concat([group, contrasts]),
+            "Posterior means, with central 95% intervals.",
+        ),
         (
             "Spread between people",
             tables["spread"],
             "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ.",
         ),
     ):
-        shown = {"Parameter": [labels.meaning(name) for name in model.parameters]}
-        for session, rows in table.groupby("session"):
-            cells = zip(rows["mean"], rows["lower"], rows["upper"], strict=True)
-            shown[names[int(str(session))]] = [with_interval(*cell) for cell in cells]
+        shown = {"Parameter": [labels.meaning(name) for name in table["parameter"].unique()]}
+        for session, title_of_session in names.items():
+            shown[title_of_session] = list(
+                with_interval(table[table["session"] == session], "mean")
+            )
         page.table(title, pd.DataFrame(shown), note, dict.fromkeys(names.values(), str))
 
 
-def _pavlovian_reading(group: pd.DataFrame, names: Names) -> str:
-    if "tau_win" not in set(group["parameter"]):
-        return ""
-    tau = group.set_index(["parameter", "session"])["mean"]
+def _pavlovian_reading(contrasts: pd.DataFrame, names: Names) -> str:
+    tau = contrasts[contrasts["parameter"].map(kind_of) == "tau"]
     gaps = [
-        f"{number(tau['tau_win', session] - tau['tau_lose', session])} ({name.lower()})"
-        for session, name in names.items()
+        f"{gap} in {names[session].lower()}".replace("in day", "on day")
+        for session, gap in zip(tau["session"], with_interval(tau, "mean"), strict=True)
     ]
-    return f" A Pavlovian bias shows as τ win above τ lose: the gap is {listed(gaps)}."
+    return f" The Pavlovian bias, τ win less τ lose, is {listed(gaps)}." if gaps else ""
 
 
 def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
@@ -120,10 +120,10 @@ def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
         f"and central 95%. {_inside(curves):.0%} of the dots lie in their bands, where a perfect "
         f"model would have about 95%. The mean miss is {100 * miss.mean():.1f} percentage points."
     )
-    width = min(7.2, 1.8 + 2.6 * len(names))
-    with page.figure("Learning curves, observed and predicted", reading, 2.7, width) as figure:
-        row = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
-        for axes, (session, name) in zip(row, names.items(), strict=True):
+    size = 0.6 + 2.1 * plots.rows_for(len(names), 4), min(7.2, 1.8 + 2.6 * len(names))
+    with page.figure("Learning curves, observed and predicted", reading, *size) as figure:
+        row = plots.panels(figure, names.values(), 4, sharey=True)
+        for axes, session in zip(row, names, strict=True):
             for robot in ROBOT_TYPES:
                 one = curves[(curves["session"] == session) & (curves["robot"] == robot)]
                 x, colour = one["exposure"], LINES[robot]["color"]
@@ -131,8 +131,8 @@ def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
                 axes.plot(x, one["predicted"], **LINES[robot])
                 fill = "white" if robot.startswith("n") else colour
                 axes.plot(x, one["observed"], "o", color=colour, mfc=fill, ms=2.8, mew=0.7)
-            axes.set(title=name, xlabel="Showing of the robot", ylim=(0, 1))
-            axes.locator_params(axis="x", integer=True, nbins=6)
+            axes.set(xlabel="Showing of the robot", ylim=(0, 1))
+            axes.locator_params(axis="x", integer=True, nbins=7, steps=[1, 2, 5, 10])
         row[0].set_ylabel("Share of go responses")
         across = 4 if len(names) > 1 else 2
         figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=across)
@@ -140,7 +140,7 @@ def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
     reading = (
         "Each dot is one person in one session; on the diagonal, the model has their share of go "
         f"responses exactly. {_inside(people):.0%} lie within their central 95% of simulations. "
-        "A cloud steeper than the diagonal is expected, since predictions average over luck."
+        "Pooling draws estimates towards the group, so expect a cloud steeper than the diagonal."
     )
     with page.figure("Each person's go responses, observed and predicted", reading, 2.2) as figure:
         row = figure.subplots(1, len(ROBOT_TYPES), sharey=True)
@@ -191,6 +191,8 @@ def _add_comparison(page: Page, comparison: pd.DataFrame, names: Names) -> None:
         "p_loo": ("Effective parameters", ",.0f"),
         "accuracy": ("Accuracy", ".1%"),
     }
+    if len(overall) == 1:
+        del columns["difference"], columns["difference_se"]
     page.table(
         f"PSIS-LOO, {title.lower()}",
         overall[list(columns)].rename(columns={name: to for name, (to, _) in columns.items()}),
@@ -204,7 +206,7 @@ def _draw_comparison(page: Page, by_session: Tables) -> None:
     overall = list(by_session.values())[-1]
     best = loo.best_of(overall)
     rivals = [name for name in loo.rivals_in(overall) if name != best]
-    margin = f"the paper's margin of {loo.CLEAR_DIFFERENCE} standard errors"
+    margin = f"{loo.CLEAR_DIFFERENCE} standard errors"
     reading = (
         "How far each model is behind the best, with two standard errors of that difference. "
         f"The scale is logarithmic beyond 100. {best} predicts best, "
@@ -218,7 +220,9 @@ def _draw_comparison(page: Page, by_session: Tables) -> None:
             error = 2 * one["difference_se"]
             axes.errorbar(one["difference"], one["model"], xerr=error, fmt="o", color=BLUE, lw=1)
             axes.set_xscale("symlog", linthresh=100, linscale=0.6)
-            axes.xaxis.set_major_formatter(lambda value, _: number(value, 0))
+            axes.xaxis.set_major_formatter(lambda value, _: number(value, ",.0f"))
             axes.set_title(title)
+        farthest = (overall["difference"] + 2 * overall["difference_se"]).max()
+        row[0].set_xlim(right=1.3 * 10 ** np.ceil(np.log10(max(farthest, 100))))
         row[0].set_ylim(len(overall) - 0.5, -0.5)
         figure.supxlabel("LOO deviance above the best model's")

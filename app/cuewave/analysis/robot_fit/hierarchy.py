@@ -23,7 +23,7 @@ from cuewave.analysis.robot_fit.models import Model, Values, kind_of
 from cuewave.errors import Refusal
 
 _PILOT = nuts.Budget(chains=2, warmup=100, draws=100, max_draws=100, target_accept=0.8)
-# Bolder than the usual 0.8, for half as many effective draws again. Divergences raise it.
+# Bolder than the usual 0.8, for more effective draws from each gradient. Divergences raise it.
 _TARGET_ACCEPT = 0.7
 _TYPICAL_MEAN = {"beta": 0.5, "tau": 0.0, "eta": -0.5, "xi": 0.0}
 
@@ -53,6 +53,7 @@ class Hierarchy:
         self._header = np.array([*sizes, *(a.ctypes.data for a in self._arrays)], dtype=np.int64)
 
     def target(self) -> nuts.Target:
+        assert kernel.log_posterior.address
         density = nuts.CompiledDensity(kernel.log_posterior.address, self._header)
         effects, people = self._shape
         size = effects * (2 + people)
@@ -112,13 +113,6 @@ class Fit:
         picks = np.linspace(0, len(pooled) - 1, min(most, len(pooled))).astype(int)
         effects, people = self.effects.people.shape[2:]
         return pooled[picks, 2 * effects :].reshape(-1, effects, people).transpose(2, 1, 0)
-
-    def failure(self, title: str) -> str:
-        """What to say first if the fit has not converged."""
-        return (
-            f"{title}: {self.posterior.sampling.verdict()} Do not use its numbers. "
-            "A larger --max-draws or --warmup, or a simpler model, may converge."
-        )
 
 
 @dataclass(frozen=True)

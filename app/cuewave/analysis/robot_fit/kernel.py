@@ -5,7 +5,7 @@ them advance together, a trial at a time, in vector registers. Trials are worked
 and summed in double: the log density is good to about 0.001, far below the sampler's own error.
 
 All compiled code is in this file because numba renews its cache only when a function's own file
-changes. That is also why the constants of `models` are stated again here; a test compares them.
+changes. That is also why constants of `models` and `nuts` are stated again here.
 """
 
 import math
@@ -44,12 +44,13 @@ _BY_BETA, _BY_TAU, _BY_ETA, _BY_XI, _PRODUCT, _TWOS, _EXCESS = range(8 * WIDTH, 
 _C1, _C2, _C3, _C4, _C5 = map(
     f32, [0.69314698, 0.24022242, 0.055507337, 0.0096715131, 0.0013264727]
 )
+_NOT_FINITE = 3
 
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
 
 
 def _inlined(function: Function) -> Function:
-    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def _cached(function: Function) -> Function:
@@ -102,7 +103,7 @@ def _surprise(went: Any, rewarded: Any, q_go: Any, q_stay: Any) -> Any:
 
 
 @_inlined
-def _step(codes: Codes, row: int, work: Singles) -> None:
+def _step(codes: Codes, row: np.uint64, work: Singles) -> None:
     """One trial in each lane. dQ/d(eta) is carried forward beside Q, so no backward pass is due."""
     for lane in range(WIDTH):
         code = codes[row, lane]
@@ -144,25 +145,25 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     work = np.empty(15 * WIDTH, f32)
     total = 0.0
     for block in range(len(block_rows) - 1):
-        first = numba.uint64(block * WIDTH)
+        first = np.uint64(block * WIDTH)
         for place in range(_Q_GO, 15 * WIDTH):
             work[place] = _ZERO
         for lane in range(WIDTH):
-            at = first + numba.uint64(lane)
+            at = first + np.uint64(lane)
             work[_BETA + lane] = _BETA_SCALE * lanes[0, at]
             work[_TAU + lane] = _TAU_SCALE * lanes[1, at]
             work[_PRODUCT + lane] = _ONE
         for lane in range(WIDTH):
-            at = first + numba.uint64(lane)
+            at = first + np.uint64(lane)
             work[_ETA + lane], lanes[2, at] = _phi(lanes[2, at])
         for lane in range(WIDTH):
-            at = first + numba.uint64(lane)
+            at = first + np.uint64(lane)
             work[_XI + lane], lanes[3, at] = _phi(lanes[3, at] + _XI_SHIFT)
         for row in range(block_rows[block], block_rows[block + 1]):
-            _step(codes, numba.uint64(row), work)
+            _step(codes, np.uint64(row), work)
         product = 1.0
         for lane in range(WIDTH):
-            at = first + numba.uint64(lane)
+            at = first + np.uint64(lane)
             attention = _ONE - work[_XI + lane]
             lanes[0, at] = _BETA_SCALE * attention * work[_BY_BETA + lane]
             lanes[1, at] = _TAU_SCALE * attention * work[_BY_TAU + lane]
@@ -251,41 +252,41 @@ def _log_posterior(
     return total
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _pointer(_context: Any, address: Any) -> Any:
+def _as_pointer(_context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
 
     return types.voidptr(address), generate
 
 
-_DOUBLES = types.CPointer(types.float64)
+_pointer: Any = intrinsic(_as_pointer)
+_carray: Any = numba.carray  # type: ignore[attr-defined]
 
 
-@numba.cfunc(  # type: ignore[untyped-decorator]
-    types.intc(types.uintp, _DOUBLES, _DOUBLES, _DOUBLES, types.CPointer(types.int64)),
+@numba.cfunc(
+    "intc(uintp, CPointer(double), CPointer(double), CPointer(double), CPointer(int64))",
     cache=True,
     **_OPTIONS,
 )
 def log_posterior(size: int, position: Any, gradient: Any, value: Any, header: Any) -> int:
     """A `nuts.CompiledDensity`. The header is four sizes, then the addresses of five arrays."""
     blocks, effects, people, halves = header[0], header[1], header[2], header[3]
-    block_rows = numba.carray(_pointer(header[5]), blocks + 1, np.int64)
+    block_rows = _carray(_pointer(header[5]), blocks + 1, np.int64)
     value[0] = _log_posterior(
-        numba.carray(position, size),
-        numba.carray(gradient, size),
-        numba.carray(_pointer(header[4]), (block_rows[blocks], WIDTH), np.uint8),
+        _carray(position, size),
+        _carray(gradient, size),
+        _carray(_pointer(header[4]), (block_rows[blocks], WIDTH), np.uint8),
         block_rows,
-        numba.carray(_pointer(header[6]), (4, 2), np.int64),
-        numba.carray(_pointer(header[7]), effects, np.float64),
-        numba.carray(_pointer(header[8]), (2, effects, people), np.float64),
+        _carray(_pointer(header[6]), (4, 2), np.int64),
+        _carray(_pointer(header[7]), effects, np.float64),
+        _carray(_pointer(header[8]), (2, effects, people), np.float64),
         halves,
     )
     # A fault in any person's gradient shows in their group's.
     check = value[0]
     for e in range(2 * effects):
         check += gradient[e]
-    return 0 if math.isfinite(check) else 3
+    return 0 if math.isfinite(check) else _NOT_FINITE
 
 
 @_cached

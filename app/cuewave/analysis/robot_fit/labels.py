@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cuewave.analysis import plots
 from cuewave.analysis.figures import BLUE, GREEN, VERMILION
+from cuewave.analysis.page import listed
 from cuewave.analysis.robot_fit.models import kind_of
 
 _SYMBOLS = {"beta": "β", "tau": "τ", "eta": "η", "xi": "ξ"}
@@ -25,37 +27,25 @@ def symbol(parameter: str) -> str:
 
 
 def meaning(parameter: str) -> str:
-    return f"{MEANINGS[kind_of(parameter)]} ({symbol(parameter)})"
+    """Of a parameter, or of a difference such as "tau_win - tau_lose"."""
+    symbols = " − ".join(map(symbol, parameter.split(" - ")))
+    what = "Pavlovian bias" if parameter == "tau_win - tau_lose" else MEANINGS[kind_of(parameter)]
+    return f"{what} ({symbols})"
 
 
 def colour(parameter: str) -> str:
     return {"win": BLUE, "lose": VERMILION}.get(parameter.partition("_")[2], GREEN)
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
-
-
-def number(value: float, places: int = 2) -> str:
-    return f"{value:z,.{places}f}".replace("-", "−")
-
-
-def with_interval(value: float, lower: float, upper: float, places: int = 2) -> str:
-    bounds = f" ({number(lower, places)} to {number(upper, places)})" if lower <= upper else ""
-    return number(value, places) + bounds
-
-
-def panel_rows(parameters: Sequence[str]) -> int:
-    return -(-len(parameters) // _PANELS_ACROSS)
+def height_in(parameters: Sequence[str], each: float) -> float:
+    """Of a figure of `panels`."""
+    return 0.35 + each * plots.rows_for(len(parameters), _PANELS_ACROSS)
 
 
 def panels(figure: Figure, parameters: Sequence[str]) -> dict[str, Axes]:
     """A titled panel for each parameter."""
-    shape = (panel_rows(parameters), min(len(parameters), _PANELS_ACROSS))
-    return {
-        name: figure.add_subplot(*shape, place, title=symbol(name))
-        for place, name in enumerate(parameters, 1)
-    }
+    axes = plots.panels(figure, map(symbol, parameters), _PANELS_ACROSS)
+    return dict(zip(parameters, axes, strict=True))
 
 
 def sessions_named(sessions: str, names: Mapping[int, str]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.kernel import WIDTH, Codes, Integers
@@ -45,8 +46,8 @@ class Lanes:
         return cls(ordered, list(subjects), halves, codes, starts.astype(np.int64))
 
     @property
-    def counted(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
-        return self.codes & kernel.COUNTED != 0
+    def counted(self) -> NDArray[np.bool_]:
+        return (self.codes & kernel.COUNTED).astype(bool)
 
     def each(self) -> Iterator[tuple[int, int, slice]]:
         """The person, valence and trials of each lane that has any."""

@@ -18,7 +18,7 @@ from cuewave.analysis.robot_fit.models import MODELS, Values
 MAX_DRAWS = 4000
 HIGH_K = 0.7
 CLEAR_DIFFERENCE = 4
-"""The standard errors by which the paper calls one model better than another."""
+"""The standard errors of their difference by which one model is clearly better than another."""
 _TRIALS_AT_ONCE = 64
 # Weights that vary less than this many times over have no tail to smooth, or to warn of.
 _EVEN_WEIGHTS = 1.5

@@ -1,6 +1,5 @@
 """`cuewave recover robot`: simulate people with known parameters, fit them, and compare."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -17,6 +16,7 @@ from cuewave.analysis.robot_fit.models import Values, models_named, natural
 from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
 from cuewave.analysis.robot_fit.recovery_page import recovery_page
+from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import Trials, robot_trials
 from cuewave.errors import Refusal
 
@@ -55,32 +55,24 @@ def recover_robot(
 
     fitter = Fitter(budget or Budget(), seed, progress)
     rng = np.random.default_rng(seed)
-    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    failures = []
+    tally = Tally(fitter, fits=repeats * len(chosen) ** 2)
     for repeat, source in product(range(1, repeats + 1), chosen):
         mean, sigma = groups[source.name]
         latent = rng.normal(mean, sigma * source.effect_scales, (people, len(mean)))
         lanes = simulate(source, schedules, latent, rng)
-        tables, scores = [], {}
+        scores = {}
         for model in chosen:
-            title = f"{model.name} on data from {source.name}, repeat {repeat}"
-            count = (
-                f"fit {len(parts['diagnostics']) + len(scores) + 1} of {repeats * len(chosen) ** 2}"
-            )
-            fit = fitter.fit(model, lanes, f"{title} ({count})")
-            tables.append(estimates.diagnostics_row(fit))
-            if not fit.posterior.sampling.converged:
-                failures.append(fit.failure(title))
+            title = f"{model.name} on sample {repeat} from {source.name}"
+            fit = tally.fit(model, lanes, title, repeat=repeat, simulated=source.name)
             if model == source:
                 for name, table in _against_truth(fit, mean, sigma, latent).items():
-                    parts[name].append(_labelled(table, repeat=repeat, model=model.name))
-            scores[model.name] = loo.pointwise(fit) if len(chosen) > 1 else pd.DataFrame()
-        labels = {"repeat": repeat, "simulated": source.name}
-        parts["diagnostics"] += [_labelled(pd.DataFrame([row]), **labels) for row in tables]
-        if len(chosen) > 1:
-            parts["comparison"].append(_labelled(loo.compare(scores), **labels))
+                    tally.add(name, table, repeat=repeat, model=model.name)
+            if len(chosen) > 1:
+                scores[model.name] = loo.pointwise(fit)
+        if scores:
+            tally.add("comparison", loo.compare(scores), repeat=repeat, simulated=source.name)
 
-    results = {name: pd.concat(part, ignore_index=True) for name, part in parts.items()}
+    results, failures = tally.tables(), tally.failures()
     results["recovery"] = _recovery(results["subjects"])
     results["confusion"] = _confusion(results["subjects"])
     if len(chosen) > 1:
@@ -96,10 +88,6 @@ def _schedules(frame: pd.DataFrame, people: int) -> Lanes:
     names = [f"sim{person + 1:04}" for person in range(people)]
     subject = np.repeat(names, [len(each) for each in taken])
     return Lanes.of(frame.iloc[np.concatenate(taken)].assign(subject=subject))
-
-
-def _labelled(table: pd.DataFrame, **labels: int | str) -> pd.DataFrame:
-    return table.assign(**labels)[[*labels, *table.columns]]
 
 
 def _against_truth(

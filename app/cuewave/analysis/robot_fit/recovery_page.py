@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cuewave.analysis.figures import GREY, INK
-from cuewave.analysis.page import Page
+from cuewave.analysis import plots
+from cuewave.analysis.figures import INK
+from cuewave.analysis.page import Page, listed, number
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.hierarchy import Fitter
-from cuewave.analysis.robot_fit.labels import listed, number, symbol
+from cuewave.analysis.robot_fit.labels import symbol
 from cuewave.analysis.robot_fit.models import MODELS, Model
 from cuewave.analysis.robot_fit.sampling_section import add_sampling
 from cuewave.analysis.trials import counted
@@ -28,8 +29,8 @@ def recovery_page(tables: Tables, origin: str, fitter: Fitter, warnings: list[st
     page.text(
         f"{counted(people, 'person')} played {trials / people:,.0f} trials each of this design, "
         f"in {counted(repeats, 'simulated sample')} from each model. Their parameters were drawn "
-        f"from {origin}. They follow the model exactly and real people do not, so these figures "
-        "are the most that the design can give."
+        f"from {origin}. They follow the model exactly and real people do not, so expect the "
+        "design to do somewhat less well in use."
     )
     if "model-recovery" in tables:
         _add_models(page, tables["model-recovery"], repeats)
@@ -59,18 +60,14 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
             else f"is at least {_WELL_RECOVERED} for every parameter."
         )
     )
-    height = 0.3 + 1.85 * labels.panel_rows(model.parameters)
+    height = labels.height_in(model.parameters, 1.8)
     width = min(7.2, 0.4 + 1.9 * len(model.parameters))
     title = f"True and recovered parameters of {model.name}"
     with page.figure(title, reading, height, width) as figure:
         for name, axes in labels.panels(figure, model.parameters).items():
             one = subjects[subjects["parameter"] == name]
-            ends = np.quantile(one[["true", "mean"]], [0, 1])
-            axes.plot(ends, ends, color=GREY, linewidth=0.6)
-            axes.scatter(one["true"], one["mean"], 6, labels.colour(name), alpha=0.55, lw=0)
+            plots.agreement(axes, one["true"].to_numpy(), one["mean"].to_numpy())
             axes.text(0.05, 0.9, f"r = {number(recovery['r'][name])}", transform=axes.transAxes)
-            axes.set_box_aspect(1)
-            axes.locator_params(nbins=4)
         figure.supxlabel("True value")
         figure.supylabel("Posterior mean")
 
@@ -123,7 +120,7 @@ def _add_models(page: Page, recovery: pd.DataFrame, repeats: int) -> None:
         f"chosen. The true model had the best LOO in {round(right['best'].mean() * total)} of "
         f"{total} samples. A larger model holds a smaller one and often wins by a hair, so the "
         f"right panel takes the simplest within {loo.CLEAR_DIFFERENCE} standard errors of the "
-        f"best, the paper's margin: that was the true one in "
+        f"best: that was the true one in "
         f"{round(right['simplest'].mean() * total)} of {total}."
         + (" One sample from each model is a rough guide: add --repeats." if repeats == 1 else "")
     )
@@ -141,7 +138,7 @@ def _heat_map(axes: Axes, cells: "pd.Series[float]", names: Sequence[str], signe
     colours = "RdBu" if signed else "Blues"
     axes.pcolormesh(places, places, grid, cmap=colours, vmin=-int(signed), vmax=1, ec="w", lw=0.5)
     for (row, column), value in np.ndenumerate(grid):
-        text = number(value) if signed else f"{value:.0%}"
+        text = number(float(value)) if signed else f"{value:.0%}"
         ink = "white" if abs(value) > 0.6 else INK
         axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7)
     axes.set_xticks(places, names)

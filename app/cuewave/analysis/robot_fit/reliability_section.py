@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis.figures import COLOURS, GREY
-from cuewave.analysis.page import Page
+from cuewave.analysis.page import Page, listed, with_interval
 from cuewave.analysis.robot_fit import labels
 from cuewave.analysis.robot_fit.models import Model
 from cuewave.analysis.robot_fit.reliability import MEAN, SPLIT_HALF, TEST_RETEST
@@ -26,9 +26,9 @@ def add_reliability(
     page.text(
         f"{model.name} was fitted to two halves at once: the two run sheets or blocks of a "
         "session, or two sessions. Spearman's ρ and the ICC are the paper's measures, and both "
-        "flatter. ρ correlates people's posterior means, which the joint fit draws towards each "
-        "other. The ICC is 0.5 when the halves are unrelated. The model's own correlation between "
-        "people's true values in the two halves, 2 ICC − 1, has neither fault."
+        "tend to run high. ρ correlates people's posterior means, which the joint fit draws "
+        "towards each other. The ICC is 0.5 when the halves are unrelated. The model's own "
+        "correlation between people's true values in the two halves, 2 ICC − 1, has neither fault."
     )
     table = tables["reliability"]
     table = table.assign(label=[labels.sessions_named(pair, names) for pair in table["sessions"]])
@@ -44,9 +44,7 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
 
     def reaching(measure: str) -> str:
         reached = [labels.symbol(name) for name in overall.index[overall[measure] >= _ACCEPTABLE]]
-        return (
-            "every parameter" if len(reached) == len(overall) else labels.listed(reached) or "none"
-        )
+        return "every parameter" if len(reached) == len(overall) else listed(reached)
 
     reading = (
         "Bars are 95% intervals: for ρ from a bootstrap over people, otherwise from the posterior. "
@@ -79,10 +77,9 @@ def _tabulate(page: Page, kind: str, rows: pd.DataFrame) -> None:
         "People": rows["people"],
     }
     cells = {
-        title: [
-            labels.with_interval(*cell)
-            for cell in rows[[measure, f"{measure}_lower", f"{measure}_upper"]].to_numpy()
-        ]
+        title: with_interval(
+            rows.assign(lower=rows[f"{measure}_lower"], upper=rows[f"{measure}_upper"]), measure
+        )
         for measure, title in _MEASURES.items()
     }
     page.table(
