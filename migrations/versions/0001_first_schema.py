@@ -156,6 +156,7 @@ def upgrade() -> None:
         sa.Column("group_id", sa.Text(), nullable=True),
         sa.Column("places", sa.Integer(), nullable=False),
         sa.Column("published_at", sa.DateTime(), nullable=True),
+        sa.Column("next_sync_at", sa.DateTime(), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name="fk_prolific_waves_study_id", ondelete="CASCADE"
@@ -219,7 +220,6 @@ def upgrade() -> None:
         sa.Column("link_key", sa.Text(), nullable=True),
         sa.Column("email", sa.Text(), nullable=True),
         sa.Column("opted_out_at", sa.DateTime(), nullable=True),
-        sa.Column("unknown_to_platform", sa.Boolean(), nullable=False),
         sa.Column("submissions", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -308,24 +308,6 @@ def upgrade() -> None:
     op.create_index("ix_events_study_id_kind", "events", ["study_id", "kind"])
 
     op.create_table(
-        "group_members",
-        sa.Column("identity_id", sa.Integer(), nullable=False),
-        sa.Column("wave", sa.Integer(), nullable=False),
-        sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["identity_id"],
-            ["identities.id"],
-            name="fk_group_members_identity_id",
-            ondelete="CASCADE",
-        ),
-        sa.ForeignKeyConstraint(
-            ["study_id"], ["studies.id"], name="fk_group_members_study_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("identity_id", "wave", name="pk_group_members"),
-    )
-    op.create_index("ix_group_members_study_id", "group_members", ["study_id"])
-
-    op.create_table(
         "invitations",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -375,6 +357,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("held_by_platform", sa.Boolean(), nullable=False),
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("batch_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["batch_id"], ["batches.id"], name="fk_ledger_batch_id"),

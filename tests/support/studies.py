@@ -10,7 +10,7 @@ import tomlkit
 
 from cuewave.conduct.studies import create_study, launch_study
 from cuewave.study.starters import derive
-from cuewave.tables.export import export
+from cuewave.tables.downloads import download
 from cuewave.tables.scope import Selection
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -69,7 +69,7 @@ def prolific_link(pid="P1", day=0, study="study", **more):
 
 def exported_bytes(lab, table, study="study", **selection):
     output = io.BytesIO()
-    export(lab, study, table, output, Selection(**selection))
+    download(lab, study, table, output, Selection(**selection))
     return output.getvalue()
 
 

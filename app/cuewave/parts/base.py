@@ -187,6 +187,10 @@ class Part(Section):
         """The parts that must have been played first, for a pilot of this part alone."""
         return ()
 
+    def folders(self) -> Sequence[str]:
+        """The folders beside the study file that it needs served."""
+        return ()
+
     def score(self, trial: Trial, response: Json) -> list[Json]:
         """The rows for `trial.table`. Raises ValueError if the response can't answer the trial."""
         return []

@@ -22,6 +22,11 @@ class Table:
     meaning: str
     columns: tuple[Column, ...]
 
+    @property
+    def reported_as(self) -> str | None:
+        """For a task's trials, the task's name in `cuewave report`."""
+        return self.name.removesuffix("-trials") if self.name.endswith("-trials") else None
+
 
 SURVEYS = Table(
     "surveys",

@@ -64,7 +64,8 @@ class Consent(Part):
         return {"version": f"v{sha256(shown.encode()).hexdigest()[:10]}"}
 
     def minutes(self) -> float:
-        return 1
+        """At 250 words a minute, and for a form of usual length until it has been pasted in."""
+        return len(self.text.split()) / 250 or 1
 
     def blockers(self, outline: Outline) -> list[str]:
         return [] if self.text.strip() else ["Paste your consent form into `text`."]

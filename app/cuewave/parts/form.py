@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from cuewave.parts.base import Answer, Context, Json, Part, Persona, Player, Response, Stop, Trial
-from cuewave.parts.columns import RATINGS, SURVEYS, blank_row
+from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
 
 _WITH_OPTIONS = ("choice", "scale", "checkboxes")
@@ -133,6 +133,17 @@ class Form(Part):
             | question.read(response["answers"].get(question.name))
             for position, question in enumerate(self.questions, 1)
         ]
+
+    def measure_columns(self) -> Sequence[Column]:
+        """Every answer but free text."""
+        return [
+            Column(q.name, q.label, holds="number" if q.type in ("number", "scale") else "label")
+            for q in self.questions
+            if q.type not in ("line", "text")
+        ]
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        return {row["item"]: row.get("option") or row["value"] for row in answers[0].rows}
 
     def minutes(self) -> float:
         return len(self.questions) * 8 / 60

@@ -38,6 +38,7 @@ TIMING_MEASURES = (
     Column("pace", "Time taken by the server's clock, over the time needed to show the trials"),
     Column("invalid_share", "Share of trials on which the page could not take a key press"),
     Column("held_share", "Share of trials with the key held down from before the window"),
+    Column("stutter_share", "Share of trials with a wait of over 50 ms between two frames"),
 )
 
 
@@ -81,6 +82,7 @@ def timing_measures(
         "pace": round(taken_s * 1000 / sum(map(needed_ms, answers)), 3),
         "invalid_share": sum(not answer.rows[0]["valid"] for answer in answers) / len(answers),
         "held_share": sum(answer.rows[0]["held"] for answer in answers) / len(answers),
+        "stutter_share": sum(a.rows[0]["longest_frame_ms"] > 50 for a in answers) / len(answers),
     }
 
 

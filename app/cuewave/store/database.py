@@ -75,6 +75,15 @@ class Database:
         with self.reading() as connection, orm.Session(connection) as transaction:
             yield transaction
 
+    def forget_deleted(self) -> None:
+        """Clears deleted rows out of the files, where they would otherwise linger."""
+        with self._turn_to_write(), self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            else:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                connection.exec_driver_sql("VACUUM identities, invitations")
+
     def insert_new(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that passes over rows whose key is already there."""
         insert = sqlite.insert if self.is_sqlite else postgresql.insert

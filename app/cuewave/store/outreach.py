@@ -26,7 +26,7 @@ class Invitation(Base):
     round: Mapped[int]
     """Above 0 when a voided wave was issued again."""
     state: Mapped[str]
-    """pending, sending, sent, failed, unknown or lapsed."""
+    """pending, sending, sent or failed."""
     route: Mapped[str]
     """prolific, email or list."""
     attempts: Mapped[int] = mapped_column(default=0)
@@ -55,17 +55,7 @@ class ProlificWave(Base):
     group_id: Mapped[str | None]
     places: Mapped[int]
     published_at: Mapped[datetime | None]
+    next_sync_at: Mapped[datetime]
+    """A lease, so that one replica at a time updates its group."""
     error: Mapped[str] = mapped_column(default="")
     """Why its group could not be kept up to date."""
-
-
-class GroupMember(Base):
-    """Someone who may be on a wave's allow-list at Prolific, and so has to be taken off again."""
-
-    __tablename__ = "group_members"
-
-    identity_id: Mapped[int] = mapped_column(
-        ForeignKey("identities.id", ondelete="CASCADE"), primary_key=True
-    )
-    wave: Mapped[int] = mapped_column(primary_key=True)
-    study_id: Mapped[StudyId] = mapped_column(index=True)

@@ -23,7 +23,7 @@ class Batch(Base):
     currency: Mapped[str]
     total: Mapped[int]
     state: Mapped[str]
-    """confirmed, sending, unknown, paid or cancelled."""
+    """confirmed, listed (its list was downloaded), sending, unknown, paid or cancelled."""
     note: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime]
     attempted_at: Mapped[datetime | None]
@@ -49,7 +49,7 @@ class LedgerRow(Base):
     """What in the session earned it. The key makes a second credit impossible."""
     wave: Mapped[int]
     kind: Mapped[str]
-    """base, partial, bonus, retention, lottery or adjustment."""
+    """base, repeat, partial, bonus, retention, lottery or adjustment."""
     route: Mapped[str]
     amount: Mapped[int]
     """In minor units."""
@@ -58,5 +58,7 @@ class LedgerRow(Base):
     due_at: Mapped[datetime]
     state: Mapped[str]
     """owed, held, batched, paid or written-off."""
+    held_by_platform: Mapped[bool] = mapped_column(default=False)
+    """Such a hold lifts by itself once the platform's records agree with ours."""
     note: Mapped[str] = mapped_column(default="")
     batch_id: Mapped[int | None] = mapped_column(ForeignKey("batches.id"), index=True)

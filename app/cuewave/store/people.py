@@ -63,7 +63,6 @@ class Identity(Base):
     """The secret in a personal link."""
     email: Mapped[str | None]
     opted_out_at: Mapped[datetime | None]
-    unknown_to_platform: Mapped[bool] = mapped_column(default=False)
     submissions: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By session id, what the platform's link said."""
     created_at: Mapped[datetime]

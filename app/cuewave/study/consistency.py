@@ -58,6 +58,12 @@ def _part_faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
     for factor, levels in study.counterbalance.items():
         if _repeated(levels):
             yield Problem(("counterbalance", factor), "list each level once.")
+    for index, wave in enumerate(study.waves):
+        for group in wave.groups:
+            for name in group:
+                for needed in set(study.parts[name].prerequisites()) & set(group):
+                    message = f"{name} must follow {needed}, so they can't be shuffled together."
+                    yield Problem(("waves", index, "parts"), message)
     for name, part in study.parts_in_use.items():
         for factor, level in part.only_when.items():
             if level not in study.counterbalance.get(factor, ()):

@@ -17,6 +17,7 @@ class WaveEstimate:
     minutes: float
     hourly_pay: Decimal
     """From base pay alone, as Prolific judges it."""
+    below_minimum: bool
     largest_bonus: Decimal
 
 
@@ -25,7 +26,9 @@ def estimates(study: StudyFile) -> list[WaveEstimate]:
         minutes = max(study.minutes(wave), 1)
         awards = sum(study.pay.convert(award)[0] for award in study.largest_awards(wave))
         hourly_pay = wave.base_pay * 60 / Decimal(minutes)
-        return WaveEstimate(wave, minutes, hourly_pay, wave.retention_bonus + awards)
+        minimum = PROLIFIC_MINIMUM_HOURLY.get(study.pay.currency, 0)
+        too_low = "prolific" in study.recruitment.platforms and hourly_pay < minimum
+        return WaveEstimate(wave, minutes, hourly_pay, too_low, wave.retention_bonus + awards)
 
     return [estimate(wave) for wave in study.waves]
 

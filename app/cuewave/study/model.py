@@ -33,7 +33,7 @@ class Contact(Section):
 class Recruitment(Section):
     """Who gets in. All of it may change after launch."""
 
-    platforms: list[PlatformName] = ["prolific", "mturk"]
+    platforms: list[PlatformName] = Field(["prolific", "mturk"])
     """Whose links are accepted. Personal links, which you hand out yourself, always are."""
     capacity: int | None = Field(None, ge=1, le=1_000_000)
     """How many people to keep from day 0. Excluded people and drop-outs give their place back."""

@@ -25,15 +25,21 @@ def load_study(text: str) -> StudyFile:
     return StudyFile.model_validate(_read_toml(text))
 
 
-def parse_study(text: str, files: frozenset[str] = frozenset()) -> StudyFile:
+def read_study(text: str) -> StudyFile:
+    """Checks each table on its own."""
     try:
-        study = load_study(text)
+        return load_study(text)
     except ValidationError as error:
         tables = _read_toml(text)
-        problems = list(dict.fromkeys(_explain(details, tables) for details in error.errors()))
-    else:
-        problems = list(faults(study, files))
-    if problems:
+        # A value that fits no branch of a union is reported once, not once for each branch.
+        problems = (_explain(details, tables) for details in reversed(error.errors()))
+        distinct = list({problem.place: problem for problem in problems}.values())
+        raise StudyRefusal(_HEADING, with_lines(distinct[::-1], text)) from None
+
+
+def parse_study(text: str, files: frozenset[str] = frozenset()) -> StudyFile:
+    study = read_study(text)
+    if problems := list(faults(study, files)):
         raise StudyRefusal(_HEADING, with_lines(problems, text))
     return study
 

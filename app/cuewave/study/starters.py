@@ -29,9 +29,18 @@ def preset_files(name: str) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def demo_texts() -> dict[str, str]:
-    paths = sorted(_DEMOS.glob("*.toml"), key=lambda path: path.stem)
-    return {path.stem: derive(path.read_text("utf-8")) for path in paths}
+def preset_summaries() -> dict[str, str]:
+    """Each preset opens with a comment that says what it is."""
+    firsts = {name: preset_text(name).partition("\n")[0] for name in preset_names()}
+    return {name: line.removeprefix("# ").partition(" (")[0] for name, line in firsts.items()}
+
+
+def demo_names() -> list[str]:
+    return sorted(path.stem for path in _DEMOS.glob("*.toml"))
+
+
+def demo_text(name: str) -> str:
+    return derive((_DEMOS / f"{name}.toml").read_text("utf-8"))
 
 
 def derive(changes: str) -> str:
@@ -40,10 +49,7 @@ def derive(changes: str) -> str:
     dropped, with the rules about them."""
     overrides = tomlkit.parse(changes)
     base = str(overrides.pop("based_on"))
-    demo = _DEMOS / f"{base}.toml"
-    study: Any = tomlkit.parse(
-        derive(demo.read_text("utf-8")) if demo.exists() else preset_text(base)
-    )
+    study: Any = tomlkit.parse(demo_text(base) if base in demo_names() else preset_text(base))
     _merge(study, overrides)
 
     entries = [entry for wave in study["waves"] for entry in wave["parts"]]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+from cuewave.conduct.ledger import KINDS
 from cuewave.errors import NotFound
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
@@ -49,6 +50,7 @@ SESSIONS = Table(
             holds="label",
         ),
         Column("failed", "The rules that it failed, separated by semicolons", holds="label"),
+        Column("dropped_parts", "Parts whose measures are left out of analyses", holds="label"),
         CELL,
         Column("version", "The version of the study file that it ran"),
         Column("parts", "Its parts in the order played, separated by semicolons", holds="label"),
@@ -105,7 +107,7 @@ PAYMENTS = Table(
         Column("platform", "Where the person came from", holds="label"),
         Column("platform_id", "Their ID there", holds="identifier"),
         Column("submission_id", "Their submission or assignment", holds="identifier"),
-        Column("kind", "base, partial, bonus, retention, lottery or adjustment", holds="label"),
+        Column("kind", ", ".join(KINDS), holds="label"),
         Column("route", "Paid by approval of the submission, or as a bonus", holds="label"),
         Column("amount", "In whole units of the currency"),
         Column("currency", "Its ISO code", holds="label"),

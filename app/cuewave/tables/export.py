@@ -50,13 +50,6 @@ def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
     return text.getvalue().encode()
 
 
-def export(
-    lab: Lab, name: str, table: str, output: IO[bytes], selection: Selection = EVERYTHING_REAL
-) -> int:
-    with snapshot(lab, name, selection) as scope:
-        return write_csv(contents(scope, table), output)
-
-
 def tables_as_csv(
     lab: Lab, name: str, tables: Iterable[str], selection: Selection = EVERYTHING_REAL
 ) -> dict[str, bytes]:

@@ -68,6 +68,7 @@ def sessions(scope: Scope) -> Contents:
     query = scope.sessions(
         *(Participant.cell, Participant.anchor_at, Participant.imported, Session.version),
         *(Session.plan, Session.device, Session.voided_at, Session.deadline_at),
+        Session.dropped_parts,
         *(Session.started_at, Session.consented_at, Session.finished_at),
         resumes.scalar_subquery().label("resumes"),
     )
@@ -81,6 +82,9 @@ def sessions(scope: Scope) -> Contents:
         failed = defaultdict(list)
         for session_id, rule in scope.tx.execute(failures.where(Verdict.session_id.in_(ids))):
             failed[session_id].append(rule)
+        if scope.selection.included_only:
+            for session in batch:
+                measured.update({(session.id, part): {} for part in session.dropped_parts})
         return [
             cells(_session_values(session, sorted(failed[session.id]), scope.now))
             + cells(measured.get((session.id, part), {}).get(name) for part, name in measures)
@@ -101,6 +105,7 @@ def _session_values(session: AnyRow, failed: Sequence[str], now: datetime) -> It
     finished_at = None if session.imported else session.finished_at
     return (
         *(session.subject, session.wave, *standing(session), status, ";".join(failed)),
+        ";".join(session.dropped_parts),
         *(session.cell, session.version, ";".join(session.plan)),
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,

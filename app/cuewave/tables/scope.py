@@ -26,6 +26,10 @@ class Selection:
     included_only: bool = False
     """Only finished sessions that no rule or void has left out."""
 
+    def __str__(self) -> str:
+        day = "" if self.day is None else f", day {self.day}"
+        return ", rehearsal" * self.rehearsal + day + ", included only" * self.included_only
+
     @property
     def cohorts(self) -> tuple[str, ...]:
         return REHEARSAL if self.rehearsal else (REAL,)

@@ -5,7 +5,7 @@ import pytest
 from cuewave.errors import Refusal
 from cuewave.study.launch import blockers
 from cuewave.study.parsing import parse_study
-from cuewave.study.starters import demo_texts, derive, preset_text
+from cuewave.study.starters import demo_text, derive, preset_text
 from tests.parts.gem.studies import gem_study, waves
 from tests.support.studies import filled_in
 
@@ -47,7 +47,7 @@ parts.late = {{ type = "gem", only_when.reward_ratings = "after" }}
 
 @pytest.mark.parametrize("name", ["gem-demo", "gem-demo-short"])
 def test_the_demos_can_launch_as_they_are(name):
-    assert list(blockers(parse_study(demo_texts()[name]))) == []
+    assert list(blockers(parse_study(demo_text(name)))) == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,89 @@
+"""A backup is one SQLite file, whichever database it came from or goes back into."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, func, select
+
+from cuewave.errors import Refusal
+from cuewave.store.database import Database
+from cuewave.store.schema import metadata
+from cuewave.whole_file import whole_file
+
+
+def back_up(db: Database, path: Path) -> None:
+    """From one snapshot, so it is safe while the server runs."""
+    if path.exists():
+        raise Refusal(f"{path} exists already. Choose a new name, so that no backup is lost.")
+    with whole_file(path, 0o600) as draft:
+        if db.is_sqlite:
+            _vacuum_into(db, draft)
+            return
+        with _scratch_database(draft.parent) as scratch:
+            with db.reading() as source, scratch.writing() as target:
+                copy_rows(source, target)
+            _vacuum_into(scratch, draft)
+
+
+def _vacuum_into(db: Database, path: Path) -> None:
+    with db.engine.connect() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+
+@contextmanager
+def _scratch_database(within: Path, copy_of: Path | None = None) -> Iterator[Database]:
+    with TemporaryDirectory(dir=within, prefix=".cuewave-") as folder:
+        path = Path(folder) / "scratch.sqlite"
+        if copy_of:
+            shutil.copyfile(copy_of, path)
+            _check_whole(path, copy_of)
+        scratch = Database(f"sqlite:///{path}")
+        try:
+            scratch.migrate()
+            yield scratch
+        finally:
+            scratch.engine.dispose()
+
+
+def _check_whole(path: Path, name: Path) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("SELECT 1 FROM alembic_version, study_versions")
+            verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise Refusal(f"{name} is not a whole cuewave backup ({verdict}). Nothing was changed.")
+
+
+@contextmanager
+def opened_backup(path: Path, scratch_folder: Path) -> Iterator[Connection]:
+    """A copy of it, brought up to today's schema. The file itself is never changed."""
+    with _scratch_database(scratch_folder, path) as scratch, scratch.reading() as connection:
+        yield connection
+
+
+def is_empty(connection: Connection) -> bool:
+    firsts = (
+        connection.execute(select(table).limit(1)).first() for table in metadata.sorted_tables
+    )
+    return not any(firsts)
+
+
+def copy_rows(source: Connection, target: Connection) -> None:
+    """Replaces all that `target` holds."""
+    for table in reversed(metadata.sorted_tables):
+        target.execute(table.delete())
+    for table in metadata.sorted_tables:
+        size = 1 if table.name == "blobs" else 2000
+        rows = source.execute(select(table).execution_options(yield_per=size)).mappings()
+        for batch in rows.partitions():
+            target.execute(table.insert(), batch)
+        if target.dialect.name == "postgresql" and table.autoincrement_column is not None:
+            column = table.autoincrement_column
+            sequence = func.pg_get_serial_sequence(table.name, column.name)
+            target.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1)))

@@ -1,0 +1,99 @@
+"""A study as a folder on disk, for editing."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from cuewave.errors import Refusal
+from cuewave.study.parsing import read_study
+
+STUDY_FILE = "study.toml"
+MAX_FILES = 5000
+MAX_FILE_BYTES = 25 * 2**20
+MAX_FOLDER_BYTES = 200 * 2**20
+
+
+def decode_study_file(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Refusal(f"{name}, line {line}: this is not UTF-8. Save it again as UTF-8.") from None
+
+
+def read_folder(folder: Path) -> tuple[str, dict[str, bytes]]:
+    """The study file, and the files in the subfolders that its parts name. Nothing else is read,
+    so an export that lies beside it is never uploaded."""
+    path = folder if folder.is_file() else folder / STUDY_FILE
+    if not path.is_file():
+        raise Refusal(f"There is no {path}. `cuewave study pull` writes one.")
+    text = decode_study_file(path.read_bytes(), str(path))
+    parts = read_study(text).parts.values()
+    return text, _read_files(path.parent, {name for part in parts for name in part.folders()})
+
+
+def _read_files(folder: Path, subfolders: set[str]) -> dict[str, bytes]:
+    files, total = {}, 0
+    for path in (path for name in sorted(subfolders) for path in _walk(folder / name)):
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise Refusal(f"{path} is a link to outside the study's folder. Copy the file in.")
+        total += (size := path.stat().st_size)
+        check_sizes(str(path), size, total, len(files) + 1)
+        files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if path.name.startswith("."):
+            continue
+        if path.is_dir() and path.is_symlink():
+            raise Refusal(f"{path} is a link to a folder. Copy the folder in.")
+        yield from _walk(path) if path.is_dir() else [path]
+
+
+def check_sizes(name: str, size: int, total: int, count: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Refusal(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MB a file.")
+    if total > MAX_FOLDER_BYTES or count > MAX_FILES:
+        raise Refusal(
+            f"A study holds at most {MAX_FILES:,} files and {MAX_FOLDER_BYTES >> 20} MB. "
+            "Leave out what the experiment does not load, such as node_modules."
+        )
+
+
+def write_folder(folder: Path, text: str, files: Mapping[str, bytes], *, force: bool) -> None:
+    contents = {folder / STUDY_FILE: text.encode()} | {folder / p: c for p, c in files.items()}
+    for path, content in contents.items():
+        if not force and path.exists() and path.read_bytes() != content:
+            raise Refusal(f"{path} has changes that would be lost. Push them, or add --force.")
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def read_zip(content: bytes, folder: str) -> dict[str, bytes]:
+    """An archive's files as those of `folder`, whether or not they are wrapped in a folder."""
+    try:
+        with ZipFile(BytesIO(content)) as archive:
+            members = {
+                PurePosixPath(member.filename.replace("\\", "/")): member
+                for member in archive.infolist()
+                if not member.is_dir()
+            }
+            if odd := [path for path in members if path.is_absolute() or ".." in path.parts]:
+                raise Refusal(f"The zip holds {odd[0]}, which lies outside it.")
+            paths = [
+                p for p in members if not any(s.startswith((".", "__MACOSX")) for s in p.parts)
+            ]
+            wrapped = len({p.parts[0] for p in paths}) == 1 and all(len(p.parts) > 1 for p in paths)
+            files, total = {}, 0
+            for path in paths:
+                total += (size := members[path].file_size)
+                check_sizes(str(path), size, total, len(paths))
+                files["/".join((folder, *path.parts[wrapped:]))] = archive.read(members[path])
+            return files
+    except (BadZipFile, RuntimeError, zlib.error) as error:
+        raise Refusal(f"This is not a zip file that can be read ({error}).") from error
