@@ -34,7 +34,7 @@ class DeviceReport(BaseModel):
 
 
 def describe(report: DeviceReport, user_agent: str) -> Json:
-    """Only the browser's name and major version are kept, as the whole string can single one out."""
+    """Keeps only the browser's name and version, as the whole string can single a person out."""
     browser = "Safari" if "Safari/" in user_agent else "other"
     for mark, name in _BROWSERS.items():
         if found := re.search(rf"{mark}/(\d{{1,4}})", user_agent):

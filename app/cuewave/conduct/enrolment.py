@@ -26,7 +26,7 @@ from cuewave.platforms.direct import Direct
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
 from cuewave.store.people import PILOT, REAL, Extension, Identity, Participant
-from cuewave.store.sessions import Event, Session, StoredResponse
+from cuewave.store.sessions import Event, PartRun, Session, StoredResponse
 
 MAX_PAGE_LOADS = 500
 MAX_SITTINGS = 20
@@ -268,7 +268,14 @@ class _Door:
         random = Random(f"{person.seed}/{wave}/{sitting}/order of parts")
         own = file.parts_of(file.wave(wave), person.cell)
         shuffled = (random.sample(group, len(group)) for group in file.wave(wave).groups)
-        return [name for group in shuffled for name in group if name in own]
+        plan = [name for group in shuffled for name in group if name in own]
+        if not any(file.parts[name].prerequisites() for name in plan):
+            return plan
+        # A pilot who skipped day 0 still needs, say, the titration that this wave builds on.
+        finished = select(PartRun.name).where(PartRun.measures.is_not(None)).join(Session)
+        done = set(self.tx.scalars(finished.filter_by(participant_id=person.id, voided_at=None)))
+        needed = (each for name in plan for each in file.with_prerequisites(name))
+        return list(dict.fromkeys(name for name in needed if name in plan or name not in done))
 
     def _resume(self, session: Session) -> Admission:
         if session.status == "active" and self.now <= session.deadline_at:

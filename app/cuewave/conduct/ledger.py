@@ -16,6 +16,7 @@ APPROVAL, BONUS = "approval", "bonus"
 UNSETTLED = ("owed", "held", "batched")
 KINDS = {
     "base": "Pay for this visit",
+    "repeat": "Pay for repeating this visit",
     "partial": "Pay for the time spent",
     "bonus": "Performance bonus",
     "retention": "Bonus for coming back",
@@ -91,6 +92,6 @@ def _add(record: SessionRecord, rows: Sequence[LedgerRow]) -> None:
     if session.sitting > 1 and record.tx.scalar(earlier.limit(1)):
         for row in rows:
             # The platform's one submission can be approved only once.
-            row.route = BONUS
+            row.kind, row.route = "repeat" if row.kind == "base" else row.kind, BONUS
             row.state, row.note = "held", "A voided session of this wave has earned pay already"
     record.tx.add_all(row for row in rows if row.amount > 0)

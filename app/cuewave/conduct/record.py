@@ -26,16 +26,17 @@ class SessionRecord:
 
     @cached_property
     def _earlier_runs(self) -> list[tuple[str, str, Json | None]]:
-        """The person's other sessions, oldest first. A voided one's measures no longer count."""
+        """The person's other sessions, oldest first. A voided one's measures count only where
+        nothing else supplies them."""
         query = (
             select(PartRun.name, PartRun.type, PartRun.measures, Session.voided_at)
             .join(Session)
             .where(Session.participant_id == self.session.participant_id)
             .where(Session.id != self.session.id)
-            .order_by(Session.wave, Session.id)
+            .order_by(Session.voided_at.is_(None), Session.wave, Session.id)
         )
         return [
-            (name, part_type, None if voided_at else measures)
+            (name, part_type, None if voided_at and name in self.session.plan else measures)
             for name, part_type, measures, voided_at in self.tx.execute(query)
         ]
 

@@ -200,8 +200,7 @@ class _Writes:
         query = select(StoredResponse.seq, StoredResponse.data).filter_by(
             session_id=self.session.id
         )
-        rows = connection.execute(query.where(StoredResponse.seq.in_(numbers)))
-        standing = {seq: data for seq, data in rows}
+        standing = dict(connection.execute(query.where(StoredResponse.seq.in_(numbers))).all())
         for each in self.responses:
             if each["data"] != standing[each["seq"]]:
                 self._log_response("second-answer", each["seq"], each["tab"], each["data"])

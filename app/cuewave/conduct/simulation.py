@@ -21,6 +21,7 @@ from cuewave.parts.base import Json, Persona, Player
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import SIMULATED, Participant
 from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
 MAX_SIMULATED = 10_000
@@ -89,18 +90,22 @@ def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> E
     return step
 
 
+def start_rehearsal(lab: Lab, name: str, participants: int, seed: int) -> tuple[Study, StudyFile]:
+    if not 1 <= participants <= MAX_SIMULATED:
+        raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
+    clear_simulated(lab, name)
+    with lab.db.write() as tx:
+        study = find_study(tx, name)
+        audit.record(lab, tx, "ran a rehearsal", study, f"{participants} people, seed {seed}")
+        return study, lab.file(tx, study)
+
+
 def simulate(
     lab: Lab, name: str, participants: int, seed: int, on_person: Callable[[], None] = lambda: None
 ) -> None:
     """Replaces the study's simulated people. Their last window closes before the present."""
-    if not 1 <= participants <= MAX_SIMULATED:
-        raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
-    with lab.db.write() as tx:
-        study = find_study(tx, name)
-        file, entry_pass = lab.file(tx, study), rehearsal_pass(study, SIMULATED)
-        audit.record(lab, tx, "ran a rehearsal", study, f"{participants} people, seed {seed}")
-    clear_simulated(lab, name)
-
+    study, file = start_rehearsal(lab, name, participants, seed)
+    entry_pass = rehearsal_pass(study, SIMULATED)
     last = file.waves[-1]
     span = timedelta(days=last.day + 1, hours=last.window_hours + 2)
     for number in range(participants):

@@ -39,7 +39,11 @@ def study_text(tx: Transaction, study: Study, version: int | None = None) -> str
 def study_files(tx: Transaction, study: Study) -> dict[str, bytes]:
     query = select(StudyAsset.path, Blob.content).join(Blob)
     query = query.where(StudyAsset.study_id == study.id, StudyAsset.version == study.version)
-    return {path: content for path, content in tx.execute(query)}
+    return dict(tx.execute(query).all())
+
+
+def study_paths(tx: Transaction, study: Study) -> list[str]:
+    return sorted(_digests(tx, study))
 
 
 def _digests(tx: Transaction, study: Study) -> dict[str, str]:

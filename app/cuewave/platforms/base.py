@@ -1,12 +1,16 @@
 """What cuewave needs from a recruitment platform: read its link, and hand people back."""
 
+import csv
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from io import StringIO
 from typing import ClassVar, Literal
 
 from cuewave.errors import Refusal
+from cuewave.formulas import guarded
 from cuewave.study.model import StudyFile, Wave
 
 Query = Mapping[str, str]
@@ -59,6 +63,15 @@ class Handback:
     """If set, the button posts these fields to `url`."""
 
 
+@dataclass(frozen=True)
+class Payee:
+    """One line of a payment list."""
+
+    platform_id: str
+    submission: str | None
+    amount: Decimal
+
+
 class Platform(ABC):
     name: ClassVar[str]
     label: ClassVar[str]
@@ -69,6 +82,7 @@ class Platform(ABC):
     approves: ClassVar[bool] = True
     """Whether base pay goes by approving a submission there."""
     list_separator: ClassVar[str] = ","
+    payment_header: ClassVar[tuple[str, str, str]] = ("participant", "submission", "amount")
 
     def claims(self, query: Query) -> bool:
         return self.id_parameter in query
@@ -81,6 +95,13 @@ class Platform(ABC):
 
     def paste_list(self, platform_ids: Sequence[str]) -> str:
         return self.list_separator.join(platform_ids)
+
+    def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
+        """What the researcher takes to the platform to pay a batch by hand."""
+        rows = [(guarded(payee.platform_id), payee.submission, payee.amount) for payee in payees]
+        text = StringIO()
+        csv.writer(text).writerows([self.payment_header, *rows])
+        return text.getvalue()
 
     def required_id(self, query: Query) -> str:
         platform_id = optional_id(query, self.id_parameter)

@@ -18,6 +18,11 @@ PLATFORMS: dict[str, Platform] = {
 _ALWAYS_ACCEPTED = (Rehearsal.name, Direct.name)
 
 
+def study_link(root: str, study: str, day: int | None, parameters: str = "") -> str:
+    query = "&".join(filter(None, (None if day is None else f"day={day}", parameters)))
+    return f"{root.rstrip('/')}/s/{study}?{query}"
+
+
 def tidy_query(parameters: Mapping[str, str]) -> Query:
     return {name.strip().lower(): value.strip() for name, value in parameters.items()}
 

@@ -19,6 +19,7 @@ class MTurk(Platform):
     name = "mturk"
     label = "MTurk"
     id_parameter = "workerid"
+    payment_header = ("worker", "assignment", "amount")
 
     def claims(self, query: Query) -> bool:
         return super().claims(query) or "hitid" in query or _is_preview(query)

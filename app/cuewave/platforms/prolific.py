@@ -1,10 +1,11 @@
 """Prolific's links and endings."""
 
 import re
+from collections.abc import Sequence
 
 from httpx import URL
 
-from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
+from cuewave.platforms.base import Arrival, Departure, Handback, Payee, Platform, Query, optional_id
 
 
 class Prolific(Platform):
@@ -27,6 +28,11 @@ class Prolific(Platform):
         url = URL(departure.study.prolific.completion_url).copy_set_param("cc", code)
         advice = "If the button does not work, enter this code on Prolific."
         return Handback(advice, code, "Return to Prolific", str(url))
+
+    def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
+        if approval:
+            return self.paste_list([payee.platform_id for payee in payees])
+        return "\n".join(f"{payee.platform_id},{payee.amount}" for payee in payees)
 
 
 def _spelt(identifier: str) -> str:

@@ -1,0 +1,148 @@
+"""Researchers' sign-ins and export tokens."""
+
+import re
+import secrets
+from datetime import timedelta
+from functools import cache
+from hashlib import sha256
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import delete, func, select
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.errors import NotFound, Refusal
+from cuewave.store.access import SignInAttempt, Token, User
+from cuewave.store.database import Transaction
+
+OWNER, ANALYST = "owner", "analyst"
+SHORTEST_PASSWORD = 12
+TRIES_AN_ACCOUNT = 5
+TRIES_IN_ALL = 300
+THROTTLE_PERIOD = timedelta(minutes=5)
+
+_hasher = PasswordHasher()
+
+
+class Throttled(Refusal):
+    pass
+
+
+def new_password() -> str:
+    return "-".join(secrets.token_hex(3) for _ in range(4))
+
+
+def _tidy(email: str) -> str:
+    return email.replace("\0", "").strip().lower()
+
+
+def _hash(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= 1000:
+        raise Refusal(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+    return _hasher.hash(password)
+
+
+def add_user(lab: Lab, email: str, password: str, role: str = OWNER) -> None:
+    email = _tidy(email)
+    if len(email) > 254 or not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
+        raise Refusal(f'"{email}" is not an e-mail address.')
+    if role not in (OWNER, ANALYST):
+        raise Refusal(f"The role is {OWNER} or {ANALYST}.")
+    user = {"email": email, "role": role, "password_hash": _hash(password)}
+    new = lab.db.insert_new(User).values(
+        **user, login_key=secrets.token_urlsafe(24), created_at=lab.clock()
+    )
+    with lab.db.write() as tx:
+        if not tx.scalar(new.returning(User.id)):
+            raise Refusal(f"{email} has an account already. `cuewave user reset` renews it.")
+        audit.record(lab, tx, f"added an {role}", detail=email)
+
+
+def _find_user(tx: Transaction, email: str) -> User:
+    user = tx.scalar(select(User).filter_by(email=_tidy(email)))
+    if user is None:
+        raise NotFound(f"{email} has no account.")
+    return user
+
+
+def set_password(lab: Lab, email: str, password: str) -> User:
+    """Signs the user out everywhere."""
+    password_hash = _hash(password)
+    with lab.db.write() as tx:
+        user = _find_user(tx, email)
+        user.password_hash, user.login_key = password_hash, secrets.token_urlsafe(24)
+        tx.execute(delete(SignInAttempt).filter_by(account=lab.keyed_hash("sign-in", user.email)))
+        audit.record(lab, tx, "changed a password", detail=user.email)
+    return user
+
+
+def remove_user(lab: Lab, email: str) -> None:
+    with lab.db.write() as tx:
+        owners = tx.scalars(select(User).filter_by(role=OWNER).with_for_update()).all()
+        user = _find_user(tx, email)
+        if list(owners) == [user]:
+            raise Refusal("This is the only owner. Add another first.")
+        tx.delete(user)
+        audit.record(lab, tx, "removed an account", detail=user.email)
+
+
+@cache
+def _decoy_hash() -> str:
+    return _hasher.hash(secrets.token_hex())
+
+
+def sign_in(lab: Lab, email: str, password: str) -> User | None:
+    """The try is counted before it is checked, so that parallel guesses gain nothing."""
+    account, now = lab.keyed_hash("sign-in", _tidy(email)), lab.clock()
+    tries = select(func.count()).select_from(SignInAttempt)
+    with lab.db.write() as tx:
+        tx.execute(delete(SignInAttempt).where(SignInAttempt.at <= now - THROTTLE_PERIOD))
+        if (
+            tx.scalars(tries.filter_by(account=account)).one() >= TRIES_AN_ACCOUNT
+            or tx.scalars(tries).one() >= TRIES_IN_ALL
+        ):
+            raise Throttled("There have been too many tries. Please wait five minutes.")
+        tx.add(SignInAttempt(account=account, at=now))
+        user = tx.scalar(select(User).filter_by(email=_tidy(email)))
+    try:
+        # An unknown address takes as long as a known one.
+        _hasher.verify(user.password_hash if user else _decoy_hash(), password)
+    except VerificationError:
+        return None
+    with lab.db.write() as tx:
+        tx.execute(delete(SignInAttempt).filter_by(account=account))
+    return user
+
+
+def _digest(token: str) -> str:
+    return sha256(token.encode()).hexdigest()
+
+
+def new_token(lab: Lab, label: str) -> str:
+    """Only its hash is kept, so this is the one time that it can be shown."""
+    label = " ".join(label.split())
+    if not (0 < len(label) <= 100 and label.isprintable()):
+        raise Refusal("Give the token a label of at most 100 characters.")
+    token = f"cw_{secrets.token_urlsafe(32)}"
+    with lab.db.write() as tx:
+        if tx.scalar(select(Token.id).filter_by(label=label, revoked_at=None)):
+            raise Refusal(f'A token is labelled "{label}" already. Revoke it, or use a new label.')
+        tx.add(Token(label=label, digest=_digest(token), created_at=lab.clock()))
+        audit.record(lab, tx, "made an export token", detail=label)
+    return token
+
+
+def revoke_token(lab: Lab, label: str) -> None:
+    with lab.db.write() as tx:
+        tokens = tx.scalars(select(Token).filter_by(label=label, revoked_at=None)).all()
+        if not tokens:
+            raise NotFound(f'No working token is labelled "{label}".')
+        for token in tokens:
+            token.revoked_at = lab.clock()
+        audit.record(lab, tx, "revoked an export token", detail=label)
+
+
+def token_label(lab: Lab, token: str) -> str | None:
+    with lab.db.read() as tx:
+        return tx.scalar(select(Token.label).filter_by(digest=_digest(token), revoked_at=None))

@@ -1,0 +1,239 @@
+"""Claiming what is owed into batches, and paying them by hand. No amount is ever in two."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select, update
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.ledger import APPROVAL
+from cuewave.conduct.studies import find_study
+from cuewave.errors import NotFound, Refusal
+from cuewave.money import format_amount, format_minor, from_minor
+from cuewave.platforms.base import Payee
+from cuewave.platforms.links import PLATFORMS
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.database import Transaction
+from cuewave.store.payments import Batch, LedgerRow
+from cuewave.store.people import REAL, Identity, Participant
+from cuewave.store.studies import Study
+from cuewave.study.launch import estimates
+from cuewave.study.model import StudyFile
+
+OPEN_STATES = ("confirmed", "listed", "sending", "unknown")
+SENDING_LEASE = timedelta(minutes=10)
+# The most that Prolific advises in one call.
+_PEOPLE_A_BATCH = {(Prolific.name, "bonus"): 200, (Prolific.name, APPROVAL): 1000}
+
+
+@dataclass(frozen=True)
+class Group:
+    """What can be paid together: a platform takes one list for each of its studies."""
+
+    wave: int
+    platform: str
+    route: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    group: Group
+    people: int
+    total: int
+    currency: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The next batch of a group, as it is shown for confirming."""
+
+    row_ids: list[int]
+    by_subject: dict[str, int]
+    currency: str
+    people_left_over: int
+
+    @property
+    def total(self) -> int:
+        return sum(self.by_subject.values())
+
+
+def _payable(study: Study, now: datetime) -> list[ColumnElement[bool]]:
+    ours = [LedgerRow.study_id == study.id, LedgerRow.cohort == REAL]
+    return [*ours, LedgerRow.state == "owed", LedgerRow.due_at <= now]
+
+
+def waiting(tx: Transaction, study: Study, now: datetime) -> list[Waiting]:
+    key = (LedgerRow.wave, Identity.platform, LedgerRow.route, LedgerRow.currency)
+    query = (
+        select(*key, func.count(LedgerRow.participant_id.distinct()), func.sum(LedgerRow.amount))
+        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
+        .where(*_payable(study, now))
+        .group_by(*key)
+        .order_by(*key)
+    )
+    return [
+        Waiting(Group(wave, platform, route), people, total, currency)
+        for wave, platform, route, currency, people, total in tx.execute(query)
+    ]
+
+
+def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
+    file = lab.file(tx, study)
+    query = (
+        select(LedgerRow.id, Participant.subject, LedgerRow.amount, LedgerRow.currency)
+        .join(Participant, Participant.id == LedgerRow.participant_id)
+        .join(Identity)
+        .where(*_payable(study, lab.clock()), Identity.platform == group.platform)
+        .where(LedgerRow.wave == group.wave, LedgerRow.route == group.route)
+        .order_by(LedgerRow.id)
+    )
+    rows = defaultdict(list)
+    for row in tx.execute(query):
+        rows[row.subject].append(row)
+    chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route))]
+    for subject in chosen:
+        _check_plausible(
+            file, group, subject, [(row.amount, row.currency) for row in rows[subject]]
+        )
+    return Proposal(
+        [row.id for subject in chosen for row in rows[subject]],
+        {subject: sum(row.amount for row in rows[subject]) for subject in chosen},
+        file.pay.currency,
+        len(rows) - len(chosen),
+    )
+
+
+def _check_plausible(
+    file: StudyFile, group: Group, subject: str, amounts: Sequence[tuple[int, str]]
+) -> None:
+    pay = file.pay
+    for minor, currency in amounts:
+        if currency != pay.currency:
+            raise Refusal(
+                f"{subject} is owed {format_minor(minor, currency)}, but the study pays in "
+                f"{pay.currency}. On their page, write it off and add the converted amount."
+            )
+    total = from_minor(sum(minor for minor, _ in amounts), pay.currency)
+    if total > pay.largest_amount and total > _most_a_session_earns(file, group.wave):
+        raise Refusal(
+            f"{subject} would get {format_amount(total, pay.currency)}, which is implausible. "
+            "Correct it on their page, or raise `largest_amount` under [pay]."
+        )
+
+
+def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
+    estimate = estimates(file)[wave - 1]
+    return estimate.wave.base_pay + estimate.largest_bonus
+
+
+def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
+    """`expected_total` is what the researcher saw, so that nothing else can be claimed."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        proposal = propose(lab, tx, study, group)
+        if not proposal.row_ids:
+            raise Refusal("Nothing is waiting here any more. It may be in a batch already.")
+        total = format_minor(proposal.total, proposal.currency)
+        if proposal.total != expected_total:
+            raise Refusal(f"The total has changed to {total}. Look it over, and confirm again.")
+        batch = Batch(study_id=study.id, currency=proposal.currency, total=proposal.total)
+        batch.wave, batch.platform, batch.route = group.wave, group.platform, group.route
+        batch.state, batch.created_at = "confirmed", lab.clock()
+        tx.add(batch)
+        tx.flush()
+        claim = update(LedgerRow).where(
+            LedgerRow.id.in_(proposal.row_ids), LedgerRow.state == "owed"
+        )
+        claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
+        if claimed.rowcount != len(proposal.row_ids):
+            raise Refusal("An amount changed just now. Look the total over, and confirm again.")
+        audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
+        return batch.id
+
+
+def find_batch(tx: Transaction, study: Study, batch_id: int) -> Batch:
+    batch = tx.get(Batch, batch_id)
+    if batch is None or batch.study_id != study.id:
+        raise NotFound(f"This study has no batch {batch_id}.")
+    return batch
+
+
+def state_of(batch: Batch, now: datetime) -> str:
+    """A payment whose sender never reported back has an unknown outcome."""
+    abandoned = batch.attempted_at and now > batch.attempted_at + SENDING_LEASE
+    return "unknown" if batch.state == "sending" and abandoned else batch.state
+
+
+def payees(tx: Transaction, batch: Batch) -> list[Payee]:
+    query = (
+        select(Identity, LedgerRow.session_id, LedgerRow.amount)
+        .join(LedgerRow, LedgerRow.participant_id == Identity.participant_id)
+        .where(LedgerRow.batch_id == batch.id)
+        .order_by(LedgerRow.id)
+    )
+    totals: Counter[str] = Counter()
+    submissions = {}
+    for identity, session_id, amount in tx.execute(query):
+        totals[identity.platform_id] += amount
+        if submission := identity.submissions.get(str(session_id), {}).get("id"):
+            submissions[identity.platform_id] = submission
+    # A personal link's key is no submission, and must not travel with a payment list.
+    shown = submissions if PLATFORMS[batch.platform].approves else {}
+    return [Payee(who, shown.get(who), from_minor(n, batch.currency)) for who, n in totals.items()]
+
+
+def move(
+    lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: str, note: str = ""
+) -> Batch:
+    """Changes a batch's state only if it is still one of those `allowed`."""
+    with lab.db.write() as tx:
+        return _move(lab, tx, find_study(tx, name), batch_id, allowed, state, note)
+
+
+def _move(
+    lab: Lab,
+    tx: Transaction,
+    study: Study,
+    batch_id: int,
+    allowed: Collection[str],
+    state: str,
+    note: str = "",
+) -> Batch:
+    batch, now = find_batch(tx, study, batch_id), lab.clock()
+    values: dict[str, Any] = {"state": state, "note": note}
+    values |= {"sending": {"attempted_at": now}, "paid": {"paid_at": now}}.get(state, {})
+    current = state_of(batch, now)
+    change = update(Batch).filter_by(id=batch.id, state=batch.state).values(values)
+    if current not in allowed or tx.connection().execute(change).rowcount != 1:
+        raise Refusal(f"Batch {batch.id} is {current}, so that can't be done with it.")
+    rows = update(LedgerRow).filter_by(batch_id=batch.id)
+    if state == "paid":
+        tx.execute(rows.values(state="paid"))
+    elif state == "cancelled":
+        tx.execute(rows.values(state="owed", batch_id=None))
+    total = format_minor(batch.total, batch.currency)
+    audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
+    tx.refresh(batch)
+    return batch
+
+
+def take_list(lab: Lab, name: str, batch_id: int) -> str:
+    """From now on the batch may have been paid by hand, so the API will not pay it."""
+    with lab.db.write() as tx:
+        batch = _move(lab, tx, find_study(tx, name), batch_id, ("confirmed", "listed"), "listed")
+        platform = PLATFORMS[batch.platform]
+        return platform.payment_list(payees(tx, batch), approval=batch.route == APPROVAL)
+
+
+def mark_paid(lab: Lab, name: str, batch_id: int) -> None:
+    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "paid")
+
+
+def mark_unpaid(lab: Lab, name: str, batch_id: int) -> None:
+    """The researcher has checked that no money moved. Its amounts are owed again."""
+    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "cancelled")

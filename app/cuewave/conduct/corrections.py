@@ -1,0 +1,179 @@
+"""What a researcher can do for one person. Each takes a reason, which the audit log keeps."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import select, update
+
+from cuewave.conduct import audit, places
+from cuewave.conduct.finishing import review_exclusion
+from cuewave.conduct.identities import identity_of
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.ledger import BONUS
+from cuewave.conduct.locks import lock_participant
+from cuewave.conduct.studies import find_study
+from cuewave.conduct.windows import GRACE, follow_up_windows
+from cuewave.conduct.withdrawal import withdraw_person
+from cuewave.errors import NotFound, Refusal
+from cuewave.money import Amount, format_amount, format_minor, to_minor
+from cuewave.store.database import Transaction
+from cuewave.store.payments import LedgerRow
+from cuewave.store.people import Extension, Participant
+from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+
+MAX_EXTENSION_HOURS = 24 * 365
+
+
+def find_participant(tx: Transaction, study: Study, subject: str) -> Participant:
+    query = select(Participant).filter_by(study_id=study.id, subject=subject)
+    person = tx.scalar(query.order_by(Participant.id).limit(1)) if subject.isprintable() else None
+    if person is None:
+        raise NotFound(f'"{study.name}" has no participant "{subject}".')
+    return person
+
+
+@dataclass(frozen=True)
+class Correction:
+    lab: Lab
+    tx: Transaction
+    file: StudyFile
+    person: Participant
+    reason: str
+
+    def override(self, decision: Literal["include", "exclude"] | None) -> None:
+        """None hands the decision back to the rules."""
+        self.person.override, self.person.override_reason = decision, decision and self.reason
+        self._review()
+        self._record(f"overrode the rules: {decision}" if decision else "removed the override")
+
+    def extend(self, wave: int, hours: float) -> None:
+        """By so many hours from when the window closes or, if it has closed, from now."""
+        if not 0 < hours <= MAX_EXTENSION_HOURS:
+            raise Refusal(f"Extend by more than 0 hours and at most {MAX_EXTENSION_HOURS:,}.")
+        closes_at = max(self._closing_time(wave), self.lab.clock()) + timedelta(hours=hours)
+        self._move_closing(wave, closes_at)
+        self._record(f"extended day {self.file.wave(wave).day} by {hours:g} hours")
+
+    def void(self, wave: int) -> None:
+        """The session's data are kept, marked as excluded, and the wave can be begun again."""
+        session = self._standing_session(wave)
+        if session is None:
+            raise Refusal("There is no session in that wave to void.")
+        if self.person.imported:
+            raise Refusal("An imported session can't be run again. Exclude the person instead.")
+        now = session.voided_at = self.lab.clock()
+        session.void_reason = self.reason
+        if wave > 1 and self.person.anchor_at:
+            fresh = now + timedelta(hours=self.file.wave(wave).window_hours)
+            self._move_closing(wave, max(fresh, self._closing_time(wave)))
+        elif not any(map(self._standing_session, range(2, len(self.file.waves) + 1))):
+            # Their follow-ups will count from the day 0 that stands.
+            self.person.anchor_at = None
+        self._review()
+        self._record(f"voided day {session.day}")
+
+    def withdraw(self, *, delete_data: bool) -> None:
+        withdraw_person(self.lab, self.tx, self.person, delete_data=delete_data)
+        self._record("withdrew the person" + " and deleted their data" * delete_data)
+
+    def add_pay(self, wave: int, typed_amount: str) -> None:
+        pay, now = self.file.pay, self.lab.clock()
+        amount = _read_amount(typed_amount)
+        shown = format_amount(amount, pay.currency)
+        if amount > pay.largest_amount:
+            raise Refusal(
+                f"{shown} is more than the study's `largest_amount`. Amounts are in whole "
+                f"{pay.currency}: 1.50, not 150."
+            )
+        sessions = select(Session.id).filter_by(participant_id=self.person.id, wave=wave)
+        session_id = self.tx.scalar(sessions.order_by(Session.id.desc()).limit(1))
+        if session_id is None or identity_of(self.tx, self.person) is None:
+            raise Refusal("A platform can pay someone only for a wave that they began there.")
+        row = LedgerRow(study_id=self.person.study_id, cohort=self.person.cohort, wave=wave)
+        row.participant_id, row.session_id = self.person.id, session_id
+        row.kind, row.route, row.state, row.note = "adjustment", BONUS, "owed", self.reason
+        row.amount, row.currency = to_minor(amount, pay.currency), pay.currency
+        row.created_at = row.due_at = now
+        twin = select(LedgerRow.id).filter_by(
+            session_id=session_id, amount=row.amount, note=row.note
+        )
+        if self.tx.scalar(twin.where(LedgerRow.state != "written-off").limit(1)):
+            raise Refusal("That amount has been added already. To add another, give a new reason.")
+        self.tx.add(row)
+        self._record(f"added {shown}")
+
+    def release(self, row_id: int, *, as_bonus: bool = False) -> None:
+        """`as_bonus` is for base pay whose submission can't be approved, as after a time-out."""
+        route = {"route": BONUS} if as_bonus else {}
+        self._change_row(row_id, "released" + " as a bonus" * as_bonus, state="owed", **route)
+
+    def write_off(self, row_id: int) -> None:
+        self._change_row(row_id, "wrote off", state="written-off")
+
+    def _change_row(self, row_id: int, action: str, **values: str) -> None:
+        change = update(LedgerRow).filter_by(id=row_id, participant_id=self.person.id)
+        change = change.where(LedgerRow.state.in_(("owed", "held")))
+        change = change.values(note=self.reason, held_by_platform=False, **values)
+        row = self.tx.execute(change.returning(LedgerRow.amount, LedgerRow.currency)).first()
+        if row is None:
+            raise Refusal("That amount is in a batch, paid or written off, so it can't change.")
+        self._record(f"{action} {format_minor(*row)}")
+
+    def _standing_session(self, wave: int) -> Session | None:
+        query = select(Session).filter_by(participant_id=self.person.id, wave=wave, voided_at=None)
+        return self.tx.scalar(query.order_by(Session.id.desc()).limit(1))
+
+    def _closing_time(self, wave: int) -> datetime:
+        if wave == 1 and (session := self._standing_session(1)) and session.status == "active":
+            return session.deadline_at
+        for window in follow_up_windows(self.tx, self.file, self.person):
+            if window.wave == wave:
+                return window.closes_at
+        raise Refusal("This person has no window for that wave. Follow-ups count from day 0.")
+
+    def _move_closing(self, wave: int, closes_at: datetime) -> None:
+        extension = Extension(participant_id=self.person.id, wave=wave, closes_at=closes_at)
+        extension.reason = self.reason
+        self.tx.merge(extension)
+        if (session := self._standing_session(wave)) and session.status == "active":
+            session.deadline_at = closes_at + GRACE * (wave > 1)
+
+    def _review(self) -> None:
+        review_exclusion(self.tx, self.person)
+        places.recount(self.tx, self.person.study_id, self.person.cohort)
+
+    def _record(self, action: str) -> None:
+        audit.record(self.lab, self.tx, action, self.person, self.reason)
+
+
+@contextmanager
+def correcting(lab: Lab, name: str, subject: str, reason: str) -> Iterator[Correction]:
+    reason = " ".join(reason.replace("\0", "").split())
+    if not 0 < len(reason) <= 1000:
+        raise Refusal("Give a reason, in at most 1,000 characters.")
+    with lab.db.write() as tx:
+        study = find_study(tx, name)
+        person = lock_participant(tx, find_participant(tx, study, subject).id)
+        if identity := identity_of(tx, person):
+            # Reasons reach exports and analysts, so who the person is must not be in one.
+            for private in filter(None, (identity.email, identity.platform_id)):
+                reason = re.sub(rf"(?i)(?<!\w){re.escape(private)}(?!\w)", subject, reason)
+        yield Correction(lab, tx, lab.file(tx, study), person, reason)
+
+
+def _read_amount(typed: str) -> Decimal:
+    try:
+        amount: Decimal = TypeAdapter(Amount).validate_python(typed.strip())
+    except ValidationError:
+        amount = Decimal(0)
+    if not amount:
+        raise Refusal(f'"{typed}" is not a clear amount. Write it with a point, such as 1.50.')
+    return amount

@@ -1,0 +1,98 @@
+"""Forgetting one person altogether, or who everyone in a closed study was."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, delete, func, select, update
+
+from cuewave.conduct import audit, places
+from cuewave.conduct.corrections import find_participant
+from cuewave.conduct.identities import identity_of, tombstone_digest
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.ledger import UNSETTLED
+from cuewave.conduct.locks import lock_participant
+from cuewave.conduct.studies import find_study
+from cuewave.errors import NotFound, Refusal
+from cuewave.money import format_minor
+from cuewave.platforms.base import matching_form
+from cuewave.store.access import AuditEntry
+from cuewave.store.database import Transaction
+from cuewave.store.outreach import ProlificAccount
+from cuewave.store.payments import LedgerRow
+from cuewave.store.people import REAL, Identity, Participant, Tombstone
+from cuewave.store.sessions import Session
+
+
+def erase(lab: Lab, name: str, subject: str) -> None:
+    """What stays is a count, amounts that belong to nobody, and a hash that bars the ID."""
+    with lab.db.write() as tx:
+        person = lock_participant(tx, find_participant(tx, find_study(tx, name), subject).id)
+        study = find_study(tx, name, lock=True)
+        theirs = LedgerRow.participant_id == person.id
+        if person.cohort == REAL:
+            _check_settled(tx, theirs, "This person is")
+            _bury(lab, tx, filter(None, [identity_of(tx, person)]))
+            # The exact time and the researcher's notes could still point at them.
+            day = person.enrolled_at.replace(hour=0, minute=0, second=0, microsecond=0)
+            tx.execute(update(LedgerRow).where(theirs).values(note="", created_at=day, due_at=day))
+            study.erased_count += 1
+        else:
+            tx.execute(delete(LedgerRow).where(theirs))
+        mentions = update(AuditEntry).filter_by(study=name, subject=person.subject)
+        tx.execute(mentions.values(subject=None, detail=""))
+        tx.execute(delete(Participant).filter_by(id=person.id))
+        places.recount(tx, study.id, person.cohort)
+        audit.record(lab, tx, "erased a participant", study)
+    lab.db.forget_deleted()
+
+
+def remove_invitee(lab: Lab, name: str, identity_id: int) -> None:
+    """For someone who was given a personal link and has not used it."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        unused = delete(Identity).filter_by(id=identity_id, study_id=study.id, participant_id=None)
+        if tx.connection().execute(unused).rowcount != 1:
+            raise NotFound("That link has been used or removed already.")
+        audit.record(lab, tx, "removed an unused personal link", study)
+    lab.db.forget_deleted()
+
+
+def unlink(lab: Lab, name: str) -> None:
+    """Deletes every platform ID and e-mail address, and keeps the data."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        if study.state != "closed":
+            raise Refusal("Close the study first: nobody can come back once it is unlinked.")
+        playing = select(func.count()).select_from(Session)
+        playing = playing.filter_by(study_id=study.id, cohort=REAL, status="active", voided_at=None)
+        if count := tx.scalar(playing.where(Session.deadline_at >= lab.clock())):
+            raise Refusal(
+                f"{count} of its sessions can still be finished, and would then have to be paid. "
+                "Wait for their time to run out, or withdraw those people."
+            )
+        real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == REAL)
+        _check_settled(tx, real, "Participants are")
+        known = select(Identity).filter_by(study_id=study.id).join(Participant)
+        _bury(lab, tx, tx.scalars(known.filter_by(cohort=REAL)))
+        tx.execute(delete(Identity).filter_by(study_id=study.id))
+        tx.execute(delete(ProlificAccount).filter_by(study_id=study.id))
+        study.unlinked_at = lab.clock()
+        audit.record(lab, tx, "unlinked the study", study)
+    lab.db.forget_deleted()
+
+
+def _check_settled(tx: Transaction, whose: ColumnElement[bool], who_is: str) -> None:
+    query = select(func.sum(LedgerRow.amount), LedgerRow.currency).group_by(LedgerRow.currency)
+    if sums := tx.execute(query.where(whose, LedgerRow.state.in_(UNSETTLED))).all():
+        owed = " and ".join(format_minor(total, currency) for total, currency in sums)
+        raise Refusal(f"{who_is} still owed {owed}. Pay that or write it off first.")
+
+
+def _bury(lab: Lab, tx: Transaction, identities: Iterable[Identity]) -> None:
+    rows = [
+        {"study_id": each.study_id, "digest": tombstone_digest(lab, each.platform, match)}
+        for each in identities
+        for match in {each.match, matching_form(each.email or each.match)}
+    ]
+    if rows:
+        # Sorted, so that their order in the table does not follow the order of enrolment.
+        tx.execute(lab.db.insert_new(Tombstone), sorted(rows, key=lambda row: row["digest"]))

@@ -1,0 +1,72 @@
+"""A study's Prolific token, which is kept encrypted because it can spend money."""
+
+import re
+from base64 import urlsafe_b64encode
+
+from cryptography.fernet import Fernet, InvalidToken
+from sqlalchemy import delete
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.platforms.prolific_api import ProlificApi
+from cuewave.store.database import Transaction
+from cuewave.store.outreach import ProlificAccount, ProlificWave
+
+_PLAIN = re.compile(r"[A-Za-z0-9_-]{1,500}")
+
+
+def _cipher(lab: Lab) -> Fernet:
+    return Fernet(urlsafe_b64encode(bytes.fromhex(lab.keyed_hash("sealing key"))))
+
+
+def connect(lab: Lab, name: str, token: str, workspace_id: str, project_id: str = "") -> None:
+    token, workspace_id, project_id = token.strip(), workspace_id.strip(), project_id.strip()
+    if not (token.isascii() and token.isprintable() and token):
+        raise Refusal("Paste the API token from your Prolific account's settings.")
+    if not all(_PLAIN.fullmatch(each) for each in (workspace_id, project_id or "none")):
+        raise Refusal("A workspace or project ID is the letters and digits in its web address.")
+    with ProlificApi(lab.settings.prolific_url, token) as api:
+        currency = api.currency(workspace_id)
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        check_currency(currency, lab.file(tx, study).pay.currency)
+        account = ProlificAccount(study_id=study.id, workspace_id=workspace_id)
+        account.sealed_token = _cipher(lab).encrypt(token.encode()).decode()
+        account.project_id = project_id or None
+        tx.merge(account)
+        audit.record(lab, tx, "connected Prolific", study)
+
+
+def check_currency(theirs: str, ours: str) -> None:
+    if theirs != ours:
+        raise Refusal(
+            f"This Prolific workspace pays in {theirs} and the study in {ours}, so every amount "
+            "would be wrong. Use a workspace and a study with the same currency."
+        )
+
+
+def disconnect(lab: Lab, name: str) -> None:
+    with lab.db.write() as tx:
+        study = find_study(tx, name)
+        tx.execute(delete(ProlificAccount).filter_by(study_id=study.id))
+        audit.record(lab, tx, "disconnected Prolific", study)
+
+
+def client(lab: Lab, study_id: int) -> ProlificApi:
+    with lab.db.read() as tx:
+        account = tx.get(ProlificAccount, study_id)
+    if account is None:
+        raise Refusal("This study is not connected to Prolific. Give it your API token first.")
+    try:
+        token = _cipher(lab).decrypt(account.sealed_token).decode()
+    except InvalidToken:
+        raise Refusal("The server's secret has changed. Give the Prolific token again.") from None
+    return ProlificApi(lab.settings.prolific_url, token)
+
+
+def remote_wave(tx: Transaction, study_id: int, wave: int) -> ProlificWave | None:
+    """The wave's study on Prolific, if we made one and can still reach it."""
+    remote = tx.get(ProlificWave, (study_id, wave))
+    return remote if remote and remote.remote_id and tx.get(ProlificAccount, study_id) else None

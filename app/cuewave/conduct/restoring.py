@@ -1,0 +1,59 @@
+"""Going back to a backup without losing what is there, or paying anyone again."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import update
+
+from cuewave.conduct import audit
+from cuewave.conduct.batches import OPEN_STATES
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
+from cuewave.store.payments import Batch, LedgerRow
+from cuewave.store.people import REAL
+
+MAY_BE_PAID = "Restored from a backup: check that it was not paid since"
+
+
+@dataclass(frozen=True)
+class Restored:
+    amounts_held: int
+    batches_unknown: int
+    safety_copy: Path | None
+
+
+def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
+    home, safety_copy = lab.settings.home_folder, None
+    with opened_backup(path, home) as source, lab.db.write() as tx:
+        target = tx.connection()
+        if not is_empty(target):
+            if not replace:
+                raise Refusal(
+                    "The database holds data, which a restore would overwrite. Stop the server "
+                    "and add --replace: what is there now is then backed up first."
+                )
+            stamp = f"{lab.clock():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+            safety_copy = home / f"before-restore-{stamp}.sqlite"
+            back_up(lab.db, safety_copy)
+        copy_rows(source, target)
+
+        # The backup can't know what was paid after it was made.
+        unpaid = update(LedgerRow).filter_by(cohort=REAL)
+        unpaid = unpaid.where((LedgerRow.state == "owed") | LedgerRow.held_by_platform)
+        held = target.execute(unpaid.values(state="held", held_by_platform=False, note=MAY_BE_PAID))
+        unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
+        unknown = target.execute(unfinished.values(state="unknown", note=MAY_BE_PAID))
+        audit.record(lab, tx, "restored a backup")
+        return Restored(held.rowcount, unknown.rowcount, safety_copy)
+
+
+def release_restored(lab: Lab, name: str) -> None:
+    """The researcher has checked that none of what is still held was paid."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        held = update(LedgerRow).filter_by(study_id=study.id, state="held", note=MAY_BE_PAID)
+        count = tx.connection().execute(held.values(state="owed", note="")).rowcount
+        audit.record(lab, tx, "released amounts held since a restore", study, f"{count} amounts")

@@ -1,0 +1,93 @@
+"""People who get a personal link from the lab, and their way of asking for no more mail."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from email.utils import parseaddr
+
+from sqlalchemy import select, update
+
+from cuewave.conduct import audit
+from cuewave.conduct.identities import tombstone_digest
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.platforms.base import matching_form
+from cuewave.platforms.direct import Direct
+from cuewave.store.people import Identity, Tombstone
+
+MAX_PEOPLE_A_LIST = 20_000
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Invitee:
+    label: str
+    """The lab's own name for them, which is their address if it gave no other."""
+    email: str | None = None
+
+
+def read_roster(content: bytes, name: str) -> list[Invitee]:
+    """A table with `email`, `id` or both, or bare addresses or IDs."""
+    from cuewave.csvfile import read_list  # It brings pandas, which serving does without.
+
+    aliases = {
+        "email": ["e-mail", "mail", "email address", "e-mail address"],
+        "id": ["participant", "participant id", "subject", "code", "record id"],
+    }
+    try:
+        sheet = read_list(content, "email", ["id"], aliases=aliases, name=name)
+    except Refusal as without_addresses:
+        try:
+            sheet = read_list(content, "id", [], aliases=aliases, name=name)
+        except Refusal:
+            raise without_addresses from None
+    if not 0 < len(sheet.frame) <= MAX_PEOPLE_A_LIST:
+        raise Refusal(f"{name} must list from 1 to {MAX_PEOPLE_A_LIST:,} people.")
+
+    cells = sheet.frame.reindex(columns=["email", "id"]).astype(object).fillna("")
+    bare_ids = "id" not in sheet and not any("@" in cell for cell in cells["email"])
+    people = []
+    for line, typed, label in cells.itertuples():
+        if bare_ids:
+            typed, label = "", typed
+        address = parseaddr(typed.removeprefix("mailto:"))[1]
+        if typed and not _ADDRESS.fullmatch(address):
+            sheet.refuse(line, f"{typed[:60]!r} is not an e-mail address")
+        if len(label) > 200 or not label.isprintable():
+            sheet.refuse(line, "an ID is at most 200 characters, on one line")
+        if label or address:
+            people.append(Invitee(label or address, address or None))
+    return people
+
+
+def add_invitees(lab: Lab, name: str, people: list[Invitee]) -> list[str]:
+    """Gives the link keys of those who were new. A known ID or address is passed over."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        if study.unlinked_at:
+            raise Refusal("This study has been unlinked, so it takes no more people.")
+        listed = select(Identity.match, Identity.email)
+        rows = tx.execute(listed.filter_by(study_id=study.id, platform=Direct.name))
+        known = {matching_form(text) for row in rows for text in row if text}
+        erased = set(tx.scalars(select(Tombstone.digest).filter_by(study_id=study.id)))
+        keys = []
+        for person in people:
+            forms = {matching_form(text) for text in (person.label, person.email) if text}
+            if forms & known or {tombstone_digest(lab, Direct.name, f) for f in forms} & erased:
+                continue
+            known |= forms
+            keys.append(secrets.token_hex(16))
+            identity = Identity(study_id=study.id, platform=Direct.name, created_at=lab.clock())
+            identity.platform_id, identity.match = person.label, matching_form(person.label)
+            identity.email, identity.link_key = person.email, keys[-1]
+            tx.add(identity)
+        audit.record(lab, tx, "added people with personal links", study, f"{len(keys)} people")
+    return keys
+
+
+def opt_out(lab: Lab, name: str, key: str) -> None:
+    """Stops messages only. Their link still works, and their data stay."""
+    with lab.db.write() as tx:
+        person = update(Identity).filter_by(study_id=find_study(tx, name).id, link_key=key)
+        tx.execute(person.filter_by(opted_out_at=None).values(opted_out_at=lab.clock()))
