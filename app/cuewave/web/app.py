@@ -1,6 +1,11 @@
 """The app factory."""
 
-from flask import Flask
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, redirect, url_for
 from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -8,7 +13,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.money import format_amount, format_minor
 from cuewave.resources import TEMPLATES
 from cuewave.store.studies import Study
-from cuewave.web import assets, participant
+from cuewave.web import admin, api, assets, demo, participant
 from cuewave.web.context import current_lab
 from cuewave.web.failures import handle_failures
 from cuewave.web.headers import add_headers
@@ -16,24 +21,41 @@ from cuewave.web.messages import MAX_BODY_BYTES
 from cuewave.web.prose import prose
 
 
-def create_app(lab: Lab) -> Flask:
+def create_app(lab: Lab, *, is_demo: bool = False) -> Flask:
     app = Flask("cuewave", template_folder=TEMPLATES, static_folder=None)
     app.extensions["cuewave"] = lab
     app.config.update(SECRET_KEY=lab.secret, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(prose=prose, amount=format_amount, minor=format_minor)
 
-    app.register_blueprint(assets.blueprint)
-    app.register_blueprint(participant.blueprint)
+    for blueprint in (assets.blueprint, participant.blueprint, api.blueprint):
+        app.register_blueprint(blueprint)
+    admin.register(app)
+    if is_demo:
+        app.register_blueprint(demo.blueprint)
+    else:
+        app.add_url_rule("/", "front", lambda: redirect(url_for("admin.home")))
     app.add_url_rule("/healthz", view_func=health)
     app.after_request(add_headers)
     handle_failures(app)
 
+    wsgi: Any = app.wsgi_app
+    if prefix := urlsplit(lab.settings.public_url or "").path.rstrip("/"):
+        wsgi = _under_prefix(wsgi, prefix)
     if proxies := lab.settings.trusted_proxies:
-        app.wsgi_app = ProxyFix(  # type: ignore[method-assign]
-            app.wsgi_app, x_for=0, x_proto=proxies, x_host=proxies, x_prefix=proxies
-        )
+        wsgi = ProxyFix(wsgi, x_for=0, x_proto=proxies, x_host=proxies)
+    app.wsgi_app = wsgi  # type: ignore[method-assign]
     return app
+
+
+def _under_prefix(app: WSGIApplication, prefix: str) -> WSGIApplication:
+    """The proxy in front takes the prefix off each request, and this puts it back into links."""
+
+    def prefixed(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["SCRIPT_NAME"] = prefix
+        return app(environ, start_response)
+
+    return prefixed
 
 
 def health() -> tuple[str, dict[str, str]]:

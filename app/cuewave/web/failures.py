@@ -12,7 +12,7 @@ from cuewave.web.messages import reply
 
 
 def handle_failures(app: Flask) -> None:
-    app.register_error_handler(Refusal, _refused)
+    app.register_error_handler(Refusal, refused)
     app.register_error_handler(HTTPException, _http_error)
     for outage in (OperationalError, InterfaceError, PoolTimeout):
         app.register_error_handler(outage, _database_away)
@@ -27,7 +27,7 @@ def _respond(message: str, status: int) -> Response:
     return make_response(render_template("failure.html", message=message, status=status), status)
 
 
-def _refused(refusal: Refusal) -> Response:
+def refused(refusal: Refusal) -> Response:
     return _respond(str(refusal), 404 if isinstance(refusal, NotFound) else 400)
 
 

@@ -12,13 +12,14 @@ from cuewave.conduct.devices import DeviceReport, describe
 from cuewave.conduct.endings import Ending
 from cuewave.conduct.enrolment import Knock, enter
 from cuewave.conduct.entrance import open_link
+from cuewave.conduct.roster import opt_out
 from cuewave.conduct.saving import Credentials, FreeText, Message, Save, save
 from cuewave.conduct.steps import next_step
 from cuewave.conduct.studies import find_study
 from cuewave.conduct.withdrawal import withdraw
 from cuewave.errors import Refusal
 from cuewave.parts.consent import Consent
-from cuewave.platforms.base import BadLink, Preview
+from cuewave.platforms.base import BadLink, Preview, optional_id
 from cuewave.platforms.links import tidy_query
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
@@ -97,9 +98,16 @@ def withdraw_from_study() -> Response:
 
 def _ending(ending: Ending, file: StudyFile | None) -> Response:
     html = render_template("participant/ending.html", ending=ending, file=file)
-    return reply(
-        {"ending": {"name": ending.name, "html": html, "can_withdraw": ending.can_withdraw}}
-    )
+    offers = {"can_withdraw": ending.can_withdraw, "withdrawn": ending.withdrawn}
+    return reply({"ending": {"name": ending.name, "html": html, **offers}})
+
+
+@blueprint.route("/s/<name>/stop", methods=["GET", "POST"])
+def stop_mail(name: str) -> str:
+    """Mail scanners open links, so only the button, or a mail program's own POST, acts."""
+    if request.method == "POST":
+        opt_out(current_lab(), name, optional_id(request.args, "key") or "")
+    return render_template("participant/stop.html", file=_file_of(name))
 
 
 @blueprint.get("/s/<name>/visit.ics")

@@ -27,4 +27,4 @@ def _blocks(text: str) -> Iterator[Markup]:
 
 
 def _inline(text: str) -> Markup:
-    return Markup(re.sub(r"\*\*([^*]+)\*\*", r"<strong>\1</strong>", escape(text)))
+    return Markup(re.sub(r"\*\*([^*]+)\*\*", r"<strong>\1</strong>", str(escape(text))))

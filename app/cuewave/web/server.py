@@ -1,14 +1,26 @@
 """Runs the app under gunicorn."""
 
+import gc
+import logging
+import resource
+import socket
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
+from cuewave.errors import Refusal
+from cuewave.web.gateway import Gateway
+
+_BACKLOG = 4096
+_MOST_CONNECTIONS = 65_536
+
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
-    def __init__(self, app: Any, options: dict[str, Any]) -> None:
+    def __init__(self, app: Flask, options: dict[str, Any]) -> None:
         self._app, self._options = app, options
         super().__init__()
 
@@ -16,16 +28,48 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         for name, value in self._options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Any:
-        return self._app
+    def load(self) -> Gateway:
+        # A save changes threads a few times. While an export runs, each change waits this long.
+        sys.setswitchinterval(0.0005)
+        return Gateway(self._app)
 
 
-def run(app: Flask, host: str, port: int, workers: int, when_ready: Callable[[], None]) -> None:
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0].lower()
+        raise Refusal(
+            f"Can't listen on {host}, port {port} ({cause}): stop what is using it, or choose "
+            "another with --port or --host."
+        ) from error
+
+
+def _says_nothing_of_a_visitor(record: logging.LogRecord) -> bool:
+    """Gunicorn quotes a malformed request with its address, and a link holds a platform ID."""
+    return not record.getMessage().startswith(("Invalid request", "Error handling request"))
+
+
+def run(app: Flask, listener: socket.socket, workers: int, when_ready: Callable[[], None]) -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = _MOST_CONNECTIONS if most < 0 else min(most, _MOST_CONNECTIONS)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+    logging.getLogger("gunicorn.error").addFilter(_says_nothing_of_a_visitor)
+    # Workers must not share connections, nor spend pauses collecting what start-up loaded.
     app.extensions["cuewave"].db.engine.dispose()
+    gc.freeze()
     options = {
-        "bind": f"{host}:{port}",
+        "bind": f"fd://{listener.detach()}",
+        "backlog": _BACKLOG,
         "workers": workers,
-        "threads": 8,
+        "worker_class": "asgi",
+        "asgi_lifespan": "on",
+        "keepalive": 10,
+        "graceful_timeout": 20,
+        # Forwarded headers are believed in one place only, by CUEWAVE_TRUSTED_PROXIES.
+        "forwarded_allow_ips": "",
         "loglevel": "warning",
         "control_socket_disable": True,
         "when_ready": lambda arbiter: when_ready(),

@@ -1,0 +1,1 @@
+"""Read-only summaries of a study and its people, for the dashboard."""

@@ -1,0 +1,115 @@
+"""Everything about one person."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from cuewave.conduct.codes import own_code, shared_code
+from cuewave.conduct.identities import identity_of
+from cuewave.conduct.windows import Window, follow_up_windows
+from cuewave.overview.attention import ERROR_KINDS
+from cuewave.overview.figures import Figure, pooled
+from cuewave.overview.people import status_of
+from cuewave.overview.view import View
+from cuewave.parts.columns import Column
+from cuewave.store.access import AuditEntry
+from cuewave.store.outreach import Invitation
+from cuewave.store.payments import LedgerRow
+from cuewave.store.people import Identity, Participant
+from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
+
+_NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", *ERROR_KINDS)
+_MOST_EVENTS = 50
+
+
+@dataclass(frozen=True)
+class Measured:
+    part: str
+    column: Column
+    value: object
+    by_browser: bool
+
+
+@dataclass(frozen=True)
+class Visit:
+    session: Session
+    status: str
+    answers: dict[str, int]
+    """How many responses each part has, in the order played."""
+    minutes: float | None
+    codes: tuple[str | None, str] | None
+    """The wave's and the session's own, once it is finished."""
+    verdicts: Sequence[Verdict]
+    measures: Sequence[Measured]
+    event_counts: dict[str, int]
+    events: Sequence[Event]
+    pay: Sequence[LedgerRow]
+
+
+@dataclass(frozen=True)
+class Dossier:
+    person: Participant
+    identity: Identity | None
+    visits: Sequence[Visit]
+    windows: Sequence[Window]
+    invitations: Sequence[Invitation]
+    ledger: Sequence[LedgerRow]
+    figures: Sequence[Figure]
+    history: Sequence[AuditEntry]
+
+
+def dossier(view: View, person: Participant, *, with_identity: bool) -> Dossier:
+    tx, identity = view.tx, identity_of(view.tx, person)
+    sessions = tx.scalars(select(Session).filter_by(participant_id=person.id).order_by(Session.id))
+    rows = select(LedgerRow).filter_by(participant_id=person.id).order_by(LedgerRow.id)
+    ledger = tx.scalars(rows).all()
+    charts = select(Session.day, PartRun.charts).join(PartRun)
+    charts = charts.where(Session.participant_id == person.id, Session.voided_at.is_(None))
+    invitations = select(Invitation).filter_by(identity_id=identity.id if identity else None)
+    history = select(AuditEntry).filter_by(study=view.study.name, subject=person.subject)
+    return Dossier(
+        person,
+        identity if with_identity else None,
+        [_visit(view, session, ledger) for session in sessions],
+        [] if person.imported else follow_up_windows(tx, view.file, person),
+        tx.scalars(invitations.order_by(Invitation.id)).all(),
+        ledger,
+        pooled(tx.execute(charts)),
+        tx.scalars(history.order_by(AuditEntry.id)).all(),
+    )
+
+
+def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
+    tx, file = view.tx, view.lab.version(view.tx, session.study_id, session.version)
+    counts = select(StoredResponse.part, func.count()).filter_by(session_id=session.id)
+    answered = dict(tx.execute(counts.group_by(StoredResponse.part)).all())
+    runs = select(PartRun.name, PartRun.measures).filter_by(session_id=session.id)
+    measured = dict(tx.execute(runs).all())
+    events = tx.scalars(select(Event).filter_by(session_id=session.id).order_by(Event.at)).all()
+    verdicts = tx.scalars(select(Verdict).filter_by(session_id=session.id))
+    end = session.finished_at or session.last_seen_at
+    imported = session.participant.imported
+    codes = None
+    if session.status == "finished" and not imported and view.is_real:
+        wave_code = shared_code(view.study, view.file.wave(session.wave), "finished")
+        codes = (wave_code, own_code(view.study, session.id))
+    return Visit(
+        session,
+        status_of(session, view.now),
+        {name: answered[name] for name in session.plan if name in answered},
+        None if imported else (end - session.started_at).total_seconds() / 60,
+        codes,
+        sorted(verdicts, key=lambda verdict: (verdict.outcome != "failed", verdict.rule)),
+        [
+            Measured(name, column, values[column.name], file.parts[name].measured_by_browser)
+            for name in session.plan
+            if (values := measured.get(name))
+            for column in file.parts[name].measure_columns()
+            if values.get(column.name) is not None
+        ],
+        dict(Counter(event.kind for event in events)),
+        [event for event in events if event.kind in _NOTABLE_EVENTS][:_MOST_EVENTS],
+        [row for row in ledger if row.session_id == session.id and row.state != "written-off"],
+    )

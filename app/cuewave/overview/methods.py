@@ -1,0 +1,113 @@
+"""The numbers that a paper's Methods section reports."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median, stdev
+
+from sqlalchemy import func, select
+
+from cuewave.money import from_minor
+from cuewave.overview.flow import Exclusions, WaveCount, exclusions, wave_counts
+from cuewave.overview.view import View, is_included
+from cuewave.parts.form import Form
+from cuewave.store.payments import LedgerRow
+from cuewave.store.people import Participant
+from cuewave.store.sessions import PartRun, Session
+
+
+@dataclass(frozen=True)
+class Spread:
+    n: int
+    mean: float
+    sd: float | None
+    median: float
+    low: float
+    high: float
+
+
+def spread(values: Sequence[float]) -> Spread | None:
+    if not values:
+        return None
+    sd = stdev(values) if len(values) > 1 else None
+    return Spread(len(values), fmean(values), sd, median(values), min(values), max(values))
+
+
+@dataclass(frozen=True)
+class WaveFigures:
+    count: WaveCount
+    days_since_day_0: Spread | None
+    minutes: Spread | None
+    pay: Spread | None
+
+
+@dataclass(frozen=True)
+class Described:
+    label: str
+    spread: Spread | None
+    counts: Sequence[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Methods:
+    waves: Sequence[WaveFigures]
+    exclusions: Exclusions
+    withdrew: int
+    deleted: int
+    erased: int
+    demographics: Sequence[Described]
+
+
+def methods(view: View) -> Methods:
+    """Times, pay and demographics describe included sessions only."""
+    paid = select(func.sum(LedgerRow.amount)).where(
+        LedgerRow.session_id == Session.id,
+        LedgerRow.state != "written-off",
+        LedgerRow.currency == view.file.pay.currency,
+    )
+    query = (
+        select(Session.day, Session.started_at, Session.finished_at, Participant.anchor_at)
+        .add_columns(paid.scalar_subquery())
+        .join(Participant)
+        .where(view.sessions, is_included(), ~Participant.imported)
+    )
+    unit = float(from_minor(1, view.file.pay.currency))
+    days, minutes, pay = defaultdict(list), defaultdict(list), defaultdict(list)
+    for day, started_at, finished_at, anchor_at, total in view.tx.connection().execute(query):
+        if day and anchor_at:
+            days[day].append((started_at - anchor_at).total_seconds() / 86_400)
+        minutes[day].append(((finished_at or started_at) - started_at).total_seconds() / 60)
+        pay[day].append((total or 0) * unit)
+    waves = [
+        WaveFigures(count, *(spread(each[count.day]) for each in (days, minutes, pay)))
+        for count in wave_counts(view)
+    ]
+    left = select(
+        func.count(Participant.withdrawn_at), func.count().filter(Participant.data_deleted)
+    )
+    withdrew, deleted = view.tx.execute(left.where(view.people)).one()
+    erased = view.study.erased_count if view.is_real else 0
+    return Methods(waves, exclusions(view), withdrew, deleted, erased, _demographics(view))
+
+
+def _demographics(view: View) -> list[Described]:
+    described = []
+    for name in view.file.waves[0].part_names:
+        form = view.file.parts[name]
+        if not isinstance(form, Form) or not form.measure_columns():
+            continue
+        query = (
+            select(PartRun.measures)
+            .join(Session)
+            .join(Participant)
+            .where(view.sessions, is_included(), Session.wave == 1, PartRun.name == name)
+        )
+        answers = [each for each in view.tx.scalars(query) if each]
+        for column in form.measure_columns():
+            values = [each[column.name] for each in answers if each.get(column.name) is not None]
+            if values and column.holds == "number":
+                described.append(Described(column.meaning, spread(values), ()))
+            elif values:
+                options = Counter(option for value in values for option in value.split(";"))
+                described.append(Described(column.meaning, None, options.most_common()))
+    return described

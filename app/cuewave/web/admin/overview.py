@@ -1,0 +1,82 @@
+"""The list of studies, and how one is going: its overview, Methods figures and exports."""
+
+from flask import g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
+
+from cuewave.conduct.studies import create_study
+from cuewave.overview import flow
+from cuewave.overview.attention import notices, playing_now
+from cuewave.overview.figures import study_figures
+from cuewave.overview.methods import methods
+from cuewave.store.people import REAL, Participant
+from cuewave.store.studies import Study
+from cuewave.study.starters import preset_files, preset_summaries, preset_text
+from cuewave.tables.catalogue import PAYMENTS, tables_of
+from cuewave.web.admin.guard import blueprint, for_analysts
+from cuewave.web.admin.pages import public_root, study_page, viewing
+
+
+@blueprint.get("/", strict_slashes=False)
+@for_analysts
+def home() -> str:
+    real = Participant.cohort == REAL
+    counts = select(Participant.study_id, func.count().filter(real), func.count().filter(~real))
+    with g.lab.db.read() as tx:
+        people = {study: rest for study, *rest in tx.execute(counts.group_by(Participant.study_id))}
+        studies = [
+            (study, g.lab.file(tx, study), *people.get(study.id, (0, 0)))
+            for study in tx.scalars(select(Study).order_by(Study.name)).all()
+        ]
+    return render_template("admin/home.html", studies=studies, presets=preset_summaries())
+
+
+@blueprint.post("/studies")
+def new_study() -> ResponseReturnValue:
+    name, preset = request.form["name"].strip(), request.form["preset"]
+    create_study(g.lab, name, preset_text(preset), preset_files(preset))
+    return redirect(url_for(".setup", name=name), 303)
+
+
+@blueprint.get("/studies/<name>")
+@for_analysts
+def overview(name: str) -> str:
+    with viewing(name) as view:
+        return study_page(
+            "overview",
+            view,
+            notices=notices(view),
+            playing=playing_now(view),
+            waves=flow.wave_counts(view),
+            exclusions=flow.exclusions(view),
+            turned_away=flow.turned_away(view),
+        )
+
+
+@blueprint.get("/studies/<name>/figures")
+@for_analysts
+def figures(name: str) -> str:
+    with viewing(name) as view:
+        return study_page("figures", view, figures=study_figures(view))
+
+
+@blueprint.get("/studies/<name>/methods")
+@for_analysts
+def methods_page(name: str) -> str:
+    with viewing(name) as view:
+        return study_page("methods", view, methods=methods(view))
+
+
+@blueprint.get("/studies/<name>/exports")
+@for_analysts
+def exports(name: str) -> str:
+    with viewing(name) as view:
+        days = {str(wave.day): wave.day for wave in view.file.waves}
+        filters = {
+            "day": days.get(request.args.get("day", "")),
+            "included": 1 if request.args.get("included") else None,
+            "rehearsal": None if view.is_real else 1,
+        }
+        tables = [table for table in tables_of(view.file) if g.is_owner or table is not PAYMENTS]
+        origin = public_root().removesuffix(request.script_root)
+        return study_page("exports", view, tables=tables, filters=filters, origin=origin)

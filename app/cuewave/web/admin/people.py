@@ -1,0 +1,104 @@
+"""The list of participants, one person's page, and what can be done for them."""
+
+from collections.abc import Callable
+
+from flask import flash, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from cuewave.conduct.corrections import Correction, correcting, find_participant
+from cuewave.conduct.erasure import erase
+from cuewave.conduct.ledger import KINDS
+from cuewave.errors import Refusal
+from cuewave.overview.dossier import dossier
+from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people, look_up
+from cuewave.store.people import REAL
+from cuewave.web.admin.guard import back, blueprint, for_analysts
+from cuewave.web.admin.pages import (
+    confirmed,
+    public_root,
+    study_page,
+    typed_number,
+    viewing,
+)
+
+
+@blueprint.get("/studies/<name>/people")
+@for_analysts
+def people(name: str) -> ResponseReturnValue:
+    show = request.args.get("show", "all")
+    show = show if show in FILTERS else "all"
+    page = min(max(1, request.args.get("page", 1, type=int)), 10**6)
+    with viewing(name) as view:
+        if typed := request.args.get("subject"):
+            for subject in look_up(view, typed, by_identity=False):
+                return redirect(url_for(".person", name=name, subject=subject))
+            flash("No participant has that subject code.", "late")
+        total, listed = list_people(view, show, page)
+        paging = {"page": page, "pages": -(-total // PAGE_SIZE)}
+        return study_page(
+            "people", view, filters=FILTERS, show=show, total=total, listed=listed, **paging
+        )
+
+
+@blueprint.post("/studies/<name>/find")
+def find_person(name: str) -> ResponseReturnValue:
+    """A POST, so that the ID stays out of addresses, histories and proxies' logs."""
+    with viewing(name) as view:
+        subjects = look_up(view, request.form["who"], by_identity=True)
+    if not subjects:
+        raise Refusal(
+            "Nobody with that ID has begun this study. It has no data, and is owed nothing."
+        )
+    if len(subjects) > 1:
+        flash(f"That ID came from several platforms. See also {', '.join(subjects[1:])}.", "late")
+    return redirect(url_for(".person", name=name, subject=subjects[0]), 303)
+
+
+@blueprint.get("/studies/<name>/people/<subject>")
+@for_analysts
+def person(name: str, subject: str) -> str:
+    with viewing(name) as view:
+        cohort = find_participant(view.tx, view.study, subject).cohort
+    with viewing(name, "real" if cohort == REAL else "rehearsal") as view:
+        found = find_participant(view.tx, view.study, subject)
+        record = dossier(view, found, with_identity=g.is_owner)
+        return study_page("person", view, dossier=record, kinds=KINDS, root=public_root())
+
+
+def _wave(correction: Correction) -> int:
+    return int(typed_number("wave", 1, len(correction.file.waves)))
+
+
+def _row() -> int:
+    return int(typed_number("row", 1))
+
+
+_CORRECTIONS: dict[str, Callable[[Correction], None]] = {
+    "include": lambda c: c.override("include"),
+    "exclude": lambda c: c.override("exclude"),
+    "follow-rules": lambda c: c.override(None),
+    "extend": lambda c: c.extend(_wave(c), typed_number("hours")),
+    "void": lambda c: c.void(_wave(c)),
+    "add-pay": lambda c: c.add_pay(_wave(c), request.form["amount"]),
+    "release": lambda c: c.release(_row()),
+    "release-as-bonus": lambda c: c.release(_row(), as_bonus=True),
+    "write-off": lambda c: c.write_off(_row()),
+    "withdraw": lambda c: c.withdraw(delete_data="delete" in request.form),
+}
+
+
+@blueprint.post("/studies/<name>/people/<subject>")
+def correct(name: str, subject: str) -> ResponseReturnValue:
+    if (act := _CORRECTIONS.get(request.form["action"])) is None:
+        raise Refusal("That is not something that can be done for a participant.")
+    with correcting(g.lab, name, subject, request.form["reason"]) as correction:
+        act(correction)
+    return back("Done.")
+
+
+@blueprint.post("/studies/<name>/people/<subject>/erase")
+def erase_person(name: str, subject: str) -> ResponseReturnValue:
+    confirmed(subject, "erase this person")
+    erase(g.lab, name, subject)
+    flash("The person is erased.", "fine")
+    return redirect(url_for(".people", name=name), 303)

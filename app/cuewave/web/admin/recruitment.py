@@ -1,0 +1,144 @@
+"""Links and codes, invitations, personal links, and the connection to Prolific."""
+
+from collections import defaultdict
+
+from flask import Response, g, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
+
+from cuewave.conduct import audit, invitations, prolific_account, prolific_studies, roster
+from cuewave.conduct.erasure import remove_invitee
+from cuewave.conduct.letters import wording
+from cuewave.conduct.signposts import signposts
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.platforms.direct import Direct
+from cuewave.platforms.links import PLATFORMS, study_link
+from cuewave.store.outreach import Invitation, ProlificAccount, ProlificWave
+from cuewave.store.people import Identity, Participant
+from cuewave.tables.cells import cells
+from cuewave.tables.export import csv_bytes
+from cuewave.web.admin.guard import back, blueprint
+from cuewave.web.admin.pages import (
+    public_root,
+    study_page,
+    typed_number,
+    typed_wave,
+    uploaded,
+    viewing,
+)
+
+_MOST_SHOWN = 50
+
+
+@blueprint.get("/studies/<name>/recruitment")
+def recruitment(name: str, problem: str | None = None) -> str:
+    with viewing(name, "real") as view:
+        tx, study = view.tx, view.study
+        mailing = invitations.Mailing(g.lab, tx, study)
+        to_send, open_now = defaultdict(list), defaultdict(list)
+        for due, kind in mailing.outstanding():
+            if mailing.route(due) == invitations.BY_HAND:
+                to_send[due.wave, due.platform, kind].append(due)
+        for due in mailing.due:
+            if mailing.route(due) == invitations.BY_HAND and due.platform != Direct.name:
+                open_now[due.wave, due.platform].append(due)
+        ours = Invitation.study_id == study.id
+        sent = select(Invitation.wave, Invitation.kind, func.count()).where(ours)
+        sent = sent.filter_by(state="sent").group_by(Invitation.wave, Invitation.kind)
+        troubled = select(Invitation, Identity.platform_id).join(Identity)
+        troubled = troubled.where(ours, Invitation.state != "sent", Invitation.error != "")
+        listed = (Identity.study_id == study.id, Identity.platform == Direct.name)
+        unused = select(Identity).where(*listed).filter_by(participant_id=None)
+        remotes = tx.scalars(select(ProlificWave).filter_by(study_id=study.id))
+        return study_page(
+            "recruitment",
+            view,
+            signposts=signposts(study, view.file, public_root()),
+            root=public_root(),
+            platforms=PLATFORMS,
+            wording=wording,
+            to_send=dict(sorted(to_send.items())),
+            open_now=dict(sorted(open_now.items())),
+            sent={(wave, kind): count for wave, kind, count in tx.execute(sent)},
+            troubled=tx.execute(troubled.limit(_MOST_SHOWN)).all(),
+            listed=tx.scalar(select(func.count()).select_from(Identity).where(*listed)),
+            unused=tx.scalars(unused.order_by(Identity.id.desc()).limit(_MOST_SHOWN)).all(),
+            account=tx.get(ProlificAccount, study.id),
+            remotes={remote.wave: remote for remote in remotes if remote.remote_id},
+            problem=problem,
+        )
+
+
+@blueprint.post("/studies/<name>/recruitment")
+def add_people(name: str) -> ResponseReturnValue:
+    try:
+        people = roster.read_roster(*uploaded() or (request.form["people"].encode(), "The list"))
+    except Refusal as refusal:
+        return recruitment(name, str(refusal)), 422
+    added = len(roster.add_invitees(g.lab, name, people))
+    known = f" {len(people) - added} were known already." * (added < len(people))
+    return back(f"{added} people have a personal link.{known}")
+
+
+@blueprint.get("/studies/<name>/personal-links.csv")
+def personal_links(name: str) -> Response:
+    with g.lab.db.write() as tx:
+        study = find_study(tx, name)
+        query = select(Identity, Participant.subject).outerjoin(Participant).order_by(Identity.id)
+        found = tx.execute(query.where(Identity.study_id == study.id, Identity.link_key != ""))
+        rows = [
+            cells((each.platform_id, each.email, subject, bool(each.opted_out_at)))
+            + cells([study_link(public_root(), name, None, f"key={each.link_key}")])
+            for each, subject in found
+        ]
+        audit.record(g.lab, tx, "exported personal links", study, f"{len(rows)} rows")
+    content = csv_bytes([("id", "email", "subject", "opted_out", "link"), *rows])
+    headers = {"Content-Disposition": f"attachment; filename={name}-personal-links.csv"}
+    return Response(content, mimetype="text/csv", headers=headers)
+
+
+@blueprint.post("/studies/<name>/personal-links/remove")
+def remove_link(name: str) -> ResponseReturnValue:
+    remove_invitee(g.lab, name, int(typed_number("identity", 1)))
+    return back("The link is removed, with its ID and address.")
+
+
+@blueprint.post("/studies/<name>/invitations/sent")
+def mark_sent(name: str) -> ResponseReturnValue:
+    ids = {int(each) for each in request.form["people"].split() if each.isdecimal()}
+    invitations.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], ids)
+    return back("Marked as sent.")
+
+
+@blueprint.post("/studies/<name>/invitations/retry")
+def retry_invitations(name: str) -> ResponseReturnValue:
+    invitations.retry_failed(g.lab, name)
+    return back("They will be tried again within a minute.")
+
+
+@blueprint.post("/studies/<name>/prolific/connect")
+def connect_prolific(name: str) -> ResponseReturnValue:
+    form = request.form
+    prolific_account.connect(g.lab, name, form["token"], form["workspace"], form.get("project", ""))
+    return back("Connected to Prolific.")
+
+
+@blueprint.post("/studies/<name>/prolific/disconnect")
+def disconnect_prolific(name: str) -> ResponseReturnValue:
+    prolific_account.disconnect(g.lab, name)
+    return back("The token is deleted. The studies on Prolific are as they were.")
+
+
+@blueprint.post("/studies/<name>/prolific/drafts")
+def create_drafts(name: str) -> ResponseReturnValue:
+    prolific_studies.create_drafts(g.lab, name, int(typed_number("places", 1)))
+    return back("Each wave has a draft on Prolific. Nothing has been spent.")
+
+
+@blueprint.post("/studies/<name>/prolific/publish")
+def publish(name: str) -> ResponseReturnValue:
+    if "agreed" not in request.form:
+        raise Refusal("Publishing spends money. Tick the box to confirm it.")
+    prolific_studies.publish(g.lab, name, typed_wave(name))
+    return back("Published on Prolific.")

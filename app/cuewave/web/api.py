@@ -1,0 +1,100 @@
+"""Downloads, for a signed-in researcher or a script with a token."""
+
+from dataclasses import replace
+from io import BytesIO
+from tempfile import TemporaryFile
+from typing import IO
+
+from flask import Blueprint, Response, abort, g, request, send_file
+from flask_login import current_user
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from cuewave.conduct import audit
+from cuewave.conduct.accounts import OWNER, token_label
+from cuewave.conduct.studies import find_study
+from cuewave.errors import Refusal
+from cuewave.tables.catalogue import PAYMENTS, find_table
+from cuewave.tables.downloads import CODEBOOK, PSYCH_DS, download
+from cuewave.tables.export import tables_as_csv
+from cuewave.tables.scope import Selection
+from cuewave.web.context import current_lab
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/studies/<name>")
+
+_SWITCHES = {"": False, "0": False, "false": False, "1": True, "true": True}
+
+
+@blueprint.before_request
+def _authorise() -> None:
+    offered = request.authorization
+    if offered and offered.type == "bearer":
+        label = token_label(current_lab(), offered.token or "")
+        actor, g.is_owner = label and f"token {label}", False
+    else:
+        actor = getattr(current_user, "email", None)
+        g.is_owner = getattr(current_user, "role", None) == OWNER
+    if not actor:
+        advice = "Sign in, or send a working token as `Authorization: Bearer TOKEN`."
+        raise Unauthorized(advice, www_authenticate=WWWAuthenticate("bearer"))
+    g.lab = replace(current_lab(), actor=actor)
+
+
+def _selection() -> Selection:
+    """A mistyped filter is refused, as ignoring it would hand over the wrong rows."""
+    if unknown := request.args.keys() - {"day", "included", "rehearsal"}:
+        raise Refusal(f'There is no filter "{min(unknown)}". Use day, included or rehearsal.')
+    day = request.args.get("day", "")
+    switches = [
+        _SWITCHES.get(request.args.get(key, "").lower()) for key in ("rehearsal", "included")
+    ]
+    if None in switches or (day and not (day.isascii() and day.isdigit() and len(day) < 6)):
+        raise Refusal("day takes a wave's day, and included and rehearsal take 0 or 1.")
+    return Selection(bool(switches[0]), int(day) if day else None, bool(switches[1]))
+
+
+def _send(file: IO[bytes], name: str, what: str, mimetype: str) -> Response:
+    """Written in full first, so that its length is sent and a cut-off download shows as one."""
+    size = file.tell()
+    file.seek(0)
+    label = f"{name}-rehearsal" if _selection().rehearsal else name
+    response = send_file(file, mimetype, as_attachment=True, download_name=f"{label}-{what}")
+    response.content_length = size
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _export(name: str, what: str, suffix: str, mimetype: str) -> Response:
+    file = TemporaryFile()  # noqa: SIM115  The response closes it.
+    try:
+        download(g.lab, name, what, file, _selection())
+    except BaseException:
+        file.close()
+        raise
+    return _send(file, name, f"{what}.{suffix}", mimetype)
+
+
+@blueprint.get("/<table>.csv")
+def table(name: str, table: str) -> Response:
+    if table != CODEBOOK and find_table(table) is PAYMENTS and not g.is_owner:
+        abort(403, "payments holds platform IDs, so only a signed-in owner can download it.")
+    return _export(name, table, "csv", "text/csv")
+
+
+@blueprint.get("/psych-ds.zip")
+def psych_ds(name: str) -> Response:
+    return _export(name, PSYCH_DS, "zip", "application/zip")
+
+
+@blueprint.get("/<task>-report.html")
+def report(name: str, task: str) -> Response:
+    from cuewave.analysis import reports  # It brings pandas and matplotlib.
+
+    if task not in reports.TABLES:
+        abort(404, f"There are reports for {' and '.join(reports.TABLES)}.")
+    tables = tables_as_csv(g.lab, name, reports.TABLES[task], _selection())
+    file = BytesIO()
+    file.write(reports.report_of(task, tables).html().encode())
+    with g.lab.db.write() as tx:
+        audit.record(g.lab, tx, f"exported the {task} report", find_study(tx, name))
+    return _send(file, name, f"{task}-report.html", "text/html")
