@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("import")
+@click.argument("name")
+@click.option("--trials", required=True, multiple=True, type=_FILE, help="A pgng.csv. Repeats.")
+@click.option("--surveys", multiple=True, type=_FILE, help="A surveys.csv. Repeats.")
+def command(name: str, trials: tuple[Path, ...], surveys: tuple[Path, ...]) -> None:
+    """Load robot data in either published layout, and apply the rules."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.tables.importing import import_published
+
+    result = import_published(open_lab(), name, trials, surveys)
+    click.echo(
+        f"Imported {result.sessions_changed} sessions; {result.sessions_unchanged} were there "
+        f"already.\nOf these {result.people} people, {result.excluded} are excluded."
+    )
+    if result.sessions_incomplete:
+        click.echo(f"{result.sessions_incomplete} sessions lack trials, so count as unfinished.")
+    if result.not_evaluated:
+        click.echo(f"Not evaluated, for lack of inputs: {', '.join(result.not_evaluated)}.")

@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import click
+
+
+@click.group("study")
+def command() -> None:
+    """Create, edit, check, launch and close studies."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--preset", required=True, help="robot-modified, robot-standard, gem or jspsych.")
+def new(name: str, preset: str) -> None:
+    """Create a draft from a preset."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import create_study
+    from cuewave.study.starters import preset_files, preset_text
+
+    create_study(open_lab(), name, preset_text(preset), preset_files(preset))
+    click.echo(f"Created the draft {name}. To edit it: cuewave study pull {name} -o {name}")
+
+
+@command.command("list")
+def list_studies() -> None:
+    """List the studies, with their state and version."""
+    from sqlalchemy import select
+
+    from cuewave.conduct.lab import open_lab
+    from cuewave.store.studies import Study
+
+    with open_lab().db.read() as tx:
+        for study in tx.scalars(select(Study).order_by(Study.name)):
+            click.echo(f"{study.name}\t{study.state}\tversion {study.version}")
+
+
+@command.command()
+@click.argument("name")
+@click.option("-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Overwrite files that differ.")
+def pull(name: str, output: Path, force: bool) -> None:
+    """Write study.toml and its files to a folder."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import find_study, study_files, study_text
+    from cuewave.study.folder import STUDY_FILE, write_folder
+
+    with open_lab().db.read() as tx:
+        study = find_study(tx, name)
+        write_folder(output, study_text(tx, study), study_files(tx, study), force=force)
+    click.echo(f"Wrote version {study.version} to {output / STUDY_FILE}.")
+
+
+@command.command()
+@click.argument("name")
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+def push(name: str, folder: Path) -> None:
+    """Validate a folder's study.toml, and store it as a new version."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import push_study
+    from cuewave.study.folder import read_folder
+
+    click.echo(f"{name} is at version {push_study(open_lab(), name, *read_folder(folder))}.")
+
+
+@command.command()
+@click.argument("name")
+def check(name: str) -> None:
+    """List everything that blocks a launch, with each wave's length and pay."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import find_study, launch_blockers
+    from cuewave.money import format_amount
+    from cuewave.study.launch import estimates, most_for_one_person
+    from cuewave.study.problems import StudyRefusal
+
+    lab = open_lab()
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        file, problems = lab.file(tx, study), launch_blockers(lab, tx, study)
+    currency = file.pay.currency
+    for each in estimates(file):
+        click.echo(
+            f"Day {each.wave.day}: about {each.minutes:.0f} minutes, at "
+            f"{format_amount(each.hourly_pay, currency)} an hour"
+            + ", which is below Prolific's minimum"
+            * each.below_minimum
+        )
+    click.echo(f"One person costs at most {format_amount(most_for_one_person(file), currency)}.")
+    if problems:
+        raise StudyRefusal(f'"{name}" is not ready to launch:', problems)
+    click.echo("Nothing blocks a launch.")
+
+
+@command.command()
+@click.argument("name")
+def launch(name: str) -> None:
+    """Freeze the design and let people in. Also reopens a paused or closed study."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import launch_study
+
+    launch_study(open_lab(), name)
+    click.echo(f"{name} is live. `cuewave study links {name}` gives its links and codes.")
+
+
+@command.command()
+@click.argument("name")
+def links(name: str) -> None:
+    """Show each wave's links and completion codes, and a link to pilot it."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.signposts import signposts
+    from cuewave.conduct.studies import find_study
+
+    lab = open_lab()
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        file = lab.file(tx, study)
+    for each in signposts(study, file, lab.settings.public_url or "http://127.0.0.1:8000"):
+        click.echo(f"Day {each.wave.day}")
+        for label, text in {**each.links, **each.codes, "Pilot": each.pilot_link}.items():
+            click.echo(f"  {label}: {text}")
+
+
+@command.command()
+@click.argument("name")
+def pause(name: str) -> None:
+    """Turn newcomers away. Follow-ups go on."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import pause_study
+
+    pause_study(open_lab(), name)
+    click.echo(f"{name} is paused.")
+
+
+@command.command()
+@click.argument("name")
+def close(name: str) -> None:
+    """Start no more sessions. Those under way may finish."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.studies import close_study
+
+    close_study(open_lab(), name)
+    click.echo(f"{name} is closed.")
