@@ -36,6 +36,8 @@ export interface Ending {
   name: string;
   html: string;
   can_withdraw: boolean;
+  /** They have withdrawn already, so withdrawing again can only delete their data. */
+  withdrawn: boolean;
 }
 
 /** Identifies the session and this page load. Only the latest page load is live. */

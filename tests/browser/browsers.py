@@ -12,6 +12,15 @@ ROOT = Path(__file__).parents[2]
 # Generous, because a busy machine is no failure. Only a failing test waits this long.
 TIMEOUT_MS = 30_000
 WINDOW = {"width": 1280, "height": 720}
+UNWANTED_FEATURES = (
+    # These cost half a second for every window.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
+    # Chromium reads only the last such list, so ours repeats what matters of Playwright's.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,PaintHolding",
+    "SuppressFullscreenFromUnfocusedView,AvoidCorsURLLoaderRestartOnRedirect",
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,AimEnabled",
+    "OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch",
+)
 
 
 @functools.cache
@@ -27,7 +36,8 @@ def browser():
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+            executable_path=shutil.which("chromium"),
+            args=["--disable-gpu", f"--disable-features={','.join(UNWANTED_FEATURES)}"],
         )
         yield browser
         browser.close()

@@ -31,9 +31,8 @@ def test_the_code_waits_for_a_slow_last_save(lab, server, context):
     live_study(lab, FULL_LENGTH)
     person = arrive(control_time(context), server)
     play_robots(person, 120)
-    last = reach(person, "robot")["seq"] + 119
     play_robots(person, 119)
-    wait_for_retries(person, lambda: last - 1 in person.acknowledged)
+    wait_for_retries(person, lambda: not queued(person))
     assert not person.page.evaluate(WARNS_BEFORE_LEAVING)
 
     held = HeldSaves(person.page)

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.accessibility import assert_accessible
 from tests.browser.saved import (
     arrive,
     assert_nothing_lost,
@@ -82,3 +83,14 @@ def test_someone_who_finished_can_withdraw_and_have_their_data_deleted(lab, pers
     expect(person.page.locator(".ending")).to_contain_text("Your answers have been deleted")
     assert person.page.get_by_role("button", name="Withdraw").count() == 0
     assert (stored(lab), queued(person)) == ({}, [])
+
+
+def test_someone_who_withdrew_can_still_have_their_data_deleted(lab, person):
+    reach(person, "pages")
+    withdraw(person.page, "may keep them")
+    person.page.click("text=Have my answers deleted")
+    assert_accessible(person.page)
+    assert stored(lab) != {}
+    person.page.click("dialog .danger")
+    expect(person.page.locator(".ending")).to_contain_text("Your answers have been deleted")
+    assert stored(lab) == {}

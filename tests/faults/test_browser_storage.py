@@ -31,11 +31,11 @@ def close_with_three_queued(lab, context, server):
     reach(person, "robot")
     wait_for_retries(person, lambda: not queued(person))
     before = len(stored(lab))
-    context.set_offline(True)
+    # The browser's offline mode ends with the tab, in time to let its last request through.
+    person.page.evaluate("void (fetch = () => Promise.reject(new TypeError('offline')))")
     person.play_trials(3)
     interrupted = person.trial()
     person.page.close()
-    context.set_offline(False)
     assert len(stored(lab)) == before
     return person, interrupted
 

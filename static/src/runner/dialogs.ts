@@ -77,3 +77,19 @@ export function openWithdrawal(confirm: (withdrawal: Withdrawal) => void): void 
     "This can't be undone.";
   const dialog = open("Withdraw from the study?", html("p", {}, effect), form);
 }
+
+/** For someone who has withdrawn, and let the researchers keep their answers. */
+export function openDeletion(confirm: (withdrawal: Withdrawal) => void): void {
+  const remove = () => {
+    dialog.close();
+    confirm({ delete_data: true, reason: "" });
+  };
+  const dialog = open(
+    "Delete your answers?",
+    html("p", {}, "You keep what you have earned. Your answers can't be brought back."),
+    actions(
+      button("Keep them", () => dialog.close()),
+      button("Delete them", remove, "danger"),
+    ),
+  );
+}

@@ -25,11 +25,8 @@ export function showEnding(stage: HTMLElement, ending: Ending, withdraw?: () => 
   template.innerHTML = ending.html;
   localizeTimes(template.content);
   if (ending.can_withdraw && withdraw) {
-    const offer = html(
-      "p",
-      { class: "leave" },
-      button("Withdraw from the study", withdraw, "quiet"),
-    );
+    const label = ending.withdrawn ? "Have my answers deleted" : "Withdraw from the study";
+    const offer = html("p", { class: "leave" }, button(label, withdraw, "quiet"));
     template.content.querySelector(".card")?.append(offer);
   }
   document.body.classList.remove("running");

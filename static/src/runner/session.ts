@@ -1,7 +1,7 @@
 import type { PluginClass } from "../plugin-folder";
 import type { Credentials, Ending } from "../protocol";
 import { Bar } from "./bar";
-import { closeDialogs, openWithdrawal, type Withdrawal } from "./dialogs";
+import { closeDialogs, openDeletion, openWithdrawal, type Withdrawal } from "./dialogs";
 import { showEnding } from "./ending";
 import { EventLog } from "./events";
 import { call } from "./network";
@@ -31,7 +31,7 @@ export class Session {
       onRefused: (seq, reason) => log.record("refused", reason, seq),
     });
     const log: EventLog = new EventLog(outbox, credentials.tab);
-    const bar = new Bar(stage, () => this.offerWithdrawal());
+    const bar = new Bar(stage, () => openWithdrawal(this.onWithdrawal));
     this.page = { stage, credentials, outbox, log, bar, entries: new Map() };
   }
 
@@ -74,15 +74,14 @@ export class Session {
     this.ended.abort();
     this.page.bar.hide();
     if (!ending.can_withdraw) closeDialogs();
-    showEnding(this.stage, ending, () => this.offerWithdrawal());
+    const open = ending.withdrawn ? openDeletion : openWithdrawal;
+    showEnding(this.stage, ending, () => open(this.onWithdrawal));
   }
 
-  private offerWithdrawal(): void {
-    openWithdrawal((withdrawal) => {
-      this.withdrawal = withdrawal;
-      this.interruption.abort();
-    });
-  }
+  private readonly onWithdrawal = (withdrawal: Withdrawal): void => {
+    this.withdrawal = withdrawal;
+    this.interruption.abort();
+  };
 
   private async withdraw(withdrawal: Withdrawal): Promise<Ending> {
     const { outbox, credentials, bar } = this.page;
@@ -103,7 +102,8 @@ export class Session {
     log.watchPage(this.ended.signal);
     const lastTry = () => document.hidden && outbox.sendBeforeClosing();
     document.addEventListener("visibilitychange", lastTry, options);
-    addEventListener("beforeunload", (event) => outbox.overdue && event.preventDefault(), options);
+    const unsent = () => outbox.overdue || this.withdrawal;
+    addEventListener("beforeunload", (event) => unsent() && event.preventDefault(), options);
     // A page back from the browser's cache knows nothing of what has happened since.
     addEventListener("pageshow", (event) => event.persisted && this.interruption.abort(), options);
     addEventListener("error", (event) => this.onError(event.error ?? event.message), options);
