@@ -8,6 +8,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -177,6 +178,12 @@ def read_list(
         for cell in re.split("[,;\t]", line)
         if (value := cell.strip().strip('"'))
     ]
+    counts = Counter(number for number, _ in found).values()
+    if len(counts) > 1 and min(counts) == max(counts) > 1:
+        raise Refusal(
+            f"{name} looks like a table, but lacks the column {column}. "
+            "Give it that header, or put one value on each line."
+        )
     cells = pd.DataFrame([value for _, value in found], [n for n, _ in found], [0], dtype=str)
     return Sheet(name, _tidied(cells, [column]).dropna())
 

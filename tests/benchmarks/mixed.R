@@ -15,5 +15,6 @@ fit <- brms::brm(
 )
 draws <- posterior::subset_draws(posterior::as_draws_array(fit), "^(b|sd|cor)_", regex = TRUE)
 summary <- as.data.frame(posterior::summarise_draws(draws, "mean", "sd", "ess_bulk", "rhat"))
+summary[] <- lapply(summary, function(column) as.vector(unclass(column)))
 summary$seconds <- sum(rstan::get_elapsed_time(fit$fit))
 write.csv(summary, arguments[2], row.names = FALSE)

@@ -38,7 +38,7 @@ class Page:
 
     @property
     def all_warnings(self) -> list[str]:
-        return [*self.warnings, *(self.trials.warnings if self.trials else ())]
+        return list(dict.fromkeys([*self.warnings, *(self.trials.warnings if self.trials else ())]))
 
     def section(self, title: str) -> None:
         self._blocks.append({"kind": "section", "title": title, "anchor": _slug(title)})

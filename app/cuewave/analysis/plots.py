@@ -50,7 +50,7 @@ def legend(figure: Figure, axes: Axes) -> None:
 
 
 def reference(axes: Axes, level: float) -> None:
-    axes.axhline(level, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+    axes.axhline(level, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
 
 
 def strips(
@@ -78,7 +78,7 @@ def agreement(axes: Axes, x: Values, y: Values) -> None:
     """One against the other, on equal scales, with the line on which they would be equal."""
     axes.plot(_thinned(x), _thinned(y), "o", color=BLUE, markersize=2.8, alpha=0.5, mew=0)
     low, high = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
-    axes.plot([low, high], [low, high], color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+    axes.plot([low, high], [low, high], color=GREY, linewidth=0.8, linestyle=":", zorder=0)
     axes.set(xlim=(low, high), ylim=(low, high))
     axes.set_box_aspect(1)
     for axis in (axes.xaxis, axes.yaxis):
@@ -89,7 +89,7 @@ def forest(axes: Axes, labels: Iterable[str], table: pd.DataFrame, middle: str =
     places = -np.arange(len(table))
     axes.hlines(places, table["lower"], table["upper"], color=BLUE, linewidth=1.4)
     axes.plot(table[middle], places, "o", color=BLUE)
-    axes.axvline(0, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+    axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
     axes.set_yticks(places, list(labels))
     axes.set_ylim(0.4 - len(table), 0.6)
 

@@ -32,10 +32,10 @@ class Results:
     def html(self) -> str:
         return self.page.html()
 
-    def save(self, folder: Path | str) -> None:
+    def save(self, folder: Path | str) -> list[str]:
         """Write everything aside, then move it in, so that a failure leaves the folder as it was.
 
-        Files of other names in the folder are left alone.
+        Gives the names written. Files of other names in the folder are left alone.
         """
         folder = Path(folder)
         prepare_folder(folder)
@@ -51,8 +51,10 @@ class Results:
             report.write_text(self.html(), encoding="utf-8")
             # The report goes first and comes last, so one that is there matches its tables.
             (folder / report.name).unlink(missing_ok=True)
-            for path in sorted(aside.iterdir(), key=report.__eq__):
+            written = sorted(aside.iterdir(), key=report.__eq__)
+            for path in written:
                 path.replace(folder / path.name)
+        return [path.name for path in written]
 
 
 def prepare_folder(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Checked trials, in order, with an account of what was left out."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -114,7 +115,7 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
         raise Refusal(f"Can't include {min(unknown)!r}. Choose from {', '.join(INCLUDABLE)}.")
     frame, sheets = files.frame.reset_index(drop=True), files.sheets
     warnings = []
-    names = [sheet.name for sheet in sheets if "excluded" not in sheet]
+    names = [re.sub("^The ", "the ", sheet.name) for sheet in sheets if "excluded" not in sheet]
     unmarked = (
         f"any of the {len(names)} files" if 1 < len(names) == len(sheets) else ", ".join(names)
     )

@@ -1,6 +1,6 @@
 """What the analysis commands share: sampling options, progress, and the ending."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cuewave.analysis.results import Progress, Results
 
 _MODELS = {"robot": [f"M{n}" for n in range(1, 8)], "gem": [f"M{n}" for n in range(6)]}
-_MOST_ROWS_SHOWN = 30
+_MOST_ROWS_SHOWN = 50
 _QUIET_S = 5
 
 
@@ -46,6 +46,14 @@ def refuse_given(options: Mapping[str, object], why: str) -> None:
     for name, value in options.items():
         if value is not None and value is not False and value != ():
             raise Refusal(f"--{name.replace('_', '-')} {why}.")
+
+
+def refuse_overwriting(folder: Path, inputs: Iterable[Path | str]) -> None:
+    """These are the names of results that a file of one's own might have too."""
+    ours = {(folder / f"{name}.csv").resolve() for name in ("subjects", "group", "measures")}
+    for path in inputs:
+        if Path(path).resolve() in ours:
+            raise Refusal(f"Results would overwrite {path}. Write them to another folder.")
 
 
 def require_fit_extra() -> None:
@@ -89,7 +97,7 @@ def showing_progress() -> Iterator["Progress"]:
 
 def conclude(results: "Results", folder: Path, shown: Mapping[str, Sequence[str]]) -> None:
     """Save, say what matters most first, show some columns of some tables, and set the status."""
-    results.save(folder)
+    written = results.save(folder)
     page = results.page
     for sentence in [*page.all_warnings, *(page.trials.account if page.trials else ())]:
         click.echo(sentence)
@@ -99,6 +107,8 @@ def conclude(results: "Results", folder: Path, shown: Mapping[str, Sequence[str]
             if table is not None and len(table) <= _MOST_ROWS_SHOWN:
                 _print(table[[column for column in columns if column in table]])
     click.echo(f"Wrote {folder / 'report.html'} and {len(results.tables)} tables.")
+    if others := sorted({path.name for path in folder.glob("*.csv")} - set(written)):
+        click.echo(f"Also there, but not from this run: {', '.join(others)}.")
     if not results.converged:
         raise Refusal("The fit has not converged, so its estimates can't be trusted.")
 
@@ -121,4 +131,6 @@ def _print(frame: "pd.DataFrame") -> None:
 def _written(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
+    if 0 < abs(cell) < 0.0005:
+        return f"{cell:.1g}"
     return f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:z.3f}"

@@ -58,6 +58,7 @@ def command(
         if "mixed" not in names:
             _analysis.refuse_given(sampling, "is for sampled models, and M0 to M5 are optimised")
     _source.refuse_idle_rehearsal(rehearsal, sources)
+    _analysis.refuse_overwriting(folder, [*sources, *exclude])
 
     with _analysis.showing_progress() as progress:
         trials = _source.load(task, sources, exclude, include, rehearsal)[0].only_session(*chosen)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli import _analysis, _source
+from cuewave.errors import Refusal
 
 _PEOPLE = 100
 _SHOWN = {"recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"]}
@@ -56,6 +57,8 @@ def command(
     names = _analysis.chosen_models(task, models)
     if task == "gem":
         _analysis.refuse_given(sampling, "is for sampled models, and M0 to M5 are optimised")
+    if truth and truth.resolve() == folder.resolve():
+        raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
     with _analysis.showing_progress() as progress:
         if name := _source.study_named(sources):

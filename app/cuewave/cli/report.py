@@ -58,6 +58,7 @@ def command(
     if against_exclude and not against:
         raise Refusal("--against-exclude needs --against.")
     _source.refuse_idle_rehearsal(rehearsal, sources, against)
+    _analysis.refuse_overwriting(folder, [*sources, *exclude, *against, *against_exclude])
 
     with _analysis.showing_progress() as progress:
         trials, tables = _source.load(task, sources, exclude, include, rehearsal, wanted)

@@ -39,7 +39,7 @@ def fit_gem(
     page = Page("Gem task: learning models", seed, trials, libraries=["numba"])
     page.text(
         "Each person is fitted separately, at the mode of their posterior. The models: "
-        + "; ".join(f"{model.name}, {model.meaning}" for model in chosen)
+        + listed(f"{model.name} ({model.meaning})" for model in chosen)
         + "."
     )
     by_session = {
@@ -74,12 +74,13 @@ def _predictions(
 
 def _add_comparison(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
     table = tables["comparison"].set_index("model")
+    most = table["frequency"].max()
     reading = (
         "A lower AIC is a better fit for the number of parameters. "
-        f"{table['median_aic'].idxmin()} has the lowest median AIC, and "
-        f"{table['frequency'].idxmax()} is best for the most people "
-        f"({table['frequency'].max():.0%}). Where models are close, prefer one that passes the "
-        "predictive checks below and that cuewave recover can tell from the rest."
+        f"{table['median_aic'].idxmin()} has the lowest median AIC. Best for the most people "
+        f"({most:.0%}): {listed(table.index[table['frequency'] == most])}. Where models are close, "
+        "prefer one that passes the predictive checks below, and that “cuewave recover” can tell "
+        "from the rest."
     )
     with page.figure(f"Fit of the models{when}", reading, 2) as figure:
         left, right = figure.subplots(1, 2)

@@ -37,10 +37,13 @@ def fit_mixed(
     found, files, converged = [], {}, True
     for session, own in counts.items():
         fit = sample_mixed(own, budget, seed, progress, trials.titled("Mixed model", session))
+        people = fit.subjects()
+        means = people.pivot(index="subject", columns="parameter", values="mean")[fit.terms]
         tables = {
             "group": fit.group(),
             "contrasts": fit.contrasts(),
-            "subjects": fit.subjects(),
+            "subjects": means.reset_index(),
+            "subject-estimates": people,
             "predicted-rates": fit.predictions(np.random.default_rng([seed, session])),
         }
         found.append({name: table.assign(session=session) for name, table in tables.items()})
@@ -53,7 +56,7 @@ def fit_mixed(
             )
         when = trials.titled("", session)
         _add_effects(page, when, fit, tables["group"], tables["contrasts"])
-        _add_variation(page, when, fit, tables["group"], tables["subjects"])
+        _add_variation(page, when, fit, tables["group"], people)
         _add_check(page, when, tables["predicted-rates"])
         page.text(sampling.verdict())
         if save_draws:

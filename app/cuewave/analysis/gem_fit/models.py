@@ -51,8 +51,8 @@ MODELS = {
     model.name: model
     for model in (
         Model("M0", ("alpha", "tau"), "learning alone"),
-        Model("M1", ("alpha", "tau", "xi"), "with noise"),
-        Model("M2", ("alpha", "tau", "xi", "b"), "with noise and a go bias"),
+        Model("M1", ("alpha", "tau", "xi"), "M0 with noise"),
+        Model("M2", ("alpha", "tau", "xi", "b"), "M1 with a go bias"),
         Model("M3", ("alpha", "tau", "xi", "b", "pi"), "M2 with a cue-response bias"),
         Model("M4", ("alpha0", "alpha1", "tau", "xi", "b"), "M2 with a learning bias"),
         Model("M5", FULL, "M2 with both biases"),

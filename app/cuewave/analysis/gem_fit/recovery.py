@@ -178,9 +178,11 @@ def _add_parameters(page: Page, recovered: pd.DataFrame, recovery: pd.DataFrame)
             f"{listed(symbols[~good])}."
         )
         titles = [f"{s}  (ρ = {number(rho)})" for s, rho in zip(symbols, rows["rho"], strict=True)]
-        width = min(7.2, 0.4 + 1.4 * len(rows))
-        with page.figure(f"Recovery of {model}", reading, 1.7, width) as figure:
-            for axes, name in zip(plots.panels(figure, titles), rows["parameter"], strict=True):
+        columns = len(rows) if len(rows) <= 5 else 3
+        size = 1.7 * plots.rows_for(len(rows), columns), 0.2 + 1.4 * columns
+        with page.figure(f"Recovery of {model}", reading, *size) as figure:
+            panels = plots.panels(figure, titles, columns)
+            for axes, name in zip(panels, rows["parameter"], strict=True):
                 pairs = recovered[(recovered["model"] == model) & (recovered["parameter"] == name)]
                 plots.agreement(axes, pairs["true"].to_numpy(), pairs["estimate"].to_numpy())
                 axes.set_xlabel("True")

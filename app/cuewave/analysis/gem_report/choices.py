@@ -77,10 +77,11 @@ def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict
     summary, tests = _summaries(times, resampler)
     for session in names:
         found = tests[tests["session"] == session].set_index("contrast")
+        lag_ms = 1000 * found["mean"]["reward_in_go"]
         reading = (
             "Each dot is a person’s median time to press, under the mean and its 95% bootstrap "
-            "interval. Presses on no-go trials are errors. Right presses were "
-            f"{_more(1000 * found['mean']['reward_in_go'], 'ms slower', 'ms faster')} for the immediate reward "
+            "interval. Presses on no-go trials are errors. Correct presses were "
+            f"{_more(lag_ms, 'ms slower', 'ms faster')} for the immediate reward "
             f"({p_in_text(found['p']['reward_in_go'])})."
         )
         title = trials.titled("Response times by condition", session)

@@ -79,7 +79,8 @@ def _add_rates(
     )
     with page.figure(title, reading, 2.1) as figure:
         left, right = figure.subplots(1, 2, sharex=True)
-        left.hist(log_k, np.arange(-4, -0.4, 0.25).tolist(), color=BLUE, rwidth=0.9)
+        # Kirby's values lie 0.4 apart, so narrower bins would be empty by turns.
+        left.hist(log_k, np.arange(-4.15, -0.4, 0.4).tolist(), color=BLUE, rwidth=0.9)
         left.set_ylabel("People")
         left.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         right.plot(log_k, 100 * biases, "o", markersize=2.8, alpha=0.5, mew=0)

@@ -28,12 +28,12 @@ def robot_report(
     """`against` is another study to compare with. `draws` is for bootstraps and permutations."""
     trials.check_reportable()
     # Each part has its own random stream, so that asking for one more changes no other.
-    streams = iter(np.random.default_rng(seed).spawn(_STAGES))
-    done = iter(range(_STAGES))
+    stages = enumerate(np.random.default_rng(seed).spawn(_STAGES))
 
     def next_stage() -> Resampler:
-        progress("Robot report", next(done), _STAGES)
-        return Resampler(next(streams), draws)
+        done, rng = next(stages)
+        progress("Robot report", done, _STAGES)
+        return Resampler(rng, draws)
 
     page = Page("Robot task: behaviour", seed, trials)
     scored, names = trials.scored, trials.sessions
@@ -79,11 +79,8 @@ def robot_report(
     resampler = next_stage()
     if against:
         other = statistics.robot_measures(against)
-        tables["comparison"], tables["comparison-means"] = compare_studies(
-            measures, other, resampler
-        )
-        stability.add_comparison(
-            page, tables["comparison"], tables["comparison-means"], trials, against
-        )
+        tests, means = compare_studies(measures, other, resampler)
+        tables |= {"study-comparison": tests, "study-means": means}
+        stability.add_comparison(page, tests, means, trials, against)
     progress("Robot report", _STAGES, _STAGES)
     return Results({name: table for name, table in tables.items() if not table.empty}, page)

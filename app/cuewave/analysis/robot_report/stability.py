@@ -78,7 +78,10 @@ def add_comparison(
     page: Page, tests: pd.DataFrame, means: pd.DataFrame, trials: Trials, against: Trials
 ) -> None:
     page.section("Against the other study")
-    page.warnings += [f"The other study: {warning}" for warning in against.warnings]
+    page.warnings += [
+        *trials.warnings,
+        *(f"The other study: {warning}" for warning in against.warnings),
+    ]
     names = {session: trials.sessions[session] for session in sorted(set(means["session"]))}
     if shared := set(trials.frame["subject"]) & set(against.frame["subject"]):
         page.warnings.append(
