@@ -1,0 +1,104 @@
+"""Fills a database quickly with realistic sessions, on SQLite or PostgreSQL.
+
+A few people are simulated by the real code and then copied, as Prolific participants who arrived
+over the last six weeks. So some have done every wave, and others have a window open or to come.
+"""
+
+import secrets
+from collections import defaultdict
+from datetime import datetime, timedelta
+from itertools import count
+from random import Random
+
+from sqlalchemy import bindparam, func, insert, select, text
+
+from cuewave.conduct import places
+from cuewave.conduct.simulation import simulate
+from cuewave.conduct.studies import find_study
+from cuewave.store.base import Base
+from cuewave.store.people import REAL, SIMULATED
+from tests.support.studies import live_study
+
+TABLES = Base.metadata.tables
+RECRUITING = timedelta(days=42)
+_OF_A_SESSION = ("part_runs", "verdicts", "ledger")
+
+
+def populated_study(lab, sessions, name="study", changes='based_on = "robot-modified"', models=12):
+    """Launches a study with exactly so many finished real sessions, and gives its name."""
+    live_study(lab, changes, name)
+    simulate(lab, name, models, seed=1)
+    with lab.db.write() as tx:
+        study_id, connection = find_study(tx, name).id, tx.connection()
+        rows, copied = _copies(connection, study_id, sessions, lab.clock())
+        for table in ("participants", "identities", "sessions", *_OF_A_SESSION):
+            if rows[table]:
+                connection.execute(insert(TABLES[table]), rows[table])
+        for table in ("trials", "responses"):
+            connection.execute(_copy_in_sql(TABLES[table]), copied)
+        places.recount(tx, study_id, REAL)
+        if not lab.db.is_sqlite:
+            for table in ("participants", "sessions"):
+                last = f"SELECT max(id) FROM {table}"
+                tx.execute(text(f"SELECT setval('{table}_id_seq', ({last}))"))
+            tx.execute(text("ANALYZE"))
+    return name
+
+
+def _stored(connection, table, **where):
+    return connection.execute(select(TABLES[table]).filter_by(**where)).mappings().all()
+
+
+def _moved(row, shift, **changes):
+    """Without its id, unless `changes` gives one."""
+    kept = {key: value for key, value in row.items() if key != "id"}
+    times = {key: value + shift for key, value in kept.items() if isinstance(value, datetime)}
+    return kept | times | {key: changes[key] for key in changes.keys() & row.keys()}
+
+
+def _copies(connection, study_id, wanted, now):
+    """The new rows of each small table, and which session each new one is a copy of."""
+    people = _stored(connection, "participants", study_id=study_id, cohort=SIMULATED)
+    visits, details = defaultdict(list), {}
+    for session in _stored(connection, "sessions", study_id=study_id, status="finished"):
+        visits[session["participant_id"]].append(session)
+        for table in _OF_A_SESSION:
+            details[table, session["id"]] = _stored(connection, table, session_id=session["id"])
+    person_ids, session_ids = (
+        count(connection.scalar(select(func.max(TABLES[table].c.id))) + 1)
+        for table in ("participants", "sessions")
+    )
+    random, rows, copied = Random(wanted), defaultdict(list), []
+    while len(copied) < wanted:
+        model, person_id = random.choice(people), next(person_ids)
+        shift = now - RECRUITING * random.random() - model["anchor_at"]
+        subject, submissions = f"c{random.getrandbits(44):011x}", {}
+        person = _moved(model, shift, id=person_id, cohort=REAL, subject=subject, traits=None)
+        rows["participants"].append(person)
+        for session in sorted(visits[model["id"]], key=lambda session: session["wave"]):
+            if session["finished_at"] + shift > now or len(copied) == wanted:
+                break
+            new_id = next(session_ids)
+            own = {"cohort": REAL, "participant_id": person_id, "session_id": new_id}
+            token = secrets.token_urlsafe(24)
+            rows["sessions"].append(_moved(session, shift, **own, id=new_id, token=token))
+            for table in _OF_A_SESSION:
+                rows[table] += [_moved(row, shift, **own) for row in details[table, session["id"]]]
+            copied.append({"old": session["id"], "new": new_id})
+            submissions[str(new_id)] = {"id": random.randbytes(12).hex(), "details": {}}
+        prolific_id = random.randbytes(12).hex()
+        rows["identities"].append(
+            {"study_id": study_id, "participant_id": person_id, "platform": "prolific"}
+            | {"platform_id": prolific_id, "match": prolific_id, "submissions": submissions}
+            | {"created_at": person["enrolled_at"]}
+        )
+    for row in rows["ledger"]:
+        row["route"] = "approval" if row["kind"] == "base" else row["route"]
+    return rows, copied
+
+
+def _copy_in_sql(table):
+    new_id = bindparam("new", type_=table.c.session_id.type)
+    columns = [new_id if column.name == "session_id" else column for column in table.columns]
+    source = select(*columns).where(table.c.session_id == bindparam("old")).order_by(table.c.seq)
+    return insert(table).from_select(table.columns.keys(), source)
