@@ -1,0 +1,61 @@
+"""A researcher who uses the dashboard through a Flask test client."""
+
+import re
+from html import unescape
+from secrets import token_hex
+
+from argon2 import PasswordHasher
+
+from cuewave.store.access import User
+
+PASSWORD = "a long enough password"
+# A real hash takes a tenth of a second by design, which most tests have no need of.
+_QUICK_HASH = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1).hash(PASSWORD)
+
+
+def add_account(lab, role="owner"):
+    """Gives its address."""
+    email = f"{role}@lab.example"
+    user = User(email=email, role=role, password_hash=_QUICK_HASH, login_key=token_hex())
+    user.created_at = lab.clock()
+    with lab.db.write() as tx:
+        tx.add(user)
+    return email
+
+
+def words(html):
+    """What a page says, on one line."""
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+class Researcher:
+    """Without a role, a stranger who has opened the sign-in page."""
+
+    def __init__(self, app, role="owner"):
+        self.client = app.test_client()
+        self.get = self.client.get
+        self._take_token("/admin/sign-in")
+        if role:
+            self.email = add_account(app.extensions["cuewave"], role)
+            assert self.sign_in(self.email).status_code == 303
+
+    def _take_token(self, path):
+        self.csrf_token = re.search('name="csrf_token" value="(.*?)"', self.get(path).text)[1]
+
+    def sign_in(self, email, password=PASSWORD, path="/admin/sign-in"):
+        reply = self.post(path, email=email, password=password)
+        self._take_token("/admin/sign-in")
+        return reply
+
+    def post(self, path, /, **form):
+        return self.client.post(path, data={"csrf_token": self.csrf_token, **form})
+
+    def submit(self, path, /, **form):
+        """Gives the words of the page that the form leads to."""
+        reply = self.post(path, **form)
+        return self.read(reply.location) if reply.location else words(reply.text)
+
+    def read(self, path):
+        reply = self.get(path)
+        assert reply.status_code == 200, (path, reply.status)
+        return words(reply.text)
