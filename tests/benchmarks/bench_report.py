@@ -1,7 +1,7 @@
 """`cuewave report robot` on the three published days, beside its statistics done with SciPy.
 
-The baseline only reads the files and resamples. cuewave's time is the whole command's, with
-start-up, checks, figures and further analyses. A simulated study shows how that time grows.
+The baseline reads the files and resamples, so cuewave's functions are timed on that work too.
+The whole command adds start-up, figures and further analyses. A simulated study shows its growth.
 """
 
 import resource
@@ -16,6 +16,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.robot_report import measures
+from cuewave.analysis.trials import read_exclusions, robot_trials
 from tests.analysis.robot_players import study_of
 from tests.support.studies import SHARED_DATA
 
@@ -31,7 +34,6 @@ def time_command(label, *arguments):
         after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - wall
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"{label}: {wall:.1f} s ({cpu:.1f} s of CPU), {after.ru_maxrss / 1024:.0f} MB")
-    return cpu
 
 
 def measures_of(trials):
@@ -79,15 +81,33 @@ def with_scipy():
             interval(spearman, first, second)
 
 
+def with_cuewave():
+    rejected = read_exclusions(DAYS[0] / "reject.csv")
+    trials = robot_trials(*(day / "pgng.csv" for day in DAYS), exclude=rejected)
+    scores, resampler = measures.robot_measures(trials), Resampler(np.random.default_rng(0))
+    scored = trials.scored
+    resampler.means(scored.groupby(["session", "robot", "exposure", "subject"])["choice"].mean())
+    measures.response_times(scored, resampler)
+    measures.within_sessions(scores, resampler)
+    measures.between_sessions(scores, measures.MEASURES, resampler)
+    measures.reliability(trials, scores, resampler)
+
+
+def cpu_of(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
 def main():
     if SHARED_DATA.is_dir():
         options = [part for day in DAYS for part in ("--surveys", day / "surveys.csv")]
         options += ["--exclude", DAYS[0] / "reject.csv"]
         files = [day / "pgng.csv" for day in DAYS]
         time_command("cuewave, published days (the target is 10 s)", *files, *options)
-        cpu = time.process_time()
-        with_scipy()
-        print(f"SciPy, its resampling alone: {time.process_time() - cpu:.1f} s of CPU")
+        ours, theirs = cpu_of(with_cuewave), cpu_of(with_scipy)
+        print(f"Reading and resampling alone: {ours:.1f} s of CPU against SciPy's ", end="")
+        print(f"{theirs:.1f} s ({theirs / ours:.1f} times)")
     else:
         print("The published data are not in ../shared/data, so only simulated data are timed.")
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,16 @@ from cuewave.errors import Refusal
 _SHOWN = {
     "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
     "contrasts": ["session", "parameter", "mean", "lower", "upper"],
-    "comparison": ["session", "model", "median_aic", "frequency", "deviance", "difference"],
+    "comparison": [
+        "session",
+        "model",
+        "median_aic",
+        "frequency",
+        "loo_deviance",
+        "difference",
+        "difference_se",
+    ],
+    "reliability": ["kind", "sessions", "parameter", "rho", "icc", "correlation"],
 }
 
 

@@ -8,7 +8,10 @@ from cuewave.cli import _analysis, _source
 from cuewave.errors import Refusal
 
 _PEOPLE = 100
-_SHOWN = {"recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"]}
+_SHOWN = {
+    "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
+    "model-recovery": ["simulated", "model", "best", "simplest", "generating", "winner", "share"],
+}
 
 
 @click.command("recover")

@@ -7,10 +7,6 @@ import click
 from cuewave.cli import _analysis, _source
 from cuewave.errors import Refusal
 
-_COMPANIONS = {
-    "robot": ["surveys"],
-    "gem": ["surveys", "ratings", "checks", "titration", "sessions"],
-}
 _SHOWN = {
     "within-sessions": ["measure", "session", "n", "median", "lower", "upper", "p"],
     "go-rate-tests": ["contrast", "session", "n", "mean", "lower", "upper", "p"],
@@ -47,10 +43,11 @@ def command(
     with files, name them by their options. Writes report.html, measures.csv and more tables.
     """
     from cuewave.analysis.gem_report import gem_report
+    from cuewave.analysis.reports import TABLES
     from cuewave.analysis.resampling import DRAWS
     from cuewave.analysis.robot_report import robot_report
 
-    wanted = _COMPANIONS[task]
+    wanted = TABLES[task][1:]
     others = {name: paths for name, paths in files.items() if name not in wanted}
     _analysis.refuse_given(others, "is for the gem task")
     if task == "gem" and against:

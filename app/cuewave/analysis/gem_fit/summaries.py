@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import sparse, special, stats
 
 from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, MODELS
@@ -81,20 +81,22 @@ def predictions(
     Gives the learning curves, the group's go rates, and each person's go rates.
     """
     condition = pd.Index(GEM_CONDITIONS).get_indexer(pd.Index(runs.frame["condition"]))
-    exposure, valid, choice = (runs.frame[c].to_numpy() for c in ("exposure", "valid", "choice"))
+    exposure = runs.frame["exposure"].to_numpy()
+    valid, choice = (runs.frame[column].to_numpy(np.float32) for column in ("valid", "choice"))
     length = exposure.max()
     cell = condition * length + exposure - 1
+    in_cell = sparse.csc_array((valid, (cell, np.arange(len(cell)))), (4 * length, len(cell)))
     # Column 0 holds what was observed, and the rest the replays.
     curves, rates = np.zeros((4 * length, 1 + REPLAYS)), np.zeros((4, 1 + REPLAYS))
     people, counted = np.empty((len(runs), 4, 2)), np.zeros((4, 1))
     for run in range(len(runs)):
         rows = runs.rows(run)
         replays = runs.simulate(run, parameters[run], REPLAYS, rng)
-        choices = np.column_stack([choice[rows], replays.T]) * valid[rows, None]
-        for at, went in zip(cell[rows], choices, strict=True):
-            curves[at] += went
-        member = (condition[rows] == np.arange(4)[:, None]) * valid[rows].astype(float)
-        own = ratio(member @ choices, member.sum(axis=1, keepdims=True))
+        choices = np.column_stack([choice[rows], replays.T])
+        own_curves = in_cell[:, rows] @ choices
+        curves += own_curves
+        goes = own_curves.reshape(4, length, -1).sum(axis=1)
+        own = ratio(goes, np.bincount(condition[rows], valid[rows], 4).astype(float)[:, None])
         people[run] = np.column_stack([own[:, 0], own[:, 1:].mean(axis=1)])
         rates += np.nan_to_num(own)
         counted += ~np.isnan(own[:, :1])

@@ -1,0 +1,21 @@
+import pytest
+
+from cuewave.analysis.reports import report_of
+from cuewave.errors import NotFound, Refusal
+from tests.analysis.gem_players import played
+
+
+def test_exported_tables_give_a_report():
+    trials = played(1, per_condition=2).to_csv(index=False).encode()
+    checks = b"subject,session,instrument,check,attempt,accuracy\np000,1,gem,query,1,1\n"
+    assert "Queries answered" in report_of("gem", {"gem-trials": trials, "checks": checks}).html()
+
+
+def test_no_trials_is_a_refusal():
+    with pytest.raises(Refusal, match="no robot trials"):
+        report_of("robot", {})
+
+
+def test_an_unknown_task_is_not_found():
+    with pytest.raises(NotFound, match="Choose from robot, gem"):
+        report_of("stroop", {})
