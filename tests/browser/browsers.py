@@ -3,6 +3,7 @@
 import functools
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -22,25 +23,40 @@ UNWANTED_FEATURES = (
     "OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch",
 )
 
+_running = ExitStack()
+_WANTED_NEXT = pytest.StashKey[bool]()
+
 
 @functools.cache
 def build_scripts():
     subprocess.run(["node", "static/build.mjs"], cwd=ROOT, check=True)
 
 
-# A running Playwright holds the thread's event loop, so it can't be shared by two folders'
-# fixtures or left running under tests that know nothing of it.
-@pytest.fixture(scope="module")
-def browser():
+@functools.cache
+def _launch():
     build_scripts()
     expect.set_options(timeout=TIMEOUT_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", f"--disable-features={','.join(UNWANTED_FEATURES)}"],
-        )
-        yield browser
-        browser.close()
+    _running.callback(_launch.cache_clear)
+    chromium = _running.enter_context(sync_playwright()).chromium
+    flags = ["--disable-gpu", f"--disable-features={','.join(UNWANTED_FEATURES)}"]
+    return _running.enter_context(
+        chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item, nextitem):
+    same_folder = nextitem is not None and nextitem.path.parent == item.path.parent
+    item.config.stash[_WANTED_NEXT] = same_folder and "browser" in nextitem.fixturenames
+
+
+@pytest.fixture(scope="module")
+def browser(pytestconfig):
+    """Kept for the next module only if that needs it: Playwright holds the thread's event loop."""
+    pytestconfig.add_cleanup(_running.close)
+    yield _launch()
+    if not pytestconfig.stash.get(_WANTED_NEXT, False):
+        _running.close()
 
 
 @pytest.fixture

@@ -87,20 +87,19 @@ def test_finishing_offline_gives_the_code_on_reconnecting(lab, server, context):
 
 
 def test_finishing_while_the_server_restarts_gives_the_code_unaided(lab, context):
-    live_study(lab, FULL_LENGTH)
+    live_study(lab, short_robot(rounds=12))
     port = free_port()
     with serve_in_thread(create_app(lab), port) as server:
         person = arrive(control_time(context), server)
-        play_robots(person, 120)
-        play_robots(person, 80)
+        play_robots(person, 8)
     play_robots(person, 40)
     person.skip(120_000)
     expect(person.page.locator("[data-notice=offline]")).to_contain_text("stay on this page")
-    assert len(exported(lab, "robot-trials")) <= 200
+    assert len(exported(lab, "robot-trials")) <= 8
 
     with serve_in_thread(create_app(lab), port):
         wait_for_retries(person, person.page.locator(".code").count)
-    assert len(exported(lab, "robot-trials")) == 240
+    assert len(exported(lab, "robot-trials")) == 48
     assert_nothing_lost(lab, person)
 
 

@@ -1,3 +1,3 @@
-from tests.browser.browsers import browser, context, new_context, page
+from tests.browser.browsers import browser, context, new_context, page, pytest_runtest_teardown
 
-__all__ = ["browser", "context", "new_context", "page"]
+__all__ = ["browser", "context", "new_context", "page", "pytest_runtest_teardown"]
