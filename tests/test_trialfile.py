@@ -29,7 +29,7 @@ def test_what_a_file_lacks_is_worked_out():
         ({"sham": 1}, "sham is '1', which contradicts"),
         ({"session": 0}, "session is '0'"),
         ({"trial": 1}, "subject 'a' already has trial 1 of session 1, at line 2"),
-        ({"stimulus": 4}, "stimulus 4 is 'gw' here, but 'ngal' earlier"),
+        ({"stimulus": 4}, "stimulus '4' goes with robot 'gw' here, but with 'ngal' earlier"),
     ],
 )
 def test_an_impossible_row_is_refused_by_line(change, message):
@@ -37,6 +37,13 @@ def test_an_impossible_row_is_refused_by_line(change, message):
     trials.loc[2, list(change)] = list(change.values())
     with pytest.raises(Refusal, match=f"line 4: .*{message}"):
         read_robot_files([trials.to_csv(index=False).encode()])
+
+
+def test_a_misspelt_gem_is_not_taken_for_a_new_one():
+    trials = played(1)
+    trials.loc[99, "stimulus"] = "typo"
+    with pytest.raises(Refusal, match=r"row 100: .*stimulus 'typo' here"):
+        read_gem_files([trials])
 
 
 def test_response_times_in_milliseconds_are_refused():

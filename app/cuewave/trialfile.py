@@ -106,15 +106,22 @@ def _check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
             f"{row['session']}, at {other.row_word} {first_line} of {other.name}. "
             "Each trial appears once, and trial numbers run across blocks",
         )
-    kind = frame["robot" if "robot" in frame else "condition"]
-    first = kind.groupby([frame[key] for key in (*_SITTING, "stimulus")]).transform("first")
-    if len(changes := np.flatnonzero(kind != first)):
-        at = changes[0]
-        sheet, line = frame.index[at]
+    if "robot" in frame:
+        _check_one_each(frame, sheets, "stimulus", "robot")
+    else:
+        _check_one_each(frame, sheets, "stimulus", "condition")
+        _check_one_each(frame, sheets, "condition", "stimulus")
+
+
+def _check_one_each(frame: pd.DataFrame, sheets: Sequence[Sheet], key: str, fixed: str) -> None:
+    """Within a session, each value of `key` goes with one value of `fixed`."""
+    first = frame.groupby([*_SITTING, key])[fixed].transform("first")
+    for at in np.flatnonzero(frame[fixed] != first)[:1]:
+        (sheet, line), row = frame.index[at], frame.iloc[at]
         sheets[sheet].refuse(
             line,
-            f"stimulus {frame['stimulus'].iloc[at]} is {kind.iloc[at]!r} here, but "
-            f"{first.iloc[at]!r} earlier in the same session. Each stimulus needs its own number",
+            f"{key} {str(row[key])!r} goes with {fixed} {row[fixed]!r} here, but with "
+            f"{first.iloc[at]!r} earlier in the same session",
         )
 
 

@@ -53,6 +53,10 @@ def test_short_sessions_are_pointed_out_when_nothing_marks_them():
     assert "from 2 to 4 trials" in robot_trials(MIXED.drop(columns="complete")).warnings[0]
 
 
+def test_deleted_rows_are_pointed_out():
+    assert "skipped in 1 session" in robot_trials(session_of(FOUR).drop(1)).warnings[0]
+
+
 def test_listed_subjects_are_excluded_and_strangers_pointed_out():
     trials = robot_trials(session_of(FOUR, "a"), session_of(FOUR, "b"), exclude={"B", "typo"})
     assert set(trials.frame["subject"]) == {"a"}

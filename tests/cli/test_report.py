@@ -15,7 +15,7 @@ from tests.support.studies import exported
 def test_a_file_is_reported_without_the_fit_extra_and_its_missing_exclusions_come_first(tmp_path):
     trials = saved(study_of(3).drop(columns="excluded"), tmp_path / "trials.csv")
     script = (
-        "import sys; sys.modules.update(numba=None, nutpie=None, arviz=None); "
+        "import sys; sys.modules.update(numba=None, nutpie=None, arviz=None, pyarrow=None); "
         "from cuewave.cli import main; main()"
     )
     command = [sys.executable, "-c", script, "report", "robot", trials, "-o", tmp_path / "out"]

@@ -14,6 +14,7 @@ from cuewave.trialfile import TrialFiles, read_gem_files, read_robot_files
 
 SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
+REHEARSAL_WARNING = "This is a rehearsal: pilots and simulated people, not real data."
 INCLUDABLE = ("excluded", "unfinished", "invalid")
 
 
@@ -131,7 +132,13 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
     if exclude:
         frame.loc[frame["subject"].isin(_present(exclude, frame, warnings)), "excluded"] = 1
     frame, left_out = _select(frame, include)
-    lengths = frame.groupby(SESSION).size()
+    numbers = frame.groupby(SESSION)["trial"]
+    lengths = numbers.size()
+    if gaps := int((numbers.max() > lengths).sum()):
+        warnings.append(
+            f"Trial numbers are skipped in {counted(gaps, 'session')}, and models can't learn from "
+            "missing rows. To leave a trial out of the scoring, keep its row and set valid to 0."
+        )
     if not all("complete" in sheet for sheet in sheets) and lengths.nunique() > 1:
         warnings.append(
             f"Sessions have from {lengths.min()} to {lengths.max()} trials. "

@@ -82,7 +82,7 @@ def load(
     companions: Collection[str] = (),
 ) -> tuple["Trials", dict[str, bytes]]:
     """The trials and, from a study, those of its `companions` tables that have rows."""
-    from cuewave.analysis.trials import gem_trials, read_exclusions, robot_trials
+    from cuewave.analysis.trials import REHEARSAL_WARNING, gem_trials, read_exclusions, robot_trials
 
     read = robot_trials if task == "robot" else gem_trials
     listed = {subject for path in exclude for subject in read_exclusions(path)} if exclude else None
@@ -101,8 +101,7 @@ def load(
         raise Refusal(f'The study "{name}" has no {task} trials {remedy}.')
     trials = read(tables.pop(table), exclude=listed, include=include)
     if rehearsal:
-        warning = f"This is a rehearsal of {name}: pilots and simulated people, not real data."
-        trials = replace(trials, warnings=(warning, *trials.warnings))
+        trials = replace(trials, warnings=(REHEARSAL_WARNING, *trials.warnings))
     return trials, tables
 
 
