@@ -137,7 +137,7 @@ const TUNNEL =
     ),
   );
 
-const PILLAR =
+export const PILLAR =
   box(150, 110, 84, 420, "#3d4b53") +
   box(150, 110, 9, 420, DARK) +
   box(225, 110, 9, 420, "#4d5d65") +
@@ -147,7 +147,7 @@ const PILLAR =
   shape(disc(192, 330, 46), "#3d4b53") +
   shape(disc(192, 330, 39), DARK);
 
-/** What the robots pass behind. */
+/** The scanner, and the tunnels that robots come from and go to. */
 export const MACHINES =
   mirrored(TUNNEL, PILLAR, line("M120 40V-900", STEEL, 14)) +
   box(-246, 30, 492, 108, "#3d4b53", 30) +

@@ -34,6 +34,7 @@ export function lamps(light: Light, domain: Domain): string {
   const ink = light === "yellow" || light === "neutral" ? dark : "#fff";
   const sign = domain ? group(`data-sign="${domain}"`, shape(SIGNS[domain], ink)) : "";
   return (
+    box(-120, 136, 240, 12, "#26333a", 5) +
     line("M-104 144h208", colour, 7) +
     mirrored(line("M192 168v104M192 388v104", colour, 10), shape(disc(192, 330, 36), colour), sign)
   );

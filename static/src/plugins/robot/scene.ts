@@ -1,9 +1,9 @@
 import "./robot.css";
 import { html } from "../../runner/dom";
-import { BELT, HALL, MACHINES, RIDE } from "./factory-art";
+import { BELT, HALL, MACHINES, PILLAR, RIDE } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
 import { beam, type Domain, type Light, lamps, readout } from "./scanner-light";
-import { type Bounds, drawing } from "./svg";
+import { type Bounds, drawing, mirrored } from "./svg";
 
 export interface Cue {
   symbol: string;
@@ -38,8 +38,8 @@ const ONE_ROBOT: Bounds = [-136, 150, 272, 318];
 
 /** The factory as the task shows it: a stack of drawings, which frames only slide and fade. */
 export class Scene {
-  private readonly beam = layer("beam", [-155, 134, 310, 333]);
-  private readonly belt = layer("belt", [-460, 466, 920, 54], BELT);
+  private readonly beam = layer("beam", [-155, 138, 310, 329]);
+  private readonly belt = layer("belt", [-452, 466, 904, 54], BELT);
   private readonly leaving = layer("leaving", ONE_ROBOT, ROBOT);
   private readonly arriving = layer("arriving", ONE_ROBOT, ROBOT);
   private readonly lamps = layer("lamps", [-230, 138, 460, 362]);
@@ -52,12 +52,12 @@ export class Scene {
     html(
       "div",
       { class: "robot-world" },
-      layer("hall", EVERYTHING, HALL),
+      layer("hall", EVERYTHING, HALL + MACHINES),
       this.belt,
       this.beam,
-      this.leaving,
-      this.arriving,
-      layer("machines", EVERYTHING, MACHINES),
+      html("div", { class: "robot-lane" }, this.leaving, this.arriving),
+      layer("pillar", [140, 138, 104, 414], PILLAR),
+      layer("pillar", [-244, 138, 104, 414], mirrored(PILLAR)),
       this.lamps,
       this.symbol,
       this.points,
