@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -42,6 +43,29 @@ def serve_in_thread(app, port=0, **options):
     finally:
         server.shutdown()
         thread.join()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running(command, port, **options):
+    """Another program's server, from when it listens until the block ends."""
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            command, stdout=log, stderr=log, start_new_session=True, **options
+        )
+        try:
+            wait_until(lambda: process.poll() is not None or _listens(port))
+            log.seek(0)
+            assert process.poll() is None, log.read().decode()
+            yield log
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
 def environment_for(settings, **more):

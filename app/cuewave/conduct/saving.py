@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -80,38 +80,37 @@ _SESSION_AND_TRIALS = (
 
 def save(lab: Lab, sent: Save) -> bool:
     """All of it is committed, or none. Says whether the page that sent it is still the live one."""
+    store = partial(_store, lab, sent, lab.clock())
     try:
-        return _save(lab, sent)
+        return lab.db.write_together(store)
     except IntegrityError:
         # The person's data were deleted between our read and our write. Now the read will show it.
-        return _save(lab, sent)
+        return lab.db.write_together(store)
 
 
-def _save(lab: Lab, sent: Save) -> bool:
-    now = lab.clock()
+def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
     numbers = [response.seq for response in sent.responses] or [0]
-    with lab.db.writing() as connection:
-        bounds = {"token": sent.token, "first": min(numbers), "last": max(numbers)}
-        found = connection.execute(_SESSION_AND_TRIALS, bounds).all()
-        if not found:
-            raise NotFound(NO_SUCH_SESSION)
-        session = found[0]
-        active = session.status == "active" and not session.voided_at
-        if not active and _data_were_deleted(connection, session.id):
-            return False
+    bounds = {"token": sent.token, "first": min(numbers), "last": max(numbers)}
+    found = connection.execute(_SESSION_AND_TRIALS, bounds).all()
+    if not found:
+        raise NotFound(NO_SUCH_SESSION)
+    session = found[0]
+    active = session.status == "active" and not session.voided_at
+    if not active and _data_were_deleted(connection, session.id):
+        return False
 
-        parts = lab.version(connection, session.study_id, session.version).parts
-        trials = {row.seq: row for row in found}
-        writes = _Writes(session, now, active)
-        for response in sent.responses:
-            if response.seq not in trials:
-                raise Refusal(f"Trial {response.seq} was never issued in this session.")
-            trial = trials[response.seq]
-            writes.add_response(response, trial, parts[trial.part])
-        for event in sent.events:
-            writes.add_event(event)
-        writes.store(lab.db, connection)
-        return active and sent.tab == session.tab
+    parts = lab.version(connection, session.study_id, session.version).parts
+    trials = {row.seq: row for row in found}
+    writes = _Writes(session, now, active)
+    for response in sent.responses:
+        if response.seq not in trials:
+            raise Refusal(f"Trial {response.seq} was never issued in this session.")
+        trial = trials[response.seq]
+        writes.add_response(response, trial, parts[trial.part])
+    for event in sent.events:
+        writes.add_event(event)
+    writes.store(lab.db, connection)
+    return active and sent.tab == session.tab
 
 
 def _data_were_deleted(connection: Connection, session_id: int) -> bool:
@@ -178,7 +177,9 @@ class _Writes:
         self, key: str, kind: str, at: datetime, seq: int | None, tab: int, detail: str
     ) -> None:
         where = {"study_id": self.session.study_id, "session_id": self.session.id, "seq": seq}
-        self.events.append(where | dict(key=key, kind=kind, at=at, tab=tab, detail=detail))  # noqa: C408
+        self.events.append(
+            where | {"key": key, "kind": kind, "at": at, "tab": tab, "detail": detail}
+        )
 
     def store(self, db: Database, connection: Connection) -> None:
         if self.responses:
@@ -189,7 +190,7 @@ class _Writes:
             connection.execute(_insert_new(db, StoredEntry), self.entries)
         if self.events:
             count = select(func.count()).where(Event.session_id == self.session.id)
-            if connection.scalar(count.where(Event.key.is_not(None))) < MAX_EVENTS_A_SESSION:  # type: ignore[operator]
+            if connection.execute(count).scalar_one() < MAX_EVENTS_A_SESSION:
                 connection.execute(_insert_new(db, Event), self.events)
         if self.active and self.now - self.session.last_seen_at >= _SEEN_EVERY:
             seen = update(Session).filter_by(id=self.session.id).values(last_seen_at=self.now)

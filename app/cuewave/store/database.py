@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError
 from cuewave.errors import Refusal
 from cuewave.store import schema
 from cuewave.store.base import Base
+from cuewave.store.group_commit import GroupCommit
 
 Transaction = orm.Session
 
@@ -29,6 +30,7 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         path = Path(f"{self.engine.url.database}.lock")
         self._writers = _WriterQueue(path) if self.is_sqlite else None
+        self.write_together = GroupCommit(self.writing)
 
     def migrate(self, revision: str = "head") -> None:
         """Safe when several processes start together: the others wait, then find nothing to do."""
