@@ -39,7 +39,7 @@ def _tidy(email: str) -> str:
 
 def _hash(password: str) -> str:
     if not SHORTEST_PASSWORD <= len(password) <= 1000:
-        raise Refusal(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+        raise Refusal(f"A password needs from {SHORTEST_PASSWORD} to 1,000 characters.")
     return _hasher.hash(password)
 
 
@@ -93,18 +93,15 @@ def _decoy_hash() -> str:
 
 
 def sign_in(lab: Lab, email: str, password: str) -> User | None:
-    """The try is counted before it is checked, so that parallel guesses gain nothing."""
+    """The try is stored, and then counted, before it is checked, so that parallel guesses gain
+    nothing. Once the limit is reached a guess writes nothing, and can't hold up any save."""
     account, now = lab.keyed_hash("sign-in", _tidy(email)), lab.clock()
-    tries = select(func.count()).select_from(SignInAttempt)
+    _check_tries(lab, account, to_come=1)
     with lab.db.write() as tx:
         tx.execute(delete(SignInAttempt).where(SignInAttempt.at <= now - THROTTLE_PERIOD))
-        if (
-            tx.scalars(tries.filter_by(account=account)).one() >= TRIES_AN_ACCOUNT
-            or tx.scalars(tries).one() >= TRIES_IN_ALL
-        ):
-            raise Throttled("There have been too many tries. Please wait five minutes.")
         tx.add(SignInAttempt(account=account, at=now))
         user = tx.scalar(select(User).filter_by(email=_tidy(email)))
+    _check_tries(lab, account, to_come=0)
     try:
         # An unknown address takes as long as a known one.
         _hasher.verify(user.password_hash if user else _decoy_hash(), password)
@@ -113,6 +110,16 @@ def sign_in(lab: Lab, email: str, password: str) -> User | None:
     with lab.db.write() as tx:
         tx.execute(delete(SignInAttempt).filter_by(account=account))
     return user
+
+
+def _check_tries(lab: Lab, account: str, to_come: int) -> None:
+    query = select(func.count().filter(SignInAttempt.account == account), func.count())
+    with lab.db.read() as tx:
+        own, everyone = tx.execute(
+            query.where(SignInAttempt.at > lab.clock() - THROTTLE_PERIOD)
+        ).one()
+    if own + to_come > TRIES_AN_ACCOUNT or everyone + to_come > TRIES_IN_ALL:
+        raise Throttled("There have been too many tries. Please wait five minutes.")
 
 
 def _digest(token: str) -> str:

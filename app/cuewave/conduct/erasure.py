@@ -88,11 +88,11 @@ def _check_settled(tx: Transaction, whose: ColumnElement[bool], who_is: str) -> 
 
 
 def _bury(lab: Lab, tx: Transaction, identities: Iterable[Identity]) -> None:
-    rows = [
-        {"study_id": each.study_id, "digest": tombstone_digest(lab, each.platform, match)}
+    keys = {
+        (each.study_id, tombstone_digest(lab, each.platform, match))
         for each in identities
-        for match in {each.match, matching_form(each.email or each.match)}
-    ]
-    if rows:
-        # Sorted, so that their order in the table does not follow the order of enrolment.
-        tx.execute(lab.db.insert_new(Tombstone), sorted(rows, key=lambda row: row["digest"]))
+        for match in (each.match, matching_form(each.email or each.match))
+    }
+    # Sorted, so that their order in the table does not follow the order of enrolment.
+    if rows := [{"study_id": study_id, "digest": digest} for study_id, digest in sorted(keys)]:
+        tx.execute(lab.db.insert_new(Tombstone), rows)

@@ -19,7 +19,7 @@ from cuewave.store.sessions import Event, IssuedTrial, Session, StoredResponse
 
 QUIET_AFTER = timedelta(minutes=10)
 ERROR_KINDS = ("error", "refused", "unreadable-response")
-_SHOWN_PLAYING = 20
+_SHOWN_PLAYING = 8
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,9 @@ def had_an_error(view: View) -> ColumnElement[bool]:
 
 
 def notices(view: View) -> list[Notice]:
-    found = [*_about_people(view), *(_about_invitations(view) if view.is_real else ())]
-    found += _about_money(view) if view.is_real else ()
+    found = list(_about_people(view))
+    if view.is_real:
+        found += [*_about_invitations(view), *_about_money(view)]
     return sorted(found, key=lambda notice: notice.level != "failed")
 
 
@@ -82,7 +83,7 @@ def _about_invitations(view: View) -> Iterator[Notice]:
     for remote in view.tx.scalars(select(ProlificWave).filter_by(study_id=view.study.id)):
         if remote.error:
             day = view.file.wave(remote.wave).day
-            text = f"Day {day}'s allow-list on Prolific is out of date: {remote.error}."
+            text = f"Day {day}'s allow-list on Prolific is out of date."
             yield Notice("failed", text, "recruitment")
     mailing = Mailing(view.lab, view.tx, view.study)
     by_hand = Counter(

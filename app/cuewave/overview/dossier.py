@@ -1,16 +1,16 @@
 """Everything about one person."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from cuewave.conduct.codes import own_code, shared_code
+from cuewave.conduct.endings import session_ending
 from cuewave.conduct.identities import identity_of
+from cuewave.conduct.ledger import UNSETTLED
 from cuewave.conduct.windows import Window, follow_up_windows
 from cuewave.overview.attention import ERROR_KINDS
-from cuewave.overview.figures import Figure, pooled
+from cuewave.overview.figures import Figure, own_figures
 from cuewave.overview.people import status_of
 from cuewave.overview.view import View
 from cuewave.parts.columns import Column
@@ -39,8 +39,8 @@ class Visit:
     answers: dict[str, int]
     """How many responses each part has, in the order played."""
     minutes: float | None
-    codes: tuple[str | None, str] | None
-    """The wave's and the session's own, once it is finished."""
+    code: str | None
+    """As the person's last page gives it, once the session is finished."""
     verdicts: Sequence[Verdict]
     measures: Sequence[Measured]
     event_counts: dict[str, int]
@@ -59,14 +59,20 @@ class Dossier:
     figures: Sequence[Figure]
     history: Sequence[AuditEntry]
 
+    @property
+    def owed(self) -> list[LedgerRow]:
+        return [row for row in self.ledger if row.state in UNSETTLED]
+
+    @property
+    def paid(self) -> list[LedgerRow]:
+        return [row for row in self.ledger if row.state == "paid"]
+
 
 def dossier(view: View, person: Participant, *, with_identity: bool) -> Dossier:
     tx, identity = view.tx, identity_of(view.tx, person)
     sessions = tx.scalars(select(Session).filter_by(participant_id=person.id).order_by(Session.id))
     rows = select(LedgerRow).filter_by(participant_id=person.id).order_by(LedgerRow.id)
     ledger = tx.scalars(rows).all()
-    charts = select(Session.day, PartRun.charts).join(PartRun)
-    charts = charts.where(Session.participant_id == person.id, Session.voided_at.is_(None))
     invitations = select(Invitation).filter_by(identity_id=identity.id if identity else None)
     history = select(AuditEntry).filter_by(study=view.study.name, subject=person.subject)
     return Dossier(
@@ -76,7 +82,7 @@ def dossier(view: View, person: Participant, *, with_identity: bool) -> Dossier:
         [] if person.imported else follow_up_windows(tx, view.file, person),
         tx.scalars(invitations.order_by(Invitation.id)).all(),
         ledger,
-        pooled(tx.execute(charts)),
+        own_figures(view, person),
         tx.scalars(history.order_by(AuditEntry.id)).all(),
     )
 
@@ -87,20 +93,18 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
     answered = dict(tx.execute(counts.group_by(StoredResponse.part)).all())
     runs = select(PartRun.name, PartRun.measures).filter_by(session_id=session.id)
     measured = dict(tx.execute(runs).all())
-    events = tx.scalars(select(Event).filter_by(session_id=session.id).order_by(Event.at)).all()
+    kinds = select(Event.kind, func.count()).filter_by(session_id=session.id).group_by(Event.kind)
+    notable = select(Event).filter_by(session_id=session.id).where(Event.kind.in_(_NOTABLE_EVENTS))
     verdicts = tx.scalars(select(Verdict).filter_by(session_id=session.id))
     end = session.finished_at or session.last_seen_at
     imported = session.participant.imported
-    codes = None
-    if session.status == "finished" and not imported and view.is_real:
-        wave_code = shared_code(view.study, view.file.wave(session.wave), "finished")
-        codes = (wave_code, own_code(view.study, session.id))
+    ending = session_ending(view.lab, tx, session) if session.status == "finished" else None
     return Visit(
         session,
         status_of(session, view.now),
         {name: answered[name] for name in session.plan if name in answered},
         None if imported else (end - session.started_at).total_seconds() / 60,
-        codes,
+        ending.handback.code if ending and ending.handback else None,
         sorted(verdicts, key=lambda verdict: (verdict.outcome != "failed", verdict.rule)),
         [
             Measured(name, column, values[column.name], file.parts[name].measured_by_browser)
@@ -109,7 +113,7 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
             for column in file.parts[name].measure_columns()
             if values.get(column.name) is not None
         ],
-        dict(Counter(event.kind for event in events)),
-        [event for event in events if event.kind in _NOTABLE_EVENTS][:_MOST_EVENTS],
+        dict(tx.execute(kinds.order_by(Event.kind)).all()),
+        tx.scalars(notable.order_by(Event.at, Event.id).limit(_MOST_EVENTS)).all(),
         [row for row in ledger if row.session_id == session.id and row.state != "written-off"],
     )

@@ -1,12 +1,12 @@
 """The dashboard's figures: what each part stored about each session, pooled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from math import ceil, floor
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from cuewave.overview.view import View, is_included
 from cuewave.parts.base import Json
@@ -14,6 +14,9 @@ from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
 
 _MOST_BINS = 15
+
+Points = list[tuple[float, float]]
+Values = tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
@@ -24,60 +27,68 @@ class Figure:
     x_label: str
     y_label: str
     style: str
-    series: dict[str, list[tuple[float, float]]]
+    series: dict[str, Points]
     x_range: tuple[float, float]
     y_top: float
 
 
+@dataclass
+class _Pool:
+    first: Json
+    sessions: int = 0
+    values: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
+
+
 def study_figures(view: View) -> list[Figure]:
+    return _figures(view, is_included(), with_dropped_parts=False)
+
+
+def own_figures(view: View, person: Participant) -> list[Figure]:
+    return _figures(view, Session.participant_id == person.id, with_dropped_parts=True)
+
+
+def _figures(view: View, chosen: ColumnElement[bool], *, with_dropped_parts: bool) -> list[Figure]:
     query = (
-        select(Session.day, PartRun.charts)
-        .join(Session, Session.id == PartRun.session_id)
+        select(Session.day, Session.dropped_parts, PartRun.name, PartRun.charts)
+        .join(PartRun)
         .join(Participant)
-        .where(view.sessions, is_included(), PartRun.charts.is_not(None))
+        .where(view.sessions, chosen, PartRun.charts.is_not(None))
     )
-    return pooled(view.tx.connection().execute(query))
+    pools: dict[tuple[str, int], _Pool] = {}
+    for day, dropped_parts, part, charts in view.tx.connection().execute(query):
+        if part in dropped_parts and not with_dropped_parts:
+            continue
+        for chart in charts or ():
+            key = chart["title"], day
+            pool = pools.get(key) or pools.setdefault(key, _Pool(chart))
+            pool.sessions += 1
+            for name, values in chart["series"].items():
+                # The garbage collector stops tracking a tuple of numbers, unlike a list.
+                pool.values[name].append(tuple(values))
+    return [_figure(day, pools[title, day]) for title, day in sorted(pools)]
 
 
-def pooled(stored: Iterable[Sequence[object]]) -> list[Figure]:
-    """From rows of a day and the charts of one run of a part."""
-    groups: dict[tuple[str, int], list[Json]] = defaultdict(list)
-    for day, charts in stored:
-        assert isinstance(day, int)
-        for chart in charts if isinstance(charts, list) else ():
-            groups[chart["title"], day].append(chart)
-    return [_figure(day, charts) for (_, day), charts in sorted(groups.items())]
-
-
-def _figure(day: int, charts: Sequence[Json]) -> Figure:
-    first = charts[0]
-    values: dict[str, list[list[float | None]]] = defaultdict(list)
-    for chart in charts:
-        for name, points in chart["series"].items():
-            values[name].append(points)
-    if first["style"] == "curve":
-        series = {name: _mean_curve(curves) for name, curves in values.items()}
+def _figure(day: int, pool: _Pool) -> Figure:
+    chart = pool.first
+    if chart["style"] == "curve":
+        series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
     else:
-        series = _histograms(values)
+        series = _histograms(pool.values)
     xs = [x for points in series.values() for x, _ in points] or [0, 1]
     top = max((y for points in series.values() for _, y in points), default=1)
+    # An even top keeps the middle tick of a count whole.
+    y_top = 1 if top <= 1 and chart["style"] == "curve" else 2 * max(1, ceil(top / 2))
+    labels = (chart["x_label"], chart["y_label"], chart["style"])
     x_range = (min(xs), max(*xs, min(xs) + 1))
-    labels = (first["x_label"], first["y_label"], first["style"])
-    return Figure(first["title"], day, len(charts), *labels, series, x_range, max(1, ceil(top)))
+    return Figure(chart["title"], day, pool.sessions, *labels, series, x_range, y_top)
 
 
-def _mean_curve(curves: Sequence[Sequence[float | None]]) -> list[tuple[float, float]]:
-    columns = enumerate(zip_longest(*curves), 1)
-    return [
-        (x, sum(filter(None, column)) / known)
-        for x, column in columns
-        if (known := len(column) - column.count(None))
-    ]
+def _mean_curve(curves: Iterable[Values]) -> Points:
+    known = ([value for value in column if value is not None] for column in zip_longest(*curves))
+    return [(x, sum(column) / len(column)) for x, column in enumerate(known, 1) if column]
 
 
-def _histograms(
-    values: dict[str, list[list[float | None]]],
-) -> dict[str, list[tuple[float, float]]]:
+def _histograms(values: dict[str, list[Values]]) -> dict[str, Points]:
     flat = {
         name: [value for each in lists for value in each if value is not None]
         for name, lists in values.items()

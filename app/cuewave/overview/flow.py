@@ -1,113 +1,109 @@
-"""How many people have come how far, and why some were left out."""
+"""How many people have come how far."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import func, select
 
 from cuewave.overview.view import View, is_included
-from cuewave.store.people import Participant
-from cuewave.store.sessions import Event, Session, Verdict
+from cuewave.store.people import Extension, Participant
+from cuewave.store.sessions import Event, Session
+
+
+@dataclass
+class Retention:
+    """Of the people who finished day 0 and are not excluded."""
+
+    due: int = 0
+    """Their window has opened."""
+    returned: int = 0
+    still_open: int = 0
+    """Due and not finished, with time left."""
+    opening_this_week: int = 0
 
 
 @dataclass(frozen=True)
 class WaveCount:
     day: int
-    started: int
-    consented: int
-    finished: int
-    included: int
-    invited: int | None
-    """For a follow-up, the included people whose window has opened, or who have come."""
-    returned: int
-    """Those of them who finished it."""
-    opening_this_week: int
+    retention: Retention | None
+    """None for day 0."""
+    started: int = 0
+    consented: int = 0
+    finished: int = 0
+    included: int = 0
+    excluded: int = 0
+    """Finishers whose person is excluded."""
+    deleted: int = 0
+    """Other finishers who have had their answers deleted."""
+
+    @property
+    def dropped(self) -> int:
+        """Finishers who stay in the study, but whose session a rule leaves out."""
+        return self.finished - self.included - self.excluded - self.deleted
 
 
 def wave_counts(view: View) -> list[WaveCount]:
+    """Someone whose session was voided has still arrived, and has not finished."""
     people = func.count(Session.participant_id.distinct())
-    finished = Session.status == "finished"
-    eligible = ~Participant.excluded & Participant.anchor_at.is_not(None)
+    finished = (Session.status == "finished") & Session.voided_at.is_(None)
+    consented = Session.consented_at.is_not(None) | Participant.imported | finished
+    left_out = (Participant.excluded, ~Participant.excluded & Participant.data_deleted)
     query = (
-        select(Session.wave, people, people.filter(Session.consented_at.is_not(None) | finished))
-        .add_columns(func.count().filter(finished), func.count().filter(is_included()))
-        .add_columns(func.count().filter(finished & eligible))
+        select(Session.wave, people, people.filter(consented), func.count().filter(finished))
+        .add_columns(func.count().filter(is_included()))
+        .add_columns(*(func.count().filter(finished & why) for why in left_out))
         .join(Participant)
-        .where(view.sessions)
+        .where(view.people)
         .group_by(Session.wave)
     )
     reached = {wave: counts for wave, *counts in view.tx.execute(query)}
-    anchors = view.tx.execute(
-        select(
-            Participant.anchor_at, Participant.imported, Participant.withdrawn_at.is_(None)
-        ).where(view.people, eligible)
-    ).all()
+    retention = _retention(view)
+    return [
+        WaveCount(wave.day, retention.get(position), *reached.get(position, ()))
+        for position, wave in enumerate(view.file.waves, 1)
+    ]
 
-    counts = []
-    for position, wave in enumerate(view.file.waves, 1):
-        started, consented, done, included, returned = reached.get(position, (0, 0, 0, 0, 0))
+
+def _retention(view: View) -> dict[int, Retention]:
+    read = view.tx.connection().execute
+    eligible = view.people & ~Participant.excluded & Participant.anchor_at.is_not(None)
+    columns = (Participant.id, Participant.anchor_at, Participant.imported)
+    people = read(select(*columns, Participant.withdrawn_at.is_(None)).where(eligible)).all()
+    imported = {person_id for person_id, _, was_imported, _ in people if was_imported}
+    returned, extended = defaultdict(set), defaultdict(set)
+    finishes = select(Session.wave, Session.participant_id).filter_by(status="finished")
+    for position, person_id in read(finishes.where(view.sessions, Session.wave > 1)).all():
+        returned[position].add(person_id)
+    extensions = select(Extension.wave, Extension.participant_id).join(Participant)
+    for position, person_id in read(extensions.where(eligible, Extension.closes_at > view.now)):
+        extended[position].add(person_id)
+
+    running, counts = view.study.state != "closed", {}
+    for position, wave in enumerate(view.file.waves[1:], 2):
+        count = counts[position] = Retention()
         opened_by = view.now - timedelta(days=wave.day)
+        closed_by = opened_by - timedelta(hours=wave.window_hours)
         week_on = opened_by + timedelta(days=7)
         # Imported people have no dates, so a wave counts as held for them once it has data.
-        opened = sum(bool(done) if imported else at <= opened_by for at, imported, _ in anchors)
-        soon = sum(
-            stays and not imported and opened_by < at <= week_on for at, imported, stays in anchors
-        )
-        invited = max(opened, returned) if position > 1 else None
-        counts.append(
-            WaveCount(wave.day, started, consented, done, included, invited, returned, soon)
-        )
+        held = not imported.isdisjoint(returned[position])
+        for person_id, anchor_at, was_imported, stays in people:
+            if person_id in returned[position]:
+                count.due += 1
+                count.returned += 1
+            elif was_imported or anchor_at is None:
+                count.due += held
+            elif anchor_at <= opened_by:
+                count.due += 1
+                has_time = anchor_at > closed_by or person_id in extended[position]
+                count.still_open += running and stays and has_time
+            else:
+                count.opening_this_week += running and stays and anchor_at <= week_on
     return counts
-
-
-@dataclass(frozen=True)
-class RuleCount:
-    name: str
-    meaning: str
-    effect: str
-    failed: int
-    """People for a rule that excludes, and sessions for any other."""
-    alone: int | None
-    """Of those, how many no other rule excludes."""
-
-
-@dataclass(frozen=True)
-class Exclusions:
-    people: int
-    rules: Sequence[RuleCount]
-    combinations: Sequence[tuple[list[str], int]]
-
-
-def exclusions(view: View) -> Exclusions:
-    by_reasons = select(Participant.reasons, func.count()).group_by(Participant.reasons)
-    found = view.tx.execute(by_reasons.where(view.people, Participant.excluded))
-    combinations = sorted(((text.split(";"), n) for text, n in found), key=lambda row: -row[1])
-    failed: Counter[str] = Counter()
-    for reasons, count in combinations:
-        failed.update(dict.fromkeys(reasons, count))
-    alone = {reasons[0]: count for reasons, count in combinations if len(reasons) == 1}
-    others = (
-        select(Verdict.rule, func.count())
-        .join(Session)
-        .where(view.sessions, Verdict.outcome == "failed", Verdict.effect != "exclude")
-        .group_by(Verdict.rule)
-    )
-    sessions = dict(view.tx.execute(others).all())
-    rules = [
-        RuleCount(rule.name, rule.meaning, rule.effect, failed[rule.name], alone.get(rule.name, 0))
-        if rule.effect == "exclude"
-        else RuleCount(rule.name, rule.meaning, rule.effect, sessions.get(rule.name, 0), None)
-        for rule in view.file.rules_in_force
-    ]
-    if by_hand := failed["researcher"]:
-        only = alone.get("researcher", 0)
-        rules.append(RuleCount("researcher", "Excluded by you", "exclude", by_hand, only))
-    return Exclusions(sum(count for _, count in combinations), rules, combinations)
 
 
 def turned_away(view: View) -> dict[str, int]:
     """Clicks, not people: nothing identifies someone who was not let in."""
-    query = select(Event.detail, func.count()).filter_by(study_id=view.study.id, kind="turned-away")
-    return dict(view.tx.execute(query.group_by(Event.detail)).all()) if view.is_real else {}
+    query = select(Event.detail, func.count()).filter_by(study_id=view.study.id, session_id=None)
+    query = query.filter_by(kind="turned-away").group_by(Event.detail).order_by(Event.detail)
+    return dict(view.tx.execute(query).all()) if view.is_real else {}

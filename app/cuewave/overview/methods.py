@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, median, stdev
+from math import sqrt
+from statistics import fmean, median
 
 from sqlalchemy import func, select
 
 from cuewave.money import from_minor
-from cuewave.overview.flow import Exclusions, WaveCount, exclusions, wave_counts
+from cuewave.overview.exclusions import Exclusions, exclusions
+from cuewave.overview.flow import WaveCount, wave_counts
 from cuewave.overview.view import View, is_included
 from cuewave.parts.form import Form
 from cuewave.store.payments import LedgerRow
@@ -29,8 +31,10 @@ class Spread:
 def spread(values: Sequence[float]) -> Spread | None:
     if not values:
         return None
-    sd = stdev(values) if len(values) > 1 else None
-    return Spread(len(values), fmean(values), sd, median(values), min(values), max(values))
+    n, mean = len(values), fmean(values)
+    # `statistics.stdev` works in exact fractions, which is ten times as slow.
+    sd = sqrt(sum((value - mean) ** 2 for value in values) / (n - 1)) if n > 1 else None
+    return Spread(n, mean, sd, median(values), min(values), max(values))
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class WaveFigures:
 @dataclass(frozen=True)
 class Described:
     label: str
+    answered: int
     spread: Spread | None
     counts: Sequence[tuple[str, int]]
 
@@ -66,21 +71,21 @@ def methods(view: View) -> Methods:
         LedgerRow.currency == view.file.pay.currency,
     )
     query = (
-        select(Session.day, Session.started_at, Session.finished_at, Participant.anchor_at)
+        select(Session.wave, Session.started_at, Session.finished_at, Participant.anchor_at)
         .add_columns(paid.scalar_subquery())
         .join(Participant)
         .where(view.sessions, is_included(), ~Participant.imported)
     )
     unit = float(from_minor(1, view.file.pay.currency))
     days, minutes, pay = defaultdict(list), defaultdict(list), defaultdict(list)
-    for day, started_at, finished_at, anchor_at, total in view.tx.connection().execute(query):
-        if day and anchor_at:
-            days[day].append((started_at - anchor_at).total_seconds() / 86_400)
-        minutes[day].append(((finished_at or started_at) - started_at).total_seconds() / 60)
-        pay[day].append((total or 0) * unit)
+    for wave, started_at, finished_at, anchor_at, total in view.tx.connection().execute(query):
+        if wave > 1 and anchor_at:
+            days[wave].append((started_at - anchor_at).total_seconds() / 86_400)
+        minutes[wave].append(((finished_at or started_at) - started_at).total_seconds() / 60)
+        pay[wave].append((total or 0) * unit)
     waves = [
-        WaveFigures(count, *(spread(each[count.day]) for each in (days, minutes, pay)))
-        for count in wave_counts(view)
+        WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
+        for wave, count in enumerate(wave_counts(view), 1)
     ]
     left = select(
         func.count(Participant.withdrawn_at), func.count().filter(Participant.data_deleted)
@@ -97,17 +102,26 @@ def _demographics(view: View) -> list[Described]:
         if not isinstance(form, Form) or not form.measure_columns():
             continue
         query = (
-            select(PartRun.measures)
+            select(PartRun.measures, Session.dropped_parts)
+            .select_from(PartRun)
             .join(Session)
             .join(Participant)
             .where(view.sessions, is_included(), Session.wave == 1, PartRun.name == name)
         )
-        answers = [each for each in view.tx.scalars(query) if each]
+        found = view.tx.connection().execute(query)
+        answers = [each for each, dropped_parts in found if each and name not in dropped_parts]
         for column in form.measure_columns():
             values = [each[column.name] for each in answers if each.get(column.name) is not None]
             if values and column.holds == "number":
-                described.append(Described(column.meaning, spread(values), ()))
+                described.append(Described(column.meaning, len(values), spread(values), ()))
             elif values:
-                options = Counter(option for value in values for option in value.split(";"))
-                described.append(Described(column.meaning, None, options.most_common()))
+                counts = _tally(form, column.name, values)
+                described.append(Described(column.meaning, len(values), None, counts))
     return described
+
+
+def _tally(form: Form, name: str, values: Sequence[str]) -> list[tuple[str, int]]:
+    """Ticked boxes are stored joined by semicolons, but one choice may hold a semicolon too."""
+    if any(each.name == name and each.type == "checkboxes" for each in form.questions):
+        values = [option for value in values for option in value.split(";")]
+    return sorted(Counter(values).items(), key=lambda pair: (-pair[1], pair[0]))

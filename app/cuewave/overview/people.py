@@ -7,9 +7,11 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select, true
 
+from cuewave.conduct.identities import has_tombstone
 from cuewave.overview.attention import had_an_error, is_stuck
 from cuewave.overview.view import View
 from cuewave.platforms.base import matching_form
+from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Session, Verdict
 
@@ -18,6 +20,10 @@ PAGE_SIZE = 50
 
 def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     return Participant.id.in_(select(Session.participant_id).where(condition))
+
+
+def _kept() -> ColumnElement[bool]:
+    return ~Participant.excluded & ~Participant.data_deleted & Participant.anchor_at.is_not(None)
 
 
 def _flagged(view: View) -> ColumnElement[bool]:
@@ -29,10 +35,7 @@ def _flagged(view: View) -> ColumnElement[bool]:
 
 FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
     "all": ("Everyone", lambda view: true()),
-    "included": (
-        "Included",
-        lambda view: ~Participant.excluded & Participant.anchor_at.is_not(None),
-    ),
+    "included": ("Included", lambda view: _kept()),
     "excluded": ("Excluded", lambda view: Participant.excluded.is_(True)),
     "flagged": ("Flagged", _flagged),
     "unfinished": ("Day 0 unfinished", lambda view: Participant.anchor_at.is_(None)),
@@ -46,7 +49,7 @@ FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
 class Listed:
     person: Participant
     statuses: dict[int, str]
-    """By wave."""
+    """By day."""
     flags: list[str]
 
 
@@ -64,24 +67,38 @@ def list_people(view: View, show: str, page: int) -> tuple[int, Sequence[Listed]
     theirs = Session.participant_id.in_([person.id for person in people])
     statuses: dict[int, dict[int, str]] = defaultdict(dict)
     for session in view.tx.scalars(select(Session).where(theirs).order_by(Session.id)):
-        statuses[session.participant_id][session.wave] = status_of(session, view.now)
+        statuses[session.participant_id][session.day] = status_of(session, view.now)
     failures = select(Session.participant_id, Verdict.rule).join(Verdict).distinct()
     failures = failures.where(theirs, Session.voided_at.is_(None), Verdict.outcome == "failed")
     flags = defaultdict(list)
     for person_id, rule in view.tx.execute(failures.where(Verdict.effect != "exclude")):
         flags[person_id].append(rule)
-    return total, [Listed(person, statuses[person.id], flags[person.id]) for person in people]
+    return total, [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
+
+
+def _as_matched(typed: str) -> set[str]:
+    # Prolific's messages come from an address that begins with the ID.
+    return {matching_form(typed), matching_form(typed).removesuffix("@email.prolific.com")}
 
 
 def look_up(view: View, typed: str, *, by_identity: bool) -> Sequence[str]:
     """The subjects that a subject code, platform ID or e-mail address may mean."""
     text = matching_form(typed)
-    matches = func.lower(Participant.subject) == text
+    matches: ColumnElement[bool] = func.lower(Participant.subject).in_(
+        {text, typed.strip().lower()}
+    )
     if by_identity:
-        # Prolific's messages come from an address that begins with the ID.
-        ids = {text, text.removesuffix("@email.prolific.com")}
-        known = select(Identity.participant_id).filter_by(study_id=view.study.id)
-        known = known.where(Identity.match.in_(ids) | (func.lower(Identity.email) == text))
+        named = Identity.match.in_(_as_matched(typed)) | (func.lower(Identity.email) == text)
+        known = select(Identity.participant_id).filter_by(study_id=view.study.id).where(named)
         matches |= Participant.id.in_(known)
-    query = select(Participant.subject).filter_by(study_id=view.study.id)
+    query = select(Participant.subject).filter_by(study_id=view.study.id).order_by(Participant.id)
     return view.tx.scalars(query.where(matches)).all()
+
+
+def was_forgotten(view: View, typed: str) -> bool:
+    """Whether this ID was erased or unlinked."""
+    return any(
+        has_tombstone(view.lab, view.tx, [view.study.name], platform, match)
+        for platform in PLATFORMS
+        for match in _as_matched(typed)
+    )

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -31,18 +33,15 @@ def part_rows(scope: Scope, table: Table) -> Contents:
 def _chunks(scope: Scope, table: Table) -> Iterator[Sequence[Sequence[Any]]]:
     names = [column.name for column in table.columns]
     connection = scope.tx.connection()
-    for batch in scope.batches(scope.sessions(Session.dropped_parts)):
-        for session in batch:
-            stored = connection.execute(_ROWS_OF_A_SESSION, {"id": session.id, "name": table.name})
-            whose = (guarded(session.subject), session.wave)
-            kept, dropped = standing(session), standing(session, part_dropped=True)
-            dropped_parts = session.dropped_parts
-            chunk = []
-            for part, text in stored.all():
-                if part in dropped_parts and scope.selection.included_only:
-                    continue
-                after = dropped if part in dropped_parts else kept
-                convert = cells if _MAY_NEED_CONVERTING.search(text) else iter
-                for row in orjson.loads(text):
-                    chunk.append((*whose, *convert(map(row.get, names)), *after))
-            yield chunk
+    for session in chain.from_iterable(scope.batches(scope.sessions(Session.dropped_parts))):
+        stored = connection.execute(_ROWS_OF_A_SESSION, {"id": session.id, "name": table.name})
+        whose = (guarded(session.subject), session.wave)
+        for part, responses in groupby(stored.all(), itemgetter(0)):
+            dropped = part in session.dropped_parts
+            if dropped and scope.selection.included_only:
+                continue
+            text = f"[{','.join(map(itemgetter(1), responses))}]"
+            convert = cells if _MAY_NEED_CONVERTING.search(text) else iter
+            after = standing(session, part_dropped=dropped)
+            rows = chain.from_iterable(orjson.loads(text))
+            yield [(*whose, *convert(map(row.get, names)), *after) for row in rows]

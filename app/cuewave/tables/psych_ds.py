@@ -2,9 +2,10 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import tomlkit
@@ -75,8 +76,11 @@ def _description(scope: Scope, tables: Sequence[Table]) -> str:
 
 
 def _design(text: str) -> str:
-    """The study file, less what would let a reader claim pay or credit."""
-    study: Any = tomlkit.parse(text)
+    """The study file, less what would let a reader claim pay or credit, and less Prolific's
+    allow-lists and block-lists, which hold IDs. It is written afresh, without anyone's comments."""
+    study = tomllib.loads(text)
+    if filters := study.get("prolific", {}).get("filters"):
+        filters[:] = [each for each in filters if "list" not in str(each.get("filter_id"))]
     for wave in study["waves"]:
         for key in _WAVE_SECRETS:
             wave.pop(key, None)

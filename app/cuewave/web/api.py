@@ -1,5 +1,6 @@
 """Downloads, for a signed-in researcher or a script with a token."""
 
+import re
 from dataclasses import replace
 from io import BytesIO
 from tempfile import TemporaryFile
@@ -44,6 +45,8 @@ def _selection() -> Selection:
     """A mistyped filter is refused, as ignoring it would hand over the wrong rows."""
     if unknown := request.args.keys() - {"day", "included", "rehearsal"}:
         raise Refusal(f'There is no filter "{min(unknown)}". Use day, included or rehearsal.')
+    if any(len(values) > 1 for values in request.args.listvalues()):
+        raise Refusal("Give each filter once. For several waves, leave day out.")
     day = request.args.get("day", "")
     switches = [
         _SWITCHES.get(request.args.get(key, "").lower()) for key in ("rehearsal", "included")
@@ -57,7 +60,8 @@ def _send(file: IO[bytes], name: str, what: str, mimetype: str) -> Response:
     """Written in full first, so that its length is sent and a cut-off download shows as one."""
     size = file.tell()
     file.seek(0)
-    label = f"{name}-rehearsal" if _selection().rehearsal else name
+    # A filtered file says so in its name, so that it can't pass for the whole table.
+    label = re.sub(r"\W+", "-", f"{name}{_selection()}")
     response = send_file(file, mimetype, as_attachment=True, download_name=f"{label}-{what}")
     response.content_length = size
     response.headers["Cache-Control"] = "no-store"
@@ -92,9 +96,9 @@ def report(name: str, task: str) -> Response:
 
     if task not in reports.TABLES:
         abort(404, f"There are reports for {' and '.join(reports.TABLES)}.")
-    tables = tables_as_csv(g.lab, name, reports.TABLES[task], _selection())
-    file = BytesIO()
-    file.write(reports.report_of(task, tables).html().encode())
+    selection, file = _selection(), BytesIO()
+    tables = tables_as_csv(g.lab, name, reports.TABLES[task], selection)
+    file.write(reports.report_of(task, tables, rehearsal=selection.rehearsal).html().encode())
     with g.lab.db.write() as tx:
         audit.record(g.lab, tx, f"exported the {task} report", find_study(tx, name))
     return _send(file, name, f"{task}-report.html", "text/html")

@@ -1,7 +1,10 @@
 import "htmx.org";
 import "../admin/layout.css";
 import "../admin/controls.css";
+import "../admin/status.css";
+import "../admin/tables.css";
 import "../admin/data.css";
+import "../admin/charts.css";
 import { enhanceEditor } from "../admin/editor";
 
 /** On a phone each row is stacked, and every cell shows its column's heading. */

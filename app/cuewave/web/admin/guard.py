@@ -23,6 +23,7 @@ from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from flask_wtf import CSRFProtect
+from flask_wtf.csrf import CSRFError
 from sqlalchemy import select
 
 from cuewave.conduct.accounts import OWNER
@@ -33,6 +34,7 @@ from cuewave.web.context import current_lab
 from cuewave.web.failures import refused
 
 MAX_UPLOAD_BYTES = MAX_FOLDER_BYTES
+_LONGEST_MESSAGE = 1200
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
 
@@ -92,6 +94,8 @@ def set_up_sign_in(app: Flask) -> None:
         SESSION_COOKIE_NAME="cuewave",
         SESSION_COOKIE_SAMESITE="Lax",
         PERMANENT_SESSION_LIFETIME=timedelta(hours=12),
+        # Or a page that refreshes itself would keep a sign-in alive, and could undo a sign-out.
+        SESSION_REFRESH_EACH_REQUEST=False,
         # It keeps a hash of the IP address, and signs out anyone whose address changes.
         SESSION_PROTECTION=None,
         WTF_CSRF_CHECK_DEFAULT=False,
@@ -119,7 +123,10 @@ def _check_access() -> ResponseReturnValue | None:
     if g.is_owner:
         request.max_content_length = MAX_UPLOAD_BYTES
         request.max_form_memory_size = 8 * 2**20
-    current_app.extensions["csrf"].protect()
+    try:
+        current_app.extensions["csrf"].protect()
+    except CSRFError:
+        abort(400, "That form has expired, so nothing was changed. Reload its page and try again.")
     if any("\0" in value for value in request.values.values()):
         abort(400, "The form holds a NUL character, which is not text.")
     g.lab = replace(current_lab(), actor=g.user.email if g.user else "")
@@ -131,7 +138,8 @@ def _explain(refusal: Refusal) -> ResponseReturnValue:
     """A change that is refused leads back to the page that asked for it."""
     if request.method == "GET" or (isinstance(refusal, NotFound) and not request.referrer):
         return refused(refusal)
-    flash(str(refusal), "failed")
+    # The message travels in the cookie, which a browser drops if it passes 4 KB.
+    flash(str(refusal)[:_LONGEST_MESSAGE], "failed")
     return back()
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from cuewave.conduct.studies import create_study
 from cuewave.overview import flow
 from cuewave.overview.attention import notices, playing_now
+from cuewave.overview.exclusions import exclusions
 from cuewave.overview.figures import study_figures
 from cuewave.overview.methods import methods
 from cuewave.store.people import REAL, Participant
@@ -48,7 +49,7 @@ def overview(name: str) -> str:
             notices=notices(view),
             playing=playing_now(view),
             waves=flow.wave_counts(view),
-            exclusions=flow.exclusions(view),
+            exclusions=exclusions(view),
             turned_away=flow.turned_away(view),
         )
 

@@ -1,6 +1,7 @@
 """The list of participants, one person's page, and what can be done for them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -10,16 +11,11 @@ from cuewave.conduct.erasure import erase
 from cuewave.conduct.ledger import KINDS
 from cuewave.errors import Refusal
 from cuewave.overview.dossier import dossier
-from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people, look_up
-from cuewave.store.people import REAL
+from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people, look_up, was_forgotten
+from cuewave.platforms.links import PLATFORMS
+from cuewave.store.people import REAL, REHEARSAL
 from cuewave.web.admin.guard import back, blueprint, for_analysts
-from cuewave.web.admin.pages import (
-    confirmed,
-    public_root,
-    study_page,
-    typed_number,
-    viewing,
-)
+from cuewave.web.admin.pages import confirmed, public_root, study_page, typed_number, viewing
 
 
 @blueprint.get("/studies/<name>/people")
@@ -45,6 +41,10 @@ def find_person(name: str) -> ResponseReturnValue:
     """A POST, so that the ID stays out of addresses, histories and proxies' logs."""
     with viewing(name) as view:
         subjects = look_up(view, request.form["who"], by_identity=True)
+        if not subjects and was_forgotten(view, request.form["who"]):
+            raise Refusal(
+                "That ID took part, and has since been erased or unlinked. Nothing was owed to it."
+            )
     if not subjects:
         raise Refusal(
             "Nobody with that ID has begun this study. It has no data, and is owed nothing."
@@ -57,12 +57,12 @@ def find_person(name: str) -> ResponseReturnValue:
 @blueprint.get("/studies/<name>/people/<subject>")
 @for_analysts
 def person(name: str, subject: str) -> str:
-    with viewing(name) as view:
-        cohort = find_participant(view.tx, view.study, subject).cohort
-    with viewing(name, "real" if cohort == REAL else "rehearsal") as view:
+    with viewing(name, "real") as view:
         found = find_participant(view.tx, view.study, subject)
+        view = view if found.cohort == REAL else replace(view, cohorts=REHEARSAL)
         record = dossier(view, found, with_identity=g.is_owner)
-        return study_page("person", view, dossier=record, kinds=KINDS, root=public_root())
+        labels = {"kinds": KINDS, "platforms": PLATFORMS}
+        return study_page("person", view, dossier=record, root=public_root(), **labels)
 
 
 def _wave(correction: Correction) -> int:
