@@ -76,6 +76,7 @@ def stan(folder, draws):
             f"./robot_m7 id={n} output file={n}.csv {shared} save_warmup=true".split(),
             cwd=folder,
             stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         for n in range(1, CHAINS + 1)
     ]

@@ -34,7 +34,7 @@ IN_SAMPLE = [74915, 70068, 67705, 67133, 67077, 66886, 66362]
 
 
 def show(title, table):
-    print(f"\n{title}\n{table.round(3).to_string()}")
+    print(f"\n{title}\n{table.round(4).to_string()}")
 
 
 def check_report(trials):

@@ -180,16 +180,14 @@ def sample(
                     break
                 if posterior.sampling.converged or length == budget.max_draws:
                     return posterior
+                del posterior  # before a larger one is made
     raise AssertionError("The last run always ends by returning.")
 
 
 def _gather(chains: Sequence["_Chain"], budget: Budget, accept: float, length: int) -> Posterior:
     draws = np.stack([chain.quantities()[:length] for chain in chains])
-    tables = [chain.statistics() for chain in chains]
-    diverging, energy, steps = (
-        np.stack([np.asarray(table.column(name))[: budget.warmup + length] for table in tables])
-        for name in ("diverging", "energy", "n_steps")
-    )
+    statistics = [chain.statistics(budget.warmup + length) for chain in chains]
+    diverging, energy, steps = map(np.stack, zip(*statistics, strict=True))
     diverging, energy = diverging[:, budget.warmup :], energy[:, budget.warmup :]
     diagnostics = diagnose(draws, stop_at_failure=length < budget.max_draws)
     sampling = Sampling(
@@ -286,15 +284,20 @@ class _Chain:
         self._quantities = [np.concatenate(self._quantities)]
         return self._quantities[0]
 
-    def statistics(self) -> Any:
+    def statistics(self, iterations: int) -> list[NDArray[Any]]:
+        """Divergences, energies and steps, copied so that the large table need not be kept."""
         _, (table,) = self._sampler.inspect().get_arrow_trace()
-        return table
+        names = ("diverging", "energy", "n_steps")
+        return [np.asarray(table.column(name))[:iterations].copy() for name in names]
 
     def stop(self) -> None:
         self.allow(math.inf)
         # A chain that has failed can't be cancelled, and its failure is already on its way up.
         with suppress(RuntimeError, ValueError):
             self._sampler.cancel()
+        # The callbacks refer back to this chain, so its draws would stay until a full collection.
+        self._positions, self._quantities = [], []
+        del self._sampler
 
     def _record(self, size: int, _outputs: int, position: Any, output: Any, _data: int) -> int:
         output[0] = self.done

@@ -13,7 +13,6 @@ DAYS = {1: 0, 2: 3, 3: 14}
 STAN_NAMES = dict(
     zip(MODELS["M7"].parameters, ["b1", "b2", "b3", "b4", "a1", "a2", "c1"], strict=True)
 )
-ROUNDING = 0.0005
 
 
 def published_trials(*days):
@@ -29,6 +28,8 @@ def beside_stan(tables, session):
         tables[name].query("model == 'M7' and session == @session", local_dict={"session": session})
         for name in ("group", "subjects")
     )
+    means = stan["Mean"][stan.index.str.endswith("_mu")]
+    rounding = 0.005 if np.allclose(means, means.round(2)) else 0.0005
     rows = {}
     for name, theirs in STAN_NAMES.items():
         ours = group.set_index("parameter")["mean"][name]
@@ -37,7 +38,7 @@ def beside_stan(tables, session):
         rows[name] = {
             "ours": ours,
             "authors": mean,
-            "gap_in_sd": max(abs(ours - mean) - ROUNDING, 0) / sd,
+            "gap_in_sd": max(abs(ours - mean) - rounding, 0) / sd,
             "people_r": np.corrcoef(people.sort_values("subject")[name], each)[0, 1],
         }
     return pd.DataFrame(rows).T

@@ -2,7 +2,7 @@
 
 A lane is one person's trials of one valence, robot after robot. Lanes are independent, so blocks of
 them advance together, a trial at a time, in vector registers. Trials are worked in single precision
-and summed in double: the log density is good to about 0.001, far below the sampler's own error.
+and summed in double: a study's log density is good to 0.01, far below the sampler's error.
 
 All compiled code is in this file because numba renews its cache only when a function's own file
 changes. That is also why constants of `models` and `nuts` are stated again here.
