@@ -110,7 +110,9 @@ def _check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
         _check_one_each(frame, sheets, "stimulus", "robot")
     else:
         _check_one_each(frame, sheets, "stimulus", "condition")
-        _check_one_each(frame, sheets, "condition", "stimulus")
+        # A misspelt name would be learned as a fifth gem.
+        gems = frame.groupby(_SITTING)["stimulus"].transform("nunique")
+        _check_one_each(frame[gems > len(GEM_CONDITIONS)], sheets, "condition", "stimulus")
 
 
 def _check_one_each(frame: pd.DataFrame, sheets: Sequence[Sheet], key: str, fixed: str) -> None:

@@ -64,3 +64,11 @@ def test_spearman_with_ties_and_its_interval_match_scipy(resampler):
     ours = resampler.correlation(np.append(x, np.nan), np.append(y, 1))
     assert ours["rho"] == pytest.approx(stats.spearmanr(x, y).statistic)
     assert (ours["lower"], ours["upper"]) == pytest.approx(theirs.confidence_interval, abs=0.02)
+
+
+def test_leaving_ties_out_would_give_too_many_false_positives():
+    rng = np.random.default_rng(3)
+    no_bias = (rng.binomial(120, 0.7, (400, 110)) - rng.binomial(120, 0.7, (400, 110))) / 120
+    found = pd.DataFrame(Resampler(rng, 199).median_test(people) for people in no_bias)
+    assert (found["p"] <= 0.05).mean() < 0.05
+    assert (found["p_without_ties"] <= 0.05).mean() > 0.15

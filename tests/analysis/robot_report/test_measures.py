@@ -7,7 +7,7 @@ from scipy import stats
 
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.robot_report import measures, robot_measures, robot_report
-from cuewave.analysis.robot_report.comparison import compare_studies
+from cuewave.analysis.robot_report.comparison import compare_measure, compare_studies
 from cuewave.analysis.trials import robot_trials
 from cuewave.errors import Refusal
 from tests.analysis.robot_players import session_of, study_of
@@ -84,6 +84,16 @@ def test_the_wald_tests_equal_least_squares_with_contrast_codes(resampler):
     assert found["F"].tolist() == pytest.approx((slopes**2 / variances)[:2])
     assert set(found["df"]) == {len(both) - 6}
     assert (found["p"] < 0.01).all()
+
+
+def test_a_gap_between_studies_does_not_pass_for_a_practice_effect():
+    rng = np.random.default_rng(0)
+    weights = np.array([[-1], [0.5], [0.5]])
+    p = []
+    for _ in range(300):
+        a, b = rng.normal(size=(2, 30, 1)) + 0.7 * rng.normal(size=(2, 30, 3))
+        p.append(compare_measure(a + 3, b, weights, Resampler(rng, 99))["p"])
+    assert 0.02 < np.mean(np.array(p) <= 0.05) < 0.085
 
 
 def test_studies_without_a_shared_session_are_refused(resampler):

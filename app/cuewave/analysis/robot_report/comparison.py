@@ -36,13 +36,18 @@ def compare_studies(
             by_session(study[study["session"].isin(sessions)], name).to_numpy()
             for study in (ours, other)
         )
-        found = _compare(a, b, weights, resampler)
+        found = compare_measure(a, b, weights, resampler)
         tables.append(pd.DataFrame({"measure": name, "contrast": list(contrasts)} | found))
     return pd.concat(tables, ignore_index=True), resampler.means(long)
 
 
-def _compare(a: Values, b: Values, weights: Values, resampler: Resampler) -> dict[str, Values]:
-    everyone = np.vstack([a, b])
+def compare_measure(
+    a: Values, b: Values, weights: Values, resampler: Resampler
+) -> dict[str, Values]:
+    """Test the contrasts weights[session, contrast] on two studies' values[person, session]."""
+    # Residuals are shuffled, not scores. A difference between the studies would otherwise pass for
+    # variance between people, and make practice effects look more significant than they are.
+    everyone = np.vstack([v - ratio(np.nansum(v, 0), (~np.isnan(v)).sum(0)) for v in (a, b)])
 
     def shuffled_f(count: int) -> Values:
         people = resampler.shuffle_slots(count, np.arange(len(everyone), dtype=float)[None])[:, 0]

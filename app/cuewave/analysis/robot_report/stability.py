@@ -131,7 +131,7 @@ def add_comparison(
         pd.DataFrame(shown),
         "In percentage points. The effect is the mean over sessions; the practice effect is the "
         "later sessions’ mean less the first session’s. F is from least squares on study by "
-        "session. p comes from shuffling people between the studies and sessions within people, "
-        "without correction.",
+        "session. p comes from shuffling residuals, people between the studies and sessions within "
+        "people, without correction.",
         {"This study": "z.1f", "The other": "z.1f", "F": ".2f", "p": p_value},
     )
