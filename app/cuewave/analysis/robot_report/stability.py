@@ -78,10 +78,8 @@ def add_comparison(
     page: Page, tests: pd.DataFrame, means: pd.DataFrame, trials: Trials, against: Trials
 ) -> None:
     page.section("Against the other study")
-    page.warnings += [
-        *trials.warnings,
-        *(f"The other study: {warning}" for warning in against.warnings),
-    ]
+    theirs = (warning.replace("--exclude", "--against-exclude") for warning in against.warnings)
+    page.warnings += [*trials.warnings, *(f"The other study: {warning}" for warning in theirs)]
     names = {session: trials.sessions[session] for session in sorted(set(means["session"]))}
     if shared := set(trials.frame["subject"]) & set(against.frame["subject"]):
         page.warnings.append(
@@ -90,8 +88,8 @@ def add_comparison(
         )
     page.text(" ".join(["The other study.", *against.account]))
     pairs = [(name, against.sessions[session]) for session, name in names.items()]
-    if any(ours != theirs for ours, theirs in pairs):
-        matched = listed(f"{ours.lower()} with its {theirs.lower()}" for ours, theirs in pairs)
+    if any(ours != its for ours, its in pairs):
+        matched = listed(f"{ours.lower()} with its {its.lower()}" for ours, its in pairs)
         page.text(f"Sessions are matched by their position: {matched}.")
 
     reading = "Means over people, with 95% bootstrap intervals, in the sessions that both have."
