@@ -25,7 +25,7 @@ def arviz_loo(log_likelihood):
 
 def test_elpd_and_k_are_those_of_arviz():
     rng = np.random.default_rng(0)
-    logits = rng.normal(rng.uniform(-3, 1, (40, 1)), rng.uniform(0.3, 2.5, (40, 1)), (40, 2000))
+    logits = rng.normal(rng.uniform(-3, 1, (40, 1)), rng.uniform(0.3, 2.5, (40, 1)), (40, 2500))
     chances = special.expit(logits).astype(np.float32)
     elpd, k = loo.psis(chances)
     their_elpd, their_k = arviz_loo(np.log(chances.astype(float)))

@@ -62,7 +62,7 @@ def test_a_model_that_was_not_fitted_takes_after_the_one_that_was(tmp_path):
     ("estimates", "options", "message"),
     [
         (M3, {"models": "M7"}, "has no xi"),
-        (M3, {"people": 2}, "3 to 5,000 people, not 2"),
+        (M3, {"people": 2}, "3 to 2,000 people, not 2"),
         (M3, {"repeats": 0}, "repeats, not 0"),
         (M3, {"session": 1}, "no estimates for session 1"),
         (M3 | {"eta": (1.5, 0.6)}, {}, "a rate lies between 0 and 1"),

@@ -20,7 +20,7 @@ from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import Trials, robot_trials
 from cuewave.errors import Refusal
 
-MIN_PEOPLE, MAX_PEOPLE = 3, 5000
+MIN_PEOPLE, MAX_PEOPLE = 3, 2000
 MAX_REPEATS = 1000
 
 

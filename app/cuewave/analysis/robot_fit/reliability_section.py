@@ -54,7 +54,7 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
     count = pairs["label"].nunique()
     height = 1.1 + len(model.parameters) * (0.14 + 0.06 * count)
     with page.figure(f"{kind.capitalize()} reliability", reading, height) as figure:
-        row = figure.subplots(1, len(_MEASURES), sharey=True)
+        row = figure.subplots(1, len(_MEASURES), sharex=True, sharey=True)
         for axes, (measure, title) in zip(row, _MEASURES.items(), strict=True):
             for index, (label, one) in enumerate(pairs.groupby("label", sort=False)):
                 y = np.arange(len(one)) + 0.7 * (index - (count - 1) / 2) / count
@@ -63,7 +63,9 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
                 axes.plot(one[measure], y, marker, color=colour, ms=3.2, label=label)
             if measure != "icc":
                 axes.axvline(_ACCEPTABLE, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
-            axes.set(title=title, xlim=(min(0, pairs[f"{measure}_lower"].min() - 0.05), 1.03))
+            axes.set_title(title)
+        lowest = pairs[[f"{measure}_lower" for measure in _MEASURES]].min().min()
+        row[0].set_xlim(min(0, lowest - 0.05), 1.03)
         row[0].set_yticks(range(len(overall)), map(labels.symbol, model.parameters))
         row[0].invert_yaxis()
         figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
