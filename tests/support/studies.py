@@ -1,6 +1,7 @@
 """Studies and links for tests, and their exports as DataFrames."""
 
 import io
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -55,9 +56,14 @@ def filled_in(text):
     return tomlkit.dumps(study)
 
 
+@cache
+def _complete(changes):
+    return filled_in(derive(changes))
+
+
 def live_study(lab, changes=None, name="study"):
     """Launches a study given as `based_on = "PRESET OR DEMO"` and what differs from it."""
-    create_study(lab, name, filled_in(derive(changes or short_robot())))
+    create_study(lab, name, _complete(changes or short_robot()))
     launch_study(lab, name)
     return name
 

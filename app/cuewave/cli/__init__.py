@@ -3,6 +3,7 @@
 They import the rest of cuewave inside their functions, so that `--help` answers at once.
 """
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -25,6 +26,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Loading libraries makes many objects and no garbage, so collecting often is wasted.
+        gc.set_threshold(20_000)
         try:
             return super().invoke(ctx)
         except Refusal as refusal:

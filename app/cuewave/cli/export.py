@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -31,7 +32,7 @@ def command(
 
     lab, selection = open_lab(), Selection(rehearsal, day, included)
     if str(output) in ("-", "/dev/stdout"):
-        download(lab, name, table, click.get_binary_stream("stdout"), selection)
+        download(lab, name, table, sys.stdout.buffer, selection)
         return
     with (
         whole_file(output, 0o600 if table == "payments" else 0o666) as draft,

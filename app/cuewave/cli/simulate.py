@@ -45,7 +45,8 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
     click.echo(
         f"{result.acknowledged:,} saves in {result.seconds:.1f} s "
         f"({result.acknowledged / result.seconds:,.0f} a second), with {result.retries} retries\n"
-        f"Latency: median {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, worst {max(result.save_ms):.0f} ms"
+        f"Latency: median {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, "
+        f"worst {max(result.save_ms):.0f} ms"
     )
     if result.missing:
         raise Refusal(f"{result.missing} acknowledged responses are not in the database.")

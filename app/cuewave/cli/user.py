@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 _from_stdin = click.option(
@@ -13,9 +15,7 @@ def command() -> None:
 def _password(from_stdin: bool) -> str:
     from cuewave.conduct.accounts import new_password
 
-    return (
-        click.get_text_stream("stdin").readline().rstrip("\r\n") if from_stdin else new_password()
-    )
+    return sys.stdin.readline().rstrip("\r\n") if from_stdin else new_password()
 
 
 def _announce(email: str, password: str, from_stdin: bool) -> None:

@@ -121,7 +121,8 @@ class _Door:
                 return self._resume(sittings[-1])
         if len(sittings) >= MAX_SITTINGS:
             raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
-        self._check_may_start()
+        # Prolific signs a link once, so someone who begins a wave again brings the old one.
+        self._check_may_start(vouched_for=any(self._is_link_of(identity, s) for s in sittings))
         if wave == 1 and sittings and not sittings[-1].voided_at:
             self._check_room()
         deadline = self._deadline(person, wave, windows)
@@ -171,12 +172,12 @@ class _Door:
         identity.participant_id = person.id
         return self._start(person, identity, wave, 1, self._a_window_from_now(wave))
 
-    def _check_may_start(self) -> None:
+    def _check_may_start(self, *, vouched_for: bool = False) -> None:
         link = self.link
         if link.cohort == REAL and link.study.state in ("draft", "closed"):
             raise _TurnedAway("not-running")
         must_be_signed = link.file.prolific.signed_links and link.arrival.platform == Prolific.name
-        if must_be_signed and self.signature_problem:
+        if must_be_signed and self.signature_problem and not vouched_for:
             raise self.signature_problem
         if not is_suitable(self.knock.device, link.file.device):
             raise _TurnedAway(unsuitable_ending(link))
@@ -196,12 +197,14 @@ class _Door:
 
     def _check_ownership(self, identity: Identity, session: Session) -> None:
         """A platform ID is no secret, so it alone opens nobody's session."""
+        has_token = hmac.compare_digest((self.knock.token or "").encode(), session.token.encode())
+        if not (has_token or self._is_link_of(identity, session)):
+            raise _TurnedAway("other-link")
+
+    def _is_link_of(self, identity: Identity, session: Session) -> bool:
         original = identities.arrival_of(identity, session).submission
         offered = self.link.arrival.submission
-        same_submission = original and offered and matching_form(original) == matching_form(offered)
-        has_token = hmac.compare_digest((self.knock.token or "").encode(), session.token.encode())
-        if not (same_submission or has_token):
-            raise _TurnedAway("other-link")
+        return bool(original and offered and matching_form(original) == matching_form(offered))
 
     def _wave_due(self, person: Participant, sessions: list[Session], windows: list[Window]) -> int:
         standing = {session.wave: session for session in sessions if not session.voided_at}

@@ -1,6 +1,8 @@
 """Recognising a person by their platform ID."""
 
+import re
 from collections.abc import Collection
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import select
 
@@ -11,6 +13,9 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Participant, Tombstone
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
+
+T = TypeVar("T")
+_SHORTEST_SURE_ID = 8
 
 
 def find_identity(tx: Transaction, study: Study, arrival: Arrival) -> Identity | None:
@@ -34,6 +39,23 @@ def arrival_of(identity: Identity, session: Session) -> Arrival:
 def remember_arrival(identity: Identity, session: Session, arrival: Arrival) -> None:
     link = {"id": arrival.submission, "details": dict(arrival.details)}
     identity.submissions = identity.submissions | {str(session.id): link}
+
+
+def without_identity(value: T, identity: Identity | None) -> T:
+    """People type their own ID into comment boxes, from where it would reach the exports. A short
+    ID is left alone, as it could as well be a word or a number."""
+    known = (identity.email, identity.platform_id) if identity else ()
+    private = [re.escape(text) for text in known if text and len(text) >= _SHORTEST_SURE_ID]
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(private)})(?!\w)", re.IGNORECASE)
+
+    def scrubbed(each: Any) -> Any:
+        if isinstance(each, dict):
+            return {key: scrubbed(inner) for key, inner in each.items()}
+        if isinstance(each, list):
+            return [scrubbed(inner) for inner in each]
+        return pattern.sub("[ID]", each) if isinstance(each, str) else each
+
+    return cast(T, scrubbed(value)) if private else value
 
 
 def tombstone_digest(lab: Lab, platform: str, match: str) -> str:

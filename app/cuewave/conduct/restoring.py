@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import update
+from sqlalchemy import case, literal, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.batches import OPEN_STATES
@@ -12,6 +12,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
+from cuewave.store.base import UtcDateTime
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import REAL
 
@@ -45,7 +46,10 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
         unpaid = unpaid.where((LedgerRow.state == "owed") | LedgerRow.held_by_platform)
         held = target.execute(unpaid.values(state="held", held_by_platform=False, note=MAY_BE_PAID))
         unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
-        unknown = target.execute(unfinished.values(state="unknown", note=MAY_BE_PAID))
+        # Prolific's silence about an attempt counts only from now.
+        attempted_at = case((Batch.attempted_at.is_not(None), literal(lab.clock(), UtcDateTime)))
+        doubt = {"state": "unknown", "note": MAY_BE_PAID, "attempted_at": attempted_at}
+        unknown = target.execute(unfinished.values(doubt))
         audit.record(lab, tx, "restored a backup")
         return Restored(held.rowcount, unknown.rowcount, safety_copy)
 

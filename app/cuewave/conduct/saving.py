@@ -2,22 +2,23 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import orjson
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
+from cuewave.conduct.identities import without_identity
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import NO_SUCH_SESSION
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.base import Json, Part, Trial
 from cuewave.store.base import Base
-from cuewave.store.database import Database
-from cuewave.store.people import Participant
+from cuewave.store.database import Database, Transaction
+from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, StoredResponse
 
 MAX_ITEMS = 250
@@ -25,6 +26,7 @@ MAX_EVENTS_A_SESSION = 20_000
 MAX_ENTRIES_A_LOAD = 50_000
 _SEEN_EVERY = timedelta(seconds=60)
 
+T = TypeVar("T")
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 SessionToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 # PostgreSQL can't store a NUL in text.
@@ -64,6 +66,7 @@ class Save(Credentials):
 
 _SESSION_AND_TRIALS = (
     select(Session.id, Session.study_id, Session.version, Session.tab, Session.status)
+    .add_columns(Session.participant_id)
     .add_columns(Session.voided_at, Session.started_at, Session.deadline_at, Session.last_seen_at)
     .add_columns(IssuedTrial.seq, IssuedTrial.part, IssuedTrial.kind, IssuedTrial.export)
     .add_columns(IssuedTrial.show, IssuedTrial.key, IssuedTrial.issued_at)
@@ -96,12 +99,12 @@ def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
         raise NotFound(NO_SUCH_SESSION)
     session = found[0]
     active = session.status == "active" and not session.voided_at
-    if not active and _data_were_deleted(connection, session.id):
+    if not active and _data_were_deleted(connection, session.participant_id):
         return False
 
     parts = lab.version(connection, session.study_id, session.version).parts
     trials = {row.seq: row for row in found}
-    writes = _Writes(session, now, active)
+    writes = _Writes(connection, session, now, active)
     for response in sent.responses:
         if response.seq not in trials:
             raise Refusal(f"Trial {response.seq} was never issued in this session.")
@@ -109,13 +112,18 @@ def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
         writes.add_response(response, trial, parts[trial.part])
     for event in sent.events:
         writes.add_event(event)
-    writes.store(lab.db, connection)
+    writes.store(lab.db)
     return active and sent.tab == session.tab
 
 
-def _data_were_deleted(connection: Connection, session_id: int) -> bool:
-    query = select(Participant.data_deleted).join(Session).where(Session.id == session_id)
-    return bool(connection.scalar(query))
+def _data_were_deleted(connection: Connection, participant_id: int) -> bool:
+    return bool(connection.scalar(select(Participant.data_deleted).filter_by(id=participant_id)))
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(value)
 
 
 @cache
@@ -125,6 +133,7 @@ def _insert_new(db: Database, table: type[Base]) -> Executable:
 
 @dataclass
 class _Writes:
+    connection: Connection
     session: Row[*tuple[Any, ...]]
     now: datetime
     active: bool
@@ -132,22 +141,33 @@ class _Writes:
     entries: list[Json] = field(default_factory=list)
     events: list[Json] = field(default_factory=list)
 
+    @cached_property
+    def _identity(self) -> Identity | None:
+        query = select(Identity).filter_by(participant_id=self.session.participant_id)
+        with Transaction(self.connection) as tx:
+            return tx.scalar(query)
+
+    def _anonymous(self, value: T) -> T:
+        """Timed trials hold no text, and so are spared the look-up."""
+        return without_identity(value, self._identity) if _holds_text(value) else value
+
     def add_response(self, sent: QueuedResponse, issued: Row[*tuple[Any, ...]], part: Part) -> None:
         self._check_tab(sent.tab)
         row = {"session_id": self.session.id, "seq": sent.seq, "tab": sent.tab}
         row["received_at"] = self.now
+        given = self._anonymous(sent.data)
         if sent.entry is not None:
             if issued.kind not in part.open_ended_kinds:
                 raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
-            self.entries.append(row | {"number": sent.entry, "data": sent.data})
+            self.entries.append(row | {"number": sent.entry, "data": given})
             return
         trial = Trial(issued.kind, issued.show, issued.key, issued.export)
         try:
-            data = part.responses[trial.kind].model_validate(sent.data).model_dump()
+            data = part.responses[trial.kind].model_validate(given).model_dump()
             rows = part.score(trial, data)
         except ValueError:
             # Acknowledged, so that the queue moves on. The trial will be shown again.
-            self._log_response("unreadable-response", sent.seq, sent.tab, sent.data)
+            self._log_response("unreadable-response", sent.seq, sent.tab, given)
             return
         answered_at = self._dated(sent.age_ms, issued.issued_at)
         late = not self.active or answered_at > self.session.deadline_at
@@ -158,7 +178,8 @@ class _Writes:
     def add_event(self, sent: QueuedEvent) -> None:
         self._check_tab(sent.tab)
         at = self._dated(sent.age_ms, self.session.started_at)
-        self._log(f"{sent.tab}/{sent.number}", sent.kind, at, sent.seq, sent.tab, sent.detail)
+        detail = self._anonymous(sent.detail)
+        self._log(f"{sent.tab}/{sent.number}", sent.kind, at, sent.seq, sent.tab, detail)
 
     def _check_tab(self, tab: int) -> None:
         if not 1 <= tab <= self.session.tab:
@@ -181,11 +202,12 @@ class _Writes:
             where | {"key": key, "kind": kind, "at": at, "tab": tab, "detail": detail}
         )
 
-    def store(self, db: Database, connection: Connection) -> None:
+    def store(self, db: Database) -> None:
+        connection = self.connection
         if self.responses:
             inserted = connection.execute(_insert_new(db, StoredResponse), self.responses).rowcount
             if inserted != len(self.responses):
-                self._log_second_answers(connection)
+                self._log_second_answers()
         if self.entries:
             connection.execute(_insert_new(db, StoredEntry), self.entries)
         if self.events:
@@ -196,12 +218,12 @@ class _Writes:
             seen = update(Session).filter_by(id=self.session.id).values(last_seen_at=self.now)
             connection.execute(seen)
 
-    def _log_second_answers(self, connection: Connection) -> None:
+    def _log_second_answers(self) -> None:
         numbers = [response["seq"] for response in self.responses]
         query = select(StoredResponse.seq, StoredResponse.data).filter_by(
             session_id=self.session.id
         )
-        standing = dict(connection.execute(query.where(StoredResponse.seq.in_(numbers))).all())
+        standing = dict(self.connection.execute(query.where(StoredResponse.seq.in_(numbers))).all())
         for each in self.responses:
             if each["data"] != standing[each["seq"]]:
                 self._log_response("second-answer", each["seq"], each["tab"], each["data"])

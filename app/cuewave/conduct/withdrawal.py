@@ -4,6 +4,7 @@ from sqlalchemy import delete, select, update
 
 from cuewave.conduct import ledger, places
 from cuewave.conduct.endings import Ending, session_ending
+from cuewave.conduct.identities import identity_of, without_identity
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import lock_session
 from cuewave.conduct.record import SessionRecord
@@ -18,7 +19,8 @@ def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> En
         session = lock_session(tx, token)
         if session.participant.withdrawn_at is None:
             event = Event(study_id=session.study_id, session_id=session.id, kind="withdrew")
-            event.at, event.detail = lab.clock(), reason
+            event.at = lab.clock()
+            event.detail = without_identity(reason, identity_of(tx, session.participant))
             tx.add(event)
         withdraw_person(lab, tx, session.participant, delete_data=delete_data)
         return session_ending(lab, tx, session)

@@ -22,7 +22,7 @@ def part_types() -> dict[str, type[Part]]:
     return dict(sorted(named.items()))
 
 
-def _descendants(parent: type[Part]) -> Iterator[type[Part]]:
+def _descendants(parent: type) -> Iterator[type[Part]]:
     for child in parent.__subclasses__():
         yield child
         yield from _descendants(child)

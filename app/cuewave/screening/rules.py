@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -106,7 +106,7 @@ def judge(
         sources = rule.sources(parts)
         if not sources or (rule.days is not None and day not in rule.days):
             continue
-        values = [measures.get(name, {}).get(rule.measure_name) for name in sources]
+        values: list[Any] = [measures.get(name, {}).get(rule.measure_name) for name in sources]
         if None in values or (rehearsal and not rule.in_rehearsals):
             judgements.append(Judgement(rule, "not evaluated", None))
             continue

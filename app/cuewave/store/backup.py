@@ -80,9 +80,9 @@ def copy_rows(source: Connection, target: Connection) -> None:
         target.execute(table.delete())
     for table in metadata.sorted_tables:
         size = 1 if table.name == "blobs" else 2000
-        rows = source.execute(select(table).execution_options(yield_per=size)).mappings()
+        rows = source.execute(select(table).execution_options(yield_per=size))
         for batch in rows.partitions():
-            target.execute(table.insert(), batch)
+            target.execute(table.insert(), [row._asdict() for row in batch])
         if target.dialect.name == "postgresql" and table.autoincrement_column is not None:
             column = table.autoincrement_column
             sequence = func.pg_get_serial_sequence(table.name, column.name)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -22,6 +23,7 @@ Transaction = orm.Session
 
 _MIGRATION_LOCK = 0x63756577
 _BUSY_SECONDS = 5
+_CHECKPOINT_TRIES = 240
 
 
 class Database:
@@ -35,10 +37,15 @@ class Database:
     def migrate(self, revision: str = "head") -> None:
         """Safe when several processes start together: the others wait, then find nothing to do."""
         try:
+            with self.reading() as connection:
+                if schema.is_current(connection):
+                    return
             with self.writing() as connection:
                 if not self.is_sqlite:
                     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-                schema.upgrade(connection, revision)
+                from cuewave.store.migrating import upgrade  # Alembic is slow to load.
+
+                upgrade(connection, revision)
         except DatabaseError as error:
             cause = str(error.orig).strip().splitlines()[0]
             raise Refusal(
@@ -79,12 +86,19 @@ class Database:
 
     def forget_deleted(self) -> None:
         """Clears deleted rows out of the files, where they would otherwise linger."""
-        with self._turn_to_write(), self.engine.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-            else:
+        with self.engine.connect() as connection:
+            if not self.is_sqlite:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
                 connection.exec_driver_sql("VACUUM identities, invitations")
+                return
+            # The log can't be emptied under an export. Waiting for one must not hold up writers.
+            connection.detach()
+            connection.exec_driver_sql("PRAGMA busy_timeout=0")
+            for _ in range(_CHECKPOINT_TRIES):
+                with self._turn_to_write():
+                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                        return
+                time.sleep(0.25)
 
     def insert_new(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that passes over rows whose key is already there."""

@@ -1,14 +1,7 @@
-"""Every table, and the migrations that create them."""
+"""Every table, and whether a database has their latest form."""
 
-from functools import cache
+from sqlalchemy import Connection, inspect
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
-from alembic.util import CommandError
-from sqlalchemy import Connection
-
-from cuewave.errors import Refusal
 from cuewave.resources import MIGRATIONS
 from cuewave.store import access, outreach, payments, people, sessions, studies
 from cuewave.store.base import Base
@@ -17,21 +10,9 @@ TABLE_MODULES = (access, outreach, payments, people, sessions, studies)
 metadata = Base.metadata
 
 
-def alembic_config(connection: Connection | None = None) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    return config
-
-
-@cache
-def latest_revision() -> str:
-    return str(ScriptDirectory.from_config(alembic_config()).get_current_head())
-
-
-def upgrade(connection: Connection, revision: str = "head") -> None:
-    try:
-        command.upgrade(alembic_config(connection), revision)
-    except CommandError as error:
-        raise Refusal(
-            "This database was written by a newer cuewave. Upgrade cuewave to open it."
-        ) from error
+def is_current(connection: Connection) -> bool:
+    """Each migration's file is named for its revision, and revisions count upwards."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    latest = max(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    return bool(connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() == latest)

@@ -26,7 +26,7 @@ class Problem:
         return "".join(steps).lstrip(".")
 
     def __str__(self) -> str:
-        prefix = ", ".join(filter(None, (self.line and f"line {self.line}", self.where)))
+        prefix = ", ".join(filter(None, (f"line {self.line}" if self.line else "", self.where)))
         return f"{prefix}: {self.message}" if prefix else self.message
 
 

@@ -48,7 +48,7 @@ def read_published(
 
 
 def _records(frame: pd.DataFrame) -> list[Json]:
-    names = list(frame)
+    names = list(frame.columns)
     values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     return [dict(zip(names, row, strict=True)) for row in values]
 
@@ -67,7 +67,8 @@ def _extra_columns(sheet: Sheet) -> pd.DataFrame:
 def _read_trials(file: StudyFile, sources: Sequence[Path | bytes], sessions: Sessions) -> None:
     frame, sheets = read_robot_files(sources, ("color", "total_keys"))
     frame = frame.join(pd.concat(map(_extra_columns, sheets), keys=range(len(sheets))))
-    frame = frame.replace({"runsheet": {"": None}, "rune_set": {"": None}})
+    for label in ("runsheet", "rune_set"):
+        frame[label] = frame[label].where(frame[label] != "")
     rows = _records(frame.reindex(columns=[column.name for column in ROBOT_TRIALS.columns]))
     trial = Trial("robot", {}, {}, ROBOT_TRIALS.name)
 
@@ -88,10 +89,11 @@ def _read_trials(file: StudyFile, sources: Sequence[Path | bytes], sessions: Ses
 def _robot_of(file: StudyFile, sheet: Sheet, line: int, wave: int) -> tuple[str, Robot]:
     if wave > len(file.waves):
         sheet.refuse(line, f"session is {wave}, but the study has {len(file.waves)} waves")
-    for name in file.wave(wave).part_names:
-        if isinstance(part := file.parts[name], Robot):
-            return name, part
-    sheet.refuse(line, f"session {wave} of this study has no robot task")
+    parts = ((name, file.parts[name]) for name in file.wave(wave).part_names)
+    robots = [(name, part) for name, part in parts if isinstance(part, Robot)]
+    if not robots:
+        sheet.refuse(line, f"session {wave} of this study has no robot task")
+    return robots[0]
 
 
 def _check_fits(robot: Robot, rows: Sequence[Json], sheet: Sheet, line: int) -> None:

@@ -25,12 +25,13 @@ def asset_url(name: str) -> str:
 
 @blueprint.get("/static/<name>")
 def file(name: str) -> Response:
-    compressed = "gzip" in request.accept_encodings
+    compressed = bool(request.accept_encodings["gzip"])
     response = send_from_directory(
         STATIC, f"{name}.gz" if compressed else name, mimetype=guess_type(name)[0]
     )
     del response.headers["Content-Disposition"]
-    response.content_encoding = "gzip" if compressed else None  # type: ignore[assignment]
+    if compressed:
+        response.content_encoding = "gzip"
     response.vary.add("Accept-Encoding")
     # During an upgrade an old replica may be asked for the new file. That must not be cached.
     if request.args.get("v") == _fingerprint(name):

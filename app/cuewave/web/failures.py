@@ -44,7 +44,7 @@ def _database_away(error: Exception) -> Response:
     cause = error.orig if isinstance(error, DBAPIError) else error
     current_app.logger.error("The database is not available: %s", str(cause).partition("\n")[0])
     response = _respond("The database is not available just now. Please try again shortly.", 503)
-    response.retry_after = 1  # type: ignore[assignment]
+    response.retry_after = 1
     return response
 
 

@@ -105,9 +105,9 @@ def _ending(ending: Ending, file: StudyFile | None) -> Response:
 @blueprint.route("/s/<name>/stop", methods=["GET", "POST"])
 def stop_mail(name: str) -> str:
     """Mail scanners open links, so only the button, or a mail program's own POST, acts."""
-    if request.method == "POST":
-        opt_out(current_lab(), name, optional_id(request.args, "key") or "")
-    return render_template("participant/stop.html", file=_file_of(name))
+    key = optional_id(request.args, "key") or ""
+    stopped = opt_out(current_lab(), name, key) if request.method == "POST" else None
+    return render_template("participant/stop.html", file=_file_of(name), stopped=stopped)
 
 
 @blueprint.get("/s/<name>/visit.ics")

@@ -1,6 +1,7 @@
 """A simulated player who learns by the paper's model M7."""
 
 from collections import defaultdict
+from functools import partial
 from math import tanh
 from random import Random
 
@@ -42,8 +43,7 @@ class Learner:
         if persona.careless and Random(f"{persona.seed}/guesses").random() < _CARELESS_WHO_GUESS:
             persona.traits["xi"] = 1.0
         self._parameters = {
-            name: persona.trait(name, lambda draw, name=name: draw_parameter(name, draw))  # type: ignore[misc]
-            for name in (*_LINEAR, *_RATES)
+            name: persona.trait(name, partial(draw_parameter, name)) for name in (*_LINEAR, *_RATES)
         }
         self._random = random
         self._careless = persona.careless
