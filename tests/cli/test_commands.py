@@ -1,0 +1,141 @@
+import subprocess
+import sys
+
+import httpx
+import pytest
+from click.testing import CliRunner
+
+from cuewave.cli import main
+from cuewave.conduct.accounts import sign_in
+from cuewave.settings import Settings
+from tests.support.servers import Gunicorn, environment_for
+from tests.support.studies import filled_in, live_study, short_robot
+
+
+@pytest.fixture
+def run(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0, **options):
+        runner = CliRunner(env=environment_for(settings))
+        result = runner.invoke(main, line.split(), catch_exceptions=False, **options)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+def test_a_study_goes_from_preset_to_close(run, tmp_path):
+    run("study new pilot --preset robot-standard")
+    assert "parts.consent: Paste your consent form" in run("study check pilot", 1)
+    run("study launch pilot", 1)
+    run("study pull pilot -o draft")
+    path = tmp_path / "draft/study.toml"
+    as_notepad_saves_it = "\ufeff" + filled_in(path.read_text()).replace("\n", "\r\n")
+    path.write_bytes(as_notepad_saves_it.encode())
+    assert "would be lost" in run("study pull pilot -o draft", 1)
+    assert "version 2" in run("study push pilot draft")
+    assert "version 2" in run("study push pilot draft")
+    assert "Nothing blocks" in run("study check pilot")
+    run("study launch pilot")
+    assert "/s/pilot?day=3&PROLIFIC_PID={{%PROLIFIC_PID%}}" in run("study links pilot")
+    run("study pause pilot")
+    run("study close pilot")
+    assert run("study list") == "pilot\tclosed\tversion 2\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("study new x --preset robots", "Choose from gem"),
+        ("study launch nothing", 'no study called "nothing"'),
+        ("study push study .", "There is no study.toml"),
+        ("export study trials -o out.csv", "robot-trials"),
+        ("export study sessions --day 5 -o out.csv", "no wave on day 5"),
+        ("simulate study --participants 0", "between 1 and"),
+        ("user add nobody", "not an e-mail address"),
+        ("token revoke nothing", "No working token"),
+    ],
+)
+def test_a_refusal_exits_non_zero_names_its_cause_and_writes_nothing(
+    lab, run, tmp_path, line, cause
+):
+    live_study(lab)
+    assert cause in run(line, 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+def test_an_export_by_command_has_the_same_bytes_as_by_token(lab, client, run, tmp_path):
+    live_study(lab)
+    assert "Day 0: 2 finished" in run("simulate study --participants 2 --seed 3")
+    headers = {"Authorization": f"Bearer {run('token new laptop').splitlines()[-1]}"}
+    assert "16 rows" in run("export study robot-trials --rehearsal -o trials.csv")
+    by_http = client.get("/api/studies/study/robot-trials.csv?rehearsal=1", headers=headers)
+    assert by_http.data == (tmp_path / "trials.csv").read_bytes()
+    assert "add --rehearsal" in run("export study robot-trials -o real.csv")
+
+
+def test_a_user_signs_in_with_the_generated_or_the_given_password(lab, run):
+    generated = run("user add Owner@example.org").splitlines()[-1]
+    assert sign_in(lab, "owner@example.org", generated).role == "owner"
+    run("user reset owner@example.org --password-stdin", input="a long password\r\n")
+    assert sign_in(lab, "owner@example.org", generated) is None
+    assert sign_in(lab, "owner@example.org", "a long password")
+
+
+def test_backup_and_restore_say_what_they_did(lab, run):
+    live_study(lab)
+    run("backup copy.sqlite")
+    assert "--replace" in run("restore copy.sqlite", 1)
+    assert "before-restore" in run("restore copy.sqlite --replace")
+
+
+def test_a_load_test_prints_latency_and_that_everything_arrived(lab, run, server):
+    live_study(lab, short_robot())
+    output = run(f"simulate study --participants 3 --url {server}")
+    assert "33 saves" in output
+    assert "p99" in output
+    assert "Everything that was acknowledged is stored" in output
+
+
+def test_a_load_test_fails_if_something_acknowledged_goes_missing(lab, run, server, monkeypatch):
+    live_study(lab, short_robot())
+
+    def lose_one(lab, token, persona):
+        with lab.db.writing() as connection:
+            connection.exec_driver_sql("DELETE FROM responses WHERE seq = 5")
+
+    monkeypatch.setattr("cuewave.conduct.load_test.store_traits", lose_one)
+    assert "1 acknowledged responses" in run(f"simulate study --participants 1 --url {server}", 1)
+
+
+def test_help_loads_none_of_the_heavy_libraries():
+    script = (
+        "import sys; from cuewave.cli import main; main(['--help'], standalone_mode=False);"
+        "sys.exit(len({'sqlalchemy', 'pandas', 'flask', 'pydantic', 'numpy'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_the_demo_prints_one_address_and_a_sign_in_and_shows_a_simulated_cohort(tmp_path):
+    elsewhere = {"CUEWAVE_DATABASE_URL": f"sqlite:///{tmp_path}/real.sqlite"}
+    with (
+        Gunicorn(Settings(home=tmp_path), command="demo", **elsewhere) as demo,
+        httpx.Client(base_url=demo.url, follow_redirects=True, timeout=60) as http,
+    ):
+        printed = demo.log.read_text()
+        assert printed.count("http://") == 1
+        assert "Play as a participant" in http.get("/").text
+        assert 'id="begin"' in http.post("/demo/robot-demo-short").text
+        form = http.get("/admin/studies/robot-demo?data=rehearsal")
+        token = form.text.partition('name="csrf_token" value="')[2].partition('"')[0]
+        email, password = (
+            printed.partition(label)[2].split()[0] for label in ("E-mail:", "Password:")
+        )
+        page = http.post(form.url, data={"csrf_token": token, "email": email, "password": password})
+        assert "Simulated data" in page.text
+        assert (
+            len(http.get("/api/studies/gem-demo/participants.csv?rehearsal=1").text.splitlines())
+            > 10
+        )
+    assert not (tmp_path / "real.sqlite").exists()

@@ -1,0 +1,97 @@
+import pytest
+from sqlalchemy import select
+
+from cuewave.conduct import batches
+from cuewave.conduct.lab import open_lab
+from cuewave.conduct.restoring import release_restored, restore
+from cuewave.errors import Refusal
+from cuewave.settings import Settings
+from cuewave.store.backup import back_up
+from cuewave.store.schema import metadata
+from cuewave.web.app import create_app
+from tests.support.studies import exported, live_study, prolific_link
+from tests.support.visitor import Visitor
+
+BONUSES = batches.Group(1, "prolific", "bonus")
+APPROVALS = batches.Group(1, "prolific", "approval")
+
+
+def dump(lab, without=("audit", "ledger")):
+    with lab.db.read() as tx:
+        tables = (table for table in metadata.sorted_tables if table.name not in without)
+        return {t.name: tx.execute(select(t).order_by(*t.primary_key)).all() for t in tables}
+
+
+def bonus_total(lab):
+    pay = exported(lab, "payments")
+    return round(100 * pay.loc[pay["kind"] == "bonus", "amount"].sum())
+
+
+@pytest.fixture
+def backup(lab, client, tmp_path):
+    live_study(lab)
+    Visitor(client, prolific_link("P1"), go=lambda trial: True).finish()
+    Visitor(client, prolific_link("P2")).enter().reach("robot")
+    back_up(lab.db, tmp_path / "backup")
+    return tmp_path / "backup"
+
+
+def test_a_backup_restores_whole_into_sqlite_and_back_and_people_carry_on(lab, backup, tmp_path):
+    original = dump(lab)
+    elsewhere = open_lab(Settings(home=tmp_path / "elsewhere"), lab.clock)
+    restore(elsewhere, backup)
+    assert dump(elsewhere) == original
+    back_up(elsewhere.db, tmp_path / "second")
+    restore(lab, tmp_path / "second", replace=True)
+    assert dump(lab) == original
+    client = create_app(lab).test_client()
+    assert [Visitor(client, prolific_link(p)).finish().outcome for p in ("P2", "P3")] == [
+        "finished"
+    ] * 2
+
+
+def test_a_restore_overwrites_nothing_unasked_and_keeps_what_it_replaces(
+    lab, client, backup, tmp_path
+):
+    Visitor(client, prolific_link("P3")).finish()
+    newer = dump(lab)
+    with pytest.raises(Refusal, match="--replace"):
+        restore(lab, backup)
+    assert dump(lab) == newer
+    safety_copy = restore(lab, backup, replace=True).safety_copy
+    assert len(exported(lab, "participants")) == 2
+    restore(lab, safety_copy, replace=True)
+    assert dump(lab) == newer
+
+
+def test_what_was_paid_after_the_backup_is_not_payable_again_without_a_check(lab, backup, tmp_path):
+    approvals = batches.confirm(lab, "study", APPROVALS, 400)
+    back_up(lab.db, tmp_path / "later")
+    total = bonus_total(lab)
+    batches.mark_paid(lab, "study", approvals)
+    batches.mark_paid(lab, "study", batches.confirm(lab, "study", BONUSES, total))
+
+    restore(lab, tmp_path / "later", replace=True)
+    with pytest.raises(Refusal, match="Nothing is waiting"):
+        batches.confirm(lab, "study", BONUSES, total)
+    with pytest.raises(Refusal, match="unknown"):
+        batches.take_list(lab, "study", approvals)
+    release_restored(lab, "study")
+    assert batches.confirm(lab, "study", BONUSES, total)
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda whole: whole[: len(whole) // 2], lambda _: b"", lambda _: b"a,b"]
+)
+def test_a_cut_off_or_foreign_file_changes_nothing(lab, backup, spoil):
+    before = dump(lab, without=())
+    backup.write_bytes(spoil(backup.read_bytes()))
+    with pytest.raises(Refusal, match="not a whole cuewave backup"):
+        restore(lab, backup, replace=True)
+    assert dump(lab, without=()) == before
+
+
+def test_a_backup_is_private_and_never_replaces_another(lab, backup):
+    assert backup.stat().st_mode & 0o077 == 0
+    with pytest.raises(Refusal, match="exists already"):
+        back_up(lab.db, backup)
