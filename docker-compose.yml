@@ -1,0 +1,61 @@
+# PostgreSQL, two replicas, and Caddy with automatic HTTPS. First run: deploy/new-env YOUR.DOMAIN
+x-replica: &replica
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 30s
+  depends_on:
+    database:
+      condition: service_healthy
+  environment:
+    CUEWAVE_DATABASE_URL: postgresql://cuewave:${POSTGRES_PASSWORD:?run deploy/new-env first}@database/cuewave
+    CUEWAVE_SECRET_KEY: ${CUEWAVE_SECRET_KEY:?run deploy/new-env first}
+    CUEWAVE_PUBLIC_URL: https://${CUEWAVE_DOMAIN:?run deploy/new-env first}
+    CUEWAVE_TRUSTED_PROXIES: "1"
+    CUEWAVE_SMTP_HOST: ${CUEWAVE_SMTP_HOST:-}
+    CUEWAVE_SMTP_PORT: ${CUEWAVE_SMTP_PORT:-}
+    CUEWAVE_SMTP_SECURITY: ${CUEWAVE_SMTP_SECURITY:-}
+    CUEWAVE_SMTP_USER: ${CUEWAVE_SMTP_USER:-}
+    CUEWAVE_SMTP_PASSWORD: ${CUEWAVE_SMTP_PASSWORD:-}
+    CUEWAVE_SMTP_FROM: ${CUEWAVE_SMTP_FROM:-}
+  volumes:
+    - home:/home/cuewave
+
+services:
+  database:
+    image: postgres:17
+    restart: unless-stopped
+    # A failed statement's details can quote a platform ID.
+    command: postgres -c log_error_verbosity=terse -c max_connections=200
+    environment:
+      POSTGRES_USER: cuewave
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-env first}
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username cuewave
+      interval: 5s
+      retries: 12
+    volumes:
+      - database:/var/lib/postgresql/data
+
+  app1: *replica
+  app2: *replica
+
+  caddy:
+    image: caddy:2
+    restart: unless-stopped
+    depends_on:
+      - app1
+      - app2
+    environment:
+      CUEWAVE_DOMAIN: ${CUEWAVE_DOMAIN:?run deploy/new-env first}
+      CUEWAVE_REPLICAS: app1:8000 app2:8000
+    ports:
+      - "80:80"
+      - "443:443"
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+
+volumes:
+  certificates:
+  database:
+  home:
