@@ -37,8 +37,8 @@ def test_idle_and_half_sent_requests_starve_nobody(running):
 def test_an_oversized_body_is_refused_before_it_is_sent(running, path):
     with connect(running[1]) as connection:
         connection.sendall(
-            b"POST %s HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 90000000\r\n\r\n"
-            % path
+            b"POST %s HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+            b"Content-Length: 90000000\r\n\r\n" % path
         )
         assert connection.recv(12) == b"HTTP/1.1 413"
 

@@ -24,6 +24,14 @@ _SAMPLES = {
     bytes: b"\0",
     datetime: datetime.fromisoformat("2026-01-02"),
 }
+_STARTS_ON_CUE = """
+import sys
+from cuewave.conduct.lab import open_lab
+from cuewave.settings import Settings
+print(flush=True)
+input()
+print(open_lab(Settings(home=sys.argv[1], database_url=sys.argv[2])).secret)
+"""
 
 
 @pytest.fixture
@@ -69,11 +77,7 @@ def test_a_populated_database_of_each_schema_version_upgrades_whole(blank_url, r
 
 
 def test_processes_that_start_together_migrate_once_and_share_one_secret(blank_url, tmp_path):
-    script = (
-        "import sys; from cuewave.conduct.lab import open_lab; from cuewave.settings import Settings;"
-        "print(flush=True); input(); print(open_lab(Settings(home=sys.argv[1], database_url=sys.argv[2])).secret)"
-    )
-    command = [sys.executable, "-c", script, tmp_path / "home", blank_url]
+    command = [sys.executable, "-c", _STARTS_ON_CUE, tmp_path / "home", blank_url]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     processes = [subprocess.Popen(command, **pipes) for _ in range(3)]
     for process in processes:
