@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
 
 from sqlalchemy import ColumnElement, func, select, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.ledger import APPROVAL
+from cuewave.conduct.ledger import APPROVAL, BONUS
 from cuewave.conduct.studies import find_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.money import format_amount, format_minor, from_minor
@@ -27,8 +26,11 @@ from cuewave.study.model import StudyFile
 
 OPEN_STATES = ("confirmed", "listed", "sending", "unknown")
 SENDING_LEASE = timedelta(minutes=10)
+# Prolific moves money over some minutes, so its silence means nothing before this.
+SETTLING_TIME = timedelta(hours=1)
+_MOST_PEOPLE = 5000
 # The most that Prolific advises in one call.
-_PEOPLE_A_BATCH = {(Prolific.name, "bonus"): 200, (Prolific.name, APPROVAL): 1000}
+_PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
     rows = defaultdict(list)
     for row in tx.execute(query):
         rows[row.subject].append(row)
-    chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route))]
+    chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
     for subject in chosen:
         _check_plausible(
             file, group, subject, [(row.amount, row.currency) for row in rows[subject]]
@@ -146,9 +148,8 @@ def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
         batch.state, batch.created_at = "confirmed", lab.clock()
         tx.add(batch)
         tx.flush()
-        claim = update(LedgerRow).where(
-            LedgerRow.id.in_(proposal.row_ids), LedgerRow.state == "owed"
-        )
+        claim = update(LedgerRow).filter_by(state="owed", route=group.route)
+        claim = claim.where(LedgerRow.id.in_(proposal.row_ids))
         claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
         if claimed.rowcount != len(proposal.row_ids):
             raise Refusal("An amount changed just now. Look the total over, and confirm again.")
@@ -169,6 +170,18 @@ def state_of(batch: Batch, now: datetime) -> str:
     return "unknown" if batch.state == "sending" and abandoned else batch.state
 
 
+def may_yet_show(batch: Batch, now: datetime) -> bool:
+    """Whether a payment could have been made and still be missing from Prolific's records."""
+    recent = batch.attempted_at is not None and now < batch.attempted_at + SETTLING_TIME
+    return recent and state_of(batch, now) == "unknown"
+
+
+def check_state(batch: Batch, now: datetime, allowed: Collection[str]) -> None:
+    if (state := state_of(batch, now)) not in allowed:
+        words = {"listed": "being paid by hand", "unknown": "of unknown outcome"}.get(state, state)
+        raise Refusal(f"Batch {batch.id} is {words}, so that can't be done with it.")
+
+
 def payees(tx: Transaction, batch: Batch) -> list[Payee]:
     query = (
         select(Identity, LedgerRow.session_id, LedgerRow.amount)
@@ -187,47 +200,60 @@ def payees(tx: Transaction, batch: Batch) -> list[Payee]:
     return [Payee(who, shown.get(who), from_minor(n, batch.currency)) for who, n in totals.items()]
 
 
-def move(
-    lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: str, note: str = ""
-) -> Batch:
-    """Changes a batch's state only if it is still one of those `allowed`."""
-    with lab.db.write() as tx:
-        return _move(lab, tx, find_study(tx, name), batch_id, allowed, state, note)
+def _locked(tx: Transaction, name: str, batch_id: int) -> tuple[Study, Batch]:
+    """Changes to a batch take turns, so each sees the state that the one before left."""
+    study = find_study(tx, name)
+    batch = find_batch(tx, study, batch_id)
+    tx.refresh(batch, with_for_update={"key_share": True})
+    return study, batch
 
 
-def _move(
-    lab: Lab,
-    tx: Transaction,
-    study: Study,
-    batch_id: int,
-    allowed: Collection[str],
-    state: str,
-    note: str = "",
-) -> Batch:
-    batch, now = find_batch(tx, study, batch_id), lab.clock()
-    values: dict[str, Any] = {"state": state, "note": note}
-    values |= {"sending": {"attempted_at": now}, "paid": {"paid_at": now}}.get(state, {})
-    current = state_of(batch, now)
-    change = update(Batch).filter_by(id=batch.id, state=batch.state).values(values)
-    if current not in allowed or tx.connection().execute(change).rowcount != 1:
-        raise Refusal(f"Batch {batch.id} is {current}, so that can't be done with it.")
+def _set_state(
+    lab: Lab, tx: Transaction, study: Study, batch: Batch, state: str, note: str = ""
+) -> None:
+    batch.state, batch.note = state, note
     rows = update(LedgerRow).filter_by(batch_id=batch.id)
-    if state == "paid":
+    if state == "sending":
+        batch.attempted_at = lab.clock()
+    elif state == "paid":
+        batch.paid_at = lab.clock()
         tx.execute(rows.values(state="paid"))
     elif state == "cancelled":
         tx.execute(rows.values(state="owed", batch_id=None))
     total = format_minor(batch.total, batch.currency)
     audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
-    tx.refresh(batch)
-    return batch
+
+
+def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: str) -> Batch:
+    """Changes a batch's state only if it is still one of those `allowed`."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), allowed)
+        if state == "cancelled" and may_yet_show(batch, lab.clock()):
+            raise Refusal(
+                "A payment can take an hour to show on Prolific, so this batch can't be called "
+                "unpaid until an hour after it was sent."
+            )
+        _set_state(lab, tx, study, batch, state)
+        return batch
+
+
+def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") -> str:
+    """Records what became of one attempt to pay, and gives the batch's state. News of an attempt
+    that has been settled since, or followed by another, changes nothing."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, attempt.id)
+        if batch.state in ("sending", "unknown") and batch.attempted_at == attempt.attempted_at:
+            _set_state(lab, tx, study, batch, state, note)
+        return batch.state
 
 
 def take_list(lab: Lab, name: str, batch_id: int) -> str:
     """From now on the batch may have been paid by hand, so the API will not pay it."""
-    with lab.db.write() as tx:
-        batch = _move(lab, tx, find_study(tx, name), batch_id, ("confirmed", "listed"), "listed")
-        platform = PLATFORMS[batch.platform]
-        return platform.payment_list(payees(tx, batch), approval=batch.route == APPROVAL)
+    batch = move(lab, name, batch_id, ("confirmed", "listed"), "listed")
+    with lab.db.read() as tx:
+        people = payees(tx, batch)
+    return PLATFORMS[batch.platform].payment_list(people, approval=batch.route == APPROVAL)
 
 
 def mark_paid(lab: Lab, name: str, batch_id: int) -> None:

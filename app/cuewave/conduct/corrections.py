@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from cuewave.conduct import audit, places
 from cuewave.conduct.finishing import review_exclusion
-from cuewave.conduct.identities import identity_of
+from cuewave.conduct.identities import identity_of, without_identity
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.ledger import BONUS
 from cuewave.conduct.locks import lock_participant
@@ -21,8 +20,10 @@ from cuewave.conduct.studies import find_study
 from cuewave.conduct.windows import GRACE, follow_up_windows
 from cuewave.conduct.withdrawal import withdraw_person
 from cuewave.errors import NotFound, Refusal
-from cuewave.money import Amount, format_amount, format_minor, to_minor
+from cuewave.money import format_amount, format_minor, from_minor, to_minor
+from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
+from cuewave.store.outreach import Invitation
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Extension, Participant
 from cuewave.store.sessions import Session
@@ -58,6 +59,8 @@ class Correction:
         """By so many hours from when the window closes or, if it has closed, from now."""
         if not 0 < hours <= MAX_EXTENSION_HOURS:
             raise Refusal(f"Extend by more than 0 hours and at most {MAX_EXTENSION_HOURS:,}.")
+        if (session := self._standing_session(wave)) and session.status == "finished":
+            raise Refusal("They have finished that wave. To have them do it again, void it.")
         closes_at = max(self._closing_time(wave), self.lab.clock()) + timedelta(hours=hours)
         self._move_closing(wave, closes_at)
         self._record(f"extended day {self.file.wave(wave).day} by {hours:g} hours")
@@ -75,8 +78,7 @@ class Correction:
             fresh = now + timedelta(hours=self.file.wave(wave).window_hours)
             self._move_closing(wave, max(fresh, self._closing_time(wave)))
         elif not any(map(self._standing_session, range(2, len(self.file.waves) + 1))):
-            # Their follow-ups will count from the day 0 that stands.
-            self.person.anchor_at = None
+            self._forget_follow_ups()
         self._review()
         self._record(f"voided day {session.day}")
 
@@ -86,7 +88,7 @@ class Correction:
 
     def add_pay(self, wave: int, typed_amount: str) -> None:
         pay, now = self.file.pay, self.lab.clock()
-        amount = _read_amount(typed_amount)
+        amount = _read_amount(typed_amount, pay.currency)
         shown = format_amount(amount, pay.currency)
         if amount > pay.largest_amount:
             raise Refusal(
@@ -112,6 +114,15 @@ class Correction:
 
     def release(self, row_id: int, *, as_bonus: bool = False) -> None:
         """`as_bonus` is for base pay whose submission can't be approved, as after a time-out."""
+        identity = identity_of(self.tx, self.person)
+        if as_bonus and identity and identity.platform == Prolific.name:
+            held = select(LedgerRow.held_by_platform).filter_by(id=row_id).with_for_update()
+            if not self.tx.scalar(held):
+                raise Refusal(
+                    "Prolific pays a submission by itself after 21 days, so a bonus could pay "
+                    "twice. Compare with Prolific on the Payments page first: if they timed out, "
+                    "the amount is held, and can then go as a bonus."
+                )
         route = {"route": BONUS} if as_bonus else {}
         self._change_row(row_id, "released" + " as a bonus" * as_bonus, state="owed", **route)
 
@@ -128,8 +139,17 @@ class Correction:
         self._record(f"{action} {format_minor(*row)}")
 
     def _standing_session(self, wave: int) -> Session | None:
-        query = select(Session).filter_by(participant_id=self.person.id, wave=wave, voided_at=None)
-        return self.tx.scalar(query.order_by(Session.id.desc()).limit(1))
+        query = select(Session).filter_by(participant_id=self.person.id, wave=wave)
+        latest = self.tx.scalar(query.order_by(Session.id.desc()).limit(1))
+        return latest if latest and not latest.voided_at else None
+
+    def _forget_follow_ups(self) -> None:
+        """They will count from the day 0 that stands, with new dates and new invitations."""
+        self.person.anchor_at = None
+        self.tx.execute(delete(Extension).filter_by(participant_id=self.person.id))
+        if identity := identity_of(self.tx, self.person):
+            sent = delete(Invitation).filter_by(identity_id=identity.id)
+            self.tx.execute(sent.where(Invitation.wave > 1))
 
     def _closing_time(self, wave: int) -> datetime:
         if wave == 1 and (session := self._standing_session(1)) and session.status == "active":
@@ -162,18 +182,18 @@ def correcting(lab: Lab, name: str, subject: str, reason: str) -> Iterator[Corre
     with lab.db.write() as tx:
         study = find_study(tx, name)
         person = lock_participant(tx, find_participant(tx, study, subject).id)
-        if identity := identity_of(tx, person):
-            # Reasons reach exports and analysts, so who the person is must not be in one.
-            for private in filter(None, (identity.email, identity.platform_id)):
-                reason = re.sub(rf"(?i)(?<!\w){re.escape(private)}(?!\w)", subject, reason)
+        # Reasons reach exports and analysts, so who the person is must not be in one.
+        reason = without_identity(reason, identity_of(tx, person))
         yield Correction(lab, tx, lab.file(tx, study), person, reason)
 
 
-def _read_amount(typed: str) -> Decimal:
-    try:
-        amount: Decimal = TypeAdapter(Amount).validate_python(typed.strip())
-    except ValidationError:
-        amount = Decimal(0)
-    if not amount:
-        raise Refusal(f'"{typed}" is not a clear amount. Write it with a point, such as 1.50.')
+def _read_amount(typed: str, currency: str) -> Decimal:
+    """Three digits after a mark could be decimals or thousands, so they are refused too."""
+    clear = re.fullmatch(r"\s*(\d{1,12}|\d{0,12}\.\d{1,2})\s*", typed, re.ASCII)
+    amount = Decimal(clear[1] if clear else 0)
+    if not amount or from_minor(to_minor(amount, currency), currency) != amount:
+        raise Refusal(
+            f'"{typed[:20]}" is not a clear amount in {currency}. Write it in digits, with a '
+            "point if it needs one, such as 1.50."
+        )
     return amount

@@ -1,11 +1,15 @@
-"""Who can start a follow-up now. Invitations, allow-lists and paste lists all rest on this."""
+"""Who can start a visit now. Invitations, allow-lists and paste lists all rest on this."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import and_, select
+from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy.orm import aliased
 
+from cuewave.conduct.places import places_taken
 from cuewave.conduct.windows import Window, window_of
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Extension, Identity, Participant
@@ -22,7 +26,7 @@ class Due:
     email: str | None
     link_key: str | None
     wave: int
-    window: Window | None
+    window: Window | None = None
     """None for day 0, which has no dates."""
     round: int = 0
     """How often this wave was voided for them."""
@@ -33,45 +37,91 @@ _WHO = (Identity.id, Identity.platform, Identity.platform_id, Identity.email, Id
 
 
 def people_due(
-    tx: Transaction, study: Study, file: StudyFile, now: datetime, identity_id: int | None = None
+    tx: Transaction,
+    study: Study,
+    file: StudyFile,
+    now: datetime,
+    *,
+    wave: int | None = None,
+    identity_id: int | None = None,
 ) -> list[Due]:
     """Those whose window is open, who have not ended that visit and may be written to."""
     if study.state not in ("live", "paused"):
         return []
-    reachable = [Identity.study_id == study.id, Identity.opted_out_at.is_(None)]
+    reachable = (Identity.study_id == study.id) & Identity.opted_out_at.is_(None)
     if identity_id is not None:
-        reachable.append(Identity.id == identity_id)
-    due = []
-    if study.state == "live":
-        listed = select(*_WHO).where(*reachable, Identity.participant_id.is_(None))
-        due += [Due(*who, wave=1, window=None) for who in tx.execute(listed)]  # type: ignore[misc]
+        reachable &= Identity.id == identity_id
+    due = _newcomers(tx, study, file, now, reachable) if wave in (None, 1) else []
+    for position in [wave] if wave else range(1, len(file.waves) + 1):
+        due += _returners(tx, study, file, now, reachable, position)
+    return due
 
-    for position, wave in enumerate(file.waves[1:], 2):
+
+def _due(row: Row[*tuple[Any, ...]], wave: int) -> Due:
+    return Due(row.id, row.platform, row.platform_id, row.email, row.link_key, wave)
+
+
+def _newcomers(
+    tx: Transaction, study: Study, file: StudyFile, now: datetime, reachable: ColumnElement[bool]
+) -> list[Due]:
+    """People with an unused personal link, unless it would only turn them away."""
+    if study.state != "live":
+        return []
+    query = select(*_WHO).where(reachable, Identity.participant_id.is_(None))
+    if others := file.recruitment.not_after:
+        elsewhere = aliased(Identity)
+        took_part = (
+            select(elsewhere.match)
+            .join(Session, Session.participant_id == elsewhere.participant_id)
+            .join(Study, Study.id == elsewhere.study_id)
+            .where(Study.name.in_(others), Session.consented_at.is_not(None))
+            .where(elsewhere.link_key.is_not(None))
+        )
+        query = query.where(Identity.match.not_in(took_part))
+    due = [_due(row, 1) for row in tx.execute(query.order_by(Identity.id))]
+    capacity = file.recruitment.capacity
+    full = due and capacity and places_taken(tx, study, file, REAL, now).total() >= capacity
+    return [] if full else due
+
+
+def _returners(
+    tx: Transaction,
+    study: Study,
+    file: StudyFile,
+    now: datetime,
+    reachable: ColumnElement[bool],
+    position: int,
+) -> Iterator[Due]:
+    wave = file.wave(position)
+    query = (
+        select(*_WHO, Participant.anchor_at, Extension.closes_at, Session.status, Session.voided_at)
+        .select_from(Participant)
+        .join(Identity)
+        .outerjoin(
+            Extension, (Extension.participant_id == Participant.id) & (Extension.wave == position)
+        )
+        .outerjoin(Session, (Session.participant_id == Participant.id) & (Session.wave == position))
+        .where(reachable, Participant.study_id == study.id, Participant.cohort == REAL)
+        .where(~Participant.excluded, Participant.withdrawn_at.is_(None))
+        .order_by(Participant.anchor_at, Session.id)
+    )
+    if position == 1:
+        query = query.where(Session.voided_at.is_not(None) | (Session.sitting > 1))
+    else:
         opened_by = now - timedelta(days=wave.day)
         still_open = Participant.anchor_at > opened_by - timedelta(hours=wave.window_hours)
-        query = (
-            select(*_WHO, Participant.anchor_at, Extension.closes_at)
-            .add_columns(Session.status, Session.voided_at)
-            .select_from(Participant)
-            .join(Identity)
-            .outerjoin(
-                Extension,
-                and_(Extension.participant_id == Participant.id, Extension.wave == position),
-            )
-            .outerjoin(
-                Session, and_(Session.participant_id == Participant.id, Session.wave == position)
-            )
-            .where(*reachable, Participant.study_id == study.id, Participant.cohort == REAL)
-            .where(~Participant.excluded, Participant.withdrawn_at.is_(None))
-            .where(Participant.anchor_at <= opened_by, still_open | (Extension.closes_at > now))
-            .order_by(Participant.anchor_at, Session.id)
+        query = query.where(
+            Participant.anchor_at <= opened_by, still_open | (Extension.closes_at > now)
         )
-        sittings = defaultdict(list)
-        for *person, status, voided_at in tx.execute(query):
-            sittings[tuple(person)].append("voided" if voided_at else status)
-        for (*who, anchor_at, extended_to), statuses in sittings.items():
-            if statuses[-1] in (None, "voided", "active"):
-                window = window_of(position, wave, anchor_at, extended_to)
-                voids, started = statuses.count("voided"), statuses[-1] == "active"
-                due.append(Due(*who, wave=position, window=window, round=voids, started=started))  # type: ignore[misc]
-    return due
+    sittings = defaultdict(list)
+    for row in tx.execute(query):
+        sittings[row.id].append(row)
+    for rows in sittings.values():
+        last = rows[-1]
+        started = position > 1 and last.status == "active" and not last.voided_at
+        if last.status is None or last.voided_at or started:
+            window = None
+            if position > 1:
+                window = window_of(position, wave, last.anchor_at, last.closes_at)
+            voids = sum(bool(row.voided_at) for row in rows)
+            yield replace(_due(last, position), window=window, round=voids, started=started)

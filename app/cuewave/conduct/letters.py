@@ -1,38 +1,58 @@
 """The words of an invitation or reminder, and the two ways of delivering them."""
 
+from collections.abc import Sequence
 from math import ceil
+from urllib.parse import urlencode
+
+from sqlalchemy import select
 
 from cuewave.conduct import prolific_account
 from cuewave.conduct.due import Due
+from cuewave.conduct.identities import arrival_of
 from cuewave.conduct.lab import Lab
 from cuewave.errors import Refusal
 from cuewave.money import format_amount
 from cuewave.platforms import mail
 from cuewave.platforms.links import study_link
+from cuewave.store.database import Transaction
+from cuewave.store.people import Identity
+from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
 
-def wording(file: StudyFile, due: Due, kind: str) -> str:
-    wave = file.wave(due.wave)
-    if due.window is None:
-        opening = f'You are invited to take part in "{file.title}".'
-    else:
-        closes = due.window.closes_at.strftime("%A %-d %B %Y, %H:%M UTC")
+def wording(file: StudyFile, people: Sequence[Due], kind: str) -> str:
+    """One message for people who are due for the same wave. It must be true for each of them."""
+    wave = file.wave(people[0].wave)
+    closings = sorted({due.window.closes_at for due in people if due.window})
+    if closings:
+        until = "at least " * (len(closings) > 1) + f"{closings[0]:%A %-d %B %Y, %H:%M} UTC"
         state = "closes soon" if kind == "remind" else "is now open"
-        opening = f'Your next visit to "{file.title}" {state}. You can start until {closes}.'
-    pay = wave.base_pay + wave.retention_bonus
+        opening = f'Your next visit to "{file.title}" {state}. You can start until {until}.'
+    else:
+        opening = f'You are invited to take part in "{file.title}".'
+    # Pay for a repeat is the researcher's decision, so none is promised.
+    repeats = [due.round > 0 for due in people]
+    pay = None if any(repeats) else wave.base_pay + wave.retention_bonus
     paid = f" and pays {format_amount(pay, file.pay.currency)}" if pay else ""
+    reset = "The researcher has reset your visit, so that you can do it again. " * all(repeats)
     minutes = ceil(file.minutes(wave))
-    return f"{opening} It takes about {minutes} minutes at a computer with a keyboard{paid}."
+    length = f"{minutes} minute{'s' * (minutes != 1)}"
+    return f"{reset}{opening} It takes about {length} at a computer with a keyboard{paid}."
+
+
+def can_mail(lab: Lab) -> bool:
+    return bool(lab.settings.smtp_host and lab.settings.public_url)
 
 
 def by_email(lab: Lab, study: Study, file: StudyFile, due: Due, kind: str) -> None:
+    if not can_mail(lab):
+        raise Refusal("The server is no longer set up to send e-mail.")
     root = (lab.settings.public_url or "").rstrip("/")
     link = study_link(root, study.name, file.wave(due.wave).day, f"key={due.link_key}")
     opt_out_url = f"{root}/s/{study.name}/stop?key={due.link_key}"
     text = (
-        f"{wording(file, due, kind)}\n\nThis link is for you alone:\n{link}\n\n"
+        f"{wording(file, [due], kind)}\n\nThis link is for you alone:\n{link}\n\n"
         f"Questions? Write to {file.contact}.\n\nTo get no more of these messages:\n{opt_out_url}\n"
     )
     message = mail.compose(
@@ -48,13 +68,26 @@ def by_email(lab: Lab, study: Study, file: StudyFile, due: Due, kind: str) -> No
 
 def by_prolific(lab: Lab, study: Study, file: StudyFile, due: Due, kind: str) -> None:
     with lab.db.read() as tx:
-        remote = prolific_account.remote_wave(tx, study.id, due.wave)
-        first = prolific_account.remote_wave(tx, study.id, 1)
-    if not (remote and remote.group_id and remote.remote_id):
+        published = prolific_account.published_waves(tx, study.id)
+        where = "You will find it among your studies on Prolific."
+        if due.round:
+            # Prolific offers nobody the same study twice.
+            root, parameters = lab.settings.public_url or "", _earlier_parameters(tx, due)
+            where = f"Open {study_link(root, study.name, file.wave(due.wave).day, parameters)}"
+    if due.wave not in published:
         raise Refusal("The study is no longer connected to Prolific.")
+    remote = published[due.wave]
     # Messages hang on a study that the person has taken part in, where there is one.
-    thread = first.remote_id if first and first.published_at else None
-    text = f"{wording(file, due, kind)} You will find it among your studies on Prolific."
+    thread = published.get(1, remote).study_id
     with prolific_account.client(lab, study.id) as api:
-        api.add_members(remote.group_id, [due.platform_id])
-        api.message(thread or remote.remote_id, due.platform_id, text)
+        if remote.group_id:
+            api.add_members(remote.group_id, [due.platform_id])
+        api.message(thread, due.platform_id, f"{wording(file, [due], kind)} {where}")
+
+
+def _earlier_parameters(tx: Transaction, due: Due) -> str:
+    identity = tx.get_one(Identity, due.identity_id)
+    sittings = select(Session).filter_by(participant_id=identity.participant_id, wave=due.wave)
+    voided = tx.scalars(sittings.order_by(Session.id)).all()[-1]
+    submission = arrival_of(identity, voided).submission
+    return urlencode({"PROLIFIC_PID": due.platform_id, "SESSION_ID": submission or ""})

@@ -2,9 +2,10 @@
 
 import re
 from base64 import urlsafe_b64encode
+from dataclasses import dataclass
 
 from cryptography.fernet import Fernet, InvalidToken
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
@@ -66,7 +67,20 @@ def client(lab: Lab, study_id: int) -> ProlificApi:
     return ProlificApi(lab.settings.prolific_url, token)
 
 
-def remote_wave(tx: Transaction, study_id: int, wave: int) -> ProlificWave | None:
-    """The wave's study on Prolific, if we made one and can still reach it."""
-    remote = tx.get(ProlificWave, (study_id, wave))
-    return remote if remote and remote.remote_id and tx.get(ProlificAccount, study_id) else None
+@dataclass(frozen=True)
+class Published:
+    """Prolific's IDs for one wave."""
+
+    study_id: str
+    group_id: str | None
+
+
+def published_waves(tx: Transaction, study_id: int) -> dict[int, Published]:
+    """Those that we can still reach. A mere draft says nothing of who took part, as its wave may
+    be running in a study that was made by hand."""
+    query = (
+        select(ProlificWave.wave, ProlificWave.remote_id, ProlificWave.group_id)
+        .join(ProlificAccount, ProlificAccount.study_id == ProlificWave.study_id)
+        .where(ProlificWave.study_id == study_id, ProlificWave.published_at.is_not(None))
+    )
+    return {wave: Published(theirs, group) for wave, theirs, group in tx.execute(query) if theirs}

@@ -1,29 +1,24 @@
-"""One Prolific study for each wave, and the allow-lists that give each person their window."""
+"""Making one draft on Prolific for each wave, and publishing it."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 from html import escape
 from math import ceil, sqrt
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 
 from cuewave.conduct import audit, prolific_account
 from cuewave.conduct.codes import CODED_OUTCOMES, shared_code
-from cuewave.conduct.due import people_due
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.money import format_amount, to_minor
-from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.links import study_link
 from cuewave.platforms.prolific import Prolific
-from cuewave.platforms.prolific_api import ProlificApi
-from cuewave.store.outreach import Invitation, ProlificAccount, ProlificWave
+from cuewave.store.outreach import ProlificAccount, ProlificWave
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
-_SYNC_EVERY = timedelta(seconds=55)
 _ALLOW_LIST = "participant_group_allowlist"
 _CODE_TYPES = {
     "finished": ("COMPLETED", None),
@@ -41,6 +36,8 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
         study = find_study(tx, name)
         file, account = lab.file(tx, study), tx.get(ProlificAccount, study.id)
         _check_ready(lab, study, file)
+        if account is None:
+            raise Refusal("Connect the study to Prolific first.")
         row = {"study_id": study.id, "places": places, "next_sync_at": lab.clock()}
         rows = [row | {"wave": position} for position in range(1, len(file.waves) + 1)]
         tx.execute(lab.db.insert_new(ProlificWave), rows)
@@ -49,17 +46,18 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
         ).all()
         audit.record(lab, tx, "made drafts on Prolific", study, f"{places} places")
     with prolific_account.client(lab, study.id) as api:
-        assert account
         prolific_account.check_currency(api.currency(account.workspace_id), file.pay.currency)
+        project = {"project": account.project_id} if account.project_id else {}
         for remote in sorted(missing, key=lambda remote: remote.wave):
-            remote.places = places
             if remote.wave > 1 and not remote.group_id:
                 label = f"{name} day {file.wave(remote.wave).day}"
-                remote.group_id = api.create_group(label, account.workspace_id)
-                _store(lab, remote, group_id=remote.group_id)
-            draft = _draft(lab, study, file, remote)
-            project = {"project": account.project_id} if account.project_id else {}
-            _store(lab, remote, remote_id=api.create_study({**draft, **project}), places=places)
+                remote = _fill(
+                    lab, remote, "group_id", api.create_group(label, account.workspace_id)
+                )
+            if not remote.remote_id:
+                remote.places = places
+                draft = {**_draft(lab, study, file, remote), **project}
+                _fill(lab, remote, "remote_id", api.create_study(draft))
 
 
 def _check_ready(lab: Lab, study: Study, file: StudyFile) -> None:
@@ -71,10 +69,13 @@ def _check_ready(lab: Lab, study: Study, file: StudyFile) -> None:
         raise Refusal("Set CUEWAVE_PUBLIC_URL to the address that participants will use.")
 
 
-def _store(lab: Lab, remote: ProlificWave, **values: Any) -> None:
+def _fill(lab: Lab, remote: ProlificWave, column: str, value: str) -> ProlificWave:
+    """After a double click the first ID stands, so a draft and its allow-list stay a pair."""
+    key = {"study_id": remote.study_id, "wave": remote.wave}
     with lab.db.write() as tx:
-        row = update(ProlificWave).filter_by(study_id=remote.study_id, wave=remote.wave)
-        tx.execute(row.values(values))
+        unset = update(ProlificWave).filter_by(**key, **{column: None})
+        tx.execute(unset.values({column: value, "places": remote.places}))
+        return tx.get_one(ProlificWave, key)
 
 
 def _draft(lab: Lab, study: Study, file: StudyFile, remote: ProlificWave) -> Mapping[str, Any]:
@@ -89,6 +90,7 @@ def _draft(lab: Lab, study: Study, file: StudyFile, remote: ProlificWave) -> Map
         code = shared_code(study, wave, outcome)
         codes.append({"code": code, "code_type": code_type, "actions": actions})
     root = lab.settings.public_url or ""
+    filters = allow_list if remote.wave > 1 else file.prolific.model_dump(mode="json")["filters"]
     return {
         "name": file.title if remote.wave == 1 else f"{file.title} (day {wave.day})",
         "internal_name": f"{study.name} day {wave.day}",
@@ -101,9 +103,7 @@ def _draft(lab: Lab, study: Study, file: StudyFile, remote: ProlificWave) -> Map
         "reward": to_minor(wave.base_pay, file.pay.currency),
         "completion_codes": codes,
         "device_compatibility": ["desktop"],
-        "filters": file.prolific.model_dump(mode="json")["filters"]
-        if wave.day == 0
-        else allow_list,
+        "filters": filters,
         **({"is_external_study_url_secure": True} if file.prolific.signed_links else {}),
     }
 
@@ -123,79 +123,51 @@ def publish(lab: Lab, name: str, wave: int) -> None:
     """This spends money. The caller has had the cost confirmed."""
     with lab.db.read() as tx:
         study = find_study(tx, name)
-        file, remote = lab.file(tx, study), prolific_account.remote_wave(tx, study.id, wave)
+        file, remote = lab.file(tx, study), tx.get(ProlificWave, (study.id, wave))
     _check_ready(lab, study, file)
     if remote is None or remote.remote_id is None:
         raise Refusal("Make the drafts on Prolific first.")
     with prolific_account.client(lab, study.id) as api:
-        theirs = api.study(remote.remote_id)
-        _check_unchanged(theirs, _draft(lab, study, file, remote), wave)
-        if theirs["status"] == "UNPUBLISHED":
+        theirs, ours = api.study(remote.remote_id), _draft(lab, study, file, remote)
+        # One that was published on Prolific's own site is only taken note of.
+        is_draft = theirs["status"] == "UNPUBLISHED"
+        _check_same(theirs, ours, "reward", *["total_available_places"] * is_draft)
+        if is_draft or wave > 1:
+            _check_filters(theirs, ours)
+        if is_draft:
+            if stale := _stale_settings(theirs, ours):
+                api.change_study(remote.remote_id, stale)
             api.publish(remote.remote_id)
     with lab.db.write() as tx:
-        tx.get_one(ProlificWave, (study.id, wave)).published_at = lab.clock()
+        stored = tx.get_one(ProlificWave, (study.id, wave))
+        stored.published_at, stored.places = lab.clock(), theirs["total_available_places"]
         audit.record(lab, tx, "published on Prolific", study, f"day {file.wave(wave).day}")
 
 
-def _check_unchanged(theirs: Mapping[str, Any], ours: Mapping[str, Any], wave: int) -> None:
-    """The draft can be edited on Prolific, but not so as to cost more or to open to everyone."""
-    for setting in ("reward", "total_available_places"):
+def _check_same(theirs: Mapping[str, Any], ours: Mapping[str, Any], *settings: str) -> None:
+    """The draft can be edited on Prolific, but must cost what was confirmed here."""
+    for setting in settings:
         if theirs[setting] != ours[setting]:
             raise Refusal(
                 f"The draft's {setting} is {theirs[setting]} on Prolific and {ours[setting]} "
                 "here. Change it back there."
             )
-    lists = [each for each in theirs.get("filters") or () if each["filter_id"] == _ALLOW_LIST]
-    wanted = [each["selected_values"] for each in ours["filters"]] if wave > 1 else None
-    if wanted and [each["selected_values"] for each in lists] != wanted:
-        raise Refusal("The draft on Prolific has lost its allow-list. Put it back there first.")
 
 
-def sync_groups(lab: Lab, study: Study) -> None:
-    """Makes each follow-up's allow-list hold exactly the people whose window is open."""
-    now = lab.clock()
-    with lab.db.read() as tx:
-        query = select(ProlificWave).filter_by(study_id=study.id)
-        query = query.where(ProlificWave.group_id.is_not(None), ProlificWave.next_sync_at <= now)
-        remotes = tx.scalars(query).all() if tx.get(ProlificAccount, study.id) else []
-    for remote in remotes:
-        # A closed study's lists only need emptying, and then looking at now and again.
-        pause = timedelta(days=1) if study.state == "closed" else _SYNC_EVERY
-        if not _claim(lab, remote, pause):
-            continue
-        try:
-            with prolific_account.client(lab, study.id) as api:
-                _sync(lab, api, study.name, remote)
-            error = ""
-        except Refusal as failure:
-            error = failure.summary if isinstance(failure, ServiceFailure) else str(failure)
-            _store(lab, remote, next_sync_at=now + _SYNC_EVERY)
-        if error != remote.error:
-            _store(lab, remote, error=error)
+def _check_filters(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
+    """Filters may be added on Prolific. Without one of ours, the wrong people would get in."""
+    for wanted in ours["filters"]:
+        if not any(wanted.items() <= each.items() for each in theirs.get("filters") or ()):
+            name = wanted.get("filter_id")
+            what = "its allow-list" if name == _ALLOW_LIST else f"the study file's filter {name}"
+            raise Refusal(f"The draft on Prolific lacks {what}. Set that there first.")
 
 
-def _claim(lab: Lab, remote: ProlificWave, pause: timedelta) -> bool:
-    claim = update(ProlificWave).filter_by(study_id=remote.study_id, wave=remote.wave)
-    claim = claim.where(ProlificWave.next_sync_at == remote.next_sync_at)
-    with lab.db.writing() as connection:
-        return connection.execute(claim.values(next_sync_at=lab.clock() + pause)).rowcount == 1
-
-
-def _sync(lab: Lab, api: ProlificApi, name: str, remote: ProlificWave) -> None:
-    assert remote.group_id
-    # Read first: someone whom another replica adds meanwhile is then never taken off by mistake.
-    members = api.members(remote.group_id)
-    with lab.db.read() as tx:
-        study = find_study(tx, name)
-        due = people_due(tx, study, lab.file(tx, study), lab.clock())
-        invited = select(func.count(Invitation.identity_id.distinct()))
-        invited = invited.filter_by(study_id=study.id, wave=remote.wave, route=Prolific.name)
-        places_needed = tx.scalar(invited) or 0
-    wanted = {d.platform_id for d in due if d.wave == remote.wave and d.platform == Prolific.name}
-    if members - wanted:
-        api.remove_members(remote.group_id, sorted(members - wanted))
-    if wanted - members:
-        api.add_members(remote.group_id, sorted(wanted - members))
-    if remote.remote_id and places_needed > remote.places:
-        api.change_study(remote.remote_id, {"total_available_places": places_needed})
-        _store(lab, remote, places=places_needed)
+def _stale_settings(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
+    """The link and the codes can change here after the draft is made, and publishing fixes them."""
+    linking = ("external_study_url", "is_external_study_url_secure")
+    stale = {key: ours[key] for key in linking if key in ours and theirs.get(key) != ours[key]}
+    known = {each["code"] for each in theirs.get("completion_codes") or ()}
+    if any(each["code"] not in known for each in ours["completion_codes"]):
+        stale["completion_codes"] = ours["completion_codes"]
+    return stale

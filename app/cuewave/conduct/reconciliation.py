@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from sqlalchemy import select
 
@@ -12,16 +13,18 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.ledger import APPROVAL
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
-from cuewave.platforms.base import matching_form
+from cuewave.platforms.base import is_id, matching_form
 from cuewave.platforms.prolific import Prolific
-from cuewave.platforms.prolific_api import Submission, plain_status
+from cuewave.platforms.prolific_api import Submission, by_person, plain_status
 from cuewave.store.database import Transaction
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
 
-_SUBMITTED = ("AWAITING REVIEW", "APPROVED")
+# By then a submission has been made or has timed out.
+_RECHECK_FOR = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ def read_submissions(content: bytes, name: str) -> list[Submission]:
     aliases = {"submission_id": ["session_id"], "completion_code": ["entered_code", "study_code"]}
     optional = list(aliases)
     sheet = read_table(content, ["participant_id", "status"], optional, aliases=aliases, name=name)
+    if sheet.frame.empty:
+        raise Refusal(f"{name} lists no submissions.")
+    spoilt = ~sheet.text("participant_id").map(is_id).astype(bool)
+    sheet.refuse_where(spoilt, "participant_id", "which is not an ID: use the file as exported")
     extra = sheet.frame.reindex(columns=optional).astype(object).fillna("")
     has_codes = "completion_code" in sheet
     return [
@@ -61,56 +68,100 @@ def read_submissions(content: bytes, name: str) -> list[Submission]:
     ]
 
 
+def _fetch(lab: Lab, name: str, wave: int) -> list[Submission] | None:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        remote = prolific_account.published_waves(tx, study.id).get(wave)
+    if remote is None:
+        return None
+    with prolific_account.client(lab, study.id) as api:
+        return api.submissions(remote.study_id)
+
+
 def reconcile_by_api(lab: Lab, name: str, wave: int) -> Findings | None:
     """None if this wave has no study of ours on Prolific."""
+    submissions = _fetch(lab, name, wave)
+    return None if submissions is None else _reconcile(lab, name, wave, submissions)
+
+
+def reconcile_file(lab: Lab, name: str, wave: int, content: bytes, file_name: str) -> Findings:
+    submissions = read_submissions(content, file_name)
     with lab.db.read() as tx:
-        remote = prolific_account.remote_wave(tx, find_study(tx, name).id, wave)
-    if not (remote and remote.remote_id):
-        return None
-    with prolific_account.client(lab, remote.study_id) as api:
-        submissions = api.submissions(remote.remote_id)
-    return reconcile(lab, name, wave, submissions)
+        study = find_study(tx, name)
+        _check_wave(tx, study, lab.file(tx, study), wave, submissions)
+    return _reconcile(lab, name, wave, submissions)
 
 
-def reconcile(lab: Lab, name: str, wave: int, submissions: Sequence[Submission]) -> Findings:
-    # Of one person's several submissions, the one that can be paid speaks for them.
-    ranked = sorted(submissions, key=lambda each: each.status in _SUBMITTED)
-    theirs = {matching_form(each.participant_id): each for each in ranked}
+def recheck_holds(lab: Lab, study: Study) -> None:
+    """Someone who was held between our last page and Prolific's is released with no chore."""
+    with lab.db.read() as tx:
+        held = select(LedgerRow.wave).filter_by(study_id=study.id, state="held")
+        held = held.where(LedgerRow.held_by_platform)
+        recent = held.where(LedgerRow.created_at > lab.clock() - _RECHECK_FOR)
+        waves = tx.scalars(recent.distinct()).all()
+    for wave in waves:
+        if (submissions := _fetch(lab, study.name, wave)) is not None:
+            with lab.db.write() as tx:
+                locked = find_study(tx, study.name, lock=True)
+                _update_ledger(tx, locked, wave, by_person(submissions))
+
+
+def _sessions(tx: Transaction, study: Study, wave: int) -> list[tuple[Identity, Session, str]]:
+    query = (
+        select(Identity, Session, Participant.subject)
+        .join(Participant, Participant.id == Identity.participant_id)
+        .join(Session, Session.participant_id == Participant.id)
+        .where(Identity.study_id == study.id, Identity.platform == Prolific.name)
+        .where(Session.wave == wave)
+        .order_by(Session.id)
+    )
+    return [(who, session, subject) for who, session, subject in tx.execute(query)]
+
+
+def _reconcile(lab: Lab, name: str, wave: int, submissions: Sequence[Submission]) -> Findings:
+    theirs = by_person(submissions)
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        planned, ours = lab.file(tx, study).wave(wave), _sessions(tx, study, wave)
+    findings, code = Findings(), shared_code(study, planned, "finished") or ""
+    finished = {who.match for who, session, _ in ours if session.status == "finished"}
+    people = {who.match: (who, subject) for who, _, subject in ours}
+    for match, (who, subject) in people.items():
+        _compare(findings, who, subject, match in finished, theirs.get(match), code)
+    findings.without_data += [
+        Mismatch(each.participant_id, None, each.status)
+        for match, each in theirs.items()
+        if match not in people and each.is_submitted
+    ]
     with lab.db.write() as tx:
-        study = find_study(tx, name, lock=True)
-        file = lab.file(tx, study)
-        ours = tx.execute(
-            select(Identity, Session, Participant.subject)
-            .join(Participant, Participant.id == Identity.participant_id)
-            .join(Session, Session.participant_id == Participant.id)
-            .where(Identity.study_id == study.id, Identity.platform == Prolific.name)
-        ).all()
-        _check_wave(wave, submissions, [(identity, session) for identity, session, _ in ours])
-        findings = Findings()
-        code = shared_code(study, file.wave(wave), "finished") or ""
-        here = [(who, session, subject) for who, session, subject in ours if session.wave == wave]
-        finished = {who.match for who, session, _ in here if session.status == "finished"}
-        for who, subject in {who: subject for who, _, subject in here}.items():
-            _compare(findings, who, subject, who.match in finished, theirs.get(who.match), code)
-        seen = {who.match for who, _, _ in here}
-        findings.without_data += [
-            Mismatch(each.participant_id, None, each.status)
-            for match, each in theirs.items()
-            if match not in seen and each.status in _SUBMITTED
-        ]
-        _update_ledger(tx, study, wave, theirs)
-        audit.record(lab, tx, "compared with Prolific", study, f"day {file.wave(wave).day}")
-        return findings
+        _update_ledger(tx, find_study(tx, name, lock=True), wave, theirs)
+        audit.record(lab, tx, "compared with Prolific", study, f"day {planned.day}")
+    return findings
 
 
 def _check_wave(
-    wave: int, submissions: Sequence[Submission], ours: Sequence[tuple[Identity, Session]]
+    tx: Transaction, study: Study, file: StudyFile, wave: int, submissions: Sequence[Submission]
 ) -> None:
-    """Another wave's list has the same people, and would mark the wrong visit as paid."""
+    """Another wave's or study's file has the same people, and would mark the wrong visit paid."""
     listed = {matching_form(each.id) for each in submissions if each.id}
-    matched = [s for who, s in ours if matching_form(arrival_of(who, s).submission or "") in listed]
-    if matched and not any(session.wave == wave for session in matched):
-        raise Refusal(f"These are the submissions of day {matched[0].day}. Choose that wave.")
+    entered = {each.code.upper() for each in submissions if each.code}
+
+    def fits(position: int) -> bool:
+        code = shared_code(study, file.wave(position), "finished") or ""
+        links = (arrival_of(who, session) for who, session, _ in _sessions(tx, study, position))
+        return code.upper() in entered or any(
+            matching_form(link.submission or "") in listed for link in links
+        )
+
+    if fits(wave):
+        return
+    for position, other in enumerate(file.waves, 1):
+        if position != wave and fits(position):
+            raise Refusal(f"These are the submissions of day {other.day}. Choose that wave.")
+    raise Refusal(
+        f"No submission ID or completion code in this file is one of day {file.wave(wave).day}'s. "
+        "Export it from that wave's study on Prolific, with all of its columns."
+    )
 
 
 def _compare(
@@ -124,12 +175,26 @@ def _compare(
     mismatch = Mismatch(who.platform_id, subject, submission.status if submission else "")
     if submission is None:
         findings.unknown.append(mismatch)
-    elif finished != (submission.status in _SUBMITTED):
+    elif finished != submission.is_submitted:
         (findings.not_submitted if finished else findings.without_data).append(mismatch)
     elif finished and submission.code is not None and submission.code.upper() != code.upper():
         findings.wrong_code.append(mismatch)
     else:
         findings.agreed += 1
+
+
+def obstacle(row: LedgerRow, submission: Submission | None) -> str:
+    """Why an amount can't be paid by its route, or nothing if it can."""
+    if submission is None:
+        return "Prolific does not know this ID in this wave"
+    if row.route == APPROVAL:
+        if not submission.is_submitted:
+            return f"The submission is {submission.status.lower()}, so it can't be approved"
+    elif row.kind in ("base", "partial") and submission.is_submitted:
+        return "Their submission pays the base pay, so a bonus would pay it twice"
+    elif row.kind == "base" and submission.status in ("ACTIVE", "RESERVED"):
+        return "They can still submit, which would pay the base pay twice"
+    return ""
 
 
 def _update_ledger(
@@ -145,17 +210,15 @@ def _update_ledger(
         )
         .with_for_update(of=LedgerRow)
     )
-    for row, match in tx.execute(query):
-        status = theirs[match].status if match in theirs else None
-        if row.kind == "base" and status in _SUBMITTED:
+    for row, match in tx.execute(query).all():
+        submission = theirs.get(match)
+        if row.kind == "base" and submission and submission.is_submitted:
             # Prolific will pay this itself, so it must not go as a bonus too.
             row.route = APPROVAL
-        if status is None:
-            state, note = "held", "Prolific does not know this ID in this wave"
-        elif row.route != APPROVAL or status == "AWAITING REVIEW":
-            state, note = "owed", "" if row.held_by_platform else row.note
-        elif status == "APPROVED":
-            state, note = "paid", "Approved on Prolific"
-        else:
-            state, note = "held", f"The submission is {status.lower()}, so it can't be approved"
-        row.state, row.note, row.held_by_platform = state, note, state == "held"
+        if why := obstacle(row, submission):
+            row.state, row.note = "held", why
+        elif row.route == APPROVAL and submission and submission.is_approved:
+            row.state, row.note = "paid", "Approved on Prolific"
+        elif row.held_by_platform:
+            row.state, row.note = "owed", ""
+        row.held_by_platform = bool(why)

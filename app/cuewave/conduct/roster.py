@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from email.utils import parseaddr
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from cuewave.conduct import audit
 from cuewave.conduct.identities import tombstone_digest
@@ -17,7 +17,7 @@ from cuewave.platforms.direct import Direct
 from cuewave.store.people import Identity, Tombstone
 
 MAX_PEOPLE_A_LIST = 20_000
-_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}", re.ASCII)
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:[A-Za-z0-9-]+\.)+[A-Za-z][\w-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def read_roster(content: bytes, name: str) -> list[Invitee]:
 
     cells = sheet.frame.reindex(columns=["email", "id"]).astype(object).fillna("")
     bare_ids = "id" not in sheet and not any("@" in cell for cell in cells["email"])
-    people = []
+    people, seen = [], dict[str, tuple[int, tuple[str, str]]]()
     for line, typed, label in cells.itertuples():
         if bare_ids:
             typed, label = "", typed
@@ -56,6 +56,11 @@ def read_roster(content: bytes, name: str) -> list[Invitee]:
             sheet.refuse(line, f"{typed[:60]!r} is not an e-mail address")
         if len(label) > 200 or not label.isprintable():
             sheet.refuse(line, "an ID is at most 200 characters, on one line")
+        forms = (matching_form(label or address), matching_form(address))
+        for form in filter(None, forms):
+            first, theirs = seen.setdefault(form, (line, forms))
+            if theirs != forms:
+                sheet.refuse(line, f"line {first} gives this ID or address to someone else")
         if label or address:
             people.append(Invitee(label or address, address or None))
     return people
@@ -86,8 +91,11 @@ def add_invitees(lab: Lab, name: str, people: list[Invitee]) -> list[str]:
     return keys
 
 
-def opt_out(lab: Lab, name: str, key: str) -> None:
-    """Stops messages only. Their link still works, and their data stay."""
+def opt_out(lab: Lab, name: str, key: str) -> bool:
+    """Stops messages only: their link still works, and their data stay. False for a wrong key."""
     with lab.db.write() as tx:
-        person = update(Identity).filter_by(study_id=find_study(tx, name).id, link_key=key)
-        tx.execute(person.filter_by(opted_out_at=None).values(opted_out_at=lab.clock()))
+        study = find_study(tx, name)
+        person = tx.scalar(select(Identity).filter_by(study_id=study.id, link_key=key.lower()))
+        if person:
+            person.opted_out_at = person.opted_out_at or lab.clock()
+        return person is not None

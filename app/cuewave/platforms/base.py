@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from io import StringIO
 from typing import ClassVar, Literal
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from cuewave.errors import Refusal
 from cuewave.formulas import guarded
@@ -19,6 +20,8 @@ Query = Mapping[str, str]
 Outcome = Literal["finished", "declined", "ineligible", "unsuitable", "withdrawn"]
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+# What a script writes for an ID that it did not get. Everyone would share one record.
+_NO_ID = ("null", "undefined")
 
 
 class BadLink(Refusal):
@@ -116,7 +119,17 @@ class Platform(ABC):
 def optional_id(query: Query, parameter: str) -> str | None:
     """None when it is missing, empty or a placeholder that was never filled in."""
     value = without_spaces(query.get(parameter, ""))
-    return value if _ID.fullmatch(value) else None
+    return value if is_id(value) else None
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text)) and text.lower() not in _NO_ID
+
+
+def with_parameter(url: str, name: str, value: str) -> str:
+    parts = urlsplit(url)
+    query = dict(parse_qsl(parts.query, keep_blank_values=True)) | {name: value}
+    return parts._replace(query=urlencode(query)).geturl()
 
 
 def without_spaces(text: str) -> str:

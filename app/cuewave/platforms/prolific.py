@@ -3,9 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from httpx import URL
-
-from cuewave.platforms.base import Arrival, Departure, Handback, Payee, Platform, Query, optional_id
+from cuewave.platforms.base import (
+    Arrival,
+    Departure,
+    Handback,
+    Payee,
+    Platform,
+    Query,
+    optional_id,
+    with_parameter,
+)
 
 
 class Prolific(Platform):
@@ -25,9 +32,9 @@ class Prolific(Platform):
         code = departure.shared_code
         if code is None:
             return Handback("Please return your submission on Prolific.")
-        url = URL(departure.study.prolific.completion_url).copy_set_param("cc", code)
+        url = with_parameter(departure.study.prolific.completion_url, "cc", code)
         advice = "If the button does not work, enter this code on Prolific."
-        return Handback(advice, code, "Return to Prolific", str(url))
+        return Handback(advice, code, "Return to Prolific", url)
 
     def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
         if approval:

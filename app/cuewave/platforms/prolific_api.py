@@ -1,16 +1,21 @@
 """A client for the few calls of Prolific's API that a study needs."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import httpx
 
+from cuewave.platforms.base import matching_form
 from cuewave.platforms.failure import Fate, ServiceFailure
 
 _PAUSES_AFTER_429_S = (0.2, 1, 4)
 _MOST_PAGES = 2000
+_TIMEOUT_S = 30
+# Loading the certificates takes longer than most calls.
+_tls_context = cache(httpx.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,22 @@ class Submission:
     participant_id: str
     status: str
     code: str | None
+    """Empty if they entered none, and None if the list does not say."""
+
+    @property
+    def is_approved(self) -> bool:
+        return self.status == "APPROVED"
+
+    @property
+    def is_submitted(self) -> bool:
+        """Prolific pays its reward, on approval or by itself after 21 days."""
+        return self.is_approved or self.status == "AWAITING REVIEW"
+
+
+def by_person(submissions: Iterable[Submission]) -> dict[str, Submission]:
+    """Of one person's several submissions, the one that pays speaks for them."""
+    ranked = sorted(submissions, key=lambda each: (each.is_submitted, each.is_approved))
+    return {matching_form(each.participant_id): each for each in ranked}
 
 
 def plain_status(status: str) -> str:
@@ -27,11 +48,12 @@ def plain_status(status: str) -> str:
 
 
 class ProlificApi:
-    def __init__(self, address: str, token: str, timeout_s: float = 30) -> None:
+    def __init__(self, address: str, token: str) -> None:
         self._http = httpx.Client(
             base_url=f"{address.rstrip('/')}/api/v1/",
             headers={"Authorization": f"Token {token}"},
-            timeout=timeout_s,
+            timeout=_TIMEOUT_S,
+            verify=_tls_context(),
         )
 
     def __enter__(self) -> Self:
@@ -82,7 +104,7 @@ class ProlificApi:
                 each["id"],
                 each["participant_id"],
                 plain_status(each["status"]),
-                each.get("study_code"),
+                each.get("study_code") or "",
             )
             for each in self._pages("submissions/", query)
         ]
@@ -90,10 +112,13 @@ class ProlificApi:
     def bonuses_paid(self, submission_id: str) -> list[int]:
         """In minor units."""
         found = self._json("GET", f"submissions/{submission_id}/")
-        return [round(amount) for amount in found.get("bonus_payments") or ()]
+        if "bonus_payments" not in found:
+            # Taking this for "none" could have the batch paid again.
+            raise ServiceFailure("unknown", "Prolific's record does not list bonuses")
+        return [round(amount) for amount in found["bonus_payments"] or ()]
 
-    def approve(self, study_id: str, participant_ids: Sequence[str]) -> None:
-        body = {"study_id": study_id, "participant_ids": list(participant_ids)}
+    def approve(self, submission_ids: Sequence[str]) -> None:
+        body = {"submission_ids": list(submission_ids)}
         self._call("POST", "submissions/bulk-approve/", json=body)
 
     def prepare_bonuses(self, study_id: str, lines: str) -> tuple[str, int]:
@@ -149,7 +174,8 @@ class ProlificApi:
         status = response.status_code
         fate: Fate = "refused" if 400 <= status < 500 and status != 408 else "unknown"
         summary = f"Prolific answered {status} {response.reason_phrase}"
-        raise ServiceFailure("try-later" if status == 429 else fate, summary, _detail(response))
+        fate = "try-later" if status == 429 else fate
+        raise ServiceFailure(fate, summary, _detail(response), status)
 
 
 def _detail(response: httpx.Response) -> str:

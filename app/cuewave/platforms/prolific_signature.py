@@ -1,5 +1,6 @@
 """Checks the token that Prolific adds to a secure link."""
 
+import json
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -34,7 +35,7 @@ def verify(token: str, arrival: Arrival, own_host: str, prolific_url: str, now_s
                 "verify_iat": False,
             },
         )
-    except jwt.PyJWKClientConnectionError as error:
+    except (jwt.PyJWKClientConnectionError, json.JSONDecodeError) as error:
         raise BadLink("Prolific can't be reached to check your link. Please try again.") from error
     except jwt.PyJWTError as error:
         raise BadLink(f"This link was not signed by Prolific. {again}") from error

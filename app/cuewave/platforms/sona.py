@@ -1,8 +1,6 @@
 """SONA's links and endings."""
 
-from httpx import URL
-
-from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query
+from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, with_parameter
 
 
 class Sona(Platform):
@@ -20,10 +18,9 @@ class Sona(Platform):
     def hand_back(self, departure: Departure) -> Handback:
         if departure.outcome != "finished" or not departure.wave.sona_url:
             return Handback("You can close this page.", departure.own_code)
-        url = URL(departure.wave.sona_url)
         return Handback(
             "Your credit is granted when you press the button. Quote this code if it is not.",
             departure.own_code,
             "Get your credit on SONA",
-            str(url.copy_set_param("survey_code", departure.arrival.platform_id)),
+            with_parameter(departure.wave.sona_url, "survey_code", departure.arrival.platform_id),
         )

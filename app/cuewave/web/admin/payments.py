@@ -28,7 +28,7 @@ def payments(name: str, findings: reconciliation.Findings | None = None) -> str:
             bill=bill(view),
             waiting=batches.waiting(view.tx, view.study, view.now),
             batches=[(each, batches.state_of(each, view.now)) for each in view.tx.scalars(made)],
-            linked=prolific_account.remote_wave(view.tx, view.study.id, 1),
+            linked=prolific_account.published_waves(view.tx, view.study.id),
             findings=findings,
             kinds=KINDS,
             platforms=PLATFORMS,
@@ -41,8 +41,7 @@ def reconcile(name: str) -> str:
     wave, upload = typed_wave(name), uploaded()
     findings: reconciliation.Findings | None
     if upload:
-        submissions = reconciliation.read_submissions(*upload)
-        findings = reconciliation.reconcile(g.lab, name, wave, submissions)
+        findings = reconciliation.reconcile_file(g.lab, name, wave, *upload)
     elif not (findings := reconciliation.reconcile_by_api(g.lab, name, wave)):
         raise Refusal("Choose the CSV file that Prolific exports for that wave's study.")
     return payments(name, findings)
@@ -91,7 +90,7 @@ def confirm_batch(name: str) -> ResponseReturnValue:
 def batch(name: str, number: int) -> str:
     with viewing(name, "real") as view:
         found = batches.find_batch(view.tx, view.study, number)
-        remote = prolific_account.remote_wave(view.tx, view.study.id, found.wave)
+        published = prolific_account.published_waves(view.tx, view.study.id)
         return study_page(
             "batch",
             view,
@@ -99,7 +98,8 @@ def batch(name: str, number: int) -> str:
             state=batches.state_of(found, view.now),
             payees=batches.payees(view.tx, found),
             platform=PLATFORMS[found.platform],
-            by_api=remote and found.platform == Prolific.name,
+            by_api=found.wave in published and found.platform == Prolific.name,
+            may_yet_show=batches.may_yet_show(found, view.now),
         )
 
 

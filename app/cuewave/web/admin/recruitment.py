@@ -1,5 +1,6 @@
 """Links and codes, invitations, personal links, and the connection to Prolific."""
 
+import re
 from collections import defaultdict
 
 from flask import Response, g, request
@@ -14,10 +15,10 @@ from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.links import PLATFORMS, study_link
+from cuewave.platforms.prolific import Prolific
 from cuewave.store.outreach import Invitation, ProlificAccount, ProlificWave
 from cuewave.store.people import Identity, Participant
-from cuewave.tables.cells import cells
-from cuewave.tables.export import csv_bytes
+from cuewave.tables.cells import cells, csv_bytes
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import (
     public_root,
@@ -36,12 +37,14 @@ def recruitment(name: str, problem: str | None = None) -> str:
     with viewing(name, "real") as view:
         tx, study = view.tx, view.study
         mailing = invitations.Mailing(g.lab, tx, study)
+        published = prolific_account.published_waves(tx, study.id)
         to_send, open_now = defaultdict(list), defaultdict(list)
         for due, kind in mailing.outstanding():
             if mailing.route(due) == invitations.BY_HAND:
                 to_send[due.wave, due.platform, kind].append(due)
         for due in mailing.due:
-            if mailing.route(due) == invitations.BY_HAND and due.platform != Direct.name:
+            by_hand = due.platform != Prolific.name or due.wave not in published
+            if by_hand and due.window and due.platform != Direct.name:
                 open_now[due.wave, due.platform].append(due)
         ours = Invitation.study_id == study.id
         sent = select(Invitation.wave, Invitation.kind, func.count()).where(ours)
@@ -77,8 +80,9 @@ def add_people(name: str) -> ResponseReturnValue:
     except Refusal as refusal:
         return recruitment(name, str(refusal)), 422
     added = len(roster.add_invitees(g.lab, name, people))
-    known = f" {len(people) - added} were known already." * (added < len(people))
-    return back(f"{added} people have a personal link.{known}")
+    addressed = sum(bool(person.email) for person in people)
+    known = f" Known already: {len(people) - added:,}." * (added < len(people))
+    return back(f"New personal links: {added:,}.{known} Addresses in the list: {addressed:,}.")
 
 
 @blueprint.get("/studies/<name>/personal-links.csv")
@@ -106,7 +110,7 @@ def remove_link(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/studies/<name>/invitations/sent")
 def mark_sent(name: str) -> ResponseReturnValue:
-    ids = {int(each) for each in request.form["people"].split() if each.isdecimal()}
+    ids = {int(each) for each in re.findall("[0-9]{1,18}", request.form["people"])}
     invitations.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], ids)
     return back("Marked as sent.")
 
