@@ -75,9 +75,12 @@ def _about_people(view: View) -> Iterator[Notice]:
 
 
 def _about_invitations(view: View) -> Iterator[Notice]:
-    troubled = select(func.count()).select_from(Invitation).filter_by(study_id=view.study.id)
+    mailing = Mailing(view.lab, view.tx, view.study)
+    troubled = select(Invitation.identity_id, Invitation.wave).filter_by(study_id=view.study.id)
     troubled = troubled.where(Invitation.state.in_(("failed", "pending")), Invitation.error != "")
-    if count := view.tx.scalar(troubled):
+    # Once the person has come, or their window has closed, there is nothing left to do about it.
+    due = {(each.identity_id, each.wave) for each in mailing.due}
+    if count := len(due.intersection(map(tuple, view.tx.execute(troubled)))):
         text = f"{count_of(count, 'invitation', 'invitations')} could not be sent."
         yield Notice("failed", text, "recruitment")
     for remote in view.tx.scalars(select(ProlificWave).filter_by(study_id=view.study.id)):
@@ -85,7 +88,6 @@ def _about_invitations(view: View) -> Iterator[Notice]:
             day = view.file.wave(remote.wave).day
             text = f"Day {day}'s allow-list on Prolific is out of date."
             yield Notice("failed", text, "recruitment")
-    mailing = Mailing(view.lab, view.tx, view.study)
     by_hand = Counter(
         (due.wave, kind) for due, kind in mailing.outstanding() if mailing.route(due) == BY_HAND
     )

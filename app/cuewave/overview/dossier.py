@@ -18,7 +18,8 @@ from cuewave.store.access import AuditEntry
 from cuewave.store.outreach import Invitation
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
-from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
+from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse, Verdict
+from cuewave.tables.catalogue import part_tables
 
 _NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", *ERROR_KINDS)
 _MOST_EVENTS = 50
@@ -38,6 +39,10 @@ class Visit:
     status: str
     answers: dict[str, int]
     """How many responses each part has, in the order played."""
+    trials: int
+    """Those of a task, without its practice."""
+    entries: int
+    """Saves by a researcher's own script."""
     minutes: float | None
     code: str | None
     """As the person's last page gives it, once the session is finished."""
@@ -89,8 +94,11 @@ def dossier(view: View, person: Participant, *, with_identity: bool) -> Dossier:
 
 def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
     tx, file = view.tx, view.lab.version(view.tx, session.study_id, session.version)
-    counts = select(StoredResponse.part, func.count()).filter_by(session_id=session.id)
-    answered = dict(tx.execute(counts.group_by(StoredResponse.part)).all())
+    tasks = [table.name for table in part_tables().values() if table.reported_as]
+    of_task = func.count().filter(StoredResponse.export.in_(tasks))
+    counts = select(StoredResponse.part, func.count(), of_task).filter_by(session_id=session.id)
+    by_part = tx.execute(counts.group_by(StoredResponse.part)).all()
+    answered = {part: count for part, count, _ in by_part}
     runs = select(PartRun.name, PartRun.measures).filter_by(session_id=session.id)
     measured = dict(tx.execute(runs).all())
     kinds = select(Event.kind, func.count()).filter_by(session_id=session.id).group_by(Event.kind)
@@ -103,6 +111,8 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
         session,
         status_of(session, view.now),
         {name: answered[name] for name in session.plan if name in answered},
+        sum(trials for *_, trials in by_part),
+        tx.scalars(select(func.count()).where(StoredEntry.session_id == session.id)).one(),
         None if imported else (end - session.started_at).total_seconds() / 60,
         ending.handback.code if ending and ending.handback else None,
         sorted(verdicts, key=lambda verdict: (verdict.outcome != "failed", verdict.rule)),

@@ -20,6 +20,8 @@ class RuleCount:
     """Excluded people for a rule that excludes, and sessions for any other."""
     alone: int | None
     """Of those people, how many no other rule excludes."""
+    by_browser: bool = False
+    """It rests on figures that the participant's browser reported."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,12 @@ def exclusions(view: View) -> Exclusions:
         .group_by(Verdict.rule)
     )
     sessions = Counter(dict(view.tx.execute(lesser).all()))
-    rules = [
-        RuleCount(rule.name, rule.meaning, rule.effect, failed[rule.name], alone[rule.name])
-        if rule.effect == "exclude"
-        else RuleCount(rule.name, rule.meaning, rule.effect, sessions[rule.name], None)
-        for rule in view.file.rules_in_force
-    ]
+    parts, rules = view.file.parts_in_use, []
+    for rule in view.file.rules_in_force:
+        name, excludes = rule.name, rule.effect == "exclude"
+        counts = (failed[name], alone[name]) if excludes else (sessions[name], None)
+        by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
+        rules.append(RuleCount(name, rule.meaning, rule.effect, *counts, by_browser))
     for reason, meaning in (("researcher", "Excluded by you"), ("", "Reason deleted on request")):
         if failed[reason]:
             name = reason or "unknown"

@@ -1,10 +1,11 @@
 """How the dashboard writes times and numbers."""
 
+import re
 from datetime import datetime
 
 from babel.dates import format_timedelta
 from flask import g
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cuewave.overview.attention import count_of
 
@@ -31,4 +32,9 @@ def percent(part: float, whole: float | None) -> str:
     return f"{100 * part / whole:.1f}%" if whole else "–"
 
 
-FILTERS = {each.__name__: each for each in (relative, exact, number, percent, count_of)}
+def with_code(message: object) -> Markup:
+    """Messages are written for a terminal too, so they mark names with backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+FILTERS = {each.__name__: each for each in (relative, exact, number, percent, count_of, with_code)}

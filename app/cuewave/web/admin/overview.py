@@ -80,4 +80,7 @@ def exports(name: str) -> str:
         }
         tables = [table for table in tables_of(view.file) if g.is_owner or table is not PAYMENTS]
         origin = public_root().removesuffix(request.script_root)
-        return study_page("exports", view, tables=tables, filters=filters, origin=origin)
+        example = next((each.name for each in tables if each.name.endswith("-trials")), "sessions")
+        return study_page(
+            "exports", view, tables=tables, filters=filters, origin=origin, example=example
+        )

@@ -1,0 +1,120 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from argon2 import PasswordHasher
+
+from cuewave.conduct import accounts
+from tests.overview.cast import STUDY, page_of, play, ruled_study, subject_of
+from tests.web.admin.researcher import PASSWORD, Researcher, add_account, words
+
+
+@pytest.fixture(autouse=True)
+def _quick_hashing(monkeypatch):
+    monkeypatch.setattr(accounts, "_hasher", PasswordHasher(1, memory_cost=8, parallelism=1))
+
+
+def shown_once(reply):
+    return re.search(r'<code tabindex="0">(.*?)</code>', reply.text)[1]
+
+
+def test_a_wrong_password_and_an_unknown_address_look_the_same(app, lab):
+    email, stranger = add_account(lab), Researcher(app, role=None)
+    replies = [stranger.sign_in(who, "not the password") for who in (email, "no@lab.example")]
+    assert [reply.status_code for reply in replies] == [401, 401]
+    assert words(replies[0].text) == words(replies[1].text)
+
+
+def test_the_sixth_try_waits_five_minutes_even_with_the_right_password(app, lab, clock):
+    email, other, user = add_account(lab), add_account(lab, "analyst"), Researcher(app, role=None)
+    for _ in range(5):
+        assert user.sign_in(email.upper(), "a wrong guess").status_code == 401
+    assert user.sign_in(email).status_code == 429
+    assert user.sign_in(other).status_code == 303
+    clock.advance(minutes=5)
+    assert user.sign_in(f" {email.upper()}").status_code == 303
+
+
+def test_guesses_made_at_once_gain_nothing(lab):
+    email = add_account(lab)
+
+    def is_checked(_):
+        try:
+            return accounts.sign_in(lab, email, "a wrong guess") is None
+        except accounts.Throttled:
+            return False
+
+    with ThreadPoolExecutor(12) as pool:
+        assert sum(pool.map(is_checked, range(24))) <= 5
+
+
+def test_guesses_spread_over_addresses_are_throttled_too(lab, monkeypatch):
+    monkeypatch.setattr(accounts, "TRIES_IN_ALL", 3)
+    for number in range(3):
+        accounts.sign_in(lab, f"{number}@lab.example", "a wrong guess")
+    with pytest.raises(accounts.Throttled):
+        accounts.sign_in(lab, "3@lab.example", "a wrong guess")
+
+
+def test_signing_in_leads_only_to_our_own_pages(app, lab):
+    email, user = add_account(lab), Researcher(app, role=None)
+    for wanted, reached in (("/admin/audit", "/admin/audit"), ("//elsewhere.example", "/admin/")):
+        assert user.sign_in(email, path=f"/admin/sign-in?next={wanted}").location == reached
+
+
+def test_signing_out_ends_access(app):
+    owner = Researcher(app)
+    assert "Set-Cookie" not in owner.get("/admin/").headers
+    owner.post("/admin/sign-out")
+    assert owner.get("/admin/").status_code == 302
+
+
+def test_a_new_password_signs_out_other_browsers(app):
+    here, there = Researcher(app), Researcher(app, role=None)
+    there.sign_in(here.email)
+    assert "not your current" in here.submit("/admin/password", current="no", new="x" * 12)
+    assert "needs from 12" in here.submit("/admin/password", current=PASSWORD, new="short")
+    assert "is changed" in here.submit("/admin/password", current=PASSWORD, new="x" * 12)
+    assert there.get("/admin/").status_code == 302
+
+
+def test_an_added_analyst_can_sign_in_until_removed(app):
+    owner, analyst = Researcher(app), Researcher(app, role=None)
+    password = shown_once(owner.post("/admin/access", email="Ann@lab.example", role="analyst"))
+    assert password not in owner.read("/admin/access")
+    analyst.sign_in("ann@lab.example", password)
+    assert owner.email not in analyst.read("/admin/access")
+    owner.post("/admin/access/remove", email="ann@lab.example")
+    assert analyst.get("/admin/").status_code == 302
+
+
+def test_the_last_owner_stays(app):
+    owner = Researcher(app)
+    assert "only owner" in owner.submit("/admin/access/remove", email=owner.email)
+
+
+def test_a_token_made_on_the_page_works_until_revoked(app, lab, client):
+    ruled_study(lab)
+    owner = Researcher(app)
+    headers = {"Authorization": f"Bearer {shown_once(owner.post('/admin/access', label='R'))}"}
+    assert client.get("/api/studies/study/sessions.csv", headers=headers).status_code == 200
+    owner.post("/admin/access/remove", label="R")
+    assert client.get("/api/studies/study/sessions.csv", headers=headers).status_code == 401
+
+
+def test_changes_payments_and_exports_are_in_the_audit_log(app, lab, client):
+    ruled_study(lab)
+    play(client, "P1")
+    owner = Researcher(app)
+    owner.post(page_of(lab, "P1"), action="exclude", reason="Asked a friend")
+    batch = owner.post(f"{STUDY}/batches", wave=1, platform="prolific", route="approval", total=400)
+    owner.post(f"{batch.location}/paid")
+    owner.post(f"{STUDY}/pause")
+    headers = {"Authorization": f"Bearer {accounts.new_token(lab, 'laptop')}"}
+    client.get("/api/studies/study/robot-trials.csv?day=0", headers=headers)
+    log = owner.read("/admin/audit")
+    assert "token laptop exported robot-trials study 8 rows, day 0" in log
+    assert f"{owner.email} made the study paused" in log
+    assert f"{owner.email} batch 1: paid study $4.00" in log
+    assert f"overrode the rules: exclude study {subject_of(lab, 'P1')} Asked a friend" in log
+    assert "command line created the study" in log

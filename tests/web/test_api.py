@@ -1,0 +1,102 @@
+import pytest
+from click.testing import CliRunner
+
+from cuewave.cli import main
+from cuewave.conduct import accounts
+from cuewave.tables import export
+from tests.overview.cast import ALWAYS, STUDY, play, ruled_study
+from tests.support.servers import environment_for
+from tests.web.admin.researcher import Researcher
+
+API = "/api/studies/study"
+
+
+@pytest.fixture
+def script(app, lab, client):
+    """A client with a token, and a study for it to download."""
+    ruled_study(lab)
+    play(client, "P1")
+    play(client, "P2", go=ALWAYS)
+    script = app.test_client()
+    script.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {accounts.new_token(lab, 'script')}"
+    return script
+
+
+@pytest.fixture
+def command(settings):
+    def run(*arguments):
+        arguments = ["export", "study", *map(str, arguments)]
+        return CliRunner().invoke(main, arguments, env=environment_for(settings))
+
+    return run
+
+
+def test_page_token_and_command_give_the_same_bytes(app, script, command, tmp_path):
+    analyst, file = Researcher(app, "analyst"), tmp_path / "table.csv"
+    for table in ("robot-trials", "participants", "sessions", "codebook"):
+        for query, options in (("", ()), ("?day=0&included=1", ("--day", 0, "--included"))):
+            link = f"{API}/{table}.csv{query}"
+            assert link.replace("&", "&amp;") in analyst.get(f"{STUDY}/exports{query}").text
+            assert command(table, "-o", file, *options).exit_code == 0
+            assert file.read_bytes().count(b"\n") > 1
+            assert analyst.get(link).data == script.get(link).data == file.read_bytes()
+
+
+def test_a_download_states_its_length_and_is_named_for_its_filters(script):
+    reply = script.get(f"{API}/robot-trials.csv?day=0&included=1")
+    assert reply.content_length == len(reply.data)
+    assert reply.headers["Content-Disposition"].endswith(
+        "study-day-0-included-only-robot-trials.csv"
+    )
+
+
+def test_payments_are_for_signed_in_owners_alone(app, script):
+    assert script.get(f"{API}/payments.csv").status_code == 403
+    assert Researcher(app, "analyst").get(f"{API}/payments.csv").status_code == 403
+    assert ",P1," in Researcher(app).get(f"{API}/payments.csv").text
+
+
+def test_a_mistake_is_refused_rather_than_given_the_wrong_rows(script):
+    for query in ("days=3", "day=three", "day=2", "day=0&day=3", "included=maybe"):
+        assert script.get(f"{API}/sessions.csv?{query}").status_code == 400, query
+    assert "Choose from participants" in script.get(f"{API}/trials.csv").text
+    assert script.get("/api/studies/other/sessions.csv").status_code == 404
+
+
+def test_a_wrong_token_is_refused(script):
+    reply = script.get(f"{API}/sessions.csv", headers={"Authorization": "Bearer cw_wrong"})
+    assert (reply.status_code, reply.headers["WWW-Authenticate"].strip()) == (401, "Bearer")
+
+
+def test_an_export_that_fails_midway_leaves_no_part_of_a_file(
+    app, script, command, tmp_path, monkeypatch
+):
+    write = export.csv_bytes
+
+    def fail_after_the_header(rows):
+        if rows[0][0] != "subject":
+            raise OSError("No space left on device")
+        return write(rows)
+
+    monkeypatch.setattr(export, "csv_bytes", fail_after_the_header)
+    app.testing = False
+    reply = script.get(f"{API}/robot-trials.csv")
+    assert (reply.status_code, "subject" in reply.text) == (500, False)
+    (file := tmp_path / "out" / "trials.csv").parent.mkdir()
+    file.write_text("yesterday's")
+    assert command("robot-trials", "-o", file).exit_code != 0
+    assert [each.read_text() for each in file.parent.iterdir()] == ["yesterday's"]
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_the_report_is_offered_and_downloads_as_a_file(app, lab):
+    ruled_study(lab, rounds=6)
+    owner = Researcher(app)
+    assert "no robot trials" in owner.get(f"{API}/robot-report.html").text
+    owner.post(f"{STUDY}/rehearse", people=4)
+    link = f"{API}/robot-report.html?rehearsal=1"
+    assert link in owner.get(f"{STUDY}/exports").text
+    reply = owner.get(link)
+    assert reply.headers["Content-Disposition"].startswith("attachment")
+    assert "<svg" in reply.text
+    assert "exported the robot report" in owner.read("/admin/audit")
