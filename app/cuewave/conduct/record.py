@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import select
 
+from cuewave.conduct.served_files import folder_address
 from cuewave.parts.base import Answer, Context, Entry, Json, Trial
 from cuewave.store.database import Transaction
 from cuewave.store.sessions import IssuedTrial, PartRun, Session, StoredEntry, StoredResponse
@@ -75,6 +76,10 @@ class SessionRecord:
             parts=self.file.parts,
             earlier=before | self.measures,
             answers_of=self.answers,
+            addresses={
+                folder: folder_address(self.tx, session.study_id, session.version, folder)
+                for folder in self.file.parts[name].folders()
+            },
         )
 
     def answers(self, name: str) -> list[Answer]:
@@ -96,17 +101,21 @@ class SessionRecord:
             .where(trial.session_id == self.session.id, trial.part == name)
             .order_by(trial.seq)
         )
-        entries = self._entries() if self.file.parts[name].open_ended_kinds else {}
+        entries = self._entries(name) if self.file.parts[name].open_ended_kinds else {}
         return [
-            Answer(Trial(kind, show, key, export), *rest, entries=entries.get(seq, ()))
+            Answer(Trial(kind, show, key, export), *(*rest, entries.get(seq, ())))
             for seq, kind, show, key, export, *rest in self.tx.connection().execute(query)
         ]
 
-    def _entries(self) -> dict[int, list[Entry]]:
+    def _entries(self, name: str) -> dict[int, list[Entry]]:
         entry = StoredEntry
-        query = select(entry.seq, entry.tab, entry.number, entry.data)
-        query = query.filter_by(session_id=self.session.id).order_by(entry.tab, entry.number)
+        query = (
+            select(entry.seq, entry.tab, entry.number, entry.data)
+            .join(IssuedTrial)
+            .where(entry.session_id == self.session.id, IssuedTrial.part == name)
+            .order_by(entry.tab, entry.number)
+        )
         entries = defaultdict(list)
-        for seq, tab, number, data in self.tx.execute(query):
+        for seq, tab, number, data in self.tx.connection().execute(query):
             entries[seq].append(Entry(tab, number, data))
         return entries

@@ -48,6 +48,18 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class OpenRow:
+    """An exported row that was made of entries."""
+
+    declared: Sequence[Any]
+    """A value for each of the table's own columns after the first, which is the part's name."""
+    fields: Json
+    """Whatever else the browser reported. Each field becomes a column."""
+    counts: bool
+    """False if other rows have taken its place."""
+
+
+@dataclass(frozen=True)
 class Answer:
     trial: Trial
     response: Json
@@ -110,6 +122,8 @@ class Context:
     """By part, the measures of its latest finished run: in this session, or else an earlier one."""
     answers_of: Callable[[str], Sequence[Answer]] = lambda part: ()
     """Another part's answers in this session."""
+    addresses: Mapping[str, str] = field(default_factory=dict)
+    """For each of the part's folders, where it is served, under the page's `data-files-url`."""
 
     def random(self, purpose: str) -> Random:
         """The same draws whenever this part asks in this session, and others anywhere else."""
@@ -131,6 +145,9 @@ class Outline:
     factors: Mapping[str, Sequence[str]]
     currency: str
     files: frozenset[str] = frozenset()
+    """The paths of the files that were pushed beside the study file."""
+    read: Callable[[str], bytes] = lambda path: b""
+    """The content of one of them. Only `blockers` is given this."""
 
 
 @dataclass
@@ -194,6 +211,15 @@ class Part(Section):
     def score(self, trial: Trial, response: Json) -> list[Json]:
         """The rows for `trial.table`. Raises ValueError if the response can't answer the trial."""
         return []
+
+    @classmethod
+    def tabulate(cls, entries: Sequence[Entry], answer: Answer | None) -> list[OpenRow]:
+        """One trial's rows, for a table that is made `from_entries`. It may be unanswered."""
+        return []
+
+    def fields_to_publish(self) -> Sequence[str]:
+        """The fields of those rows whose text may go into public copies."""
+        return ()
 
     def oddity(self, trial: Trial, response: Json) -> str | None:
         """A flag for a response that can be scored, but that our plugin should never send."""

@@ -21,11 +21,10 @@ class Table:
     name: str
     meaning: str
     columns: tuple[Column, ...]
-
-    @property
-    def reported_as(self) -> str | None:
-        """For a task's trials, the task's name in `cuewave report`."""
-        return self.name.removesuffix("-trials") if self.name.endswith("-trials") else None
+    reported_as: str | None = None
+    """For the trials of a task that has a report, the task's name in `cuewave report`."""
+    from_entries: bool = False
+    """Its rows come from `Part.tabulate` at export, and not from `Part.score` on arrival."""
 
 
 SURVEYS = Table(

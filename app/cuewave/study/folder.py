@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
 from cuewave.errors import Refusal
@@ -35,14 +36,20 @@ def read_folder(folder: Path) -> tuple[str, dict[str, bytes]]:
 
 
 def _read_files(folder: Path, subfolders: set[str]) -> dict[str, bytes]:
-    files, total = {}, 0
+    files: dict[str, bytes] = {}
+    total = 0
     for path in (path for name in sorted(subfolders) for path in _walk(folder / name)):
         if not path.resolve().is_relative_to(folder.resolve()):
             raise Refusal(f"{path} is a link to outside the study's folder. Copy the file in.")
         total += (size := path.stat().st_size)
         check_sizes(str(path), size, total, len(files) + 1)
-        files[path.relative_to(folder).as_posix()] = path.read_bytes()
+        files[_as_typed(path.relative_to(folder).as_posix())] = path.read_bytes()
     return files
+
+
+def _as_typed(path: str) -> str:
+    """A Mac may store é as e and an accent, which is not how a script spells it."""
+    return normalize("NFC", path)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -88,12 +95,15 @@ def read_zip(content: bytes, folder: str) -> dict[str, bytes]:
             paths = [
                 p for p in members if not any(s.startswith((".", "__MACOSX")) for s in p.parts)
             ]
+            if not paths:
+                raise Refusal("This zip holds no files.")
             wrapped = len({p.parts[0] for p in paths}) == 1 and all(len(p.parts) > 1 for p in paths)
             files, total = {}, 0
             for path in paths:
                 total += (size := members[path].file_size)
                 check_sizes(str(path), size, total, len(paths))
-                files["/".join((folder, *path.parts[wrapped:]))] = archive.read(members[path])
+                name = _as_typed("/".join((folder, *path.parts[wrapped:])))
+                files[name] = archive.read(members[path])
             return files
     except (BadZipFile, RuntimeError, zlib.error) as error:
         raise Refusal(f"This is not a zip file that can be read ({error}).") from error

@@ -1,16 +1,16 @@
 """CSV exports. The command, the dashboard and the API all write these same bytes."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BytesIO, StringIO
-from typing import IO, Any
+from io import BytesIO
+from typing import IO
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.tables.catalogue import find_table, part_tables
-from cuewave.tables.cells import cells
+from cuewave.tables.cells import cells, csv_bytes
+from cuewave.tables.entry_rows import entry_rows
 from cuewave.tables.part_rows import part_rows
 from cuewave.tables.records import BUILDERS
 from cuewave.tables.scope import Contents, Scope, Selection
@@ -31,7 +31,10 @@ def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Ite
 
 def contents(scope: Scope, table: str) -> Contents:
     find_table(table)
-    return BUILDERS[table](scope) if table in BUILDERS else part_rows(scope, part_tables()[table])
+    if table in BUILDERS:
+        return BUILDERS[table](scope)
+    declared = part_tables()[table]
+    return (entry_rows if declared.from_entries else part_rows)(scope, declared)
 
 
 def write_csv(found: Contents, output: IO[bytes]) -> int:
@@ -42,12 +45,6 @@ def write_csv(found: Contents, output: IO[bytes]) -> int:
         output.write(csv_bytes(chunk))
         count += len(chunk)
     return count
-
-
-def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
-    text = StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
 
 
 def tables_as_csv(

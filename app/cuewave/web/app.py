@@ -13,7 +13,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.money import format_amount, format_minor
 from cuewave.resources import TEMPLATES
 from cuewave.store.studies import Study
-from cuewave.web import admin, api, assets, demo, participant
+from cuewave.web import admin, api, assets, demo, participant, study_files
 from cuewave.web.context import current_lab
 from cuewave.web.failures import handle_failures
 from cuewave.web.headers import add_headers
@@ -28,8 +28,8 @@ def create_app(lab: Lab, *, is_demo: bool = False) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(prose=prose, amount=format_amount, minor=format_minor)
 
-    for blueprint in (assets.blueprint, participant.blueprint, api.blueprint):
-        app.register_blueprint(blueprint)
+    for module in (assets, participant, study_files, api):
+        app.register_blueprint(module.blueprint)
     admin.register(app)
     if is_demo:
         app.register_blueprint(demo.blueprint)

@@ -20,10 +20,22 @@ _RESEARCHER = _ALWAYS | {
     "Content-Security-Policy": f"{_POLICY}; form-action 'self'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",
 }
+# A researcher's own files may run what they like, so they get an origin that is nobody's: it has no
+# cookies, no storage and no way into the page around it, even when opened in a tab of its own.
+_OWN_CODE = "'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+_STUDY_FILES = _ALWAYS | {
+    "Content-Security-Policy": f"default-src {_OWN_CODE}; form-action 'none'; "
+    "sandbox allow-scripts allow-forms allow-modals allow-pointer-lock",
+    # To that origin, its own folder is another site.
+    "Access-Control-Allow-Origin": "*",
+    "Referrer-Policy": "no-referrer",
+    "X-Robots-Tag": "noindex",
+}
+_BY_BLUEPRINT = {"participant": _PARTICIPANT, "study_files": _STUDY_FILES}
 
 
 def add_headers(response: Response) -> Response:
-    headers = _PARTICIPANT if request.blueprint == "participant" else _RESEARCHER
+    headers = _BY_BLUEPRINT.get(request.blueprint or "", _RESEARCHER)
     for name, value in headers.items():
         response.headers.setdefault(name, value)
     return response

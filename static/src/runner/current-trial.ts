@@ -1,3 +1,5 @@
+import type { EventLog } from "./events";
+
 /** What the runner offers a plugin beyond jsPsych. Call `currentTrial()` at the top of `trial()`. */
 export interface RunningTrial {
   seq: number;
@@ -11,6 +13,7 @@ export interface RunningTrial {
    * a part's `open_ended_kinds`.
    */
   saveEntry(data: Record<string, unknown>): void;
+  log: Pick<EventLog, "recordError" | "checkFocus">;
 }
 
 let running: RunningTrial | null = null;

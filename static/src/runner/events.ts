@@ -4,6 +4,7 @@ import type { Outbox } from "./outbox";
 const MOST_OF_A_KIND = 200;
 const MOST_ERRORS = 20;
 const LONGEST_DETAIL = 500;
+const FOCUS_SETTLES_MS = 100;
 
 /** Tells the server what happens to the page, beside the responses. */
 export class EventLog {
@@ -11,6 +12,7 @@ export class EventLog {
   seq: number | null = null;
   private readonly counts = new Map<string, number>();
   private recorded = 0;
+  private readonly setFocus = this.changes("focus", "blur", document.hasFocus());
 
   constructor(
     private readonly outbox: Outbox,
@@ -32,15 +34,21 @@ export class EventLog {
     this.record("error", stack.startsWith(String(error)) ? stack : `${error}\n${stack}`.trim());
   }
 
+  /** For a page with a frame: focus that only passes between the two has not been lost. */
+  checkFocus(): void {
+    setTimeout(() => this.setFocus(document.hasFocus()), FOCUS_SETTLES_MS);
+  }
+
   watchPage(signal: AbortSignal): void {
     const on = (target: EventTarget, type: string, listener: () => void) =>
       target.addEventListener(type, listener, { signal });
-    const focus = this.changes("focus", "blur", document.hasFocus());
     const hidden = this.changes("hidden", "visible", document.hidden);
     const full = this.changes("fullscreen-enter", "fullscreen-exit", !!document.fullscreenElement);
     const offline = this.changes("offline", "online", !navigator.onLine);
-    on(window, "focus", () => focus(true));
-    on(window, "blur", () => focus(false));
+    on(window, "focus", () => this.setFocus(true));
+    on(window, "blur", () =>
+      document.querySelector("#stage iframe") ? this.checkFocus() : this.setFocus(false),
+    );
     on(document, "visibilitychange", () => hidden(document.hidden));
     on(document, "fullscreenchange", () => full(!!document.fullscreenElement));
     on(window, "offline", () => offline(true));

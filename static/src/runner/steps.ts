@@ -29,6 +29,10 @@ export class Steps implements TrialSource {
     private readonly stop: AbortSignal,
   ) {}
 
+  get log(): EventLog {
+    return this.page.log;
+  }
+
   async next(): Promise<IssuedTrial | null> {
     if (!this.step.length) {
       const title = this.timesAnswered.size ? "Saving your answers" : "Getting ready";

@@ -1,13 +1,14 @@
 import { initJsPsych } from "jspsych";
 import type { PluginClass } from "../plugin-folder";
 import type { IssuedTrial } from "../protocol";
-import { setCurrentTrial } from "./current-trial";
+import { type RunningTrial, setCurrentTrial } from "./current-trial";
 import { html } from "./dom";
 import { screenChanged } from "./input-guards";
 
 type Data = Record<string, unknown>;
 
 export interface TrialSource {
+  readonly log: RunningTrial["log"];
   /** Null ends the timeline. No frame is drawn between two trials unless this has to wait. */
   next(): Promise<IssuedTrial | null>;
   onStart(trial: IssuedTrial): void;
@@ -55,7 +56,7 @@ export async function runTimeline(
         afterimage.watch(jsPsych.getDisplayElement());
         running = new AbortController();
         const saveEntry = (data: Data) => source.onEntry(trial, data);
-        setCurrentTrial({ seq: trial.seq, signal: running.signal, saveEntry });
+        setCurrentTrial({ seq: trial.seq, signal: running.signal, saveEntry, log: source.log });
         Object.assign(stage.dataset, { kind: trial.kind, seq: trial.seq });
         source.onStart(trial);
         screenChanged();

@@ -1,0 +1,1 @@
+"""A researcher's own jsPsych experiment, served from a folder of the study."""

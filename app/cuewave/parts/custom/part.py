@@ -1,0 +1,195 @@
+"""The part itself: one open-ended trial, whose rows arrive as entries."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import ClassVar, Literal, Self
+from urllib.parse import quote
+
+from pydantic import Field, field_validator, model_validator
+
+from cuewave.parts.base import (
+    Answer,
+    Award,
+    Context,
+    Entry,
+    Json,
+    OpenRow,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Stop,
+    Trial,
+)
+from cuewave.parts.columns import Column, Table
+from cuewave.parts.custom.attempts import MOST_ROWS, UNREADABLE, Attempt, attempts
+from cuewave.parts.custom.measures import Bonus, FieldName, Measure
+from cuewave.parts.custom.references import problems
+from cuewave.parts.screens import page, pages
+from cuewave.parts.settings import Correctable, Name
+
+CUSTOM_TRIALS = Table(
+    "custom-trials",
+    "One row for each row of jsPsych data in your own experiments, with a column for each field.",
+    (
+        Column("part", "The part that ran the experiment", holds="label"),
+        Column("attempt", "Which attempt at it, from 1; a reload starts another"),
+        Column("counts", "1 for the attempt that ended the part or, if none has, the latest"),
+        Column("attempt_ending", "finished, aborted or unfinished", holds="label"),
+        Column("row", "Its place in that attempt's data, from 1"),
+    ),
+    from_entries=True,
+)
+OWN_MEASURES = (
+    Column("attempts", "How many attempts it took"),
+    Column("aborted", "1 if the script aborted its timeline"),
+    Column("rows", "Rows stored for the attempt that counts"),
+    Column("lost_rows", "Rows of that attempt that were made, but did not arrive whole"),
+)
+# No declared measure's name can begin like this.
+_KEPT = "_kept"
+
+
+class CustomResponse(Response):
+    ending: Literal["finished", "aborted", "passed-over"]
+    start: int = Field(ge=0, le=1_000_000)
+    """Which start of the experiment this was, within its page load."""
+    rows: int = Field(ge=0, le=MOST_ROWS)
+    kept: str = Field(max_length=10_000)
+    """JSON that only the script reads."""
+    message: str = Field(max_length=2000)
+
+
+class Custom(Part):
+    """Your own jsPsych 7 or 8 experiment."""
+
+    type: Literal["custom"]
+    folder: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")
+    """The folder beside the study file that holds it, with its copy of jsPsych."""
+    page: str = Field("index.html", max_length=200)
+    """The HTML file to open, within the folder."""
+    typical_minutes: float = Field(gt=0, le=600)
+    """How long it takes, for the landing page and the hourly pay."""
+    after_abort: Literal["stop", "continue"] = "stop"
+    """When the script aborts its timeline, `stop` ends the session as ineligible. `continue` goes
+    on to the next part, with no bonus and the declared measures unknown."""
+    measures: dict[Name, Measure] = Field(default_factory=dict, max_length=100)
+    """Numbers for rules, the bonus and the `sessions` table."""
+    bonus: Bonus | None = None
+    """A bonus for a finished timeline."""
+    public_fields: Correctable[list[FieldName]] = Field(default=["trial_type"])
+    """Fields whose text is yours and not typed by a participant, so may go into the Psych-DS zip.
+    Fields that hold only numbers go in anyway."""
+
+    responses: ClassVar = {"custom": CustomResponse, "pages": Response}
+    tables: ClassVar = (CUSTOM_TRIALS,)
+    open_ended_kinds: ClassVar = frozenset({"custom"})
+    measured_by_browser: ClassVar = True
+
+    @field_validator("page")
+    @classmethod
+    def _within_the_folder(cls, path: str) -> str:
+        path = path.replace("\\", "/").removeprefix("./")
+        if {"", ".", ".."} & set(path.split("/")) or not path.lower().endswith((".html", ".htm")):
+            raise ValueError('name an HTML file within the folder, such as "index.html"')
+        return path
+
+    @model_validator(mode="after")
+    def _measures_fit(self) -> Self:
+        if taken := [column.name for column in OWN_MEASURES if column.name in self.measures]:
+            raise ValueError(f'every such part has a measure "{taken[0]}"; rename yours')
+        if self.bonus and self.bonus.measure not in self.measures:
+            known = ", ".join(self.measures) or "none"
+            raise ValueError(f"the bonus needs one of this part's `measures`. It has: {known}")
+        return self
+
+    def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
+        if not answers:
+            return [self._trial(context)]
+        response = answers[0].response
+        if response["ending"] != "aborted":
+            return None
+        if response["message"] and len(answers) == 1:
+            return [pages([page("This task has ended", response["message"])])]
+        return Stop("ineligible") if self.after_abort == "stop" else None
+
+    def _trial(self, context: Context) -> Trial:
+        told = {
+            "subject": context.subject,
+            "wave": context.wave,
+            "day": context.day,
+            "part": context.name,
+            "cell": dict(context.cell),
+            "seed": context.random("script").getrandbits(31),
+            "lastingSeed": context.lasting_random("script").getrandbits(31),
+            "kept": _latest_kept(context)[1],
+        }
+        address = context.addresses[self.folder] + quote(self.page)
+        return Trial("custom", {"address": address, "told": told}, table=CUSTOM_TRIALS.name)
+
+    def folders(self) -> Sequence[str]:
+        return (self.folder,)
+
+    def blockers(self, outline: Outline) -> list[str]:
+        return problems(outline, self.folder, self.page)
+
+    @classmethod
+    def tabulate(cls, entries: Sequence[Entry], answer: Answer | None) -> list[OpenRow]:
+        return [
+            OpenRow((number, int(each.counts), each.ending, place + 1), row, each.counts)
+            for number, each in enumerate(attempts(entries, answer), 1)
+            for place, row in each.rows.items()
+        ]
+
+    def fields_to_publish(self) -> Sequence[str]:
+        return self.public_fields
+
+    def measure_columns(self) -> Sequence[Column]:
+        declared = (Column(name, each.describe()) for name, each in self.measures.items())
+        return (*declared, *OWN_MEASURES)
+
+    def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
+        response = answers[0].response
+        if response["ending"] == "passed-over":
+            return {}
+        made = attempts(answers[0].entries, answers[0])
+        counting = next(each for each in made if each.counts)
+        return {
+            **{name: _value(each, counting) for name, each in self.measures.items()},
+            "attempts": len(made),
+            "aborted": int(counting.ending == "aborted"),
+            "rows": len(counting.rows),
+            "lost_rows": max(0, response["rows"] - len(_readable(counting))),
+            _KEPT: [_latest_kept(context)[0] + 1, response["kept"]],
+        }
+
+    def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
+        if not (self.bonus and answers):
+            return []
+        value = self.measure(context, answers).get(self.bonus.measure)
+        return [] if value is None else [Award("bonus", self.bonus.amount(value))]
+
+    def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
+        return [Award("bonus", self.bonus.cap)] if self.bonus else []
+
+    def minutes(self) -> float:
+        return self.typical_minutes
+
+    def player(self, persona: Persona, random: Random) -> Player:
+        nothing = {"ending": "passed-over", "start": 0, "rows": 0, "kept": "{}", "message": ""}
+        return lambda kind, show: nothing | {"duration_ms": 60_000 * self.typical_minutes}
+
+
+def _readable(attempt: Attempt) -> list[Json]:
+    return [row for row in attempt.rows.values() if UNREADABLE not in row]
+
+
+def _value(measure: Measure, attempt: Attempt) -> float | None:
+    return measure.value(_readable(attempt)) if attempt.ending == "finished" else None
+
+
+def _latest_kept(context: Context) -> tuple[int, str]:
+    """A person has one set of kept values, which each of their experiments hands on to the next."""
+    handed_on = (tuple(found[_KEPT]) for found in context.earlier.values() if _KEPT in found)
+    return max(handed_on, default=(0, "{}"))

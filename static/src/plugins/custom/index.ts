@@ -1,0 +1,120 @@
+import "./custom.css";
+import { ParameterType } from "jspsych";
+import type { PluginFolder } from "../../plugin-folder";
+import { currentTrial } from "../../runner/current-trial";
+import { html } from "../../runner/dom";
+import { keepFocusIn } from "./focus";
+import type { FromFrame, Outcome, Told } from "./messages";
+
+// Without allow-same-origin, the script can reach neither this page, whose address holds the
+// platform's ID, nor its storage, nor a researcher's cookie.
+const SANDBOX = "allow-scripts allow-forms allow-modals allow-pointer-lock";
+// Small enough that a piece fits a request however it is escaped.
+const PIECE_CHARACTERS = 100_000;
+const HELLO_WITHIN_MS = 5000;
+// An `on_finish` left over from another server may wait for that server for ever.
+const ON_FINISH_MS = 30_000;
+
+/** How often this page load has started an experiment. Each start is an attempt. */
+let starts = 0;
+
+function* pieces(text: string): Generator<string> {
+  for (let from = 0; from < text.length; ) {
+    const splitsAPair = (text.codePointAt(from + PIECE_CHARACTERS - 1) ?? 0) > 0xffff;
+    const to = from + PIECE_CHARACTERS + Number(splitsAPair);
+    yield text.slice(from, to);
+    from = to;
+  }
+}
+
+/** Runs a researcher's experiment in a frame, and queues its rows. */
+class Custom {
+  static info = {
+    name: "custom",
+    version: "1.0.0",
+    parameters: {
+      /** Of the experiment's page, under the address of study files. */
+      address: { type: ParameterType.STRING },
+      told: { type: ParameterType.OBJECT },
+    },
+    data: {
+      ending: { type: ParameterType.STRING },
+      start: { type: ParameterType.INT },
+      rows: { type: ParameterType.INT },
+      kept: { type: ParameterType.STRING },
+      message: { type: ParameterType.STRING },
+    },
+  };
+
+  trial(display: HTMLElement, show: unknown): Promise<object> {
+    const { address, told } = show as { address: string; told: Told };
+    const { signal, saveEntry, log } = currentTrial();
+    const frame = html("iframe", {
+      title: "The task",
+      name: JSON.stringify(told),
+      sandbox: SANDBOX,
+      allow: "fullscreen *; autoplay *; gamepad *",
+      referrerpolicy: "no-referrer",
+      src: document.body.dataset.filesUrl + address,
+    });
+    keepFocusIn(frame, signal);
+    let unansweredLoads = 0;
+    let outcome: Outcome | null = null;
+
+    return new Promise((finish, reject) => {
+      function fail(message: string): void {
+        frame.remove();
+        reject(new Error(message));
+      }
+
+      function end(): void {
+        // A finished screen is put back while the next one loads, which would start it again.
+        frame.remove();
+        finish({ ...outcome, start: starts });
+      }
+
+      function onMessage(message: FromFrame): void {
+        if (message.type === "hello" && outcome) end();
+        else if (message.type === "hello") {
+          starts++;
+          unansweredLoads--;
+        } else if (message.type === "row") {
+          let piece = 0;
+          for (const text of pieces(message.text)) {
+            saveEntry({ start: starts, row: message.row, piece: piece++, text });
+          }
+        } else if (message.type === "focus") log.checkFocus();
+        else if (message.type === "error") {
+          if (message.fatal) fail(message.message);
+          else log.recordError(message.message);
+        } else if (message.type === "end") {
+          outcome = message.outcome;
+          if (message.final) end();
+          else setTimeout(end, ON_FINISH_MS);
+        }
+      }
+
+      // A frame also "loads" an error page, and only our script in it can tell us that it is not.
+      function onLoad(): void {
+        if (outcome) end();
+        unansweredLoads++;
+        setTimeout(() => {
+          if (unansweredLoads <= 0 || !frame.isConnected) return;
+          fail("The task's page did not load, lacks cuewave.js, or tried to leave the study.");
+        }, HELLO_WITHIN_MS);
+      }
+
+      addEventListener(
+        "message",
+        ({ source, data }) => source && source === frame.contentWindow && onMessage(data ?? {}),
+        { signal },
+      );
+      frame.addEventListener("load", onLoad);
+      signal.addEventListener("abort", () => frame.remove());
+      display.append(html("div", { class: "custom fill" }, frame));
+      frame.focus();
+    });
+  }
+}
+
+export default { plugins: [Custom] } satisfies PluginFolder;

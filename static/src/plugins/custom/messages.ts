@@ -1,0 +1,33 @@
+// What passes between the runner's page and a researcher's experiment in its frame.
+
+/** Given to the frame as its name, which a script can read before anything else has loaded. */
+export interface Told {
+  subject: string;
+  wave: number;
+  day: number;
+  part: string;
+  cell: Record<string, string>;
+  seed: number;
+  lastingSeed: number;
+  /** As JSON. */
+  kept: string;
+}
+
+export interface Outcome {
+  ending: "finished" | "aborted";
+  rows: number;
+  kept: string;
+  /** What an aborted timeline had to say to the participant. */
+  message: string;
+}
+
+export type FromFrame =
+  | { type: "hello" }
+  /** `text` is JSON. A row that has changed comes again with the same `row`. */
+  | { type: "row"; row: number; text: string }
+  /** It has gained or lost the focus, which the page around it is not told. */
+  | { type: "focus" }
+  /** For the event log. If `fatal`, the experiment can't go on. */
+  | { type: "error"; message: string; fatal: boolean }
+  /** The timeline is over. Until it is `final`, the script's `on_finish` is still at work. */
+  | { type: "end"; outcome: Outcome; final: boolean };

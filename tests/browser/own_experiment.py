@@ -1,0 +1,85 @@
+"""Experiments made of jsPsych's own builds from npm, and a person who plays them."""
+
+import io
+import json
+import wave
+
+from cuewave.study.starters import preset_files
+from tests.browser.browsers import ROOT
+from tests.browser.participant import Participant
+from tests.support.servers import wait_until
+from tests.support.studies import prolific_link
+
+PLUGINS = (
+    *("preload", "fullscreen", "survey-text"),
+    *("html-keyboard-response", "image-keyboard-response", "audio-keyboard-response"),
+)
+STOCK = (ROOT / "tests/browser/experiment/stock.js").read_text()
+# The folder is laid out as NivTurk's app is.
+AS_IN_NIVTURK = '[parts.task]\npage = "templates/experiment.html"\n'
+
+
+def _beep():
+    with wave.open(output := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(1600))
+    return output.getvalue()
+
+
+def experiment(script, version=8):
+    modules = ROOT / "node_modules"
+    core, prefix = ("jspsych", "@jspsych/") if version == 8 else ("jspsych-7", "jspsych-7-")
+    packages = {"jspsych": core} | {name: f"{prefix}plugin-{name}" for name in PLUGINS}
+    files = {
+        f"static/{name}.js": (modules / package / "dist/index.browser.min.js").read_bytes()
+        for name, package in packages.items()
+    }
+    tags = "".join(f'<script src="../{path}"></script>' for path in files)
+    page = f"""<!doctype html><html><head><script src="cuewave.js"></script>{tags}
+        <link href="../static/jspsych.css" rel="stylesheet"></head><body></body>
+        <script>{script}</script></html>"""
+    pictures = preset_files("jspsych")
+    return files | {
+        "templates/experiment.html": page.encode(),
+        "static/jspsych.css": (modules / core / "css/jspsych.css").read_bytes(),
+        "static/beep.wav": _beep(),
+        "static/img/teal.svg": pictures["experiment/images/teal.svg"],
+        "static/img/amber.svg": pictures["experiment/images/amber.svg"],
+    }
+
+
+class Player(Participant):
+    def __init__(self, page, server, pid="P1", day=0):
+        super().__init__(page)
+        self.logged = []
+        page.on("console", lambda message: self.logged.append(message.text))
+        self.begin(server + prolific_link(pid, day)).reach_task()
+
+    def reach_task(self):
+        self.play(until=lambda trial: trial["kind"] == "custom")
+
+    def reload(self):
+        self.page.reload()
+        self.begin().reach_task()
+
+    @property
+    def task(self):
+        return self.page.frame_locator(".custom iframe")
+
+    def wait_for_focus(self):
+        wait_until(lambda: self.task.locator("html").evaluate("() => document.hasFocus()"))
+
+    def press_at(self, rows, key):
+        """Once the experiment has made this many rows, and shows a stimulus."""
+        self.task.locator(f"body[data-rows='{rows}'] [id$=stimulus]").wait_for()
+        self.wait_for_focus()
+        self.page.keyboard.press(key)
+
+    def outcome(self):
+        self.page.locator("#stage[data-kind=custom]").wait_for(state="detached")
+        return self.finish()
+
+    @property
+    def own_data(self):
+        """As jsPsych itself wrote them at the end."""
+        return json.loads([text for text in self.logged if text.startswith("DATA ")][-1][5:])

@@ -1,0 +1,67 @@
+"""Studies with a researcher's own experiment, and a visitor who sends its rows."""
+
+import json
+
+from cuewave.conduct.studies import create_study, launch_study
+from cuewave.study.starters import derive
+from tests.support.studies import filled_in, prolific_link
+from tests.support.visitor import Visitor
+
+PAGE = b'<script src="cuewave.js"></script><script>cuewave.run(initJsPsych(), [])</script>'
+
+
+def own_study(lab, changes="", files=None, *, name="study", launch=True):
+    """The jspsych preset with `changes`, and with `files` as its folder."""
+    files = {"index.html": PAGE} if files is None else files
+    text = filled_in(derive(f'based_on = "jspsych"\n{changes}'))
+    create_study(lab, name, text, {f"experiment/{path}": each for path, each in files.items()})
+    if launch:
+        launch_study(lab, name)
+    return text
+
+
+class Experimenter(Visitor):
+    """Enters, agrees, and then speaks for the experiment's script."""
+
+    def __init__(self, client, pid="P1", day=0, link=None):
+        super().__init__(client, link or prolific_link(pid, day))
+        self.reload()
+
+    def reload(self):
+        self.enter(self.token)
+        self.trial = self.reach("custom")[0]
+        self.entries = self.rows = 0
+        return self
+
+    @property
+    def folder_url(self):
+        return "/files/" + self.trial["show"]["address"].removesuffix("index.html")
+
+    def send_entries(self, entries):
+        where = {"seq": self.trial["seq"], "tab": self.tab, "age_ms": 0}
+        items = [where | {"entry": n, "data": data} for n, data in enumerate(entries, self.entries)]
+        for start in range(0, len(items), 250):
+            self.save(items[start : start + 250])
+        self.entries += len(items)
+        return self
+
+    def send(self, rows):
+        numbered = enumerate(rows, self.rows)
+        self.rows += len(rows)
+        return self.send_entries(
+            {"start": 1, "row": n, "piece": 0, "text": json.dumps(row)} for n, row in numbered
+        )
+
+    def end(self, ending="finished", kept="{}", message=""):
+        data = {"ending": ending, "start": 1, "rows": self.rows, "kept": kept, "message": message}
+        where = {"seq": self.trial["seq"], "tab": self.tab, "age_ms": 0}
+        self.save([where | {"data": data | {"duration_ms": 1000}}])
+        return self
+
+    def complete(self, rows, **outcome):
+        return self.send(rows).end(**outcome).finish()
+
+
+def scored(*correct):
+    """Rows that the preset's measures read."""
+    return [{"task": "test", "correct": each, "rt": 500} for each in correct]
