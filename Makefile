@@ -7,7 +7,7 @@ BROWSER_SOURCES := $(shell find static/src static/build.mjs -type f)
 .PHONY: demo test lint bench browser
 
 demo: .venv/.server static/dist/runner.js
-	@CUEWAVE_HOME="$${CUEWAVE_HOME:-$(CURDIR)/.demo}" $(BIN)/cuewave demo --port $(PORT)
+	@CUEWAVE_HOME="$${CUEWAVE_HOME:-$(CURDIR)/.demo}" exec $(BIN)/cuewave demo --port $(PORT)
 
 test: .venv/.everything static/dist/runner.js browser
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)

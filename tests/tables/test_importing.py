@@ -162,6 +162,7 @@ def test_a_session_that_stops_short_is_kept_as_unfinished_and_not_judged(lab, fe
         (lambda t, s: (t, s.assign(dass_q02=[0, None, 1])), "line 3: dass_q02 is empty"),
         (lambda t, s: (t, s.drop(columns="gad7_q08")), "gad7_q08 is missing"),
         (lambda t, s: (t, pd.concat([s, s])), "already"),
+        (lambda t, s: (t[:480], s), "no trial file"),
         (lambda t, s: (read(STANDARD / "pgng.csv", 1), s), "into a robot-standard study"),
     ],
 )

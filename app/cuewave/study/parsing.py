@@ -65,6 +65,8 @@ def _syntax_problem(message: str, text: str) -> Problem:
         remedy = "A comma in a number is ambiguous: write 1.50 or 1500."
     elif re.search(r"[=\[,]\s*[“”„‘’]", line):
         remedy = 'Replace the curly quotes with straight ones (").'
+    elif "\N{NO-BREAK SPACE}" in line:
+        remedy = "It holds a no-break space, as word processors make. Type its spaces again."
     elif "overwrite" in message or "twice" in message:
         remedy = "This is set twice; keep one."
     else:

@@ -96,6 +96,12 @@ def _session(lab: Lab, tx: Transaction, study: Study, person: Participant, wave:
 def _merge(lab: Lab, record: SessionRecord, found: Recorded) -> bool:
     """Adds the parts that the session lacks, and says whether there were any."""
     session, person = record.session, record.session.participant
+    if not (found.has_trials or record.runs):
+        # A mistyped subject would otherwise leave its real owner unjudged by the survey rules.
+        raise Refusal(
+            f"The surveys have session {session.wave} of {person.subject!r}, and no trial file "
+            "does. Add its trials, or correct or remove that row. Nothing was imported."
+        )
     new = [name for name in found.answers if name not in record.runs]
     for name in found.answers.keys() - new:
         if [a.rows for a in record.answers(name)] != [a.rows for a in found.answers[name]]:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cuewave.csvfile import Sheet, plain_name, read_table
+from cuewave.errors import Refusal
 from cuewave.parts.base import Answer, Json, Trial
 from cuewave.parts.mood import Mood
 from cuewave.parts.questionnaire import Questionnaire, zigzag_measures
@@ -30,6 +31,7 @@ class Recorded:
     answers: dict[str, list[Answer]] = field(default_factory=dict)
     measures: dict[str, Json] = field(default_factory=dict)
     """Those that can't be worked out from the answers."""
+    has_trials: bool = False
     complete: bool = False
 
 
@@ -81,7 +83,7 @@ def _read_trials(file: StudyFile, sources: Sequence[Path | bytes], sessions: Ses
         recorded = sessions[subject.casefold(), int(wave)]
         if recorded.answers:
             sheet.refuse(line, f"subject {subject!r} has session {wave} twice; keep one")
-        recorded.subject = subject
+        recorded.subject, recorded.has_trials = subject, True
         recorded.answers[name] = [Answer(trial, {}, [row]) for row in own]
         recorded.complete = len(own) == robot.blocks * robot.block_length
 
@@ -108,6 +110,8 @@ def _check_fits(robot: Robot, rows: Sequence[Json], sheet: Sheet, line: int) -> 
 
 
 def _read_surveys(file: StudyFile, sheet: Sheet, sessions: Sessions) -> None:
+    if sheet.frame.empty:
+        raise Refusal(f"{sheet.name} has no answers.")
     subjects, waves = sheet.text("subject"), sheet.integers("session", 1, len(file.waves))
     for line, name, answer, measures in _survey_answers(file, sheet):
         subject, wave = subjects[line], int(waves[line])
@@ -130,7 +134,7 @@ def _survey_answers(file: StudyFile, sheet: Sheet) -> Iterator[tuple[int, str, A
     ours = {plain_name(name): name for name in file.parts_in_use}
     given = {found[1] for column in sheet.frame if (found := _ITEM_COLUMN.fullmatch(str(column)))}
     if not given:
-        sheet.refuse(int(sheet.frame.index.min() or 1), "there are no items, such as gad7_q01")
+        sheet.refuse(sheet.frame.index[0], "there are no items, such as gad7_q01")
     for prefix in sorted(given):
         part = file.parts.get(ours.get(prefix, ""))
         if not isinstance(part, Questionnaire):
