@@ -13,9 +13,9 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from cuewave.errors import Refusal
+from cuewave.web import apart
 from cuewave.web.gateway import Gateway
 
-_BACKLOG = 4096
 _MOST_CONNECTIONS = 65_536
 
 
@@ -29,15 +29,16 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Gateway:
-        # A save changes threads a few times. While an export runs, each change waits this long.
+        # A save changes threads a few times. While a page is drawn, each change waits this long.
         sys.setswitchinterval(0.0005)
+        apart.enable(self._app)
         return Gateway(self._app)
 
 
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0].lower()
         raise Refusal(
@@ -62,7 +63,6 @@ def run(app: Flask, listener: socket.socket, workers: int, when_ready: Callable[
     gc.freeze()
     options = {
         "bind": f"fd://{listener.detach()}",
-        "backlog": _BACKLOG,
         "workers": workers,
         "worker_class": "asgi",
         "asgi_lifespan": "on",
