@@ -14,6 +14,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
 from cuewave.store.studies import Blob, Study, StudyAsset, StudyVersion
 from cuewave.study.launch import blockers, design_changes
+from cuewave.study.model import StudyFile
 from cuewave.study.parsing import parse_study
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
 
@@ -33,12 +34,17 @@ def find_study(tx: Transaction, name: str, *, lock: bool = False) -> Study:
 
 
 def study_text(tx: Transaction, study: Study, version: int | None = None) -> str:
-    return tx.get_one(StudyVersion, (study.id, version or study.version)).text
+    stored = tx.get(StudyVersion, (study.id, version or study.version))
+    if stored is None:
+        raise NotFound(f'"{study.name}" has versions 1 to {study.version}.')
+    return stored.text
 
 
-def study_files(tx: Transaction, study: Study) -> dict[str, bytes]:
+def study_files(tx: Transaction, study: Study, version: int | None = None) -> dict[str, bytes]:
     query = select(StudyAsset.path, Blob.content).join(Blob)
-    query = query.where(StudyAsset.study_id == study.id, StudyAsset.version == study.version)
+    query = query.where(
+        StudyAsset.study_id == study.id, StudyAsset.version == (version or study.version)
+    )
     return dict(tx.execute(query).all())
 
 
@@ -83,13 +89,13 @@ def push_study(
         if based_on not in (None, study.version):
             raise Refusal(
                 f"Someone saved version {study.version} while you edited version {based_on}. "
-                "Copy your changes, open the study again, and make them there."
+                "Keep a copy of your changes, open or pull the study again, and make them there."
             )
         frozen: list[Problem] = []
         if study.launched_at or _holds_real_data(tx, study):
             frozen += design_changes(lab.file(tx, study), edited)
         if study.launched_at:
-            frozen += blockers(edited, frozenset(digests))
+            frozen += _blockers(tx, edited, digests)
             if digests != old_digests:
                 changed = sorted({path for path, _ in digests.items() ^ old_digests.items()})
                 frozen.append(Problem((), f"The launch froze these files: {', '.join(changed)}."))
@@ -124,9 +130,16 @@ def _store_version(
     )
 
 
+def _blockers(tx: Transaction, file: StudyFile, digests: Mapping[str, str]) -> list[Problem]:
+    def read(path: str) -> bytes:
+        return tx.get_one(Blob, digests[path]).content
+
+    return list(blockers(file, frozenset(digests), read))
+
+
 def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     file = lab.file(tx, study)
-    problems = list(blockers(file, frozenset(_digests(tx, study))))
+    problems = _blockers(tx, file, _digests(tx, study))
     known = set(tx.scalars(select(Study.name)))
     problems += [
         Problem(("recruitment", "not_after"), f'There is no study called "{other}". Correct it.')

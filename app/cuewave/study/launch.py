@@ -1,7 +1,7 @@
 """What stands between a draft and its launch, what it will cost, and what a launch freezes."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -38,7 +38,11 @@ def most_for_one_person(study: StudyFile) -> Decimal:
     return sum((each.wave.base_pay + each.largest_bonus for each in estimates(study)), Decimal(0))
 
 
-def blockers(study: StudyFile, files: frozenset[str] = frozenset()) -> Iterator[Problem]:
+def blockers(
+    study: StudyFile,
+    files: frozenset[str] = frozenset(),
+    read: Callable[[str], bytes] = lambda path: b"",
+) -> Iterator[Problem]:
     if not (study.contact.name.strip() and study.contact.email):
         yield Problem(("contact",), "Give a `name` and an `email` that participants can write to.")
     first_parts = (
@@ -47,7 +51,7 @@ def blockers(study: StudyFile, files: frozenset[str] = frozenset()) -> Iterator[
     if len(study.waves[0].groups[0]) > 1 or not all(p and p.gives_consent for p in first_parts):
         yield Problem(("waves", 0, "parts"), "Day 0 must begin with a consent part, for everyone.")
     for name, part in study.parts_in_use.items():
-        for message in part.blockers(study.outline(name, files)):
+        for message in part.blockers(replace(study.outline(name, files), read=read)):
             yield Problem(("parts", name), message)
 
     awards = (award for wave in study.waves for award in study.largest_awards(wave))

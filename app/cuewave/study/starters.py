@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from cuewave.errors import NotFound
+from cuewave.resources import STATIC
 
 _PRESETS = Path(__file__).parent / "presets"
 _DEMOS = Path(__file__).parent / "demos"
@@ -23,10 +24,16 @@ def preset_text(name: str) -> str:
 
 
 def preset_files(name: str) -> dict[str, bytes]:
-    """What lies in the folder that is named after the preset, if it has one."""
+    """What lies in the folder that is named after the preset, if it has one. Others' code is not
+    kept there: a file `NAME.built` stands for the NAME that the browser build makes."""
     folder = _PRESETS / name
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    return {
+        path.relative_to(folder).as_posix().removesuffix(".built"): (
+            STATIC / path.stem if path.suffix == ".built" else path
+        ).read_bytes()
+        for path in files
+    }
 
 
 def preset_summaries() -> dict[str, str]:

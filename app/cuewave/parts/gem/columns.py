@@ -27,6 +27,7 @@ GEM_TRIALS = Table(
         Column("late_presses", "Presses after the response, or after the gem had gone"),
         *QUALITY_COLUMNS,
     ),
+    reported_as="gem",
 )
 
 MEASURES = (
