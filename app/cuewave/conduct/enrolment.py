@@ -16,9 +16,9 @@ from cuewave.conduct.endings import Ending, unsuitable_ending
 from cuewave.conduct.entrance import Link, open_link
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import lock_participant
+from cuewave.conduct.sittings import begin, resume
 from cuewave.conduct.studies import find_study
 from cuewave.conduct.windows import GRACE, Window, follow_up_windows
-from cuewave.errors import Refusal
 from cuewave.parts.base import Json
 from cuewave.platforms import prolific_signature
 from cuewave.platforms.base import BadLink, Query, matching_form
@@ -26,10 +26,7 @@ from cuewave.platforms.direct import Direct
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
 from cuewave.store.people import PILOT, REAL, Extension, Identity, Participant
-from cuewave.store.sessions import Event, PartRun, Session, StoredResponse
-
-MAX_PAGE_LOADS = 500
-MAX_SITTINGS = 20
+from cuewave.store.sessions import Event, Session
 
 
 @dataclass(frozen=True)
@@ -119,8 +116,6 @@ class _Door:
             self._check_ownership(identity, sittings[-1])
             if sittings[-1].status != "declined" or person.withdrawn_at:
                 return self._resume(sittings[-1])
-        if len(sittings) >= MAX_SITTINGS:
-            raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
         # Prolific signs a link once, so someone who begins a wave again brings the old one.
         self._check_may_start(vouched_for=any(self._is_link_of(identity, s) for s in sittings))
         if wave == 1 and sittings and not sittings[-1].voided_at:
@@ -242,68 +237,23 @@ class _Door:
     def _start(
         self, person: Participant, identity: Identity, wave: int, sitting: int, deadline: datetime
     ) -> Admission:
-        session = Session(
-            participant_id=person.id,
-            study_id=person.study_id,
-            cohort=person.cohort,
+        session = begin(
+            self.tx,
+            self.link,
+            person,
             wave=wave,
-            day=self.link.file.wave(wave).day,
             sitting=sitting,
-            version=self.link.study.version,
-            status="active",
-            plan=self._plan(person, wave, sitting),
-            token=secrets.token_urlsafe(24),
             device=self.knock.device,
-            started_at=self.now,
-            deadline_at=deadline,
-            last_seen_at=self.now,
+            now=self.now,
+            deadline=deadline,
         )
-        self.tx.add(session)
-        self.tx.flush()
         identities.remember_arrival(identity, session, self.link.arrival)
         self.tx.add(identity)
         return Admission(session.token, session.tab)
 
-    def _plan(self, person: Participant, wave: int, sitting: int) -> list[str]:
-        file = self.link.file
-        if self.link.only_part:
-            return file.with_prerequisites(self.link.only_part)
-        random = Random(f"{person.seed}/{wave}/{sitting}/order of parts")
-        own = file.parts_of(file.wave(wave), person.cell)
-        shuffled = (random.sample(group, len(group)) for group in file.wave(wave).groups)
-        plan = [name for group in shuffled for name in group if name in own]
-        if not any(file.parts[name].prerequisites() for name in plan):
-            return plan
-        # A pilot who skipped day 0 still needs, say, the titration that this wave builds on.
-        finished = select(PartRun.name).where(PartRun.measures.is_not(None)).join(Session)
-        done = set(self.tx.scalars(finished.filter_by(participant_id=person.id, voided_at=None)))
-        needed = (each for name in plan for each in file.with_prerequisites(name))
-        return list(dict.fromkeys(name for name in needed if name in plan or name not in done))
-
     def _resume(self, session: Session) -> Admission:
         if session.status == "active" and self.now <= session.deadline_at:
-            device = self.knock.device
-            if not is_suitable(device, self.link.file.device):
+            if not is_suitable(self.knock.device, self.link.file.device):
                 raise _TurnedAway("wrong-device")
-            if session.tab >= MAX_PAGE_LOADS:
-                raise Refusal(f"A visit can be reopened at most {MAX_PAGE_LOADS} times.")
-            session.tab += 1
-            session.last_seen_at = self.now
-            answers = select(StoredResponse.seq, StoredResponse.answered_at)
-            answers = answers.filter_by(session_id=session.id).order_by(StoredResponse.seq.desc())
-            seq, left_at = self.tx.execute(answers.limit(1)).first() or (None, None)
-            self.tx.add(
-                Event(
-                    study_id=session.study_id,
-                    session_id=session.id,
-                    kind="resumed",
-                    at=self.now,
-                    tab=session.tab,
-                    seq=seq,
-                    seconds_away=round(
-                        (self.now - (left_at or session.started_at)).total_seconds()
-                    ),
-                    detail=f"{device['browser']} on {device['system']}",
-                )
-            )
+            resume(self.tx, session, self.knock.device, self.now)
         return Admission(session.token, session.tab)
