@@ -44,6 +44,19 @@ def test_a_study_goes_from_preset_to_close(run, tmp_path):
     assert run("study list") == "pilot\tclosed\tversion 2\n"
 
 
+def test_a_push_from_an_older_pull_does_not_undo_a_later_edit_unless_forced(run, tmp_path):
+    run("study new pilot --preset gem")
+    for folder in ("mine", "theirs"):
+        run(f"study pull pilot -o {folder}")
+        with (tmp_path / folder / "study.toml").open("a") as file:
+            print(f"# {folder}", file=file)
+    run("study push pilot theirs")
+    assert "Someone saved version 2" in run("study push pilot mine", 1)
+    assert "version 3" in run("study push pilot mine --force")
+    run("study pull pilot --version 2 -o old")
+    assert (tmp_path / "old/study.toml").read_text().endswith("# theirs\n")
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

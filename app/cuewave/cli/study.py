@@ -37,8 +37,9 @@ def list_studies() -> None:
 @command.command()
 @click.argument("name")
 @click.option("-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--version", type=click.IntRange(1, 10**9), help="An earlier version.")
 @click.option("--force", is_flag=True, help="Overwrite files that differ.")
-def pull(name: str, output: Path, force: bool) -> None:
+def pull(name: str, output: Path, version: int | None, force: bool) -> None:
     """Write study.toml and its files to a folder."""
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.studies import find_study, study_files, study_text
@@ -46,20 +47,35 @@ def pull(name: str, output: Path, force: bool) -> None:
 
     with open_lab().db.read() as tx:
         study = find_study(tx, name)
-        write_folder(output, study_text(tx, study), study_files(tx, study), force=force)
-    click.echo(f"Wrote version {study.version} to {output / STUDY_FILE}.")
+        version = version or study.version
+        text, files = study_text(tx, study, version), study_files(tx, study, version)
+    write_folder(output, text, files, force=force)
+    _marker(output, name).write_text(str(version))
+    click.echo(f"Wrote version {version} to {output / STUDY_FILE}.")
 
 
 @command.command()
 @click.argument("name")
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
-def push(name: str, folder: Path) -> None:
+@click.option("--force", is_flag=True, help="Replace a version that was saved since the pull.")
+def push(name: str, folder: Path, force: bool) -> None:
     """Validate a folder's study.toml, and store it as a new version."""
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.studies import push_study
     from cuewave.study.folder import read_folder
 
-    click.echo(f"{name} is at version {push_study(open_lab(), name, *read_folder(folder))}.")
+    marker = _marker(folder if folder.is_dir() else folder.parent, name)
+    pulled = marker.read_text().strip() if marker.exists() and not force else ""
+    based_on = int(pulled) if pulled.isdecimal() else None
+    version = push_study(open_lab(), name, *read_folder(folder), based_on=based_on)
+    if marker.exists():
+        marker.write_text(str(version))
+    click.echo(f"{name} is at version {version}.")
+
+
+def _marker(folder: Path, name: str) -> Path:
+    """Holds the version that was pulled, so that a push can't undo an edit in the dashboard."""
+    return folder / f".{name}.version"
 
 
 @command.command()
