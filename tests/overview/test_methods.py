@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +11,7 @@ from cuewave.conduct.studies import create_study, find_study
 from cuewave.overview.figures import study_figures
 from cuewave.overview.view import view_of
 from cuewave.store.people import REAL, REHEARSAL
-from cuewave.study.starters import preset_text
+from cuewave.study.starters import demo_text, preset_text
 from cuewave.tables.importing import import_published
 from tests.overview.cast import ALWAYS, STUDY, play, ruled_study
 from tests.support.studies import (
@@ -98,8 +99,17 @@ def test_a_dropped_part_is_left_out_of_the_curves(lab, client):
     assert {y for points in figure.series.values() for _, y in points} == {0}
 
 
+def test_the_gem_studys_titrated_amounts_are_binned(lab):
+    create_study(lab, "study", demo_text("gem-demo"))
+    simulate(lab, "study", 4, seed=1)
+    amounts = exported(lab, "sessions", rehearsal=True, included_only=True).titration_indifference
+    histogram = next(each for each in figures(lab, REHEARSAL) if each.style == "histogram")
+    edges, counts = zip(*histogram.series["Amount"], strict=True)
+    assert sum(counts) == len(amounts) > 1
+    assert list(counts) == np.histogram(amounts, [*edges, histogram.x_range[1]])[0].tolist()
+
+
 @needs_published_data
-@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
 def test_the_published_files_give_the_papers_sample(app, lab):
     days = [SHARED_DATA / "robot" / "modified" / f"day{day}" for day in (0, 3, 14)]
     create_study(lab, "study", preset_text("robot-modified"))

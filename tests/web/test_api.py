@@ -1,3 +1,7 @@
+import io
+import zipfile
+
+import httpx
 import pytest
 from click.testing import CliRunner
 
@@ -5,7 +9,7 @@ from cuewave.cli import main
 from cuewave.conduct import accounts
 from cuewave.tables import export
 from tests.overview.cast import ALWAYS, STUDY, play, ruled_study
-from tests.support.servers import environment_for
+from tests.support.servers import Gunicorn, environment_for
 from tests.web.admin.researcher import Researcher
 
 API = "/api/studies/study"
@@ -40,6 +44,21 @@ def test_page_token_and_command_give_the_same_bytes(app, script, command, tmp_pa
             assert command(table, "-o", file, *options).exit_code == 0
             assert file.read_bytes().count(b"\n") > 1
             assert analyst.get(link).data == script.get(link).data == file.read_bytes()
+
+
+def test_under_gunicorn_long_work_is_done_apart_with_the_same_result(app, settings, script):
+    link, owner = f"{API}/robot-trials.csv", Researcher(app)
+    cookies = {"cuewave": owner.client.get_cookie("cuewave").value}
+    with (
+        Gunicorn(settings, "--workers", "1") as server,
+        httpx.Client(base_url=server.url, cookies=cookies, trust_env=False, timeout=120) as web,
+    ):
+        assert web.get(link).content == script.get(link).data
+        assert "no wave on day 2" in web.get(f"{link}?day=2").text
+        web.post(f"{STUDY}/rehearse", data={"csrf_token": owner.csrf_token, "people": 1})
+        with zipfile.ZipFile(io.BytesIO(web.get(f"{API}/psych-ds.zip?rehearsal=1").content)) as got:
+            assert b"simulated" in got.read("data/study-study_description-participants_data.csv")
+    assert f"{owner.email} exported psych-ds" in owner.read("/admin/audit")
 
 
 def test_a_download_states_its_length_and_is_named_for_its_filters(script):
@@ -88,7 +107,6 @@ def test_an_export_that_fails_midway_leaves_no_part_of_a_file(
     assert [each.read_text() for each in file.parent.iterdir()] == ["yesterday's"]
 
 
-@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
 def test_the_report_is_offered_and_downloads_as_a_file(app, lab):
     ruled_study(lab, rounds=6)
     owner = Researcher(app)

@@ -14,7 +14,6 @@ from tests.support.servers import serve_in_thread
 from tests.support.studies import exported
 from tests.web.admin.researcher import Researcher
 
-pytestmark = pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 

@@ -1,6 +1,5 @@
 """What needs the researcher now, and who is playing."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -88,15 +87,13 @@ def _about_invitations(view: View) -> Iterator[Notice]:
             day = view.file.wave(remote.wave).day
             text = f"Day {day}'s allow-list on Prolific is out of date."
             yield Notice("failed", text, "recruitment")
-    by_hand = Counter(
-        (due.wave, kind) for due, kind in mailing.outstanding() if mailing.route(due) == BY_HAND
-    )
-    for (wave, kind), count in sorted(by_hand.items()):
-        what = "an invitation" if kind == "invite" else "a reminder"
-        who = count_of(count, "person needs", "people need")
-        yield Notice(
-            "late", f"{who} {what} from you for day {view.file.wave(wave).day}.", "recruitment"
-        )
+    by_hand = [(due, kind) for due, kind in mailing.outstanding() if mailing.route(due) == BY_HAND]
+    for kind, what in (("invite", "an invitation"), ("remind", "a reminder")):
+        if waiting := [due for due, owed in by_hand if owed == kind]:
+            who = count_of(len({due.identity_id for due in waiting}), "person needs", "people need")
+            days = sorted({view.file.wave(due.wave).day for due in waiting})
+            text = f"{who} {what} from you for {', '.join(f'day {day}' for day in days)}."
+            yield Notice("late", text, "recruitment")
 
 
 def _about_money(view: View) -> Iterator[Notice]:

@@ -72,23 +72,28 @@ def _figure(day: int, pool: _Pool) -> Figure:
     chart = pool.first
     if chart["style"] == "curve":
         series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
+        bin_width = 0
     else:
-        series = _histograms(pool.values)
+        series, bin_width = _histograms(pool.values)
     xs = [x for points in series.values() for x, _ in points] or [0, 1]
     top = max((y for points in series.values() for _, y in points), default=1)
     # An even top keeps the middle tick of a count whole.
     y_top = 1 if top <= 1 and chart["style"] == "curve" else 2 * max(1, ceil(top / 2))
     labels = (chart["x_label"], chart["y_label"], chart["style"])
-    x_range = (min(xs), max(*xs, min(xs) + 1))
+    x_range = (min(xs), max(max(xs) + bin_width, min(xs) + 1))
     return Figure(chart["title"], day, pool.sessions, *labels, series, x_range, y_top)
 
 
 def _mean_curve(curves: Iterable[Values]) -> Points:
-    known = ([value for value in column if value is not None] for column in zip_longest(*curves))
-    return [(x, sum(column) / len(column)) for x, column in enumerate(known, 1) if column]
+    return [
+        (x, sum(filter(None, column)) / known)
+        for x, column in enumerate(zip_longest(*curves), 1)
+        if (known := len(column) - column.count(None))
+    ]
 
 
-def _histograms(values: dict[str, list[Values]]) -> dict[str, Points]:
+def _histograms(values: dict[str, list[Values]]) -> tuple[dict[str, Points], int]:
+    """Each bin by its lower edge, and their width."""
     flat = {
         name: [value for each in lists for value in each if value is not None]
         for name, lists in values.items()
@@ -97,4 +102,4 @@ def _histograms(values: dict[str, list[Values]]) -> dict[str, Points]:
     width = max(1, ceil((top + 1) / _MOST_BINS))
     counts = {name: Counter(floor(value / width) for value in each) for name, each in flat.items()}
     bins = range(floor(top / width) + 1)
-    return {name: [(n * width, found[n]) for n in bins] for name, found in counts.items()}
+    return {name: [(n * width, found[n]) for n in bins] for name, found in counts.items()}, width

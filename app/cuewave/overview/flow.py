@@ -58,7 +58,7 @@ def wave_counts(view: View) -> list[WaveCount]:
         .group_by(Session.wave)
     )
     reached = {wave: counts for wave, *counts in view.tx.execute(query)}
-    retention = _retention(view)
+    retention = _retention(view) if len(view.file.waves) > 1 else {}
     return [
         WaveCount(wave.day, retention.get(position), *reached.get(position, ()))
         for position, wave in enumerate(view.file.waves, 1)

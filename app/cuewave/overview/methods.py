@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean, median
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
 
 from cuewave.money import from_minor
 from cuewave.overview.exclusions import Exclusions, exclusions
@@ -63,6 +64,12 @@ class Methods:
     demographics: Sequence[Described]
 
 
+def _seconds(
+    start: SQLColumnExpression[Any], end: SQLColumnExpression[Any]
+) -> ColumnElement[float]:
+    return cast(extract("epoch", end) - extract("epoch", start), Double)
+
+
 def methods(view: View) -> Methods:
     """Times, pay and demographics describe included sessions only."""
     paid = select(func.sum(LedgerRow.amount)).where(
@@ -71,17 +78,17 @@ def methods(view: View) -> Methods:
         LedgerRow.currency == view.file.pay.currency,
     )
     query = (
-        select(Session.wave, Session.started_at, Session.finished_at, Participant.anchor_at)
-        .add_columns(paid.scalar_subquery())
+        select(Session.wave, _seconds(Participant.anchor_at, Session.started_at))
+        .add_columns(_seconds(Session.started_at, Session.finished_at), paid.scalar_subquery())
         .join(Participant)
         .where(view.sessions, is_included(), ~Participant.imported)
     )
     unit = float(from_minor(1, view.file.pay.currency))
     days, minutes, pay = defaultdict(list), defaultdict(list), defaultdict(list)
-    for wave, started_at, finished_at, anchor_at, total in view.tx.connection().execute(query):
-        if wave > 1 and anchor_at:
-            days[wave].append((started_at - anchor_at).total_seconds() / 86_400)
-        minutes[wave].append(((finished_at or started_at) - started_at).total_seconds() / 60)
+    for wave, since_day_0_s, length_s, total in view.tx.connection().execute(query).all():
+        if wave > 1 and since_day_0_s is not None:
+            days[wave].append(since_day_0_s / 86_400)
+        minutes[wave].append(length_s / 60)
         pay[wave].append((total or 0) * unit)
     waves = [
         WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
@@ -96,22 +103,25 @@ def methods(view: View) -> Methods:
 
 
 def _demographics(view: View) -> list[Described]:
-    described = []
-    for name in view.file.waves[0].part_names:
-        form = view.file.parts[name]
-        if not isinstance(form, Form) or not form.measure_columns():
-            continue
-        query = (
-            select(PartRun.measures, Session.dropped_parts)
-            .select_from(PartRun)
-            .join(Session)
-            .join(Participant)
-            .where(view.sessions, is_included(), Session.wave == 1, PartRun.name == name)
-        )
-        found = view.tx.connection().execute(query)
-        answers = [each for each, dropped_parts in found if each and name not in dropped_parts]
+    parts = ((name, view.file.parts[name]) for name in view.file.waves[0].part_names)
+    forms = {
+        name: part for name, part in parts if isinstance(part, Form) and part.measure_columns()
+    }
+    query = (
+        select(PartRun.name, PartRun.measures, Session.dropped_parts)
+        .select_from(PartRun)
+        .join(Session)
+        .join(Participant)
+        .where(view.sessions, is_included(), Session.wave == 1, PartRun.name.in_(forms))
+    )
+    by_form, described = defaultdict(list), []
+    for name, measures, dropped_parts in view.tx.connection().execute(query):
+        if measures and name not in dropped_parts:
+            by_form[name].append(measures)
+    for name, form in forms.items():
+        answers = by_form[name]
         for column in form.measure_columns():
-            values = [each[column.name] for each in answers if each.get(column.name) is not None]
+            values = [value for each in answers if (value := each.get(column.name)) is not None]
             if values and column.holds == "number":
                 described.append(Described(column.meaning, len(values), spread(values), ()))
             elif values:

@@ -34,7 +34,8 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
     yield Blank("Contact", "contact.email", "E-mail address", study.contact.email)
     for name, part in study.parts_in_use.items():
         if isinstance(part, Consent):
-            yield Blank(f"Consent ({name})", f"parts.{name}.text", "Consent form", part.text, 14)
+            label = "Consent form" if name == "consent" else f"Consent form: {name}"
+            yield Blank("Consent", f"parts.{name}.text", label, part.text, 14)
         elif isinstance(part, Questionnaire):
             group = f"{name}: {part.source or part.title}"
             yield Blank(group, f"parts.{name}.text", f"{name} instruction", part.text, 2)

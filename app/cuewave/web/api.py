@@ -1,8 +1,8 @@
 """Downloads, for a signed-in researcher or a script with a token."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from io import BytesIO
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -13,12 +13,14 @@ from werkzeug.exceptions import Unauthorized
 
 from cuewave.conduct import audit
 from cuewave.conduct.accounts import OWNER, token_label
+from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
-from cuewave.errors import Refusal
+from cuewave.errors import NotFound, Refusal
 from cuewave.tables.catalogue import PAYMENTS, find_table
 from cuewave.tables.downloads import CODEBOOK, PSYCH_DS, download
 from cuewave.tables.export import tables_as_csv
 from cuewave.tables.scope import Selection
+from cuewave.web.apart import apart
 from cuewave.web.context import current_lab
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/studies/<name>")
@@ -56,49 +58,47 @@ def _selection() -> Selection:
     return Selection(bool(switches[0]), int(day) if day else None, bool(switches[1]))
 
 
-def _send(file: IO[bytes], name: str, what: str, mimetype: str) -> Response:
+def _send(work: Callable[..., object], name: str, what: str, suffix: str) -> Response:
     """Written in full first, so that its length is sent and a cut-off download shows as one."""
-    size = file.tell()
-    file.seek(0)
-    # A filtered file says so in its name, so that it can't pass for the whole table.
-    label = re.sub(r"\W+", "-", f"{name}{_selection()}")
-    response = send_file(file, mimetype, as_attachment=True, download_name=f"{label}-{what}")
-    response.content_length = size
-    response.headers["Cache-Control"] = "no-store"
-    return response
-
-
-def _export(name: str, what: str, suffix: str, mimetype: str) -> Response:
-    file = TemporaryFile()  # noqa: SIM115  The response closes it.
+    selection, file = _selection(), TemporaryFile()  # noqa: SIM115  The response closes it.
     try:
-        download(g.lab, name, what, file, _selection())
+        apart(work, g.lab, file, name=name, what=what, selection=selection)
     except BaseException:
         file.close()
         raise
-    return _send(file, name, f"{what}.{suffix}", mimetype)
+    size = file.tell()
+    file.seek(0)
+    # A filtered file says so in its name, so that it can't pass for the whole table.
+    label = re.sub(r"\W+", "-", f"{name}{selection}")
+    response = send_file(file, as_attachment=True, download_name=f"{label}-{what}{suffix}")
+    response.content_length = size
+    response.headers["Cache-Control"] = "no-store"
+    return response
 
 
 @blueprint.get("/<table>.csv")
 def table(name: str, table: str) -> Response:
     if table != CODEBOOK and find_table(table) is PAYMENTS and not g.is_owner:
         abort(403, "payments holds platform IDs, so only a signed-in owner can download it.")
-    return _export(name, table, "csv", "text/csv")
+    return _send(download, name, table, ".csv")
 
 
 @blueprint.get("/psych-ds.zip")
 def psych_ds(name: str) -> Response:
-    return _export(name, PSYCH_DS, "zip", "application/zip")
+    return _send(download, name, PSYCH_DS, ".zip")
 
 
 @blueprint.get("/<task>-report.html")
 def report(name: str, task: str) -> Response:
+    return _send(_write_report, name, task, "-report.html")
+
+
+def _write_report(lab: Lab, name: str, what: str, output: IO[bytes], selection: Selection) -> None:
     from cuewave.analysis import reports  # It brings pandas and matplotlib.
 
-    if task not in reports.TABLES:
-        abort(404, f"There are reports for {' and '.join(reports.TABLES)}.")
-    selection, file = _selection(), BytesIO()
-    tables = tables_as_csv(g.lab, name, reports.TABLES[task], selection)
-    file.write(reports.report_of(task, tables, rehearsal=selection.rehearsal).html().encode())
-    with g.lab.db.write() as tx:
-        audit.record(g.lab, tx, f"exported the {task} report", find_study(tx, name))
-    return _send(file, name, f"{task}-report.html", "text/html")
+    if what not in reports.TABLES:
+        raise NotFound(f"There are reports for {' and '.join(reports.TABLES)}.")
+    tables = tables_as_csv(lab, name, reports.TABLES[what], selection)
+    output.write(reports.report_of(what, tables, rehearsal=selection.rehearsal).html().encode())
+    with lab.db.write() as tx:
+        audit.record(lab, tx, f"exported the {what} report", find_study(tx, name))

@@ -1,11 +1,13 @@
 import io
 import re
+import zipfile
 from html import unescape
 
 from cuewave.conduct.studies import create_study, find_study, study_text
 from cuewave.study.starters import derive, preset_names
 from tests.overview.cast import STUDY, ruled_study
-from tests.support.studies import exported, short_robot
+from tests.support.experiments import PAGE
+from tests.support.studies import exported, exported_bytes, short_robot
 from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher, words
 
@@ -53,6 +55,15 @@ def test_an_error_in_the_file_names_its_line_and_keeps_what_was_typed(app, lab):
     assert stored_text(lab) == before
 
 
+def test_a_file_pasted_from_windows_is_the_same_file(app, lab):
+    create_study(lab, "study", derive(short_robot()))
+    typed = "\ufeff" + stored_text(lab).replace("rounds = 2", "rounds = 3").replace("\n", "\r\n")
+    owner = Researcher(app)
+    assert "version 2" in owner.submit(f"{STUDY}/file", text=typed, version=1)
+    assert "version 3" in owner.submit(f"{STUDY}/wording", version=2, title="New")
+    assert exported_bytes(lab, "psych-ds")
+
+
 def test_crossing_edits_do_not_overwrite_each_other(app, lab):
     create_study(lab, "study", derive(short_robot()))
     owner, before = Researcher(app), stored_text(lab)
@@ -67,6 +78,17 @@ def test_a_launched_design_is_frozen(app, lab):
     assert "which the launch froze" in Researcher(app).submit(
         f"{STUDY}/file", text=typed, version=1
     )
+
+
+def test_an_experiments_folder_is_replaced_by_a_zip(app, lab):
+    owner, upload = Researcher(app), io.BytesIO()
+    owner.post("/admin/studies", name="study", preset="jspsych")
+    with zipfile.ZipFile(upload, "w") as archive:
+        archive.writestr("index.html", PAGE)
+    upload.seek(0)
+    page = owner.submit(f"{STUDY}/folder", folder="experiment", file=(upload, "mine.zip"))
+    assert "experiment now holds 1 file." in page
+    assert "1 file experiment/index.html" in owner.read(f"{STUDY}/file")
 
 
 def test_a_zip_is_taken_only_for_one_of_the_studys_folders(app, lab):

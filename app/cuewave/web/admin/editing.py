@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.studies import push_study, study_files, study_paths, study_text
 from cuewave.errors import Refusal
+from cuewave.overview.attention import count_of
 from cuewave.study.folder import read_zip
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks, with_wording
@@ -72,4 +73,4 @@ def replace_folder(name: str) -> ResponseReturnValue:
     kept = {path: content for path, content in files.items() if not path.startswith(f"{folder}/")}
     new = read_zip(upload[0], folder)
     push_study(g.lab, name, text, kept | new, based_on=view.study.version)
-    return back(f"{folder} now holds {len(new)} files.")
+    return back(f"{folder} now holds {count_of(len(new), 'file', 'files')}.")

@@ -10,6 +10,7 @@ from cuewave.conduct.simulation import simulate, unplayed_parts
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, estimates, most_for_one_person
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import confirmed, study_page, typed_number, viewing
+from cuewave.web.apart import apart
 
 MOST_REHEARSED = 100
 _CHANGES = {
@@ -48,7 +49,7 @@ def change_state(name: str, change: str) -> ResponseReturnValue:
 @blueprint.post("/studies/<name>/rehearse")
 def rehearse(name: str) -> ResponseReturnValue:
     people = int(typed_number("people", 1, MOST_REHEARSED))
-    simulate(g.lab, name, people, seed=1)
+    apart(simulate, g.lab, name=name, participants=people, seed=1)
     flash(f"{people} simulated people have been through every wave.", "fine")
     return redirect(url_for(".overview", name=name, data="rehearsal"), 303)
 
