@@ -42,7 +42,7 @@ def test_the_robots_default_is_m7(tmp_path):
 
 def test_a_missing_extra_gets_the_install_command(gems, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nutpie", None)
-    assert "pip install 'cuewave[fit]'" in run("fit", "gem", gems, "-o", tmp_path).output
+    assert "pip install '.[fit]'" in run("fit", "gem", gems, "-o", tmp_path).output
 
 
 def test_a_list_of_subjects_is_not_overwritten(gems, tmp_path):

@@ -58,7 +58,7 @@ def refuse_overwriting(folder: Path, inputs: Iterable[Path | str]) -> None:
 
 def require_fit_extra() -> None:
     if not all(map(find_spec, ["numba", "nutpie", "h5netcdf"])):
-        raise Refusal("Fitting needs the fit extra: install it with pip install 'cuewave[fit]'.")
+        raise Refusal("Fitting needs the fit extra: in a clone, run pip install '.[fit]'.")
 
 
 def chosen_models(task: str, given: Sequence[str], also: Sequence[str] = ()) -> list[str]:
