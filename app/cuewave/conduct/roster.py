@@ -3,7 +3,6 @@
 import re
 import secrets
 from dataclasses import dataclass
-from email.utils import parseaddr
 
 from sqlalchemy import select
 
@@ -18,6 +17,7 @@ from cuewave.store.people import Identity, Tombstone
 
 MAX_PEOPLE_A_LIST = 20_000
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:[A-Za-z0-9-]+\.)+[A-Za-z][\w-]+", re.ASCII)
+_AS_TYPED = re.compile(r"(?:[^<>\n]*<)?(?:mailto:)?([^<>\s]+)>?")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,9 @@ def read_roster(content: bytes, name: str) -> list[Invitee]:
             sheet = read_list(content, "id", [], aliases=aliases, name=name)
         except Refusal:
             raise without_addresses from None
+        if b"@" in content:
+            line = content.partition(b"@")[0].count(b"\n") + 1
+            sheet.refuse(line, "this looks like an address, so head that column email")
     if not 0 < len(sheet.frame) <= MAX_PEOPLE_A_LIST:
         raise Refusal(f"{name} must list from 1 to {MAX_PEOPLE_A_LIST:,} people.")
 
@@ -51,11 +54,13 @@ def read_roster(content: bytes, name: str) -> list[Invitee]:
     for line, typed, label in cells.itertuples():
         if bare_ids:
             typed, label = "", typed
-        address = parseaddr(typed.removeprefix("mailto:"))[1]
-        if typed and not _ADDRESS.fullmatch(address):
+        address = _address_in(typed)
+        if typed and not address:
             sheet.refuse(line, f"{typed[:60]!r} is not an e-mail address")
         if len(label) > 200 or not label.isprintable():
             sheet.refuse(line, "an ID is at most 200 characters, on one line")
+        if label and not any(map(str.isalnum, label)):
+            sheet.refuse(line, f"{label!r} has no letter or digit, so it is not an ID")
         forms = (matching_form(label or address), matching_form(address))
         for form in filter(None, forms):
             first, theirs = seen.setdefault(form, (line, forms))
@@ -64,6 +69,14 @@ def read_roster(content: bytes, name: str) -> list[Invitee]:
         if label or address:
             people.append(Invitee(label or address, address or None))
     return people
+
+
+def _address_in(typed: str) -> str:
+    """A name may come with it. With a second address in the cell, one person would be missed."""
+    found = _AS_TYPED.fullmatch(typed) if len(typed) <= 500 else None
+    if not (found and _ADDRESS.fullmatch(found[1])):
+        return ""
+    return found[1] if typed.count("@") == typed.count(found[1]) else ""
 
 
 def add_invitees(lab: Lab, name: str, people: list[Invitee]) -> list[str]:

@@ -1,0 +1,36 @@
+"""Presses a page's buttons as a browser would, sending the hidden fields that the page holds."""
+
+import re
+from html import unescape
+
+from tests.web.admin.researcher import words
+
+
+class Page:
+    def __init__(self, researcher, path):
+        self.researcher = researcher
+        self.open(path)
+
+    def open(self, path=None):
+        return self._show(self.researcher.client.get(path or self.path))
+
+    def press(self, label, which=0, **typed):
+        """`label` is how the button's words begin."""
+        forms = re.findall(r"<form.*?</form>", self.html, re.DOTALL)
+        form = [f for f in forms if re.search(rf"<button[^>]*>\s*{re.escape(label)}", f)][which]
+        hidden = re.findall(r'type="hidden" name="(.*?)" value="(.*?)"', form)
+        action = re.search(r'<form[^>]* action="(.*?)"', form)
+        reply = self.researcher.client.post(
+            unescape(action[1]) if action else self.path,
+            data={name: unescape(value) for name, value in hidden} | typed,
+            headers={"Referer": f"http://localhost{self.path}"},
+        )
+        return self.open(reply.location) if reply.location else self._show(reply)
+
+    def _show(self, reply):
+        if reply.mimetype == "text/html":
+            self.path, self.html = reply.request.full_path, reply.text
+            self.text = words(self.html)
+        else:
+            self.download = reply.text
+        return self

@@ -1,0 +1,56 @@
+import io
+
+from tests.support.prolific import DROP
+from tests.web.admin.forms import Page
+from tests.web.admin.researcher import Researcher
+
+pytest_plugins = ["tests.support.outside"]
+
+PAYMENTS = "/admin/studies/study/payments"
+
+
+def payments(field):
+    return Page(Researcher(field.app), PAYMENTS)
+
+
+def test_a_batch_is_reviewed_confirmed_downloaded_and_marked_paid(field):
+    page = payments(field.launch())
+    assert "Nobody has earned anything yet" in page.text
+    field.finish("P1")
+    field.finish("P2", right=3)
+    assert "Waiting $10.63" in page.open().text
+    assert "$2.63 to 2 people" in page.press("Review", 1).text
+    assert page.press("Confirm $2.63").press("Download the list").download == "P1,1.50\nP2,1.13"
+    assert "Tick the box" in page.press("Cancel the batch").text
+    assert "Marked as paid" in page.press("Mark as paid").text
+    assert (
+        "Waiting $8.00 Held $0.00 In batches $0.00 Due later $0.00 Paid $2.63"
+        in page.open(PAYMENTS).text
+    )
+
+
+def test_reviewing_holds_an_unknown_id_and_a_dropped_payment_is_settled(field, prolific):
+    field.launch((0,)).publish().finish("P1")
+    field.finish("madeup", status=None)
+    page = payments(field).press("Review").press("Confirm $4.00")
+    assert "Prolific has accepted" in page.press("Pay $4.00 through Prolific").text
+    assert "Prolific does not know this ID" in page.open(PAYMENTS).text
+    prolific.fail("/pay/", DROP)
+    page.press("Review").press("Confirm $1.50").press("Pay $1.50")
+    assert "outcome unknown" in page.text
+    assert not any(words in page.text for words in ("through Prolific", "Download", "Cancel the"))
+    assert "do not settle it yet" in page.press("Ask Prolific").text
+    field.clock.advance(minutes=6)
+    assert "Seen on Prolific" in page.press("Ask Prolific").text
+    assert prolific.paid() == {"P1": 550}
+
+
+def test_comparing_with_an_uploaded_export_lists_the_mismatches(field):
+    field.launch().finish("P1")
+    page = payments(field)
+    assert "Choose the CSV file" in page.press("Compare", wave="1").text
+    export = b"Submission id,Participant id,Status\nsub-P1-0,P1,TIMED-OUT\nx,P2,APPROVED\n"
+    page.press("Compare", wave="1", file=(io.BytesIO(export), "export.csv"))
+    assert "P2 never began approved" in page.text
+    assert f"P1 {field.person('P1').subject} timed out" in page.text
+    assert "Waiting $1.50 Held $4.00" in page.text
