@@ -21,8 +21,8 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-# The browser is the slow part of these, and it can't tell the databases apart.
-_SQLITE_IS_ENOUGH = {"browser", "analysis", "parts"}
+# What these test can't tell the databases apart.
+_SQLITE_IS_ENOUGH = {"browser", "analysis", "parts", "platforms"}
 
 
 def pytest_addoption(parser):
