@@ -96,6 +96,7 @@ def test_the_presets_example_runs_unedited(lab, server, page):
         fish = shown.evaluate(
             "(e) => (e.classList.add('done'), e.querySelectorAll('img')[2]?.className)"
         )
+        person.wait_for_focus()
         page.keyboard.press("Space" if is_message else {"left": "f", "right": "j"}[fish])
     person.task.locator("input[type=submit]").click()
 

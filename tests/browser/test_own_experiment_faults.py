@@ -118,9 +118,11 @@ def test_trying_again_after_a_crash_is_a_new_attempt(lab, server, page):
     own_study(lab, AS_IN_NIVTURK, experiment(QUICK + script))
     person = Player(page, server)
     person.task.get_by_text("Go").wait_for()
+    person.wait_for_focus()
     page.keyboard.press("x")
     page.get_by_text("Try again").click()
     person.task.get_by_text("Go").wait_for()
+    person.wait_for_focus()
     page.keyboard.press("f")
     assert ending(page) == "finished"
     rows = exported(lab, "custom-trials")

@@ -26,7 +26,10 @@ LOOKS_AROUND = """const jsPsych = initJsPsych();
     barred: [() => parent.location.href, () => localStorage, () => document.cookie].map(tried),
   });
   const fetched = (url) => fetch(url).then((reply) => reply.status, (error) => error.name);
-  const ready = (name) => () => parent.postMessage({ ready: name }, "*");
+  const ready = (name) => function tell() {
+    if (document.hasFocus()) parent.postMessage({ ready: name }, "*");
+    else setTimeout(tell, 10);
+  };
   Promise.all([
     ...["../static/beep.wav", "/admin/sign-in", "ELSEWHERE"].map(fetched),
     document.fonts.load("1em 'Open Sans'").then((faces) => faces.length),
@@ -36,7 +39,10 @@ LOOKS_AROUND = """const jsPsych = initJsPsych();
     { type: jsPsychFullscreen, delay_after: 0, on_load: ready("button"),
       message: "<style>button { position: fixed; inset: 0; width: 100% }</style>" },
     { type: jsPsychHtmlKeyboardResponse, stimulus: "Press", on_load: ready("last"),
-      on_finish: (row) => { row.full = !!document.fullscreenElement; } },
+      on_finish: (row) => {
+        row.full = !!document.fullscreenElement;
+        jsPsych.abortExperiment("This page of ours needs the keyboard back.");
+      } },
   ]));"""
 
 
@@ -66,7 +72,10 @@ def elsewhere():
 
 
 def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewhere):
-    own_study(lab, AS_IN_NIVTURK, experiment(LOOKS_AROUND.replace("ELSEWHERE", elsewhere[0])))
+    files = experiment(LOOKS_AROUND.replace("ELSEWHERE", elsewhere[0]))
+    web_font = f"@import url({elsewhere[0]}/font.css);".encode()
+    files["static/jspsych.css"] = web_font + files["static/jspsych.css"]
+    own_study(lab, AS_IN_NIVTURK, files)
     tab.goto(server + prolific_link(PID))
     tab.evaluate(
         "addEventListener('message', (e) => { window.ready = e.data.ready ?? self.ready })"
@@ -80,6 +89,8 @@ def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewh
     tab.click("iframe")
     wait_until(lambda: tab.evaluate("self.ready === 'last' && !!document.fullscreenElement"))
     tab.keyboard.press("Space")
+    wait_until(lambda: tab.evaluate("!!document.querySelector('.pages')"))
+    tab.keyboard.press("ArrowRight")
     wait_until(lambda: tab.evaluate("!!document.querySelector('.ending')"))
 
     rows = exported(lab, "custom-trials")
@@ -101,11 +112,21 @@ def test_keys_reach_the_task_again_after_the_bar_is_used(lab, server, page):
     page.get_by_role("button", name="Consent form").click()
     page.get_by_role("button", name="Back to the study").click()
     person.press_at(1, "b")
-    page.click(".bar progress")
+    page.click(".bar", position={"x": 400, "y": 10})
     person.press_at(2, "c")
     assert person.outcome() == "finished"
     assert list(exported(lab, "custom-trials").response) == ["a", "b", "c"]
     assert "blur" not in set(exported(lab, "events").event)
+
+
+def test_the_frames_loss_of_focus_is_in_the_events(lab, server, page):
+    own_study(lab, AS_IN_NIVTURK, experiment(KEYS))
+    person = Player(page, server)
+    person.press_at(0, "a")
+    # Playwright keeps every page focused, so the switch to another window is acted out.
+    page.evaluate("() => { document.hasFocus = () => false; }")
+    person.task.locator("html").evaluate("() => dispatchEvent(new Event('blur'))")
+    wait_until(lambda: page.evaluate("1") and "blur" in set(exported(lab, "events").event))
 
 
 def test_a_file_opened_in_a_tab_of_its_own_is_still_sandboxed(lab, server, page):

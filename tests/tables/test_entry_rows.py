@@ -87,6 +87,7 @@ def test_fields_past_the_limit_are_gathered_and_crowd_out_no_common_one(
     Experimenter(client, "P2").complete([{"rt": 500}])
     rows = exported(lab, "custom-trials")
     assert sorted(rows.rt.dropna()) == [400, 500]
+    assert list(rows.a.dropna()) == [1]
     assert list(rows.other_fields.dropna()) == ['{"b":2,"c":3}']
 
 

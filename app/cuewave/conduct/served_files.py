@@ -6,7 +6,7 @@ import posixpath
 import re
 from unicodedata import normalize
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from cuewave.errors import NotFound
 from cuewave.store.database import Transaction
@@ -16,8 +16,9 @@ _KEY = re.compile(r"([0-9]{1,9})-([0-9]{1,9})-([0-9a-f]{24})")
 _NO_SUCH_FILE = "There is no such file in this study."
 
 _SALT_AND_DIGEST = (
-    select(Study.salt, StudyAsset.sha256)
-    .join(StudyAsset)
+    select(Study.salt, StudyAsset.sha256, func.length(Blob.content).label("size"))
+    .join_from(Study, StudyAsset)
+    .join(Blob)
     .where(Study.id == bindparam("study"), StudyAsset.version == bindparam("version"))
     .where(StudyAsset.path == bindparam("path"))
 )
@@ -32,8 +33,8 @@ def folder_address(tx: Transaction, study_id: int, version: int, folder: str) ->
     return f"{study_id}-{version}-{signature}/{folder}/"
 
 
-def find_file(connection: Connection, key: str, path: str) -> str:
-    """Gives the digest of its content."""
+def find_file(connection: Connection, key: str, path: str) -> tuple[str, int]:
+    """Gives the digest of its content, and its size."""
     path = posixpath.normpath(normalize("NFC", path))
     if not (named := _KEY.fullmatch(key)) or "\0" in path:
         raise NotFound(_NO_SUCH_FILE)
@@ -42,7 +43,7 @@ def find_file(connection: Connection, key: str, path: str) -> str:
     folder = path.partition("/")[0]
     if not (found and hmac.compare_digest(named[3], _signature(found.salt, version, folder))):
         raise NotFound(_NO_SUCH_FILE)
-    return str(found.sha256)
+    return found.sha256, found.size
 
 
 def file_content(connection: Connection, digest: str) -> bytes:

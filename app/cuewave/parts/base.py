@@ -37,7 +37,7 @@ class Trial:
     """The export that its rows belong to."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     """One of any number of rows that an open-ended trial sends while it runs."""
 
@@ -47,7 +47,7 @@ class Entry:
     data: Json
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class OpenRow:
     """An exported row that was made of entries."""
 

@@ -1,20 +1,24 @@
 """The tables whose columns are known only from the data: one for each field of any row."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+import marshal
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice, repeat
+from tempfile import SpooledTemporaryFile
+from types import NoneType
+from typing import IO, Any, Literal
 
 import orjson
-from sqlalchemy import bindparam, select
+from sqlalchemy import Text, bindparam, cast, select
 
 from cuewave.formulas import guarded
-from cuewave.parts.base import Answer, Entry, OpenRow, Trial
+from cuewave.parts.base import Answer, Entry, Json, OpenRow, Trial
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
 from cuewave.store.sessions import IssuedTrial, Session, StoredEntry, StoredResponse
 from cuewave.tables.catalogue import STANDING, WHOSE
-from cuewave.tables.scope import AnyRow, Contents, Scope, standing
+from cuewave.tables.scope import Contents, Scope, standing
 
 MAX_FIELDS = 2000
 OTHER_FIELDS = Column(
@@ -22,6 +26,8 @@ OTHER_FIELDS = Column(
 )
 # From here up, a number may well be a time stamp or a telephone number.
 _LARGEST_PUBLIC_NUMBER = 1e9
+_ROWS_A_BLOCK = 1000
+_IN_MEMORY_BYTES = 2**24
 
 _TRIALS = (
     select(IssuedTrial.seq, IssuedTrial.part, IssuedTrial.kind, IssuedTrial.show, IssuedTrial.key)
@@ -31,71 +37,97 @@ _TRIALS = (
     .order_by(IssuedTrial.seq)
 )
 _ENTRIES = (
-    select(StoredEntry.tab, StoredEntry.number, StoredEntry.data)
+    select(StoredEntry.tab, StoredEntry.number, cast(StoredEntry.data, Text))
     .where(StoredEntry.session_id == bindparam("id"), StoredEntry.seq == bindparam("seq"))
     .order_by(StoredEntry.tab, StoredEntry.number)
 )
 
 
 def entry_rows(scope: Scope, table: Table) -> Contents:
-    """Reads the rows twice, first for the header, so that it never holds more than a session's."""
-    ours = (*WHOSE, *table.columns, *STANDING, OTHER_FIELDS)
-    fields, overflows = _fields(scope, table)
-    named = _renamed(fields, {column.name for column in ours})
-    columns = (*WHOSE, *table.columns, *named, *[OTHER_FIELDS] * overflows, *STANDING)
-    return Contents(columns, _chunks(scope, table, [each.name for each in fields], overflows))
+    """The header is known only after the last row, so the rows wait in a temporary file."""
+    census = _Census()
+    spool = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  `_chunks` closes it.
+    for part, before, rows, after in _blocks(scope, table):
+        settings = scope.file.parts.get(part)
+        columns, others = _by_column([row.fields for row in rows])
+        census.add(columns, others, settings.fields_to_publish() if settings else ())
+        block = marshal.dumps((before, [row.declared for row in rows], columns, others, after))
+        spool.write(len(block).to_bytes(8) + block)
+
+    found = census.columns()
+    ours = {column.name for column in (*WHOSE, *table.columns, *STANDING, OTHER_FIELDS)}
+    named = (*_renamed(found, ours), *[OTHER_FIELDS] * census.overflows)
+    chunks = _chunks(spool, [column.name for column in found], census.overflows)
+    return Contents((*WHOSE, *table.columns, *named, *STANDING), chunks)
 
 
-def _runs(scope: Scope, table: Table) -> Iterator[tuple[AnyRow, str, list[OpenRow]]]:
+def _blocks(
+    scope: Scope, table: Table
+) -> Iterator[tuple[str, Sequence[Any], list[OpenRow], Sequence[Any]]]:
+    """Rows of one part of one session, between the cells that they all share."""
     part_type = next(each for each in part_types().values() if table in each.tables)
     connection, included_only = scope.tx.connection(), scope.selection.included_only
-    for batch in scope.batches(scope.sessions(Session.dropped_parts)):
-        for session in batch:
-            trials = connection.execute(_TRIALS, {"id": session.id, "name": table.name}).all()
-            for seq, part, kind, show, key, response, tab in trials:
-                if included_only and part in session.dropped_parts:
-                    continue
-                stored = connection.execute(_ENTRIES, {"id": session.id, "seq": seq}).all()
-                trial = Trial(kind, show, key, table.name)
-                answer = None if response is None else Answer(trial, response, (), tab=tab)
-                rows = part_type.tabulate([Entry(*entry) for entry in stored], answer)
-                yield session, part, [row for row in rows if row.counts or not included_only]
+    for session in chain.from_iterable(scope.batches(scope.sessions(Session.dropped_parts))):
+        trials = connection.execute(_TRIALS, {"id": session.id, "name": table.name}).all()
+        for seq, part, kind, show, key, response, tab in trials:
+            dropped = part in session.dropped_parts
+            if included_only and dropped:
+                continue
+            stored = connection.execute(_ENTRIES, {"id": session.id, "seq": seq}).all()
+            entries = [Entry(load, number, orjson.loads(data)) for load, number, data in stored]
+            trial = Trial(kind, show, key, table.name)
+            answer = None if response is None else Answer(trial, response, (), tab=tab)
+            made = part_type.tabulate(entries, answer)
+            rows = (row for row in made if row.counts or not included_only)
+            before = (guarded(session.subject), session.wave, part)
+            while block := list(islice(rows, _ROWS_A_BLOCK)):
+                yield part, before, block, standing(session, part_dropped=dropped)
 
 
-def _fields(scope: Scope, table: Table) -> tuple[list[Column], bool]:
-    """In the order of their first appearance, and whether any had to be left without a column."""
-    uses: Counter[str] = Counter()
-    with_text: dict[str, set[str]] = defaultdict(set)
-    for _, part, rows in _runs(scope, table):
-        seen: dict[str, Any] = {}
-        text = with_text[part]
-        for row in rows:
-            seen |= row.fields
-            for name, value in row.fields.items():
-                if name not in text and not _is_plain_number(value):
-                    text.add(name)
-        uses.update(seen.keys())
-    labels = set().union(*with_text.values())
-    for part, names in with_text.items():
-        settings = scope.file.parts.get(part)
-        names -= set(settings.fields_to_publish() if settings else ())
-    private = set().union(*with_text.values())
+def _by_column(rows: Sequence[Json]) -> tuple[dict[str, list[Any]], list[Json]]:
+    """The values of each field, and for each row its fields beyond the limit."""
+    uses = Counter(chain.from_iterable(rows))
     kept = dict(uses.most_common(MAX_FIELDS))
-    return [
-        Column(
-            name,
-            f"The field {name}, as the browser reported it",
-            holds="text" if name in private else "label" if name in labels else "number",
-        )
-        for name in uses
-        if name in kept
-    ], len(uses) > MAX_FIELDS
+    columns = {name: [row.get(name) for row in rows] for name in uses if name in kept}
+    if len(kept) == len(uses):
+        return columns, [{}] * len(rows)
+    return columns, [{name: row[name] for name in row if name not in kept} for row in rows]
 
 
-def _is_plain_number(value: Any) -> bool:
-    if isinstance(value, int | float):
-        return abs(value) < _LARGEST_PUBLIC_NUMBER
-    return value is None or value == "NaN"
+@dataclass
+class _Census:
+    uses: Counter[str] = field(default_factory=Counter)
+    """In how many blocks each field occurs, in the order of first appearance."""
+    holds: dict[str, Literal["label", "text"]] = field(default_factory=dict)
+
+    @property
+    def overflows(self) -> bool:
+        return len(self.uses) > MAX_FIELDS
+
+    def add(
+        self, columns: dict[str, list[Any]], others: Sequence[Json], to_publish: Sequence[str]
+    ) -> None:
+        unexamined = dict.fromkeys(chain.from_iterable(others))
+        self.uses.update(chain(columns, unexamined))
+        for name in unexamined:
+            self.holds[name] = "text"
+        for name, values in columns.items():
+            if self.holds.get(name) != "text" and not _are_plain_numbers(values):
+                self.holds[name] = "label" if name in to_publish else "text"
+
+    def columns(self) -> list[Column]:
+        kept = dict(self.uses.most_common(MAX_FIELDS))
+        meaning = "The field {}, as the browser reported it".format
+        names = (name for name in self.uses if name in kept)
+        return [Column(name, meaning(name), holds=self.holds.get(name, "number")) for name in names]
+
+
+def _are_plain_numbers(values: Sequence[Any]) -> bool:
+    given = [value for value in values if value is not None and value != "NaN"]
+    try:
+        return max(map(abs, given), default=0) < _LARGEST_PUBLIC_NUMBER
+    except TypeError:
+        return False
 
 
 def _renamed(fields: Sequence[Column], ours: set[str]) -> Iterator[Column]:
@@ -111,34 +143,45 @@ def _renamed(fields: Sequence[Column], ours: set[str]) -> Iterator[Column]:
 
 
 def _chunks(
-    scope: Scope, table: Table, names: Sequence[str], overflows: bool
+    spool: IO[bytes], names: Sequence[str], overflows: bool
 ) -> Iterator[Sequence[Sequence[Any]]]:
-    places = {name: place for place, name in enumerate(names)}
-    for session, part, rows in _runs(scope, table):
-        whose = (guarded(session.subject), session.wave, part)
-        after = standing(session, part_dropped=part in session.dropped_parts)
-        chunk = []
-        for row in rows:
-            values: list[Any] = [None] * (len(names) + overflows)
-            others = {}
-            for name, value in row.fields.items():
-                if name in places:
-                    values[places[name]] = value if type(value) in (int, float) else _cell(value)
-                else:
-                    others[name] = value
-            if others:
-                values[-1] = _cell(others)
-            chunk.append((*whose, *row.declared, *values, *after))
-            if len(chunk) == 1000:
-                yield chunk
-                chunk = []
-        yield chunk
+    with spool:
+        spool.seek(0)
+        while size := int.from_bytes(spool.read(8)):
+            before, declared, columns, others, after = marshal.loads(spool.read(size))
+            for name in set(chain.from_iterable(others)).intersection(names):
+                columns[name] = [row.pop(name, None) for row in others]
+            cells = [
+                _cells(columns.pop(name)) if name in columns else repeat(None) for name in names
+            ]
+            if overflows:
+                cells.append(_cells(_gathered(columns, others)))
+            shared_before, shared_after = map(repeat, before), map(repeat, after)
+            own = zip(*declared, strict=True)
+            yield list(zip(*shared_before, *own, *cells, *shared_after, strict=False))
+
+
+def _gathered(columns: dict[str, list[Any]], others: Sequence[Json]) -> list[Json | None]:
+    rows = (
+        {name: values[n] for name, values in columns.items() if values[n] is not None} | more
+        for n, more in enumerate(others)
+    )
+    return [row or None for row in rows]
+
+
+def _cells(values: Sequence[Any]) -> Iterable[Any]:
+    types = set(map(type, values)) - {NoneType}
+    if types <= {int, float}:
+        return values
+    if types in ({str}, {bool}):
+        return map({value: _cell(value) for value in set(values)}.get, values)
+    return map(_cell, values)
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return orjson.dumps(value).decode()
     if isinstance(value, str):
         # R stops reading a value at a NUL.
         return guarded(value.replace("\0", "\ufffd"))
-    if isinstance(value, bool):
-        return int(value)
-    return None if value is None else orjson.dumps(value).decode()
+    return int(value) if isinstance(value, bool) else value

@@ -19,6 +19,7 @@ blueprint.add_url_rule("/", "root", build_only=True)
 
 # An address names a version, so its content never changes.
 _FOR_GOOD = f"public, max-age={365 * 86_400}, immutable"
+_LARGE_BYTES = 2**20
 _WORTH_COMPRESSING = ("text/", "application/javascript", "application/json", "image/svg")
 
 # Python's own table, so that the answer does not depend on what the machine has installed.
@@ -38,6 +39,10 @@ def _content(db: Database, digest: str) -> bytes:
         return file_content(connection, digest)
 
 
+# So that a crowd that downloads one video shares one copy of it.
+_large_content = lru_cache(maxsize=8)(_content)
+
+
 @lru_cache(maxsize=128)
 def _compressed(db: Database, digest: str) -> bytes:
     return gzip.compress(_content(db, digest), compresslevel=6, mtime=0)
@@ -49,11 +54,12 @@ def file(key: str, path: str) -> Response:
         return assets.file(BRIDGE)
     db = current_lab().db
     with db.reading() as connection:
-        digest = find_file(connection, key, path)
+        digest, size = find_file(connection, key, path)
     mimetype = _TYPES.guess_type(basename(path))[0] or "application/octet-stream"
     may_compress = request.accept_encodings["gzip"] > 0 and "Range" not in request.headers
     compress = may_compress and mimetype.startswith(_WORTH_COMPRESSING)
-    content = (_compressed if compress else _content)(db, digest)
+    read = _large_content if size > _LARGE_BYTES else _content
+    content = _compressed(db, digest) if compress else read(db, digest)
     response = send_file(BytesIO(content), mimetype, etag=digest + "-gzip" * compress)
     if compress:
         response.content_encoding = "gzip"

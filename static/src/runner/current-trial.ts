@@ -13,7 +13,7 @@ export interface RunningTrial {
    * a part's `open_ended_kinds`.
    */
   saveEntry(data: Record<string, unknown>): void;
-  log: Pick<EventLog, "recordError" | "checkFocus">;
+  log: Pick<EventLog, "recordError" | "frameFocus">;
 }
 
 let running: RunningTrial | null = null;

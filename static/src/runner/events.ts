@@ -34,9 +34,20 @@ export class EventLog {
     this.record("error", stack.startsWith(String(error)) ? stack : `${error}\n${stack}`.trim());
   }
 
-  /** For a page with a frame: focus that only passes between the two has not been lost. */
-  checkFocus(): void {
-    setTimeout(() => this.setFocus(document.hasFocus()), FOCUS_SETTLES_MS);
+  /** A frame on the stage has gained or lost the focus, which the page is not told. */
+  frameFocus(gained: boolean): void {
+    if (gained) this.setFocus(true);
+    else setTimeout(() => this.setFocus(document.hasFocus()), FOCUS_SETTLES_MS);
+  }
+
+  private onBlur(): void {
+    const frame = document.querySelector("#stage iframe");
+    if (!frame) this.setFocus(false);
+    else {
+      // The page is also blurred when it hands the focus to its frame.
+      const elsewhere = () => frame.isConnected && document.activeElement !== frame;
+      setTimeout(() => elsewhere() && this.setFocus(document.hasFocus()), FOCUS_SETTLES_MS);
+    }
   }
 
   watchPage(signal: AbortSignal): void {
@@ -46,9 +57,7 @@ export class EventLog {
     const full = this.changes("fullscreen-enter", "fullscreen-exit", !!document.fullscreenElement);
     const offline = this.changes("offline", "online", !navigator.onLine);
     on(window, "focus", () => this.setFocus(true));
-    on(window, "blur", () =>
-      document.querySelector("#stage iframe") ? this.checkFocus() : this.setFocus(false),
-    );
+    on(window, "blur", () => this.onBlur());
     on(document, "visibilitychange", () => hidden(document.hidden));
     on(document, "fullscreenchange", () => full(!!document.fullscreenElement));
     on(window, "offline", () => offline(true));

@@ -7,6 +7,7 @@ from cuewave.errors import Refusal
 from tests.support.experiments import PAGE, Experimenter, own_study, scored
 from tests.support.servers import environment_for
 from tests.support.studies import exported
+from tests.web.admin.researcher import Researcher
 
 BESIDE_OTHERS = """
 [[waves]]
@@ -39,6 +40,14 @@ def test_a_rule_excludes_on_the_attempt_that_counts_and_pay_is_unchanged(lab, cl
     assert list(exported(lab, "participants").reasons) == ["accuracy"]
     assert list(exported(lab, "sessions").failed) == ["accuracy;restarted"]
     assert list(exported(lab, "payments").amount) == [0.8, 0.25]
+
+
+def test_the_dashboard_marks_its_measures_as_reported_by_the_browser(lab, app, client):
+    own_study(lab)
+    Experimenter(client).complete(scored(True))
+    subject = exported(lab, "participants").subject[0]
+    page = Researcher(app).read(f"/admin/studies/study/people/{subject}")
+    assert "The mean of correct where task is test (reported by the browser)" in page
 
 
 def test_the_bonus_is_capped_whatever_the_browser_says(lab, client):

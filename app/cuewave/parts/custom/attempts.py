@@ -5,8 +5,9 @@ it refused. A row that the script changes later is sent again, and the last whol
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import orjson
 
@@ -33,7 +34,8 @@ class Attempt:
 def attempts(entries: Sequence[Entry], answer: Answer | None) -> list[Attempt]:
     """Oldest first. The one that ended the part counts or, while none has, the latest."""
     found: dict[AttemptKey, dict[int, Json]] = defaultdict(dict)
-    for key, place, text in _texts(entries):
+    for key, place, pieces in _copies(entries):
+        text = "".join(pieces)
         if (row := _read(text)) is not None:
             found[key][place] = row
         else:
@@ -52,26 +54,25 @@ def attempts(entries: Sequence[Entry], answer: Answer | None) -> list[Attempt]:
     ]
 
 
-def _texts(entries: Sequence[Entry]) -> Iterator[tuple[AttemptKey, int, str]]:
-    copies: list[tuple[AttemptKey, int, dict[int, str]]] = []
+def _copies(entries: Sequence[Entry]) -> list[tuple[AttemptKey, int, list[str]]]:
+    """Each sending of a row: its attempt, its place and its pieces."""
+    copies: list[tuple[AttemptKey, int, list[str]]] = []
     for entry in entries:
-        match entry.data:
-            case {
-                "start": int(start),
-                "row": int(place),
-                "piece": int(piece),
-                "text": str(text),
-            } if 0 <= place < MOST_ROWS:
-                key = (entry.tab, start)
-            case other:
-                key, place, piece, text = (entry.tab, 0), entry.number, 0, repr(other)
-        if not (piece and copies and copies[-1][:2] == (key, place)):
-            copies.append((key, place, {}))
-        copies[-1][2][piece] = text
-    for key, place, pieces in copies:
-        # With a piece missing from its middle, a row could still parse, and be wrong.
-        whole = len(pieces) == max(pieces) + 1
-        yield key, place, ("" if whole else "[pieces are missing]") + "".join(pieces.values())
+        data = entry.data
+        start: Any = data.get("start")
+        place: Any = data.get("row")
+        text, piece = data.get("text"), data.get("piece")
+        if not (type(start) is type(place) is int and 0 <= place < MOST_ROWS and type(text) is str):
+            start, place, piece, text = 0, entry.number, 0, repr(data)
+        key = (entry.tab, start)
+        if piece == 0:
+            copies.append((key, place, [text]))
+        elif copies and copies[-1][:2] == (key, place) and len(copies[-1][2]) == piece:
+            copies[-1][2].append(text)
+        else:
+            # With a piece missing from its middle, a row could still parse, and be wrong.
+            copies.append((key, place, ["[a piece is missing]", text]))
+    return copies
 
 
 def _read(text: str) -> Json | None:

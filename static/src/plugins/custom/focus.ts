@@ -8,3 +8,9 @@ export function keepFocusIn(frame: HTMLIFrameElement, signal: AbortSignal): void
     document.addEventListener(type, () => setTimeout(reclaim), { signal, capture: true });
   }
 }
+
+/** A frame that is removed while it has the focus would take it along. */
+export function removeFrame(frame: HTMLIFrameElement): void {
+  if (document.activeElement === frame && document.hasFocus()) window.focus();
+  frame.remove();
+}

@@ -3,7 +3,7 @@ import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { html } from "../../runner/dom";
-import { keepFocusIn } from "./focus";
+import { keepFocusIn, removeFrame } from "./focus";
 import type { FromFrame, Outcome, Told } from "./messages";
 
 // Without allow-same-origin, the script can reach neither this page, whose address holds the
@@ -63,13 +63,13 @@ class Custom {
 
     return new Promise((finish, reject) => {
       function fail(message: string): void {
-        frame.remove();
+        removeFrame(frame);
         reject(new Error(message));
       }
 
       function end(): void {
         // A finished screen is put back while the next one loads, which would start it again.
-        frame.remove();
+        removeFrame(frame);
         finish({ ...outcome, start: starts });
       }
 
@@ -83,7 +83,7 @@ class Custom {
           for (const text of pieces(message.text)) {
             saveEntry({ start: starts, row: message.row, piece: piece++, text });
           }
-        } else if (message.type === "focus") log.checkFocus();
+        } else if (message.type === "focus") log.frameFocus(message.gained);
         else if (message.type === "error") {
           if (message.fatal) fail(message.message);
           else log.recordError(message.message);
@@ -110,7 +110,7 @@ class Custom {
         { signal },
       );
       frame.addEventListener("load", onLoad);
-      signal.addEventListener("abort", () => frame.remove());
+      signal.addEventListener("abort", () => removeFrame(frame));
       display.append(html("div", { class: "custom fill" }, frame));
       frame.focus();
     });

@@ -25,8 +25,7 @@ export type FromFrame =
   | { type: "hello" }
   /** `text` is JSON. A row that has changed comes again with the same `row`. */
   | { type: "row"; row: number; text: string }
-  /** It has gained or lost the focus, which the page around it is not told. */
-  | { type: "focus" }
+  | { type: "focus"; gained: boolean }
   /** For the event log. If `fatal`, the experiment can't go on. */
   | { type: "error"; message: string; fatal: boolean }
   /** The timeline is over. Until it is `final`, the script's `on_finish` is still at work. */

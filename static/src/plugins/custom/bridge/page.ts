@@ -39,7 +39,8 @@ export function watchPage(hasBegun: () => boolean): Promise<void> {
     styleWasBlocked ||= event.effectiveDirective.startsWith("style-src");
     report(`The task may not load ${event.blockedURI}, which is on another host.`);
   });
-  for (const type of ["focus", "blur"]) addEventListener(type, () => tell({ type: "focus" }));
+  addEventListener("focus", () => tell({ type: "focus", gained: true }));
+  addEventListener("blur", () => tell({ type: "focus", gained: false }));
 
   return new Promise((resolve) => {
     function judge(): void {
