@@ -69,7 +69,7 @@ parts.gem.lottery_chance = "100%"
 """
     live_study(field.lab, changes)
     field.days = (0,)
-    for who in "ABCDEFGHIJKLMNOPQRSTUVWXYZ":
+    for who in (f"P{number}" for number in range(100)):
         visitor = field.visitor(f"PROLIFIC_PID={who}").finish()
         if "Lottery prize, due on" in visitor.ending["html"]:
             break

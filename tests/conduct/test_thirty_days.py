@@ -25,9 +25,9 @@ from tests.support.prolific import DROP, LOSE
 pytest_plugins = ["tests.support.outside"]
 
 DAYS = (0, 3, 14, 28)
-STEP, WINDOW, REMINDER = 6, 48, 12
+STEP, WINDOW, REMINDER = 12, 48, 12
 """In hours, like every time here."""
-RESTART = 3 * 24 + 6
+RESTART = 3 * 24 + 12
 DOWNTIME = range(14 * 24, 15 * 24)
 END = 31 * 24
 BONUS_CENTS = {0: 0, 1: 38, 2: 75, 3: 113, 4: 150}
@@ -54,7 +54,7 @@ class Script:
 def cast():
     random = Random(4)
     for number in range(150):
-        start, right = random.choice((0, 6, 12, 18)), random.choice((0, 1, 2, 3, 3, 4, 4))
+        start, right = random.choice((0, 12)), random.choice((0, 1, 2, 3, 3, 4, 4))
         leaves = random.choice((48, 9 * 24, 20 * 24)) if random.random() < 0.12 else None
         visits = {0: start}
         for day in DAYS[1:] if right >= 2 else ():

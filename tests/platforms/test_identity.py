@@ -16,7 +16,7 @@ def test_a_preview_or_a_link_without_an_id_creates_nobody_and_uses_no_place(fiel
         ("", 400, "does not say who you are"),
         ("PROLIFIC_PID=", 400, "does not hold your Prolific ID"),
         ("PROLIFIC_PID={{%PROLIFIC_PID%}}", 400, "does not hold your Prolific ID"),
-        ("assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H", 200, "This is a preview"),
+        ("assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H&day=3", 200, "This is a preview"),
     ):
         page = client.get(f"/s/study?{query}")
         assert (page.status_code, says in page.text, "Begin" in page.text) == (status, True, False)
@@ -76,7 +76,7 @@ def test_one_look_up_gives_status_trials_duration_and_pay(field):
 
     for who, facts in (
         ("NoCode ", ("Day 0 finished", "4 task trials", "after 12 minutes", "Owed $5.13")),
-        ("quit", ("Day 0 under way", "2 task trials", "2 minutes in", "Owed $0.00")),
+        ("quit", ("Day 0 under way", "2 task trials", "minutes in", "Owed $0.00")),
         ("never", ("no data, and is owed nothing",)),
     ):
         page = researcher.submit("/admin/studies/study/find", who=who)

@@ -2,6 +2,7 @@
 
 import threading
 
+import httpx
 import pytest
 
 from cuewave.platforms import prolific_api
@@ -53,6 +54,19 @@ def test_a_payment_is_sent_once_whatever_the_answer(api, prolific, fault, fate):
     prolific.fail("/pay/", fault)
     assert fate_of(api.pay_bonuses, prepared) == fate
     assert sum(path.endswith("/pay/") for _, path in prolific.calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ({"json": {"error": {"detail": {"reward": ["Too low."]}}}}, "reward: Too low."),
+        ({"json": {"detail": ["One.", "Two."]}}, "One. Two."),
+        ({"json": {"message": "No."}}, "No."),
+        ({"text": "<html>Bad gateway"}, ""),
+    ],
+)
+def test_each_shape_of_error_is_put_into_words(reply, words):
+    assert prolific_api._detail(httpx.Response(400, **reply)) == words
 
 
 def test_a_time_out_is_unknown_and_no_connection_is_nothing_done(prolific, monkeypatch):

@@ -184,4 +184,12 @@ def _detail(response: httpx.Response) -> str:
     except ValueError:
         return ""
     error = body.get("error", body) if isinstance(body, dict) else body
-    return str(error.get("detail") or error.get("message") if isinstance(error, dict) else error)
+    return _in_words(
+        error.get("detail") or error.get("message") if isinstance(error, dict) else error
+    )
+
+
+def _in_words(detail: object) -> str:
+    if isinstance(detail, dict):
+        return " ".join(f"{field}: {_in_words(said)}" for field, said in detail.items())
+    return " ".join(map(str, detail)) if isinstance(detail, list) else str(detail or "")

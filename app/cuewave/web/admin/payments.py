@@ -76,8 +76,15 @@ def review(name: str) -> str:
     group = _group(name)
     with viewing(name, "real") as view:
         proposal = batches.propose(g.lab, view.tx, view.study, group)
-        platform = PLATFORMS[group.platform]
-        return study_page("review", view, group=group, proposal=proposal, platform=platform)
+        published = prolific_account.published_waves(view.tx, view.study.id)
+        return study_page(
+            "review",
+            view,
+            group=group,
+            proposal=proposal,
+            platform=PLATFORMS[group.platform],
+            unchecked=group.platform == Prolific.name and group.wave not in published,
+        )
 
 
 @blueprint.post("/studies/<name>/batches")
