@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.participant import Participant
 from tests.browser.robot_player import control_frames, play_robot_well
+from tests.support.studies import live_study
 from tests.web.admin.researcher import PASSWORD, add_account
 
 PID = "5f00000000000000000000aa"
@@ -18,6 +19,13 @@ def press(page, name):
 
 def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
+
+
+def sign_in(page, url, lab):
+    page.goto(url)
+    page.get_by_label("E-mail").fill(add_account(lab))
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
 
 
 def shortened(preset):
@@ -55,10 +63,7 @@ def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, 
     problems = []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda sent: sent.url.startswith(server) or problems.append(sent.url))
-    page.goto(f"{server}/admin")
-    page.get_by_label("E-mail").fill(add_account(lab))
-    page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
+    sign_in(page, f"{server}/admin", lab)
 
     page.get_by_label("Name").fill("first")
     press(page, "Create the study")
@@ -115,3 +120,14 @@ def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, 
     page.goto(person)
     expect(page.locator(".figures")).to_contain_text(re.compile(r"Owed\s*\$0.00\s*Paid\s*\$[45]\."))
     assert problems == []
+
+
+def test_an_overview_that_cannot_refresh_says_so_until_it_can(lab, server, page):
+    live_study(lab)
+    page.clock.install()
+    sign_in(page, f"{server}/admin/studies/study", lab)
+    expect(page.get_by_text("Figures appear once")).to_be_visible()
+    for offline, alerts in ((True, 1), (False, 0)):
+        page.context.set_offline(offline)
+        page.clock.fast_forward(16_000)
+        expect(page.get_by_role("alert")).to_have_count(alerts)

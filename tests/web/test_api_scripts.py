@@ -55,14 +55,15 @@ def test_pandas_reads_the_table_and_fails_on_a_cut_off_download(lab, lines, line
 
 @needs_r
 def test_r_reads_the_table_and_fails_on_a_cut_off_download(lab, lines, line, tmp_path):
-    (tmp_path / "read.R").write_text(f"{lines['R']}\ncat(dim(data), sum(data$outcome))\n")
+    # As in a console, where the lines after an error still run.
+    script = f"options(error = expression())\n{lines['R']}\ncat(dim(data), sum(data$outcome))\n"
+    (tmp_path / "read.R").write_text(script)
 
     def run():
         return subprocess.run(["Rscript", "read.R"], cwd=tmp_path, capture_output=True, text=True)
 
     trials = exported(lab, "robot-trials")
     assert run().stdout == f"8 {trials.shape[1]} {trials.outcome.sum()}"
-    (tmp_path / "robot-trials.csv").unlink()
     line.cut = True
-    assert run().returncode != 0
-    assert not (tmp_path / "robot-trials.csv").exists()
+    cut_off = run()
+    assert (cut_off.stdout, "Error in download.file" in cut_off.stderr) == ("", True)

@@ -54,9 +54,9 @@ def exclusions(view: View) -> Exclusions:
     parts, rules = view.file.parts_in_use, []
     for rule in view.file.rules_in_force:
         name, excludes = rule.name, rule.effect == "exclude"
-        counts = (failed[name], alone[name]) if excludes else (sessions[name], None)
+        count, only = (failed[name], alone[name]) if excludes else (sessions[name], None)
         by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
-        rules.append(RuleCount(name, rule.meaning, rule.effect, *counts, by_browser))
+        rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser))
     for reason, meaning in (("researcher", "Excluded by you"), ("", "Reason deleted on request")):
         if failed[reason]:
             name = reason or "unknown"

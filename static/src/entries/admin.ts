@@ -37,6 +37,12 @@ document.addEventListener("submit", ({ submitter }) => {
   }
 });
 
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(failure, () =>
+    document.querySelector("#stale")?.removeAttribute("hidden"),
+  );
+}
+
 document.addEventListener("htmx:afterSwap", labelCells);
 labelCells();
 for (const editor of document.querySelectorAll(".editor")) enhanceEditor(editor);

@@ -1,11 +1,14 @@
 """Walks the route table, so that a new route is covered without anyone remembering to add it."""
 
+from dataclasses import replace
+
 import pytest
 from sqlalchemy import func, select
 
 from cuewave.conduct import accounts
 from cuewave.store.access import AuditEntry
 from tests.overview.cast import STUDY, play, ruled_study, subject_of
+from tests.support.prolific import FakeProlific
 from tests.web.admin.researcher import Researcher
 
 SIGN_IN = "admin.sign_in"
@@ -24,6 +27,13 @@ ANALYSTS_PAGES = {
         "sign_in",
     ]
 }
+
+
+@pytest.fixture
+def lab(lab, clock):
+    """Some routes can call Prolific."""
+    with FakeProlific(clock) as prolific:
+        yield replace(lab, settings=lab.settings.model_copy(update={"prolific_url": prolific.url}))
 
 
 @pytest.fixture

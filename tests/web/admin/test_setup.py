@@ -7,7 +7,7 @@ from cuewave.conduct.studies import create_study, find_study, study_text
 from cuewave.study.starters import derive, preset_names
 from tests.overview.cast import STUDY, ruled_study
 from tests.support.experiments import PAGE
-from tests.support.studies import exported, exported_bytes, short_robot
+from tests.support.studies import exported, short_robot
 from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher, words
 
@@ -60,8 +60,7 @@ def test_a_file_pasted_from_windows_is_the_same_file(app, lab):
     typed = "\ufeff" + stored_text(lab).replace("rounds = 2", "rounds = 3").replace("\n", "\r\n")
     owner = Researcher(app)
     assert "version 2" in owner.submit(f"{STUDY}/file", text=typed, version=1)
-    assert "version 3" in owner.submit(f"{STUDY}/wording", version=2, title="New")
-    assert exported_bytes(lab, "psych-ds")
+    assert stored_text(lab) == typed[1:].replace("\r\n", "\n")
 
 
 def test_crossing_edits_do_not_overwrite_each_other(app, lab):

@@ -30,7 +30,7 @@ def edit_file(name: str) -> ResponseReturnValue:
     problems: Sequence[Problem] = ()
     if request.method == "POST":
         try:
-            return _saved(name, request.form["text"])
+            return _saved(name, request.form["text"].removeprefix("\ufeff"))
         except Refusal as refusal:
             problems = _problems(refusal)
     with viewing(name) as view:
