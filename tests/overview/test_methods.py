@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cuewave.conduct.lab import open_lab
 from cuewave.conduct.simulation import simulate
 from cuewave.conduct.studies import create_study, find_study
 from cuewave.overview.figures import study_figures
 from cuewave.overview.view import view_of
+from cuewave.settings import Settings
 from cuewave.store.people import REAL, REHEARSAL
 from cuewave.study.starters import demo_text, preset_text
 from cuewave.tables.importing import import_published
+from cuewave.web.app import create_app
 from tests.overview.cast import ALWAYS, STUDY, play, ruled_study
 from tests.support.studies import (
     SHARED_DATA,
@@ -110,13 +113,15 @@ def test_the_gem_studys_titrated_amounts_are_binned(lab):
 
 
 @needs_published_data
-def test_the_published_files_give_the_papers_sample(app, lab):
+def test_the_published_files_give_the_papers_sample(tmp_path):
+    # On SQLite alone, as importing 84,000 trials takes a while.
+    lab = open_lab(Settings(home=tmp_path))
     days = [SHARED_DATA / "robot" / "modified" / f"day{day}" for day in (0, 3, 14)]
     create_study(lab, "study", preset_text("robot-modified"))
     import_published(
         lab, "study", *([day / f for day in days] for f in ("pgng.csv", "surveys.csv"))
     )
-    owner = Researcher(app)
+    owner = Researcher(create_app(lab))
     methods, overview = owner.read(f"{STUDY}/methods"), owner.read(STUDY)
     assert "Finished day 0 156 Excluded 46 Included 110" in methods
     assert "Day 3 97 97 of 110 (88.2%)" in methods
