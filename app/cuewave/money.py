@@ -40,4 +40,4 @@ def _refuse_comma(value: object) -> object:
 
 
 Currency = Annotated[str, AfterValidator(_known_currency)]
-Amount = Annotated[Decimal, Field(ge=0, decimal_places=2), BeforeValidator(_refuse_comma)]
+Amount = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=2), BeforeValidator(_refuse_comma)]

@@ -76,3 +76,13 @@ def test_a_long_break_between_blocks_is_no_interruption(lab, client, clock):
     clock.advance(hours=3)
     person.finish()
     assert list(exported(lab, "sessions")["robot_longest_gap"].round()) == [0]
+
+
+def test_a_weight_on_the_space_bar_excludes(lab, client):
+    live_study(lab, TWO_SHORT_WAVES)
+    person = Visitor(client, prolific_link(), go=lambda trial: False).enter()
+    while trials := person.next():
+        responses = [person.answer(trial) for trial in trials]
+        person.save([each | {"data": each["data"] | {"held": True}} for each in responses])
+    assert list(exported(lab, "participants")["reasons"]) == ["absent"]
+    assert list(exported(lab, "payments")["kind"]) == ["base"]

@@ -33,14 +33,36 @@ def test_scores_reverse_what_is_reversed_and_leave_out_the_attention_item():
     assert (measures["odd"], measures["all"], measures["attention_penalty"]) == (2, 8, 0.5)
 
 
+def care(order, answers):
+    scale = SCALE.model_copy(update={"items": ["item"] * (len(order) - 1), "subscales": {}})
+    trial = scale.trial("scale", order)
+    rows = scale.score(trial, {"duration_ms": 9000, "answers": answers})
+    return scale.measure(Context("scale", "seed"), [Answer(trial, {}, rows)])
+
+
 def test_straightlining_counts_the_attention_item():
-    assert answered([1, 2, 3, 4, 5], [2, 2, 2, 2, 2])[1]["straightlined"] == 1
-    assert answered([1, 2, 3, 4, 5], [2, 2, 2, 2, 0])[1]["straightlining"] == 0.8
+    assert care([*range(1, 9)], [2] * 8)["straightlined"] == 1
+    assert care([*range(1, 9)], [2] * 7 + [0])["straightlining"] == 0.875
 
 
 def test_zigzag_goes_by_the_order_shown_and_wraps_from_end_to_end():
-    assert answered([3, 5, 1, 4, 2], [1, 2, 3, 0, 1])[1]["zigzagged"] == 1
-    assert answered([1, 2, 3, 4, 5], [3, 1, 1, 0, 2])[1]["zigzag"] == 0.25
+    assert care([3, 5, 1, 4, 2, 8, 7, 6], [1, 2, 3, 0, 1, 0, 3, 2])["zigzagged"] == 1
+    assert care([*range(1, 9)], [3, 1, 1, 0, 2, 2, 3, 0])["zigzag"] == 0.429
+
+
+def test_a_short_scale_marks_nobody_as_careless():
+    assert care([1, 2, 3], [0, 0, 0])["straightlined"] == 0
+    assert care([1, 2, 3], [0, 1, 0])["zigzagged"] == 0
+
+
+def test_options_pasted_in_backwards_block_the_launch():
+    labels = ["Very false", "Somewhat false", "Somewhat true", "Very true"]
+    right, wrong = (
+        SCALE.model_copy(update={"low_end": "false", "options": each})
+        for each in (labels, labels[::-1])
+    )
+    assert right.blockers(None) == []
+    assert "Reverse" in wrong.blockers(None)[0]
 
 
 @given(st.integers())

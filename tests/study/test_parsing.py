@@ -26,6 +26,8 @@ PRESET = preset_text("robot-modified")
         ('rule_set = "as-run"', 'rule_set = "as run"', "rule_set", "pattern"),
         ('rule_set = "as-run"', 'rule_set = "mine"', "rule_set", "as-printed, as-run"),
         ('"robot", "demo', '"robots", "demo', "waves[1].parts", "no [parts.robots]"),
+        ("base_pay = 4.40", "base_pay = 1e40", "waves[1].base_pay", "less than"),
+        ("below = 0.1", "below = nan", "rules[5].below", "finite"),
         ("maximum = 100", "maxmum = 100", "parts.demographics.questions[1].maxmum", "`maximum`"),
     ],
 )
@@ -77,3 +79,15 @@ def test_more_waves_than_there_are_symbols_for_block_the_launch():
     fifth = '[[waves]]\nday = 60\nparts = ["consent", "robot"]\n\n[parts.consent]'
     study = parse_study(PRESET.replace("[parts.consent]", fifth))
     assert any("unseen symbols for 4" in problem.message for problem in blockers(study))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"robot", "demographics"', '"demographics"', "would judge nobody"),
+        ("below = 0.55", "below = 55", "write 0.55 for 55%"),
+    ],
+)
+def test_a_rule_that_would_judge_nobody_or_fail_everybody_is_refused(old, new, cause):
+    with pytest.raises(StudyRefusal, match=cause):
+        parse_study(PRESET.replace(old, new))

@@ -134,18 +134,17 @@ def _blockers(tx: Transaction, file: StudyFile, digests: Mapping[str, str]) -> l
     def read(path: str) -> bytes:
         return tx.get_one(Blob, digests[path]).content
 
-    return list(blockers(file, frozenset(digests), read))
-
-
-def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
-    file = lab.file(tx, study)
-    problems = _blockers(tx, file, _digests(tx, study))
     known = set(tx.scalars(select(Study.name)))
-    problems += [
+    strangers = [
         Problem(("recruitment", "not_after"), f'There is no study called "{other}". Correct it.')
         for other in file.recruitment.not_after
         if other not in known
     ]
+    return [*blockers(file, frozenset(digests), read), *strangers]
+
+
+def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
+    problems = _blockers(tx, lab.file(tx, study), _digests(tx, study))
     return with_lines(problems, study_text(tx, study))
 
 

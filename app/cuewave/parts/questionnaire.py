@@ -1,5 +1,6 @@
 """A one-page questionnaire with an attention item, and the signs of careless answering."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -22,12 +23,14 @@ from cuewave.parts.base import (
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
 
+# On a shorter scale than the authors used, honest answers often form a line or a zigzag.
+_FEWEST_TO_JUDGE = 8
 _CARE_MEASURES = (
     Column("attention_penalty", "The penalty for the answer to the attention item"),
-    Column("straightlining", "The largest share of items given one and the same option"),
-    Column("straightlined", "1 if every item, the attention item too, got the same option"),
-    Column("zigzag", "Share of neighbouring items, as shown, answered one option apart"),
-    Column("zigzagged", "1 if that share is 1"),
+    Column("straightlining", "The largest share of items given one and the same option", "share"),
+    Column("straightlined", "1 if that share is 1, with 8 or more items (the attention item too)"),
+    Column("zigzag", "Share of neighbouring items, as shown, answered one option apart", "share"),
+    Column("zigzagged", "1 if that share is 1, with 8 or more items and 4 or more options"),
     Column("seconds", "Time on the page", "s"),
 )
 
@@ -59,6 +62,9 @@ class Questionnaire(Part):
     """The instruction above the grid."""
     options: list[Wording] = Field(min_length=2, max_length=11)
     """The options' labels, from left to right."""
+    low_end: Wording = ""
+    """A word from the leftmost label. Found only in the rightmost, it blocks the launch, as the
+    options have been pasted in backwards."""
     items: list[Wording] = Field(min_length=1, max_length=200)
     """The items in the instrument's own order. Empty ones must be filled in before launch."""
     subscales: dict[Name, list[int]] = Field(default_factory=dict)
@@ -170,16 +176,29 @@ class Questionnaire(Part):
         return scores | {
             "attention_penalty": self.attention and self.attention.penalties[values[-1]],
             "straightlining": round(straightlining, 3),
-            "straightlined": int(straightlining == 1),
-            **zigzag_measures(_zigzag(rows, top)),
+            "straightlined": int(straightlining == 1 and self.item_count >= _FEWEST_TO_JUDGE),
+            **self.zigzag_measures(_zigzag(rows, top)),
             "seconds": rows[0]["rt"],
         }
+
+    def zigzag_measures(self, share: float | None) -> Json:
+        if self.item_count < _FEWEST_TO_JUDGE or len(self.options) < 4:
+            return {"zigzag": share and round(share, 3), "zigzagged": 0}
+        if share is None:
+            return {"zigzag": None, "zigzagged": None}
+        return {"zigzag": round(share, 3), "zigzagged": int(share == 1)}
 
     def minutes(self) -> float:
         return self.item_count * 4 / 60
 
     def blockers(self, outline: Outline) -> list[str]:
         where = f" from {self.source}" if self.source else ""
+        word = re.compile(rf"\b{re.escape(self.low_end)}\b", re.IGNORECASE)
+        if self.low_end and word.search(self.options[-1]) and not word.search(self.options[0]):
+            return [
+                f'Reverse the `options`: scores and the attention item need "{self.options[-1]}" '
+                "on the left."
+            ]
         return [
             f"Paste the wording of {missing} of the {len(texts)} `{setting}`{where}."
             for setting, texts in (("items", self.items), ("options", self.options))
@@ -209,9 +228,3 @@ def _zigzag(rows: Sequence[Json], top: int) -> float | None:
         return None
     shown = [row["value"] for row in sorted(rows, key=lambda row: row["position"])]
     return sum(abs(a - b) in (1, top) for a, b in pairwise(shown)) / (len(shown) - 1)
-
-
-def zigzag_measures(share: float | None) -> Json:
-    if share is None:
-        return {"zigzag": None, "zigzagged": None}
-    return {"zigzag": round(share, 3), "zigzagged": int(share == 1)}

@@ -17,7 +17,9 @@ DESIGN_ONLY = "design only"
 class Section(BaseModel):
     """A table of the study file. The docstring under each field is its reference entry."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, frozen=True, use_attribute_docstrings=True
+    )
 
 
 def _blank_in_design(

@@ -36,9 +36,13 @@ QUALITY_COLUMNS = (
 TIMING_MEASURES = (
     Column("longest_gap", "Longest time away while the same stimuli were being learned", "min"),
     Column("pace", "Time taken by the server's clock, over the time needed to show the trials"),
-    Column("invalid_share", "Share of trials on which the page could not take a key press"),
-    Column("held_share", "Share of trials with the key held down from before the window"),
-    Column("stutter_share", "Share of trials with a wait of over 50 ms between two frames"),
+    Column(
+        "invalid_share", "Share of trials on which the page could not take a key press", "share"
+    ),
+    Column("held_share", "Share of trials with the key held down from before the window", "share"),
+    Column(
+        "stutter_share", "Share of trials with a wait of over 50 ms between two frames", "share"
+    ),
 )
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from cuewave.money import format_amount
-from cuewave.screening.rules import EVERY_PART
+from cuewave.screening.rules import EVERY_PART, Rule
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem
 
@@ -88,12 +88,23 @@ def _rule_faults(study: StudyFile) -> Iterator[Problem]:
                 yield Problem(("rules", index, "days"), f"no wave is on day {day}.")
         if not rule.sources(study.parts):
             yield Problem(("rules", index, "measure"), _no_such_measure(study, rule.part))
-        elif any(
-            column.name == rule.measure_name and column.holds != "number"
-            for name in rule.sources(study.parts)
-            for column in study.parts[name].measure_columns()
-        ):
-            yield Problem(("rules", index, "measure"), "a rule needs a measure that is a number.")
+        elif message := _why_unusable(study, rule):
+            yield Problem(("rules", index, "measure"), message)
+
+
+def _why_unusable(study: StudyFile, rule: Rule) -> str | None:
+    waves = (wave for wave in study.waves if rule.days is None or wave.day in rule.days)
+    given = {name: study.parts[name] for wave in waves for name in wave.part_names}
+    if rule in study.rules_in_force and not rule.sources(given):
+        return "no wave that this rule applies to gives that part, so it would judge nobody."
+    for name in rule.sources(study.parts):
+        columns = study.parts[name].measure_columns()
+        column = next(column for column in columns if column.name == rule.measure_name)
+        if column.holds != "number":
+            return "a rule needs a measure that is a number."
+        if column.unit == "share" and rule.part != EVERY_PART and rule.threshold > 1:
+            return f"this is a share from 0 to 1: write {rule.threshold / 100:g} for {rule.threshold:g}%."
+    return None
 
 
 def _no_such_measure(study: StudyFile, part: str) -> str:

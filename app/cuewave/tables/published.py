@@ -13,7 +13,7 @@ from cuewave.csvfile import Sheet, plain_name, read_table
 from cuewave.errors import Refusal
 from cuewave.parts.base import Answer, Json, Trial
 from cuewave.parts.mood import Mood
-from cuewave.parts.questionnaire import Questionnaire, zigzag_measures
+from cuewave.parts.questionnaire import Questionnaire
 from cuewave.parts.robot.part import Robot
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.study.model import StudyFile
@@ -173,4 +173,4 @@ def _questionnaire_answers(
     seconds, zigzag = _optional(sheet, f"{prefix}_rt"), _optional(sheet, f"{prefix}_zz", 1)
     for line, answers in zip(items.index, items.astype(int).to_numpy().tolist(), strict=True):
         rows = part.rows(trial, answers, seconds.get(line), as_shown=False)
-        yield line, name, Answer(trial, {}, rows), zigzag_measures(zigzag.get(line))
+        yield line, name, Answer(trial, {}, rows), part.zigzag_measures(zigzag.get(line))

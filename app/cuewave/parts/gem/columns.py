@@ -32,12 +32,12 @@ GEM_TRIALS = Table(
 
 MEASURES = (
     Column("immediate_amount", "The reward today that this run used"),
-    Column("accuracy", "Share of valid trials with the right response"),
-    Column("go_share", "Share of valid trials with a press"),
+    Column("accuracy", "Share of valid trials with the right response", "share"),
+    Column("go_share", "Share of valid trials with a press", "share"),
     Column("immediacy_bias", "Share of presses for the reward today, less that for the later one"),
     Column("practice_loops", "How many practice loops were played"),
     Column("practice_failed", "1 if the last practice loop allowed was failed too"),
-    Column("query_accuracy", "Share of the queries answered with the gem's own reward"),
+    Column("query_accuracy", "Share of the queries answered with the gem's own reward", "share"),
     Column("attention_failures", "How many attention checks were failed"),
     *TIMING_MEASURES,
 )

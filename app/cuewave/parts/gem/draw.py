@@ -59,4 +59,4 @@ def description(design: Design, cast: Cast, pay_currency: str) -> str:
 
 
 def paid_in(cast: Cast, pay_currency: str) -> str:
-    return "" if pay_currency == cast.currency else f" It is paid in {pay_currency}."
+    return "" if pay_currency == cast.currency else f" It is converted, and paid in {pay_currency}."

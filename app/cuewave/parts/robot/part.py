@@ -141,8 +141,8 @@ class Robot(RobotSettings):
         return []
 
     def blockers(self, outline: Outline) -> list[str]:
-        tasks = [outline.parts[name] for wave in outline.waves for name in wave]
-        visits = sum(isinstance(part, Robot) and not part.only_when for part in tasks)
+        waves = ([outline.parts[name] for name in wave] for wave in outline.waves)
+        visits = sum(any(isinstance(part, Robot) for part in wave) for wave in waves)
         possible = len(SYMBOL_SETS) * (3 if self.variant == "standard" else 1)
         if visits <= possible:
             return []

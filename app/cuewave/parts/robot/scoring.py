@@ -46,11 +46,13 @@ ROBOT_TRIALS = Table(
 )
 
 CHOICE_MEASURES = (
-    Column("accuracy", "Share of valid trials with the right action"),
-    Column("gw_accuracy", "The same on go-to-win trials"),
-    Column("go_rate_win", "Share of valid win trials with a press"),
-    Column("go_rate_lose", "Share of valid lose trials with a press"),
-    Column("same_response", "Share of valid trials with the commoner of the two responses"),
+    Column("accuracy", "Share of valid trials with the right action", "share"),
+    Column("gw_accuracy", "The same on go-to-win trials", "share"),
+    Column("go_rate_win", "Share of valid win trials with a press", "share"),
+    Column("go_rate_lose", "Share of valid lose trials with a press", "share"),
+    Column(
+        "same_response", "Share of valid trials with the commoner of the two responses", "share"
+    ),
 )
 
 

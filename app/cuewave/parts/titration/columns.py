@@ -24,9 +24,9 @@ QUESTIONNAIRE_MEASURES = (
     Column("k", "Kirby's discount rate over all 27 choices", "per day"),
     *(Column(f"k_{size}", f"The rate for the {size} amounts", "per day") for size in MAGNITUDES),
     Column("k_geomean", "The geometric mean of the three rates by amount", "per day"),
-    Column("consistency", "Share of the 27 choices that fit k"),
+    Column("consistency", "Share of the 27 choices that fit k", "share"),
     *(Column(f"consistency_{size}", f"The same for the {size} amounts") for size in MAGNITUDES),
-    Column("delayed_share", "Share of the 27 choices that were for later"),
+    Column("delayed_share", "Share of the 27 choices that were for later", "share"),
 )
 
 TITRATOR_MEASURES = (
