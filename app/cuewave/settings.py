@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy import URL
 
 from cuewave.errors import Refusal
+from cuewave.store.database import sqlite_url
 
 _WebAddress = Annotated[str, Field(pattern=r"^https?://[^\s?#]+$")]
 
@@ -55,11 +55,7 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        path = self.home_folder / "cuewave.sqlite"
-        if not path.exists():
-            # It will hold platform IDs, and SQLite would let every user of the machine read it.
-            path.touch(0o600)
-        return URL.create("sqlite", database=str(path)).render_as_string()
+        return sqlite_url(self.home_folder / "cuewave.sqlite")
 
     def secret(self) -> str:
         if self.secret_key:

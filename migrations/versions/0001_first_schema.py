@@ -28,6 +28,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sha256", name="pk_blobs"),
     )
     op.create_table(
+        "secret_check",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_secret_check"),
+    )
+    op.create_table(
         "sign_in_attempts",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("account", sa.Text(), nullable=False),
@@ -47,6 +53,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("launched_at", sa.DateTime(), nullable=True),
         sa.Column("unlinked_at", sa.DateTime(), nullable=True),
+        sa.Column("restored_at", sa.DateTime(), nullable=True),
         sa.Column("erased_count", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_studies"),
         sa.UniqueConstraint("name", name="uq_studies_name"),
@@ -122,6 +129,7 @@ def upgrade() -> None:
         sa.Column("override_reason", sa.Text(), nullable=True),
         sa.Column("withdrawn_at", sa.DateTime(), nullable=True),
         sa.Column("data_deleted", sa.Boolean(), nullable=False),
+        sa.Column("deletion_unconfirmed", sa.Boolean(), nullable=False),
         sa.Column("traits", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name="fk_participants_study_id", ondelete="CASCADE"
@@ -252,6 +260,7 @@ def upgrade() -> None:
         sa.Column("plan", sa.JSON(), nullable=False),
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("tab", sa.Integer(), nullable=False),
+        sa.Column("browser", sa.Text(), nullable=True),
         sa.Column("device", sa.JSON(), nullable=True),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("deadline_at", sa.DateTime(), nullable=False),

@@ -131,3 +131,28 @@ def test_a_person_meets_new_symbols_in_every_wave_and_questionnaires_in_their_ow
     for number in range(25):
         Visitor(client, prolific_link(f"Q{number}")).enter()
     assert exported(lab, "sessions", day=0)["parts"].nunique() == 2
+
+
+def test_the_browser_that_began_a_session_gets_back_in_though_its_token_never_arrived(lab, client):
+    live_study(lab)
+    link = prolific_link(SESSION_ID="")
+    token = Visitor(client, link, browser="a" * 32).enter().token
+    assert Visitor(client, link, browser="b" * 32).enter().outcome == "other-link"
+    assert Visitor(client, link, browser="a" * 32).enter().token == token
+
+
+def test_a_worker_who_accepts_the_hit_again_carries_on_and_submits_the_new_assignment(lab, client):
+    live_study(lab)
+    link = "/s/study?workerId=A1&hitId=H&turkSubmitTo=https://www.mturk.com&assignmentId="
+    Visitor(client, link + "OLD", browser="a" * 32).enter().reach("robot")
+    again = Visitor(client, link + "NEW", browser="a" * 32).finish()
+    assert again.find('name="assignmentId" value="(.*?)"') == "NEW"
+    assert set(exported(lab, "payments")["submission_id"]) == {"NEW"}
+
+
+def test_a_follow_up_opened_on_a_phone_offers_no_code_that_gives_it_up(lab, client, clock):
+    live_study(lab, short_robot(days=(0, 3)))
+    Visitor(client, prolific_link()).finish()
+    clock.advance(days=3)
+    phone = Visitor(client, prolific_link(day=3), device=DESKTOP | {"touch_only": True}).enter()
+    assert (phone.outcome, phone.code) == ("wrong-device", None)

@@ -16,7 +16,7 @@ BONUSES = batches.Group(1, "prolific", "bonus")
 APPROVALS = batches.Group(1, "prolific", "approval")
 
 
-def dump(lab, without=("audit", "ledger")):
+def dump(lab, without=("audit", "ledger", "studies")):
     with lab.db.read() as tx:
         tables = (table for table in metadata.sorted_tables if table.name not in without)
         return {t.name: tx.execute(select(t).order_by(*t.primary_key)).all() for t in tables}
@@ -95,3 +95,15 @@ def test_a_backup_is_private_and_never_replaces_another(lab, backup):
     assert backup.stat().st_mode & 0o077 == 0
     with pytest.raises(Refusal, match="exists already"):
         back_up(lab.db, backup)
+
+
+def test_a_session_finished_again_after_a_restore_is_held_and_a_newcomers_is_not(
+    lab, client, clock, backup
+):
+    Visitor(client, prolific_link("P2")).finish()
+    restore(lab, backup, replace=True)
+    clock.advance(minutes=1)
+    for pid in ("P2", "P3"):
+        Visitor(client, prolific_link(pid)).finish()
+    states = exported(lab, "payments").groupby("platform_id")["state"].agg(set)
+    assert states.to_dict() == {"P1": {"held"}, "P2": {"held"}, "P3": {"owed"}}

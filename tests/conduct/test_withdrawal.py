@@ -1,6 +1,9 @@
+from itertools import count
+
 import pytest
 from sqlalchemy import func, select
 
+from cuewave.conduct.corrections import correcting
 from cuewave.store.sessions import Event, IssuedTrial, PartRun, StoredResponse
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 from tests.support.visitor import Visitor
@@ -46,3 +49,59 @@ def test_leaving_between_visits_keeps_the_code_and_ends_the_follow_ups(client, c
     assert "next visit" not in person.ending["html"]
     clock.advance(days=3)
     assert Visitor(client, prolific_link(day=3)).enter().outcome == "not-invited"
+
+
+def stored(lab):
+    with lab.db.read() as tx:
+        return tx.scalar(select(func.count()).select_from(StoredResponse))
+
+
+@pytest.fixture
+def due_back(lab, client, clock):
+    live_study(lab, short_robot(days=(0, 3)))
+    Visitor(client, prolific_link(), browser="a" * 32).finish()
+    clock.advance(days=3)
+    return exported(lab, "participants")["subject"][0]
+
+
+def test_the_browser_that_played_day_0_can_delete_it_from_a_follow_up(lab, client, due_back):
+    Visitor(client, prolific_link(day=3), browser="a" * 32).enter().withdraw(delete_data=True)
+    assert stored(lab) == 0
+
+
+@pytest.mark.parametrize("genuine", [True, False])
+def test_a_platform_id_alone_only_sets_earlier_visits_aside_for_the_researcher(
+    lab, client, due_back, genuine
+):
+    asker = (
+        Visitor(client, prolific_link(day=3), browser="b" * 32).enter().withdraw(delete_data=True)
+    )
+    assert "has been asked to delete" in asker.ending["html"]
+    assert exported(lab, "robot-trials").empty
+    assert stored(lab) == 11
+    with correcting(lab, "study", due_back, "I asked them") as correction:
+        correction.withdraw(delete_data=True) if genuine else correction.reinstate()
+    assert (stored(lab), len(exported(lab, "robot-trials"))) == ((0, 0) if genuine else (11, 8))
+
+
+@pytest.mark.parametrize(
+    ("demo", "kind"), [("robot-demo-short", "robot"), ("gem-demo-short", "gem")]
+)
+def test_leaving_is_possible_after_any_screen_and_is_no_way_round_a_hold(
+    lab, client, clock, demo, kind
+):
+    live_study(lab, f'based_on = "{demo}"')
+    start, held = clock.now, []
+    for screens in count(1):
+        person = Visitor(client, prolific_link(f"P{screens}")).enter()
+        left, played = screens, []
+        while left and (trials := person.next()[:left]):
+            responses = [person.answer(trial) for trial in trials]
+            clock.now = start
+            person.save(responses)
+            left, played = left - len(trials), played + [trial["kind"] for trial in trials]
+        if left:
+            break
+        held.append(("subject to review" in person.withdraw().ending["html"], kind in played))
+    assert held[-1] == (True, True)
+    assert (True, False) not in held

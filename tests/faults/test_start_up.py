@@ -4,6 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
+from cuewave.conduct.lab import open_lab
+from cuewave.conduct.secret_check import check_secret
+from cuewave.settings import Settings
 from tests.support.servers import free_port
 
 
@@ -51,3 +54,16 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     (tmp_path / "cuewave.sqlite").write_text("notes" * 100)
     assert "not a database" in refusal(tmp_path, free_port())
     assert (tmp_path / "cuewave.sqlite").read_text() == "notes" * 100
+
+
+def test_a_replica_with_another_secret_does_not_start(tmp_path):
+    check_secret(open_lab(Settings(home=tmp_path)))
+    assert "--new-secret" in refusal(tmp_path, free_port(), secret_key="s" * 40)
+    changed = open_lab(Settings(home=tmp_path, secret_key="s" * 40))
+    check_secret(changed, adopt=True)
+    assert "another secret" in refusal(tmp_path, free_port())
+
+
+def test_a_home_that_is_a_file_is_named(tmp_path):
+    (tmp_path / "home").touch()
+    assert "home: File exists" in refusal(tmp_path / "home", free_port())

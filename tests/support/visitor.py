@@ -17,9 +17,9 @@ def robot_response(trial, go):
 class Visitor:
     """`go` decides each robot trial; without it, a simulated learner does."""
 
-    def __init__(self, client, link, go=None, device=DESKTOP, headers=None):
+    def __init__(self, client, link, go=None, device=DESKTOP, headers=None, browser=None):
         self.client, self.link, self.go, self.device = client, link, go, device
-        self.headers = headers
+        self.headers, self.browser = headers, browser
         self.lab = client.application.extensions["cuewave"]
         self.token = self.tab = self.ending = self._actor = None
 
@@ -36,7 +36,8 @@ class Visitor:
     def enter(self, token=None):
         self.ending = None
         path, _, query = self.link.partition("?")
-        reply = self.post(f"{path}/enter?{query}", {"device": self.device, "token": token})
+        body = {"device": self.device, "token": token, "browser": self.browser}
+        reply = self.post(f"{path}/enter?{query}", body)
         self.token, self.tab = reply.get("token"), reply.get("tab")
         return self
 

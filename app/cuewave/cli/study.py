@@ -50,7 +50,7 @@ def pull(name: str, output: Path, version: int | None, force: bool) -> None:
         version = version or study.version
         text, files = study_text(tx, study, version), study_files(tx, study, version)
     write_folder(output, text, files, force=force)
-    _marker(output, name).write_text(str(version))
+    _marker(output, name).write_text(str(study.version))
     click.echo(f"Wrote version {version} to {output / STUDY_FILE}.")
 
 
@@ -74,7 +74,7 @@ def push(name: str, folder: Path, force: bool) -> None:
 
 
 def _marker(folder: Path, name: str) -> Path:
-    """Holds the version that was pulled, so that a push can't undo an edit in the dashboard."""
+    """Holds the latest version at the time of the pull, so that a push undoes no later edit."""
     return folder / f".{name}.version"
 
 
@@ -129,6 +129,10 @@ def links(name: str) -> None:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
+    if not lab.settings.public_url:
+        click.echo(
+            "These use a stand-in address. Set CUEWAVE_PUBLIC_URL to the real one.", err=True
+        )
     for each in signposts(study, file, lab.settings.public_url or "http://127.0.0.1:8000"):
         click.echo(f"Day {each.wave.day}")
         for label, text in {**each.links, **each.codes, "Pilot": each.pilot_link}.items():

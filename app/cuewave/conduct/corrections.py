@@ -86,6 +86,15 @@ class Correction:
         withdraw_person(self.lab, self.tx, self.person, delete_data=delete_data)
         self._record("withdrew the person" + " and deleted their data" * delete_data)
 
+    def reinstate(self) -> None:
+        """For a withdrawal that the person says was not theirs, while their data are still there."""
+        person = self.person
+        if person.data_deleted and not person.deletion_unconfirmed:
+            raise Refusal("Their data have been deleted, so they can't be brought back.")
+        person.withdrawn_at, person.data_deleted, person.deletion_unconfirmed = None, False, False
+        self._review()
+        self._record("undid the withdrawal")
+
     def add_pay(self, wave: int, typed_amount: str) -> None:
         pay, now = self.file.pay, self.lab.clock()
         amount = _read_amount(typed_amount, pay.currency)

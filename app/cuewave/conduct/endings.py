@@ -43,6 +43,7 @@ class Ending:
     deadline: datetime | None = None
     withdrawn: bool = False
     data_deleted: bool = False
+    deletion_unconfirmed: bool = False
     can_withdraw: bool = False
 
 
@@ -73,6 +74,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         deadline=session.deadline_at,
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,
+        deletion_unconfirmed=person.deletion_unconfirmed,
         can_withdraw=not person.data_deleted and (name != "declined" or session.wave > 1),
     )
 

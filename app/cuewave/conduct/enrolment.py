@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from hashlib import sha256
 from random import Random
 from string import ascii_lowercase, digits
 
@@ -45,6 +46,9 @@ class Knock:
     token: str | None = None
     host: str = ""
     """The name by which it reached us, which a signed link must match."""
+    browser: str | None = None
+    """A random key that it keeps. It proves a session's owner when the token never arrived, or
+    the platform has since given them a new link."""
 
 
 class _TurnedAway(Exception):
@@ -86,7 +90,7 @@ def _check_signature(lab: Lab, knock: Knock) -> BadLink | None:
 
 @dataclass(frozen=True)
 class _Door:
-    """Every refusal comes before the first write, so being turned away leaves no person behind."""
+    """Every refusal comes before a person or session is added, so it leaves neither behind."""
 
     lab: Lab
     tx: Transaction
@@ -175,7 +179,8 @@ class _Door:
         if must_be_signed and self.signature_problem and not vouched_for:
             raise self.signature_problem
         if not is_suitable(self.knock.device, link.file.device):
-            raise _TurnedAway(unsuitable_ending(link))
+            # A follow-up is theirs to keep, so it must not offer the code that gives it up.
+            raise _TurnedAway(unsuitable_ending(link) if link.wave in (1, None) else "wrong-device")
 
     def _check_room(self) -> Counter[str]:
         """Gives the places taken in each cell, where that matters."""
@@ -193,8 +198,18 @@ class _Door:
     def _check_ownership(self, identity: Identity, session: Session) -> None:
         """A platform ID is no secret, so it alone opens nobody's session."""
         has_token = hmac.compare_digest((self.knock.token or "").encode(), session.token.encode())
-        if not (has_token or self._is_link_of(identity, session)):
+        if self._is_link_of(identity, session):
+            return
+        browser = self._browser(session.participant)
+        if not (has_token or (browser and browser == session.browser)):
             raise _TurnedAway("other-link")
+        if session.status == "active" and self.link.arrival.submission:
+            # A worker who accepts a HIT again must submit the new assignment, not the dead one.
+            identities.remember_arrival(identity, session, self.link.arrival)
+
+    def _browser(self, person: Participant) -> str | None:
+        key = self.knock.browser
+        return sha256(f"{person.seed}/{key}".encode()).hexdigest() if key else None
 
     def _is_link_of(self, identity: Identity, session: Session) -> bool:
         original = identities.arrival_of(identity, session).submission
@@ -247,6 +262,7 @@ class _Door:
             now=self.now,
             deadline=deadline,
         )
+        session.browser = self._browser(person)
         identities.remember_arrival(identity, session, self.link.arrival)
         self.tx.add(identity)
         return Admission(session.token, session.tab)

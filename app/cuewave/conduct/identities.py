@@ -44,7 +44,10 @@ def remember_arrival(identity: Identity, session: Session, arrival: Arrival) -> 
 def without_identity(value: T, identity: Identity | None) -> T:
     """People type their own ID into comment boxes, from where it would reach the exports. A short
     ID is left alone, as it could as well be a word or a number."""
-    known = (identity.email, identity.platform_id) if identity else ()
+    if identity is None:
+        return value
+    submissions = (link["id"] for link in identity.submissions.values())
+    known = (identity.email, identity.platform_id, identity.link_key, *submissions)
     private = [re.escape(text) for text in known if text and len(text) >= _SHORTEST_SURE_ID]
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(private)})(?!\w)", re.IGNORECASE)
 

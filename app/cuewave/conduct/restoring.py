@@ -4,19 +4,20 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import case, literal, update
+from sqlalchemy import case, delete, literal, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.batches import OPEN_STATES
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.ledger import MAY_BE_PAID
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
+from cuewave.store.access import SecretCheck
 from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
 from cuewave.store.base import UtcDateTime
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import REAL
-
-MAY_BE_PAID = "Restored from a backup: check that it was not paid since"
+from cuewave.store.studies import Study
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,17 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
             back_up(lab.db, safety_copy)
         copy_rows(source, target)
 
+        target.execute(delete(SecretCheck))
+        target.execute(update(Study).values(restored_at=lab.clock()))
+
         # The backup can't know what was paid after it was made.
         unpaid = update(LedgerRow).filter_by(cohort=REAL)
         unpaid = unpaid.where((LedgerRow.state == "owed") | LedgerRow.held_by_platform)
+        already_held = update(LedgerRow).filter_by(
+            cohort=REAL, state="held", held_by_platform=False
+        )
+        already_held = already_held.where(~LedgerRow.note.contains(MAY_BE_PAID))
+        target.execute(already_held.values(note=LedgerRow.note + f". {MAY_BE_PAID}"))
         held = target.execute(unpaid.values(state="held", held_by_platform=False, note=MAY_BE_PAID))
         unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
         # Prolific's silence about an attempt counts only from now.

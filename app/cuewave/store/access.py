@@ -51,3 +51,12 @@ class AuditEntry(Base):
     study: Mapped[str | None]
     subject: Mapped[str | None] = mapped_column(index=True)
     detail: Mapped[str] = mapped_column(default="")
+
+
+class SecretCheck(Base):
+    """One row, from which a server can tell whether it has the same secret as the others."""
+
+    __tablename__ = "secret_check"
+
+    id: Mapped[Id]
+    digest: Mapped[str]

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, func, select
 
 from cuewave.errors import Refusal
-from cuewave.store.database import Database
+from cuewave.store.database import Database, sqlite_url
 from cuewave.store.schema import metadata
 from cuewave.whole_file import whole_file
 
@@ -41,7 +41,7 @@ def _scratch_database(within: Path, copy_of: Path | None = None) -> Iterator[Dat
         if copy_of:
             shutil.copyfile(copy_of, path)
             _check_whole(path, copy_of)
-        scratch = Database(f"sqlite:///{path}")
+        scratch = Database(sqlite_url(path))
         try:
             scratch.migrate()
             yield scratch

@@ -5,12 +5,12 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Engine, create_engine, event, make_url, orm
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, orm
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -23,7 +23,10 @@ Transaction = orm.Session
 
 _MIGRATION_LOCK = 0x63756577
 _BUSY_SECONDS = 5
-_CHECKPOINT_TRIES = 240
+
+
+def sqlite_url(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 class Database:
@@ -84,7 +87,7 @@ class Database:
         with self.reading() as connection, orm.Session(connection) as transaction:
             yield transaction
 
-    def forget_deleted(self) -> None:
+    def forget_deleted(self, patience_s: int = 60) -> None:
         """Clears deleted rows out of the files, where they would otherwise linger."""
         with self.engine.connect() as connection:
             if not self.is_sqlite:
@@ -94,11 +97,11 @@ class Database:
             # The log can't be emptied under an export. Waiting for one must not hold up writers.
             connection.detach()
             connection.exec_driver_sql("PRAGMA busy_timeout=0")
-            for _ in range(_CHECKPOINT_TRIES):
+            for attempt in range(4 * patience_s + 1):
+                time.sleep(0.25 if attempt else 0)
                 with self._turn_to_write():
                     if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                         return
-                time.sleep(0.25)
 
     def insert_new(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that passes over rows whose key is already there."""
@@ -152,6 +155,9 @@ def _create_engine(text: str) -> Engine:
             **shared,
         )
     if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        with suppress(OSError):
+            # It will hold platform IDs, and SQLite would let every user of the machine read it.
+            Path(str(url.database)).touch(0o600, exist_ok=False)
         # Without an isolation level the driver leaves BEGIN to us.
         options = {"isolation_level": None, "timeout": _BUSY_SECONDS}
         engine = create_engine(url, connect_args=options, **shared)

@@ -38,6 +38,9 @@ class Participant(Base):
     override_reason: Mapped[str | None]
     withdrawn_at: Mapped[datetime | None]
     data_deleted: Mapped[bool] = mapped_column(default=False)
+    """Nothing of theirs is exported or counted."""
+    deletion_unconfirmed: Mapped[bool] = mapped_column(default=False)
+    """Their rows are still there, as whoever asked had shown nothing but their platform ID."""
     traits: Mapped[dict[str, Any] | None]
     """A simulated person's true parameters."""
 

@@ -36,6 +36,8 @@ class Session(Base):
     token: Mapped[str] = mapped_column(unique=True)
     tab: Mapped[int] = mapped_column(default=1)
     """Counts page loads. Only the latest is live."""
+    browser: Mapped[str | None]
+    """A hash, salted for this person, of a random key that the browser which began it keeps."""
     device: Mapped[dict[str, Any] | None]
     started_at: Mapped[datetime]
     deadline_at: Mapped[datetime]

@@ -23,6 +23,7 @@ class Study(Base):
     created_at: Mapped[datetime]
     launched_at: Mapped[datetime | None]
     unlinked_at: Mapped[datetime | None]
+    restored_at: Mapped[datetime | None]
     erased_count: Mapped[int] = mapped_column(default=0)
 
 

@@ -33,6 +33,7 @@ _LATEST_TIMESTAMP = 2**33
 class Entering(Message):
     device: DeviceReport
     token: str | None = Field(None, max_length=64)
+    browser: str | None = Field(None, min_length=16, max_length=64)
 
 
 class Withdrawing(Credentials):
@@ -73,7 +74,8 @@ def enter_study(name: str) -> Response:
     sent = read_message(Entering)
     device = describe(sent.device, request.user_agent.string)
     host = urlsplit(current_lab().settings.public_url or request.host_url).hostname or ""
-    result = enter(current_lab(), Knock(name, tidy_query(request.args), device, sent.token, host))
+    knock = Knock(name, tidy_query(request.args), device, sent.token, host, sent.browser)
+    result = enter(current_lab(), knock)
     return _ending(result, _file_of(name)) if isinstance(result, Ending) else reply(result)
 
 

@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from cuewave.conduct import batches, prolific_account, prolific_payments, reconciliation
-from cuewave.conduct.ledger import APPROVAL, BONUS, KINDS
-from cuewave.conduct.restoring import MAY_BE_PAID, release_restored
+from cuewave.conduct.ledger import APPROVAL, BONUS, KINDS, MAY_BE_PAID
+from cuewave.conduct.restoring import release_restored
 from cuewave.errors import Refusal
 from cuewave.overview.bill import bill
 from cuewave.platforms.links import PLATFORMS
