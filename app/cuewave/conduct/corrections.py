@@ -87,7 +87,7 @@ class Correction:
         self._record("withdrew the person" + " and deleted their data" * delete_data)
 
     def reinstate(self) -> None:
-        """For a withdrawal that the person says was not theirs, while their data are still there."""
+        """For a withdrawal that the person says was not theirs."""
         person = self.person
         if person.data_deleted and not person.deletion_unconfirmed:
             raise Refusal("Their data have been deleted, so they can't be brought back.")

@@ -62,6 +62,10 @@ def notices(view: View) -> list[Notice]:
 
 
 def _about_people(view: View) -> Iterator[Notice]:
+    asking = select(func.count()).where(view.people, Participant.deletion_unconfirmed)
+    if count := view.tx.scalar(asking):
+        who = count_of(count, "person has", "people have")
+        yield Notice("failed", f"{who} asked you to delete their answers.", "people", "deletion")
     sessions = select(func.count()).select_from(Session)
     if count := view.tx.scalar(sessions.where(had_an_error(view))):
         text = f"{count_of(count, 'session', 'sessions')} hit an error in the browser this week."

@@ -42,6 +42,7 @@ FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
     "stuck": ("Gone quiet", lambda view: _with_session(is_stuck(view))),
     "errors": ("Had an error", lambda view: _with_session(had_an_error(view))),
     "withdrawn": ("Withdrawn", lambda view: Participant.withdrawn_at.is_not(None)),
+    "deletion": ("Asked for deletion", lambda view: Participant.deletion_unconfirmed.is_(True)),
 }
 
 

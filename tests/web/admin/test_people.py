@@ -9,7 +9,8 @@ from tests.overview.cast import (
     ruled_study,
     subject_of,
 )
-from tests.support.studies import exported
+from tests.support.studies import exported, live_study, prolific_link, short_robot
+from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher
 
 
@@ -96,3 +97,18 @@ def test_a_person_of_another_study_is_not_found(app, lab, client):
     owner = Researcher(app)
     owner.post("/admin/studies", name="other", preset="robot-modified")
     assert owner.get(f"/admin/studies/other/people/{subject_of(lab, 'P1')}").status_code == 404
+
+
+def test_a_request_for_deletion_that_is_not_surely_theirs_waits_for_an_owner(
+    app, lab, client, clock
+):
+    live_study(lab, short_robot(days=(0, 3)))
+    Visitor(client, prolific_link("A1GONE")).finish()
+    clock.advance(days=3)
+    Visitor(client, prolific_link("A1GONE", 3)).enter().withdraw(delete_data=True)
+    owner, page = Researcher(app), page_of(lab, "A1GONE")
+    assert "1 person has asked you to delete" in owner.read(STUDY)
+    assert "Delete their answers, as asked" in owner.read(page)
+    owner.post(page, action="withdraw", delete="", reason="They confirmed it")
+    assert "asked you to delete" not in owner.read(STUDY)
+    assert "their answers are deleted" in owner.read(page)

@@ -83,6 +83,7 @@ _CORRECTIONS: dict[str, Callable[[Correction], None]] = {
     "release": lambda c: c.release(_row()),
     "release-as-bonus": lambda c: c.release(_row(), as_bonus=True),
     "write-off": lambda c: c.write_off(_row()),
+    "reinstate": lambda c: c.reinstate(),
     "withdraw": lambda c: c.withdraw(delete_data="delete" in request.form),
 }
 
