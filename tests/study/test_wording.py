@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from cuewave.errors import Refusal
 from cuewave.study.parsing import load_study
 from cuewave.study.starters import preset_text
-from cuewave.study.wording import with_wording
+from cuewave.study.wording import blanks, with_wording
 
 TEXT = preset_text("robot-modified")
 STUDY = load_study(TEXT)
@@ -37,3 +37,10 @@ def test_a_missing_item_is_refused():
 @given(st.text("a\"'\\\n\t#[é’", min_size=1).map(str.strip))
 def test_consent_text_is_stored_as_typed(text):
     assert pasted({"parts.consent.text": text}).parts["consent"].text == text
+
+
+def test_each_list_says_which_order_scoring_assumes():
+    hints = {each.key: each.hint for each in blanks(STUDY)}
+    assert 'scores 0, and is the "false" end' in hints["parts.bisbas.options"]
+    assert hints["parts.dass.options"].endswith("is passed by line 4.")
+    assert "reward sums lines 5, 6, 7, 8" in hints["parts.bisbas.items"]

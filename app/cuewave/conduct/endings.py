@@ -17,6 +17,7 @@ from cuewave.platforms.base import Departure, Handback, Outcome
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.database import Transaction
 from cuewave.store.payments import LedgerRow
+from cuewave.store.people import REAL
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
@@ -41,6 +42,7 @@ class Ending:
     window: Window | None = None
     next_visit: Window | None = None
     deadline: datetime | None = None
+    rehearsal: bool = False
     withdrawn: bool = False
     data_deleted: bool = False
     deletion_unconfirmed: bool = False
@@ -72,6 +74,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         earned=_earned(tx, session),
         next_visit=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
         deadline=session.deadline_at,
+        rehearsal=session.cohort != REAL,
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,
         deletion_unconfirmed=person.deletion_unconfirmed,

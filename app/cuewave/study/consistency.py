@@ -103,7 +103,8 @@ def _why_unusable(study: StudyFile, rule: Rule) -> str | None:
         if column.holds != "number":
             return "a rule needs a measure that is a number."
         if column.unit == "share" and rule.part != EVERY_PART and rule.threshold > 1:
-            return f"this is a share from 0 to 1: write {rule.threshold / 100:g} for {rule.threshold:g}%."
+            percent = rule.threshold
+            return f"this is a share from 0 to 1: write {percent / 100:g} for {percent:g}%."
     return None
 
 

@@ -25,6 +25,7 @@ class Blank:
     rows: int = 1
     lines: int | None = None
     """Set for a list, which is typed with one entry a line."""
+    hint: str = ""
 
 
 def blanks(study: StudyFile) -> Iterator[Blank]:
@@ -42,7 +43,30 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
             for setting, texts in (("options", part.options), ("items", part.items)):
                 label = f"{name} {setting}: {len(texts)} lines, in order"
                 typed = "\n".join(texts).strip()
-                yield Blank(group, f"parts.{name}.{setting}", label, typed, len(texts), len(texts))
+                yield Blank(
+                    group,
+                    f"parts.{name}.{setting}",
+                    label,
+                    typed,
+                    len(texts),
+                    len(texts),
+                    _hint(part, setting),
+                )
+
+
+def _hint(part: Questionnaire, setting: str) -> str:
+    """Scoring goes by position, so the order that it assumes has to be said."""
+    if setting == "items":
+        scores = part.subscales.items()
+        lines = (f"{name} sums lines {', '.join(map(str, numbers))}" for name, numbers in scores)
+        return "; ".join(lines) + ". Put the items in this order." * (len(scores) > 1)
+    hint = (
+        "The first line scores 0" + f', and is the "{part.low_end}" end' * bool(part.low_end) + "."
+    )
+    if part.attention:
+        passing = [str(n) for n, penalty in enumerate(part.attention.penalties, 1) if not penalty]
+        hint += f' The attention item, "{part.attention.text}", is passed by line {" or ".join(passing)}.'
+    return hint
 
 
 def with_wording(text: str, study: StudyFile, typed: Mapping[str, str]) -> str:
