@@ -3,6 +3,7 @@
 import io
 import json
 import wave
+from contextlib import contextmanager
 
 from cuewave.study.starters import preset_files
 from tests.browser.browsers import ROOT
@@ -48,6 +49,28 @@ def experiment(script, version=8):
     }
 
 
+_HOLD_MESSAGES = """(() => {
+  const held = [], holding = new AbortController();
+  const hold = (event) => { event.stopImmediatePropagation(); held.push(event); };
+  addEventListener("message", hold, { capture: true, signal: holding.signal });
+  window.release = () => {
+    holding.abort();
+    for (const { data, source } of held) {
+      dispatchEvent(Object.assign(new Event("message"), { data, source }));
+    }
+  };
+})()"""
+
+
+@contextmanager
+def last_input(tab):
+    """For input that may end the experiment. A driver waits for ever on input to a frame that is
+    removed under it, so the page hears of the end only once the input is over."""
+    tab.evaluate(_HOLD_MESSAGES)
+    yield
+    tab.evaluate("release()")
+
+
 class Player(Participant):
     def __init__(self, page, server, pid="P1", day=0):
         super().__init__(page)
@@ -72,8 +95,16 @@ class Player(Participant):
     def press_at(self, rows, key):
         """Once the experiment has made this many rows, and shows a stimulus."""
         self.task.locator(f"body[data-rows='{rows}'] [id$=stimulus]").wait_for()
+        self.press(key)
+
+    def press(self, key):
         self.wait_for_focus()
-        self.page.keyboard.press(key)
+        with last_input(self.page):
+            self.page.keyboard.press(key)
+
+    def submit(self):
+        with last_input(self.page):
+            self.task.locator("input[type=submit]").click()
 
     def outcome(self):
         self.page.locator("#stage[data-kind=custom]").wait_for(state="detached")

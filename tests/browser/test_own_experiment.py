@@ -24,7 +24,7 @@ def play_stock(person):
     for rows, key in enumerate("xfjff", 1):
         person.press_at(rows, key)
     person.task.locator("input[type=text]").fill(COMMENT)
-    person.task.locator("input[type=submit]").click()
+    person.submit()
 
 
 def assert_export_equals(lab, own_data, **which):
@@ -98,7 +98,7 @@ def test_the_presets_example_runs_unedited(lab, server, page):
         )
         person.wait_for_focus()
         page.keyboard.press("Space" if is_message else {"left": "f", "right": "j"}[fish])
-    person.task.locator("input[type=submit]").click()
+    person.submit()
 
     assert (person.outcome(), person.errors) == ("finished", [])
     session = exported(lab, "sessions").iloc[0]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.browser.firefox import FIREFOX, open_firefox
-from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment
+from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment, last_input
 from tests.support.experiments import own_study
 from tests.support.servers import serve_in_thread, wait_until
 from tests.support.studies import exported, prolific_link
@@ -88,7 +88,8 @@ def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewh
     wait_until(lambda: tab.evaluate("self.ready === 'button'"))
     tab.click("iframe")
     wait_until(lambda: tab.evaluate("self.ready === 'last' && !!document.fullscreenElement"))
-    tab.keyboard.press("Space")
+    with last_input(tab):
+        tab.keyboard.press("Space")
     wait_until(lambda: tab.evaluate("!!document.querySelector('.pages')"))
     tab.keyboard.press("ArrowRight")
     wait_until(lambda: tab.evaluate("!!document.querySelector('.ending')"))
