@@ -1,7 +1,7 @@
 """A stored session, as the pure parts see it."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 
 from sqlalchemy import select
@@ -102,10 +102,11 @@ class SessionRecord:
             .order_by(trial.seq)
         )
         entries = self._entries(name) if self.file.parts[name].open_ended_kinds else {}
-        return [
-            Answer(Trial(kind, show, key, export), *(*rest, entries.get(seq, ())))
-            for seq, kind, show, key, export, *rest in self.tx.connection().execute(query)
-        ]
+        answers = []
+        for seq, kind, show, key, export, *rest in self.tx.connection().execute(query):
+            answer = Answer(Trial(kind, show, key, export), *rest)
+            answers.append(replace(answer, entries=entries[seq]) if seq in entries else answer)
+        return answers
 
     def _entries(self, name: str) -> dict[int, list[Entry]]:
         entry = StoredEntry

@@ -63,7 +63,7 @@ def entry_rows(scope: Scope, table: Table) -> Contents:
 
 def _blocks(
     scope: Scope, table: Table
-) -> Iterator[tuple[str, Sequence[Any], list[OpenRow], Sequence[Any]]]:
+) -> Iterator[tuple[str, tuple[Any, ...], list[OpenRow], tuple[int, ...]]]:
     """Rows of one part of one session, between the cells that they all share."""
     part_type = next(each for each in part_types().values() if table in each.tables)
     connection, included_only = scope.tx.connection(), scope.selection.included_only
