@@ -32,7 +32,7 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "engine" in metafunc.fixturenames and metafunc.config.getoption("--postgres"):
         in_browser = "browser" in metafunc.fixturenames
-        if not in_browser and metafunc.definition.path.parent.name not in _SQLITE_IS_ENOUGH:
+        if not in_browser and metafunc.definition.nodeid.split("/")[1] not in _SQLITE_IS_ENOUGH:
             metafunc.parametrize("engine", ["sqlite", "postgresql"], indirect=True)
 
 

@@ -261,6 +261,7 @@ def upgrade() -> None:
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("tab", sa.Integer(), nullable=False),
         sa.Column("browser", sa.Text(), nullable=True),
+        sa.Column("entry_bytes", sa.Integer(), nullable=False),
         sa.Column("device", sa.JSON(), nullable=True),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("deadline_at", sa.DateTime(), nullable=False),

@@ -50,6 +50,8 @@ export interface Credentials {
 export interface EnterRequest {
   device: Device;
   token: string | null;
+  /** A random key that this browser keeps for the study. */
+  browser: string;
 }
 export type EnterReply = Credentials | { ending: Ending };
 

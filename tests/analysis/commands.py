@@ -3,12 +3,11 @@
 from click.testing import CliRunner
 
 from cuewave.cli import main
+from tests.support.servers import environment_for
 
 
 def run(*arguments, settings=None):
-    env = {}
-    if settings:
-        env = {"CUEWAVE_HOME": str(settings.home), "CUEWAVE_DATABASE_URL": settings.database_url}
+    env = environment_for(settings) if settings else {}
     return CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
 
 

@@ -2,9 +2,6 @@
 
 import json
 
-import pytest
-
-from tests.browser.firefox import FIREFOX, open_firefox
 from tests.browser.robot_player import FRAME_CLOCK
 from tests.support.servers import wait_until
 from tests.support.studies import exported, live_study, prolific_link, short_robot
@@ -17,17 +14,6 @@ meaning = "The page could not take a key press on some trial"
 measure = "robot.invalid_share"
 above = 0
 """
-
-
-@pytest.fixture(params=["chromium", "firefox"])
-def tab(request, browser, tmp_path):
-    if request.param == "chromium":
-        yield request.getfixturevalue("page")
-    elif FIREFOX is None:
-        pytest.skip("Firefox is not on the PATH")
-    else:
-        with open_firefox(tmp_path) as firefox:
-            yield firefox
 
 
 def has(tab, selector):

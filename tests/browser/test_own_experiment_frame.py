@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.browser.firefox import FIREFOX, open_firefox
 from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment, last_input
 from tests.support.experiments import own_study
 from tests.support.servers import serve_in_thread, wait_until
@@ -44,17 +43,6 @@ LOOKS_AROUND = """const jsPsych = initJsPsych();
         jsPsych.abortExperiment("This page of ours needs the keyboard back.");
       } },
   ]));"""
-
-
-@pytest.fixture(params=["chromium", "firefox"])
-def tab(request, browser, tmp_path):
-    if request.param == "chromium":
-        yield request.getfixturevalue("page")
-    elif FIREFOX is None:
-        pytest.skip("Firefox is not on the PATH")
-    else:
-        with open_firefox(tmp_path) as firefox:
-            yield firefox
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from tests.browser.saved import arrive, control_time, reach
+from tests.browser.saved import arrive, control_time, queued, reach, wait_for_retries
 from tests.support.studies import live_study, short_robot
 
 BUDGET_BYTES = 80_000
@@ -17,4 +17,5 @@ def test_all_that_comes_before_the_first_trial_fits_the_budget_and_is_ours(lab, 
 
     before = len(requests)
     person.play_trials(5)
+    wait_for_retries(person, lambda: not queued(person))
     assert {request.url for request in requests[before:]} == {f"{server}/play/save"}

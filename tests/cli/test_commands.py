@@ -146,7 +146,7 @@ def test_the_demo_prints_one_address_and_a_sign_in_and_shows_a_simulated_cohort(
             printed.partition(label)[2].split()[0] for label in ("E-mail:", "Password:")
         )
         page = http.post(form.url, data={"csrf_token": token, "email": email, "password": password})
-        assert "Simulated data" in page.text
+        assert "simulated people" in page.text
         assert (
             len(http.get("/api/studies/gem-demo/participants.csv?rehearsal=1").text.splitlines())
             > 10

@@ -156,3 +156,15 @@ def test_begin_waits_for_a_connection(lab, server, context):
     expect(person.page.locator("[data-notice=offline]")).to_be_visible()
     context.set_offline(False)
     assert person.trial()["kind"] == "consent"
+
+
+def test_a_lost_reply_to_begin_locks_nobody_out_even_without_a_submission_id(lab, server, page):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    live_study(lab)
+    page.route("**/enter?*", lose_the_reply, times=1)
+    person = Participant(page).begin(server + prolific_link(SESSION_ID=""))
+    assert person.trial()["kind"] == "consent"
+    assert list(exported(lab, "sessions").resumes) == [1]

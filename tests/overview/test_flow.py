@@ -49,7 +49,7 @@ def test_every_person_is_counted_once_where_they_stopped(app, lab, client):
 
     shown = {"all": 11, "included": 3, "excluded": 4, "flagged": 1, "unfinished": 3, "withdrawn": 2}
     for show, count in shown.items():
-        assert f"Withdrawn {count} pe" in owner.read(f"{STUDY}/people?show={show}"), show
+        assert f"Asked for deletion {count} pe" in owner.read(f"{STUDY}/people?show={show}"), show
 
 
 def test_retention_and_windows_follow_the_clock(app, lab, client, clock):

@@ -24,6 +24,7 @@ from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, Sto
 MAX_ITEMS = 250
 MAX_EVENTS_A_SESSION = 20_000
 MAX_ENTRIES_A_LOAD = 50_000
+MAX_ENTRY_BYTES_A_SESSION = 50 * 2**20
 _SEEN_EVERY = timedelta(seconds=60)
 
 T = TypeVar("T")
@@ -208,8 +209,8 @@ class _Writes:
             inserted = connection.execute(_insert_new(db, StoredResponse), self.responses).rowcount
             if inserted != len(self.responses):
                 self._log_second_answers()
-        if self.entries:
-            connection.execute(_insert_new(db, StoredEntry), self.entries)
+        if self.entries and connection.execute(_insert_new(db, StoredEntry), self.entries).rowcount:
+            self._count_entry_bytes()
         if self.events:
             count = select(func.count()).where(Event.session_id == self.session.id)
             if connection.execute(count).scalar_one() < MAX_EVENTS_A_SESSION:
@@ -217,6 +218,13 @@ class _Writes:
         if self.active and self.now - self.session.last_seen_at >= _SEEN_EVERY:
             seen = update(Session).filter_by(id=self.session.id).values(last_seen_at=self.now)
             connection.execute(seen)
+
+    def _count_entry_bytes(self) -> None:
+        size = sum(len(orjson.dumps(entry["data"])) for entry in self.entries)
+        more = update(Session).filter_by(id=self.session.id)
+        more = more.values(entry_bytes=Session.entry_bytes + size).returning(Session.entry_bytes)
+        if self.connection.execute(more).scalar_one() > MAX_ENTRY_BYTES_A_SESSION:
+            raise Refusal(f"A session holds at most {MAX_ENTRY_BYTES_A_SESSION >> 20} MB of rows.")
 
     def _log_second_answers(self) -> None:
         numbers = [response["seq"] for response in self.responses]

@@ -66,7 +66,7 @@ class Questionnaire(Part):
     """A word from the leftmost label. Found only in the rightmost, it blocks the launch, as the
     options have been pasted in backwards."""
     items: list[Wording] = Field(min_length=1, max_length=200)
-    """The items, in the order that `subscales` counts by. Empty ones must be filled in before launch."""
+    """In the order that `subscales` counts by. Empty ones must be filled in before launch."""
     subscales: dict[Name, list[int]] = Field(default_factory=dict)
     """Each score, as the numbers of the items that it sums."""
     reversed: list[int] = Field(default_factory=list)

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from typing import get_args
+from typing import cast, get_args
 
 from cuewave import parts
 from cuewave.parts.base import Part
@@ -23,6 +23,6 @@ def part_types() -> dict[str, type[Part]]:
 
 
 def _descendants(parent: type) -> Iterator[type[Part]]:
-    for child in parent.__subclasses__():
+    for child in cast(list[type[Part]], parent.__subclasses__()):
         yield child
         yield from _descendants(child)

@@ -38,6 +38,7 @@ class Session(Base):
     """Counts page loads. Only the latest is live."""
     browser: Mapped[str | None]
     """A hash, salted for this person, of a random key that the browser which began it keeps."""
+    entry_bytes: Mapped[int] = mapped_column(default=0)
     device: Mapped[dict[str, Any] | None]
     started_at: Mapped[datetime]
     deadline_at: Mapped[datetime]

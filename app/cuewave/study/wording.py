@@ -64,8 +64,9 @@ def _hint(part: Questionnaire, setting: str) -> str:
         "The first line scores 0" + f', and is the "{part.low_end}" end' * bool(part.low_end) + "."
     )
     if part.attention:
-        passing = [str(n) for n, penalty in enumerate(part.attention.penalties, 1) if not penalty]
-        hint += f' The attention item, "{part.attention.text}", is passed by line {" or ".join(passing)}.'
+        penalties = enumerate(part.attention.penalties, 1)
+        passing = " or ".join(str(line) for line, penalty in penalties if not penalty)
+        hint += f' The attention item, "{part.attention.text}", is passed by line {passing}.'
     return hint
 
 

@@ -36,6 +36,6 @@ _BY_BLUEPRINT = {"participant": _PARTICIPANT, "study_files": _STUDY_FILES}
 
 def add_headers(response: Response) -> Response:
     headers = _BY_BLUEPRINT.get(request.blueprint or "", _RESEARCHER)
-    for name, value in headers.items():
-        response.headers.setdefault(name, value)
+    own = {name for name, _ in response.headers}
+    response.headers.extend([pair for pair in headers.items() if pair[0] not in own])
     return response

@@ -10,6 +10,17 @@ import { keep, recall, storageWorks } from "./storage";
 
 const linkKey = `link:${location.pathname}${location.search}`;
 
+/**
+ * Random, and kept for the study. It gets us back into our session if the reply that held the token
+ * was lost, or the platform has given us a new link.
+ */
+function browserKey(): string {
+  const name = `browser:${location.pathname}`;
+  const key = recall<string>(name) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  keep(name, key);
+  return key;
+}
+
 function device(): Device {
   return {
     screen_width: screen.width,
@@ -24,7 +35,7 @@ function device(): Device {
   };
 }
 
-async function enter(): Promise<EnterReply> {
+async function enter(browser: string): Promise<EnterReply> {
   // Without its styles a task would run, and look nothing like what was designed.
   if (!getComputedStyle(document.body).getPropertyValue("--ink")) {
     throw new Error("The file runner.css did not load. Please reload the page.");
@@ -32,17 +43,18 @@ async function enter(): Promise<EnterReply> {
   const earlier = recall<Credentials>(linkKey);
   // First, because entering gives no credentials to send them with once the wave has closed.
   if (earlier) await new Outbox(earlier).drain();
-  return call("enter", () => ({ device: device(), token: earlier?.token ?? null }));
+  return call("enter", () => ({ device: device(), token: earlier?.token ?? null, browser }));
 }
 
 /** Everything from the click on Begin. */
 export async function begin(stage: HTMLElement, plugins: PluginClass[]): Promise<void> {
   guardInput(stage);
   retryWhenBack();
+  const browser = browserKey();
   let reply: EnterReply | null = null;
   while (!reply) {
     try {
-      reply = await withNotice(stage, "Getting ready", enter());
+      reply = await withNotice(stage, "Getting ready", enter(browser));
     } catch (error) {
       await showProblem(stage, error);
     }

@@ -39,7 +39,8 @@ export class Outbox {
     }
   }
 
-  add(content: Content): void {
+  /** It is stored at once, and sent after `delayMs` or with whatever is sent before then. */
+  add(content: Content, delayMs = 0): void {
     // Copied, so that a plugin can't change what it has already reported.
     const text = JSON.stringify({ ...content, at: Date.now() });
     const stored: Stored = JSON.parse(text);
@@ -47,8 +48,12 @@ export class Outbox {
     const key = this.scope + place.join(":");
     keep(key, stored);
     this.items.push({ ...stored, key, size: text.length });
-    if ("response" in content) retryNow();
-    void this.send();
+    const send = () => {
+      if ("response" in content) retryNow();
+      void this.send();
+    };
+    if (delayMs) setTimeout(send, delayMs);
+    else send();
   }
 
   /** Resolves when nothing is left to send. */

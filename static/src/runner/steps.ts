@@ -7,6 +7,8 @@ import type { Outbox } from "./outbox";
 import type { TrialSource } from "./timeline";
 
 const MOST_REPEATS = 3;
+/** The frame between two trials of a run has enough to do, so saving and the bar wait this long. */
+const SETTLE_MS = 150;
 
 export interface Surroundings {
   stage: HTMLElement;
@@ -22,6 +24,7 @@ export interface Surroundings {
 export class Steps implements TrialSource {
   ending: Ending | null = null;
   private step: IssuedTrial[] = [];
+  private inARun = false;
   private readonly timesAnswered = new Map<number, number>();
 
   constructor(
@@ -48,7 +51,9 @@ export class Steps implements TrialSource {
 
   onStart(trial: IssuedTrial): void {
     this.page.log.seq = trial.seq;
-    this.page.bar.setProgress(trial.progress);
+    const showProgress = () => this.page.bar.setProgress(trial.progress);
+    if (this.inARun) setTimeout(showProgress, SETTLE_MS);
+    else showProgress();
   }
 
   onEntry({ seq }: IssuedTrial, data: Record<string, unknown>): void {
@@ -58,11 +63,12 @@ export class Steps implements TrialSource {
     outbox.add({ response: { seq, tab: credentials.tab, entry, data } });
   }
 
-  onResponse({ seq }: IssuedTrial, data: Record<string, unknown>): void {
+  onResponse({ seq, kind }: IssuedTrial, data: Record<string, unknown>): void {
     const { log, outbox, credentials } = this.page;
     log.seq = null;
+    this.inARun = this.step[0]?.kind === kind;
     this.timesAnswered.set(seq, (this.timesAnswered.get(seq) ?? 0) + 1);
-    outbox.add({ response: { seq, tab: credentials.tab, data } });
+    outbox.add({ response: { seq, tab: credentials.tab, data } }, this.inARun ? SETTLE_MS : 0);
   }
 
   private async fetchStep(): Promise<void> {

@@ -15,6 +15,8 @@ Names = Mapping[int, str]
 _TYPE_NAMES = {robot: LINES[robot]["label"] for robot in ROBOT_TYPES}
 _P_FORMATS: dict[str, Format] = {"p": p_value, "p without ties": p_value, "Effect size": ".2f"}
 
+_PILOT_SIZE = 20
+
 
 def add_curves(page: Page, curves: pd.DataFrame, names: Names) -> None:
     page.section("Learning")
@@ -57,6 +59,8 @@ def add_measures(
         "line is chance or no bias. Measures that differ from it in every session (p < 0.05): "
         f"{listed(in_text(name) for name in MEASURES if clear[name])}."
     )
+    if tests["n"].min() < _PILOT_SIZE:
+        reading += " With so few people this test has little power, so go by the intervals."
     unit, ticks = plots.session_ticks(names)
     with page.figure("Measures by session", reading) as figure:
         for axes, name in zip(plots.panels(figure, MEASURES.values()), MEASURES, strict=True):

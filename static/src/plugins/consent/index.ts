@@ -29,8 +29,9 @@ const consent = screenPlugin(
       button("I agree to take part", () => finish({ agreed: true }), "primary"),
       button("I do not agree", () => finish({ agreed: false })),
     );
+    const contact = html("p", {}, `Questions? Write to ${document.body.dataset.contact}.`);
     display.append(
-      card("consent", show.title, prose(show.text), conditions.length > 0 && who, choice),
+      card("consent", show.title, prose(show.text), contact, conditions.length > 0 && who, choice),
     );
   },
 );
