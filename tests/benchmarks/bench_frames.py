@@ -33,7 +33,7 @@ _MARK_PHASES = """() => {
   let last;
   new MutationObserver(() => {
     const phase = document.querySelector("[data-phase]")?.dataset.phase;
-    if (phase && phase !== last) console.timeStamp(`phase ${(last = phase)}`);
+    if (phase && ![last, "ready"].includes(phase)) console.timeStamp(`phase ${(last = phase)}`);
   }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-phase"] });
 }"""
 

@@ -28,14 +28,14 @@ def _controlled(page):
 
 def test_the_scene_never_blanks_and_gives_nothing_away_early(page):
     begin_script(page, [robot(first=True), robot(), robot()]).trial()
-    frames = page.evaluate(_EACH_FRAME, 480)
+    frames = page.evaluate(_EACH_FRAME, 6 + 480)
     assert all(frame["standing"] for frame in frames)
-    seen = {phase: [] for phase in ("belt", "still", "fade", "window", "feedback")}
+    seen = {phase: [] for phase in ("ready", "belt", "still", "fade", "window", "feedback")}
     for frame in frames:
         assert len(set(frame["cue"])) == 1
         assert frame["points"] == ("+1" if frame["phase"] == "feedback" else "")
         seen[frame["phase"]].append(frame["cue"][0])
-    assert set(seen["belt"] + seen["still"]) == {0}
+    assert set(seen["ready"] + seen["belt"] + seen["still"]) == {0}
     assert seen["fade"] == pytest.approx([step / 9 for step in range(9)] * 2, abs=1e-4)
     assert set(seen["window"] + seen["feedback"]) == {1}
 

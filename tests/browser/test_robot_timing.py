@@ -67,7 +67,8 @@ def test_no_frame_is_lost_between_trials(page, start):
     start(*[robot()] * 10)
     for _ in range(10):
         page.evaluate("frameClock.until()")
-    assert page.evaluate("frameClock.now()") == pytest.approx(10 * 4000 + FRAME_MS)
+    # The run starts on its seventh frame, once the scene has been painted.
+    assert page.evaluate("frameClock.now()") == pytest.approx(10 * 4000 + 7 * FRAME_MS)
 
 
 def test_a_stall_before_the_window_does_not_shorten_it(page, start):

@@ -83,6 +83,7 @@ def test_a_pause_ends_only_on_a_fresh_space_after_its_countdown(screen):
     screen.press("Enter")
     assert screen.still_up
     screen.press("Space")
+    screen.skip(150)
     assert screen.response() == {"duration_ms": 3000}
 
 

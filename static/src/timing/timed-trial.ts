@@ -46,6 +46,8 @@ export interface TimedTrial<Phase extends string> {
 
 /** After a wait this long between frames the person was elsewhere, and may not be ready. */
 const ABSENCE_MS = 2000;
+/** A scene's first paint is slow, and would cut the first phase of a run short. */
+const FIRST_PAINT_FRAMES = 6;
 
 // Set only during the frame on which a trial ends. The next begins on it, so no frame is lost.
 let handover: { time: number; wasAbsent: boolean } | undefined;
@@ -172,13 +174,14 @@ export function runTimedTrial<Phase extends string>(
     window.addEventListener("blur", () => run.noteAway(), { signal });
     document.addEventListener("visibilitychange", () => run.noteAway(), { signal });
 
-    const start = (time?: number) => eachFrame((frame) => run.frame(frame), signal, time);
+    const start = (time?: number) => {
+      let framesToWait = time === undefined ? FIRST_PAINT_FRAMES : 0;
+      if (framesToWait) trial.stage.dataset.phase = "ready";
+      eachFrame((frame) => framesToWait-- <= 0 && run.frame(frame), signal, time);
+    };
     if (isAway() || handover?.wasAbsent) {
       trial.stage.dataset.phase = "paused";
-      pause(trial.stage, spaceBar, signal, () => {
-        delete trial.stage.dataset.phase;
-        start();
-      });
+      pause(trial.stage, spaceBar, signal, () => start());
     } else {
       start(handover?.time);
     }
