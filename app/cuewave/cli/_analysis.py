@@ -133,4 +133,4 @@ def _written(cell: object) -> str:
         return str(cell)
     if 0 < abs(cell) < 0.0005:
         return f"{cell:.1g}"
-    return f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:z.3f}"
+    return f"{cell:.0f}" if abs(cell) >= 100 else f"{cell:z.3f}"

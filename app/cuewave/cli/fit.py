@@ -96,4 +96,9 @@ def command(
             from cuewave.analysis.gem_fit import fit_gem
 
             results = fit_gem(trials, models=names, seed=seed, progress=progress)
-    _analysis.conclude(results, folder, _SHOWN)
+    compared = results.tables.get("comparison")
+    has_rivals = compared is not None and compared["model"].nunique() > 1
+    shown = {
+        name: columns for name, columns in _SHOWN.items() if name != "comparison" or has_rivals
+    }
+    _analysis.conclude(results, folder, shown)
