@@ -34,9 +34,9 @@ COMMANDS = (
     "backup backup.sqlite",
     "restore backup.sqlite --replace",
     "report robot study -o report",
-    "fit robot study --session 1 --no-draws -o fit",
     "import other --trials trials.csv",
     "simulate other --participants {people}",
+    "fit robot other --rehearsal --session 1 --no-draws -o fit",
 )
 
 
@@ -55,7 +55,7 @@ def measure(sessions):
             "(loading libraries)": seconds(lab, "-c", "import sqlalchemy.orm, pydantic_settings")
         }
         for line in COMMANDS:
-            times[line] = seconds(lab, "-m", "cuewave", *line.format(people=sessions // 35).split())
+            times[line] = seconds(lab, "-m", "cuewave", *line.format(people=sessions // 10).split())
         return times
 
 

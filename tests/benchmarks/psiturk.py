@@ -26,6 +26,8 @@ import sys
 from psiturk.db import db_session, init_db
 from psiturk.models import Participant
 init_db()
+# Loading the app makes its remaining tables, which two workers would race to do.
+import psiturk.experiment
 datastring = sys.stdin.read() or None
 for n in range(int(sys.argv[1])):
     person = Participant(workerid=f"W{n}", assignmentid="A", hitid="H", mode="lab")
