@@ -17,15 +17,8 @@ import pandas as pd
 from cuewave.analysis.robot_fit import fit_robot
 from cuewave.analysis.robot_report import robot_report
 from tests.analysis.robot_fit.published import DAYS, FOLDER, beside_stan, published_trials
+from tests.analysis.robot_report.test_published import MEDIANS
 
-# From the paper, in percent, for days 0, 3 and 14.
-MEDIANS = {
-    "accuracy": [67.5, 71.7, 69.6],
-    "go_bias": [19.2, 13.3, 14.2],
-    "valence_bias": [-2.5, 0.8, 2.5],
-    "pavlovian_bias": [12.5, 8.3, 7.5],
-    "feedback_sensitivity": [28.2, 29.4, 26.8],
-}
 CHI_SQUARED = {"gw": 1.163, "ngw": 13.343, "gal": 6.499, "ngal": 5.097}
 # Recomputed from the authors' result files: the mean of three pairs, and M1 to M7 over all days.
 RHO = [0.976, 0.951, 0.708, 0.693, 0.851, 0.727, 0.774]

@@ -106,6 +106,13 @@ def read_exclusions(source: Path | str | bytes) -> frozenset[str]:
     return frozenset(subjects)
 
 
+def in_second_half(robot: pd.DataFrame) -> "pd.Series[bool]":
+    """Run sheet b, whenever it came, as in the paper. Without run sheets, the even blocks."""
+    if robot["runsheet"].str.endswith(("a", "b")).all():
+        return robot["runsheet"].str.endswith("b")
+    return robot["block"] % 2 == 0
+
+
 def counted(number: int, thing: str) -> str:
     plural = "people" if thing == "person" else f"{thing}s"
     return f"{number:,} {thing if number == 1 else plural}"

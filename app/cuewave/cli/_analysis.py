@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cuewave.cli._source import Command
+from cuewave.cli._options import Command, with_options
 from cuewave.errors import Refusal
 
 if TYPE_CHECKING:
@@ -24,15 +24,13 @@ _QUIET_S = 5
 
 
 def sampling_options(command: Command) -> Command:
-    options = (
+    return with_options(
+        command,
         click.option("--chains", type=int, help="Chains to sample."),
         click.option("--warmup", type=int, help="Tuning draws for each chain."),
         click.option("--max-draws", type=int, help="The most draws for each chain."),
         click.option("--target-accept", type=float, help="NUTS's target acceptance rate."),
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 def budget_of(sampling: Mapping[str, Any]) -> "Budget":

@@ -1,24 +1,23 @@
 """The SOURCE of an analysis command: a study's name, or trial files."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
+from cuewave.cli._options import FILE, Command, with_options
 from cuewave.errors import NotFound, Refusal
 
 if TYPE_CHECKING:
     from cuewave.analysis.trials import Trials
     from cuewave.study.model import StudyFile
 
-Command = TypeVar("Command", bound=Callable[..., object])
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 def source_options(command: Command) -> Command:
-    options = (
+    return with_options(
+        command,
         click.argument("task", type=click.Choice(["robot", "gem"], case_sensitive=False)),
         click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
         click.option(
@@ -44,9 +43,6 @@ def source_options(command: Command) -> Command:
             help="Keep data that are otherwise left out. Repeats.",
         ),
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 session_option = click.option(

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from cuewave.cli._options import FILE
 
 
 @click.command("import")
 @click.argument("name")
-@click.option("--trials", required=True, multiple=True, type=_FILE, help="A pgng.csv. Repeats.")
-@click.option("--surveys", multiple=True, type=_FILE, help="A surveys.csv. Repeats.")
+@click.option("--trials", required=True, multiple=True, type=FILE, help="A pgng.csv. Repeats.")
+@click.option("--surveys", multiple=True, type=FILE, help="A surveys.csv. Repeats.")
 def command(name: str, trials: tuple[Path, ...], surveys: tuple[Path, ...]) -> None:
     """Load robot data in either published layout, and apply the rules."""
     from cuewave.conduct.lab import open_lab

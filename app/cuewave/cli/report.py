@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli import _analysis, _source
+from cuewave.cli._options import FILE
 from cuewave.errors import Refusal
 
 _SHOWN = {
@@ -18,12 +19,12 @@ _SHOWN = {
 @_source.rehearsal_option
 @_source.session_option
 @click.option("--against", metavar="SOURCE", multiple=True, help="Robot: a study to compare with.")
-@click.option("--against-exclude", type=_source.FILE, multiple=True, help="--exclude, for that.")
-@click.option("--surveys", type=_source.FILE, multiple=True, help="Questionnaire answers. Repeats.")
-@click.option("--ratings", type=_source.FILE, multiple=True, help="Gem: the ratings table.")
-@click.option("--checks", type=_source.FILE, multiple=True, help="Gem: the checks table.")
-@click.option("--titration", type=_source.FILE, multiple=True, help="Gem: the titration table.")
-@click.option("--sessions", type=_source.FILE, multiple=True, help="Gem: the sessions table.")
+@click.option("--against-exclude", type=FILE, multiple=True, help="--exclude, for that.")
+@click.option("--surveys", type=FILE, multiple=True, help="Questionnaire answers. Repeats.")
+@click.option("--ratings", type=FILE, multiple=True, help="Gem: the ratings table.")
+@click.option("--checks", type=FILE, multiple=True, help="Gem: the checks table.")
+@click.option("--titration", type=FILE, multiple=True, help="Gem: the titration table.")
+@click.option("--sessions", type=FILE, multiple=True, help="Gem: the sessions table.")
 def command(
     task: str,
     sources: tuple[str, ...],

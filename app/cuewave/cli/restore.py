@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from cuewave.cli._options import FILE
+
 
 @click.command("restore")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--replace", is_flag=True, help="Replace existing data, after backing them up.")
 def command(file: Path, replace: bool) -> None:
     """Load a backup into SQLite or PostgreSQL. Stop the server first."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, replace
 from functools import cached_property
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from cuewave.conduct.served_files import folder_address
 from cuewave.parts.base import Answer, Context, Entry, Json, Trial
@@ -86,6 +86,10 @@ class SessionRecord:
         if name not in self._answers:
             self._answers[name] = self._load_answers(name)
         return self._answers[name]
+
+    def next_seq(self) -> int:
+        last = select(func.max(IssuedTrial.seq)).filter_by(session_id=self.session.id)
+        return (self.tx.scalar(last) or 0) + 1
 
     def supply(self, name: str, answers: list[Answer]) -> None:
         """For a caller that already holds what is stored."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import insert, select
 
 from cuewave.conduct.endings import Ending, session_ending
 from cuewave.conduct.finishing import finish
@@ -88,8 +88,7 @@ def _issue(record: SessionRecord, name: str, step: Sequence[Trial], now: datetim
         done = sum(minutes[:position]) + minutes[position] * (answered + index) / expected
         return round(done / (sum(minutes) or 1), 3)
 
-    last = record.tx.scalar(select(func.max(IssuedTrial.seq)).filter_by(session_id=session.id))
-    first = (last or 0) + 1
+    first = record.next_seq()
     rows = [
         {
             "session_id": session.id,

@@ -11,7 +11,6 @@ from cuewave.conduct.ledger import UNSETTLED
 from cuewave.conduct.windows import Window, follow_up_windows
 from cuewave.overview.attention import ERROR_KINDS
 from cuewave.overview.figures import Figure, own_figures
-from cuewave.overview.people import status_of
 from cuewave.overview.view import View
 from cuewave.parts.columns import Column
 from cuewave.store.access import AuditEntry
@@ -20,6 +19,7 @@ from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse, Verdict
 from cuewave.tables.catalogue import part_tables
+from cuewave.tables.scope import status_of
 
 _NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", *ERROR_KINDS)
 _MOST_EVENTS = 50

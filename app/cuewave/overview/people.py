@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select, true
 
@@ -14,6 +13,7 @@ from cuewave.platforms.base import matching_form
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Session, Verdict
+from cuewave.tables.scope import status_of
 
 PAGE_SIZE = 50
 
@@ -52,12 +52,6 @@ class Listed:
     statuses: dict[int, str]
     """By day."""
     flags: list[str]
-
-
-def status_of(session: Session, now: datetime) -> str:
-    if session.voided_at:
-        return "voided"
-    return "expired" if session.status == "active" and now > session.deadline_at else session.status
 
 
 def list_people(view: View, show: str, page: int) -> tuple[int, Sequence[Listed]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, insert, select
 
 from cuewave.conduct import audit, places
 from cuewave.conduct.finishing import review_exclusion, store_verdicts
@@ -126,8 +126,7 @@ def _merge(lab: Lab, record: SessionRecord, found: Recorded) -> bool:
 
 def _store(record: SessionRecord, name: str, answers: Sequence[Answer]) -> None:
     connection, session_id = record.tx.connection(), record.session.id
-    last = connection.scalar(select(func.max(IssuedTrial.seq)).filter_by(session_id=session_id))
-    first = (last or 0) + 1
+    first = record.next_seq()
     keyed = [
         ({"session_id": session_id, "seq": seq, "part": name, "export": answer.trial.table}, answer)
         for seq, answer in enumerate(answers, first)

@@ -14,7 +14,7 @@ from cuewave.store.people import REAL, Identity, Participant
 from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
 from cuewave.tables import catalogue
 from cuewave.tables.cells import cells
-from cuewave.tables.scope import AnyRow, AnySelect, Contents, Scope, standing
+from cuewave.tables.scope import AnyRow, AnySelect, Contents, Scope, standing, status_of
 
 
 def _chunks(
@@ -96,11 +96,7 @@ def sessions(scope: Scope) -> Contents:
 
 
 def _session_values(session: AnyRow, failed: Sequence[str], now: datetime) -> Iterable[Any]:
-    status = session.status
-    if session.voided_at:
-        status = "voided"
-    elif status == "active" and now > session.deadline_at:
-        status = "expired"
+    status = status_of(session, now)
     started_at = None if session.imported else session.started_at
     finished_at = None if session.imported else session.finished_at
     return (

@@ -90,3 +90,9 @@ def session_left_out() -> ColumnElement[bool]:
 def standing(session: AnyRow, *, part_dropped: bool = False) -> tuple[int, int, int, int]:
     excluded = int(session.left_out or part_dropped)
     return session.day, session.sitting, excluded, int(session.status == "finished")
+
+
+def status_of(session: Session | AnyRow, now: datetime) -> str:
+    if session.voided_at:
+        return "voided"
+    return "expired" if session.status == "active" and now > session.deadline_at else session.status

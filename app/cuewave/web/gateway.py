@@ -12,7 +12,7 @@ from flask import Flask
 from werkzeug.wsgi import FileWrapper
 
 from cuewave.conduct.scheduler import Scheduler
-from cuewave.web.admin.guard import MAX_UPLOAD_BYTES, carries_sign_in
+from cuewave.web.admin.guard import MAX_UPLOAD_BYTES, RESEARCHER_PATHS, carries_sign_in
 from cuewave.web.messages import MAX_BODY_BYTES
 
 Message = dict[str, Any]
@@ -50,7 +50,7 @@ class Gateway:
         if not scope["query_string"].isascii():
             scope["query_string"] = b""
         environ: Message = dict(build_environ(scope, body))  # type: ignore[arg-type]
-        for_researcher = environ["PATH_INFO"].startswith(("/admin", "/api/"))
+        for_researcher = environ["PATH_INFO"].startswith(RESEARCHER_PATHS)
         may_upload = for_researcher and carries_sign_in(self._app, environ)
         limit = MAX_UPLOAD_BYTES if may_upload else MAX_BODY_BYTES
         size = int(environ.get("CONTENT_LENGTH") or 0)

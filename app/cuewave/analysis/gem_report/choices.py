@@ -30,7 +30,7 @@ def gem_measures(trials: Trials) -> pd.DataFrame:
         {
             "accuracy": people["accuracy"].mean(),
             "go_rate": people["choice"].mean(),
-            "immediacy_bias": _contrasts(rates)["reward"],
+            "immediacy_bias": contrasts_of(rates)["reward"],
             "rt": people["rt"].median(),
         }
     )
@@ -98,7 +98,7 @@ def _by_condition(scored: pd.DataFrame, column: str, statistic: str) -> pd.DataF
     return cells.reindex(columns=pd.Index(GEM_CONDITIONS, name="condition"))
 
 
-def _contrasts(cells: pd.DataFrame) -> pd.DataFrame:
+def contrasts_of(cells: pd.DataFrame) -> pd.DataFrame:
     go_now, go_later, wait_now, wait_later = (cells[condition] for condition in GEM_CONDITIONS)
     differences = (
         (go_now + go_later - wait_now - wait_later) / 2,
@@ -118,7 +118,7 @@ def _summaries(cells: pd.DataFrame, resampler: Resampler) -> tuple[pd.DataFrame,
         )
 
     means = each_column(cells, "condition").drop(columns="p")
-    return means, each_column(_contrasts(cells), "contrast")
+    return means, each_column(contrasts_of(cells), "contrast")
 
 
 def _strips(axes: Axes, cells: pd.DataFrame, summary: pd.DataFrame, session: int) -> None:

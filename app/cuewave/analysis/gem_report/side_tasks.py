@@ -5,6 +5,7 @@ import pandas as pd
 from cuewave.analysis import plots
 from cuewave.analysis.companions import Sources, read_companion
 from cuewave.analysis.figures import BLUE, LINES, VERMILION
+from cuewave.analysis.gem_report.choices import contrasts_of
 from cuewave.analysis.page import Page, listed, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
@@ -30,14 +31,16 @@ def add_ratings(
         page.text("There are no ratings of the rewards or gems. Give them with --ratings.")
         return {}
     cells = {name: wide[name] for name in wide.columns}
-    gems = {time: [cells[f"{c}, {time}"] for c in GEM_CONDITIONS] for time in _TIMES}
-    change = [after - before for before, after in zip(*gems.values(), strict=True)]
+    before, after = (
+        pd.DataFrame({c: cells[f"{c}, {time}"] for c in GEM_CONDITIONS}) for time in _TIMES
+    )
+    at_first, change = contrasts_of(before), contrasts_of(after - before)
     contrasts = {
         "Rewards: immediate less delayed": cells["immediate"] - cells["delayed"],
-        "Gems before the task: immediate less delayed": _reward_effect(gems["before"]),
-        "Gems before the task: go less no-go": _action_effect(gems["before"]),
-        "Change in gems: immediate less delayed": _reward_effect(change),
-        "Change in gems: go less no-go": _action_effect(change),
+        "Gems before the task: immediate less delayed": at_first["reward"],
+        "Gems before the task: go less no-go": at_first["action"],
+        "Change in gems: immediate less delayed": change["reward"],
+        "Change in gems: go less no-go": change["action"],
     }
     means, tests = (
         pd.DataFrame(
@@ -81,14 +84,6 @@ def _by_person(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
     rated = rows["item"].where(rows["item"].isin(_REWARDS), gem)
     wide = rows.assign(rated=rated).groupby([*SESSION, "rated"])["value"].mean().unstack()
     return wide.reindex(columns=[*_REWARDS, *(f"{c}, {t}" for t in _TIMES for c in GEM_CONDITIONS)])
-
-
-def _reward_effect(gems: "list[pd.Series[float]]") -> "pd.Series[float]":
-    return (gems[0] - gems[1] + gems[2] - gems[3]) / 2
-
-
-def _action_effect(gems: "list[pd.Series[float]]") -> "pd.Series[float]":
-    return (gems[0] + gems[1] - gems[2] - gems[3]) / 2
 
 
 def _draw_ratings(

@@ -9,7 +9,7 @@ import pandas as pd
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.robot_fit.estimates import in_halves, summarise
 from cuewave.analysis.robot_fit.hierarchy import Fit
-from cuewave.analysis.trials import Trials
+from cuewave.analysis.trials import Trials, in_second_half
 
 SPLIT_HALF, TEST_RETEST = "split-half", "test-retest"
 MEAN = "mean"
@@ -32,7 +32,7 @@ def pairs_in(trials: Trials, sessions: list[int]) -> tuple[list[Pair], list[str]
     """The pairs that can be fitted, and a sentence on each that can't."""
     frames = {session: trials.frame[trials.frame["session"] == session] for session in sessions}
     pairs = [
-        Pair(SPLIT_HALF, (session,), _in_both(frame.assign(half=_half_of(frame))))
+        Pair(SPLIT_HALF, (session,), _in_both(frame.assign(half=in_second_half(frame).astype(int))))
         for session, frame in frames.items()
     ]
     for first, second in combinations(sessions, 2):
@@ -50,12 +50,6 @@ def pairs_in(trials: Trials, sessions: list[int]) -> tuple[list[Pair], list[str]
             f"with trials in both {halves}, and there are {people}."
         )
     return enough, problems
-
-
-def _half_of(session: pd.DataFrame) -> "pd.Series[int]":
-    """Run sheets a and b, whichever came first. Without run sheets, odd and even blocks."""
-    sheet = session["runsheet"].str[-1:]
-    return (sheet == "b" if sheet.isin(["a", "b"]).all() else session["block"] % 2 == 0).astype(int)
 
 
 def _in_both(trials: pd.DataFrame) -> pd.DataFrame:

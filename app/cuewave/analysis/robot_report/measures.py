@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from cuewave.analysis.resampling import Resampler, Values, p_of, ratio
-from cuewave.analysis.trials import SESSION, Trials
+from cuewave.analysis.trials import SESSION, Trials, in_second_half
 from cuewave.trialfile import ROBOT_TYPES
 
 MEASURES = {
@@ -111,7 +111,7 @@ def response_times(scored: pd.DataFrame, resampler: Resampler) -> pd.DataFrame:
 
 def reliability(trials: Trials, measures: pd.DataFrame, resampler: Resampler) -> pd.DataFrame:
     """Split-half within each session, and test-retest between each pair of sessions."""
-    halves = _measures(trials.frame.assign(half=_halves(trials.frame)), [*SESSION, "half"])
+    halves = _measures(trials.frame.assign(half=in_second_half(trials.frame)), [*SESSION, "half"])
     rows = []
     for name in MEASURES:
         for session, people in halves.groupby("session"):
@@ -127,13 +127,6 @@ def reliability(trials: Trials, measures: pd.DataFrame, resampler: Resampler) ->
             found = _agreement(wide[[first, second]], resampler)
             rows.append({"measure": name} | which | found | {"spearman_brown": np.nan})
     return pd.DataFrame(rows)
-
-
-def _halves(frame: pd.DataFrame) -> "pd.Series[bool]":
-    """Run sheets a and b where there are some, as in the paper; otherwise odd and even blocks."""
-    if frame["runsheet"].str.endswith(("a", "b")).all():
-        return frame["runsheet"].str.endswith("b")
-    return frame["block"] % 2 == 0
 
 
 def _agreement(wide: pd.DataFrame, resampler: Resampler) -> dict[str, float]:

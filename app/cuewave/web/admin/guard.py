@@ -34,6 +34,7 @@ from cuewave.web.context import current_lab
 from cuewave.web.failures import refused
 
 MAX_UPLOAD_BYTES = MAX_FOLDER_BYTES
+RESEARCHER_PATHS = ("/admin", "/api/")
 _LONGEST_MESSAGE = 1200
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
@@ -72,7 +73,7 @@ def _load_user(login_key: str) -> SignedIn | None:
 class _ResearchersCookie(SecureCookieSessionInterface):
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         # Participants have no cookie, so their requests skip the work of checking one.
-        if request.path.startswith(("/admin", "/api/")):
+        if request.path.startswith(RESEARCHER_PATHS):
             return super().open_session(app, request)
         return None
 
