@@ -49,15 +49,21 @@ def experiment(script, version=8):
     }
 
 
-_HOLD_MESSAGES = """(() => {
-  const held = [], holding = new AbortController();
-  const hold = (event) => { event.stopImmediatePropagation(); held.push(event); };
-  addEventListener("message", hold, { capture: true, signal: holding.signal });
+# A window's listeners run in the order added, capturing or not, so this must precede the runner's.
+_MESSAGE_GATE = """(() => {
+  if (window.release) return;
+  let held = null;
+  addEventListener("message", (event) => {
+    if (!held) return;
+    event.stopImmediatePropagation();
+    // An event forgets its source once that frame has gone to another page.
+    held.push({ data: event.data, source: event.source });
+  });
+  window.hold = () => { held = []; };
   window.release = () => {
-    holding.abort();
-    for (const { data, source } of held) {
-      dispatchEvent(Object.assign(new Event("message"), { data, source }));
-    }
+    const messages = held;
+    held = null;
+    for (const message of messages) dispatchEvent(Object.assign(new Event("message"), message));
   };
 })()"""
 
@@ -66,7 +72,8 @@ _HOLD_MESSAGES = """(() => {
 def last_input(tab):
     """For input that may end the experiment. A driver waits for ever on input to a frame that is
     removed under it, so the page hears of the end only once the input is over."""
-    tab.evaluate(_HOLD_MESSAGES)
+    tab.evaluate(_MESSAGE_GATE)
+    tab.evaluate("hold()")
     yield
     tab.evaluate("release()")
 
@@ -74,6 +81,7 @@ def last_input(tab):
 class Player(Participant):
     def __init__(self, page, server, pid="P1", day=0):
         super().__init__(page)
+        page.add_init_script(_MESSAGE_GATE)
         self.logged = []
         page.on("console", lambda message: self.logged.append(message.text))
         self.begin(server + prolific_link(pid, day)).reach_task()
