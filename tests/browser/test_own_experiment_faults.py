@@ -5,9 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment
+from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment, last_input
 from tests.browser.participant import Participant
 from tests.support.experiments import own_study
+from tests.support.servers import wait_until
 from tests.support.studies import exported, prolific_link
 
 QUICK = """const quick = (more) =>
@@ -81,6 +82,25 @@ def test_awkward_values_are_kept_or_marked_and_jam_nothing(lab, server, page):
 def test_an_ending_left_over_from_another_server_costs_nothing(lab, server, page, leftover):
     script = f"cuewave.run(initJsPsych({{ on_finish() {{ {leftover} }} }}), [quick()]);"
     begin(lab, server, page, script, 7)
+    assert ending(page) == "finished"
+    assert list(exported(lab, "custom-trials").attempt_ending) == ["finished"]
+
+
+def test_an_ending_heard_only_after_the_frame_has_left_costs_nothing(lab, server, page):
+    leftover = 'location.replace("/complete"); return new Promise(() => {})'
+    script = f"cuewave.run(initJsPsych({{ on_finish() {{ {leftover} }} }}), [quick()]);"
+    own_study(lab, AS_IN_NIVTURK, experiment(QUICK + script, 7))
+    person = Participant(page).begin(server + prolific_link())
+    page.evaluate("window.loads = 0")
+    count = "({ target }) => { loads += target.tagName === 'IFRAME'; }"
+    page.evaluate(f"document.addEventListener('load', {count}, true)")
+    held = []
+    page.route("**/complete", lambda route: held.append(route))
+    with last_input(page):
+        person.play_trials(1)
+        wait_until(lambda: page.evaluate("loads") == 1 and held)
+        held[0].continue_()
+        wait_until(lambda: page.evaluate("loads") == 2)
     assert ending(page) == "finished"
     assert list(exported(lab, "custom-trials").attempt_ending) == ["finished"]
 

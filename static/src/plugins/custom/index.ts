@@ -89,7 +89,8 @@ class Custom {
           else log.recordError(message.message);
         } else if (message.type === "end") {
           outcome = message.outcome;
-          if (message.final) end();
+          // The load of a page that `on_finish` went to can overtake this message.
+          if (message.final || unansweredLoads > 0) end();
           else setTimeout(end, ON_FINISH_MS);
         }
       }
