@@ -50,7 +50,7 @@ def experiment(script, version=8):
 
 
 # A window's listeners run in the order added, capturing or not, so this must precede the runner's.
-_MESSAGE_GATE = """(() => {
+MESSAGE_GATE = """(() => {
   if (window.release) return;
   let held = null;
   addEventListener("message", (event) => {
@@ -72,7 +72,7 @@ _MESSAGE_GATE = """(() => {
 def last_input(tab):
     """For input that may end the experiment. A driver waits for ever on input to a frame that is
     removed under it, so the page hears of the end only once the input is over."""
-    tab.evaluate(_MESSAGE_GATE)
+    tab.evaluate(MESSAGE_GATE)
     tab.evaluate("hold()")
     yield
     tab.evaluate("release()")
@@ -81,7 +81,7 @@ def last_input(tab):
 class Player(Participant):
     def __init__(self, page, server, pid="P1", day=0):
         super().__init__(page)
-        page.add_init_script(_MESSAGE_GATE)
+        page.add_init_script(MESSAGE_GATE)
         self.logged = []
         page.on("console", lambda message: self.logged.append(message.text))
         self.begin(server + prolific_link(pid, day)).reach_task()

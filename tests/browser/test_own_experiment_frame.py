@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment, last_input
+from tests.browser.own_experiment import AS_IN_NIVTURK, MESSAGE_GATE, Player, experiment, last_input
 from tests.support.experiments import own_study
 from tests.support.servers import serve_in_thread, wait_until
 from tests.support.studies import exported, prolific_link
@@ -65,6 +65,7 @@ def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewh
     files["static/jspsych.css"] = web_font + files["static/jspsych.css"]
     own_study(lab, AS_IN_NIVTURK, files)
     tab.goto(server + prolific_link(PID))
+    tab.evaluate(MESSAGE_GATE)
     tab.evaluate(
         "addEventListener('message', (e) => { window.ready = e.data.ready ?? self.ready })"
     )
