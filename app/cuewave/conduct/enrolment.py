@@ -20,9 +20,10 @@ from cuewave.conduct.locks import lock_participant
 from cuewave.conduct.sittings import begin, resume
 from cuewave.conduct.studies import find_study
 from cuewave.conduct.windows import GRACE, Window, follow_up_windows
+from cuewave.identifiers import matching_form
 from cuewave.parts.base import Json
 from cuewave.platforms import prolific_signature
-from cuewave.platforms.base import BadLink, Query, matching_form
+from cuewave.platforms.base import BadLink, Query
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction

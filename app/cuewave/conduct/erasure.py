@@ -12,8 +12,8 @@ from cuewave.conduct.ledger import UNSETTLED
 from cuewave.conduct.locks import lock_participant
 from cuewave.conduct.studies import find_study
 from cuewave.errors import NotFound, Refusal
+from cuewave.identifiers import matching_form
 from cuewave.money import format_minor
-from cuewave.platforms.base import matching_form
 from cuewave.store.access import AuditEntry
 from cuewave.store.database import Transaction
 from cuewave.store.outreach import ProlificAccount

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, cast
 from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
-from cuewave.platforms.base import Arrival, matching_form
+from cuewave.identifiers import matching_form
+from cuewave.platforms.base import Arrival
 from cuewave.platforms.direct import Direct
 from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Participant, Tombstone

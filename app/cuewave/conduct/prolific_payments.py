@@ -12,8 +12,9 @@ from cuewave.conduct.ledger import APPROVAL
 from cuewave.conduct.reconciliation import obstacle
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
+from cuewave.identifiers import matching_form
 from cuewave.money import format_minor, to_minor
-from cuewave.platforms.base import Payee, matching_form
+from cuewave.platforms.base import Payee
 from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import ProlificApi, Submission, by_person

@@ -13,7 +13,8 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.ledger import APPROVAL
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
-from cuewave.platforms.base import is_id, matching_form
+from cuewave.identifiers import matching_form
+from cuewave.platforms.base import is_id
 from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import Submission, by_person, plain_status
 from cuewave.store.database import Transaction

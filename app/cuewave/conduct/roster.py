@@ -11,7 +11,7 @@ from cuewave.conduct.identities import tombstone_digest
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
-from cuewave.platforms.base import matching_form
+from cuewave.identifiers import matching_form
 from cuewave.platforms.direct import Direct
 from cuewave.store.people import Identity, Tombstone
 

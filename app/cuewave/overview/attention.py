@@ -3,31 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
 from sqlalchemy import ColumnElement, func, select
 
-from cuewave.conduct import batches
-from cuewave.conduct.invitations import BY_HAND, Mailing
-from cuewave.money import format_minor
+from cuewave.overview.message_notices import about_invitations
+from cuewave.overview.money_notices import about_money
+from cuewave.overview.notice import Notice
+from cuewave.overview.prolific_notices import about_prolific
 from cuewave.overview.view import View
-from cuewave.store.outreach import Invitation, ProlificWave
-from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredResponse
+from cuewave.words import count_of
 
 QUIET_AFTER = timedelta(minutes=10)
 ERROR_KINDS = ("error", "refused", "unreadable-response")
 _SHOWN_PLAYING = 8
-
-
-@dataclass(frozen=True)
-class Notice:
-    level: Literal["failed", "late"]
-    text: str
-    page: Literal["people", "recruitment", "payments"]
-    show: str | None = None
-    """The filter of the people page."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +27,6 @@ class Playing:
     started_at: datetime
     part: str | None
     progress: float
-
-
-def count_of(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
 
 
 def is_stuck(view: View) -> ColumnElement[bool]:
@@ -57,7 +43,7 @@ def had_an_error(view: View) -> ColumnElement[bool]:
 def notices(view: View) -> list[Notice]:
     found = list(_about_people(view))
     if view.is_real:
-        found += [*_about_invitations(view), *_about_money(view)]
+        found += [*about_invitations(view), *about_prolific(view), *about_money(view)]
     return sorted(found, key=lambda notice: notice.level != "failed")
 
 
@@ -75,48 +61,6 @@ def _about_people(view: View) -> Iterator[Notice]:
         yield Notice(
             "late", f"{who} gone quiet in mid-session, and can still return.", "people", "stuck"
         )
-
-
-def _about_invitations(view: View) -> Iterator[Notice]:
-    mailing = Mailing(view.lab, view.tx, view.study)
-    troubled = select(Invitation.identity_id, Invitation.wave).filter_by(study_id=view.study.id)
-    troubled = troubled.where(Invitation.state.in_(("failed", "pending")), Invitation.error != "")
-    # Once the person has come, or their window has closed, there is nothing left to do about it.
-    due = {(each.identity_id, each.wave) for each in mailing.due}
-    if count := len(due.intersection(map(tuple, view.tx.execute(troubled)))):
-        text = f"{count_of(count, 'invitation', 'invitations')} could not be sent."
-        yield Notice("failed", text, "recruitment")
-    for remote in view.tx.scalars(select(ProlificWave).filter_by(study_id=view.study.id)):
-        if remote.error:
-            day = view.file.wave(remote.wave).day
-            text = f"Day {day}'s allow-list on Prolific is out of date."
-            yield Notice("failed", text, "recruitment")
-    by_hand = [(due, kind) for due, kind in mailing.outstanding() if mailing.route(due) == BY_HAND]
-    for kind, what in (("invite", "an invitation"), ("remind", "a reminder")):
-        if waiting := [due for due, owed in by_hand if owed == kind]:
-            who = count_of(len({due.identity_id for due in waiting}), "person needs", "people need")
-            days = sorted({view.file.wave(due.wave).day for due in waiting})
-            text = f"{who} {what} from you for {', '.join(f'day {day}' for day in days)}."
-            yield Notice("late", text, "recruitment")
-
-
-def _about_money(view: View) -> Iterator[Notice]:
-    query = select(Batch).filter_by(study_id=view.study.id)
-    for batch in view.tx.scalars(query.where(Batch.state.in_(batches.OPEN_STATES))):
-        name = f"Batch {batch.id} ({format_minor(batch.total, batch.currency)})"
-        if batches.state_of(batch, view.now) == "unknown":
-            yield Notice("failed", f"{name} may or may not have been paid.", "payments")
-        else:
-            yield Notice("late", f"{name} is confirmed and not yet paid.", "payments")
-    sums = (
-        select(LedgerRow.state, LedgerRow.currency, func.sum(LedgerRow.amount))
-        .where(LedgerRow.study_id == view.study.id, LedgerRow.cohort.in_(view.cohorts))
-        .where(LedgerRow.state.in_(("owed", "held")), LedgerRow.due_at <= view.now)
-        .group_by(LedgerRow.state, LedgerRow.currency)
-    )
-    for state, currency, total in view.tx.execute(sums):
-        what = "waiting to be paid" if state == "owed" else "held for your review"
-        yield Notice("late", f"{format_minor(total, currency)} is {what}.", "payments")
 
 
 def playing_now(view: View) -> tuple[int, Sequence[Playing]]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select, true
 
 from cuewave.conduct.identities import has_tombstone
+from cuewave.identifiers import matching_form
 from cuewave.overview.attention import had_an_error, is_stuck
 from cuewave.overview.view import View
-from cuewave.platforms.base import matching_form
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Session, Verdict

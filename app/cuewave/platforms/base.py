@@ -12,12 +12,13 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from cuewave.errors import Refusal
 from cuewave.formulas import guarded
+from cuewave.identifiers import without_spaces
 from cuewave.study.model import StudyFile, Wave
 
 Query = Mapping[str, str]
 """A link's parameters, with their names in lower case and their values trimmed."""
 
-Outcome = Literal["finished", "declined", "ineligible", "unsuitable", "withdrawn"]
+Outcome = Literal["finished", "declined", "ineligible", "screened-out", "unsuitable", "withdrawn"]
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 # What a script writes for an ID that it did not get. Everyone would share one record.
@@ -130,11 +131,3 @@ def with_parameter(url: str, name: str, value: str) -> str:
     parts = urlsplit(url)
     query = dict(parse_qsl(parts.query, keep_blank_values=True)) | {name: value}
     return parts._replace(query=urlencode(query)).geturl()
-
-
-def without_spaces(text: str) -> str:
-    return "".join(character for character in text if character.isprintable() and character != " ")
-
-
-def matching_form(platform_id: str) -> str:
-    return without_spaces(platform_id).casefold()

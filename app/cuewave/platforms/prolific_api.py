@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import httpx
 
-from cuewave.platforms.base import matching_form
+from cuewave.identifiers import matching_form
 from cuewave.platforms.failure import Fate, ServiceFailure
 
 _PAUSES_AFTER_429_S = (0.2, 1, 4)

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 import jwt
 
-from cuewave.platforms.base import Arrival, BadLink, matching_form
+from cuewave.identifiers import matching_form
+from cuewave.platforms.base import Arrival, BadLink
 
 _ISSUER = "https://www.prolific.com"
 # The token lasts two minutes from the click on Prolific, but it is checked on our Begin button,

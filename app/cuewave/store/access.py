@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id
+from cuewave.store.base import Base, FreeText, Id
 
 
 class User(Base):
@@ -50,7 +50,7 @@ class AuditEntry(Base):
     action: Mapped[str]
     study: Mapped[str | None]
     subject: Mapped[str | None] = mapped_column(index=True)
-    detail: Mapped[str] = mapped_column(default="")
+    detail: Mapped[FreeText] = mapped_column(default="")
 
 
 class SecretCheck(Base):

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id, StudyId
+from cuewave.store.base import Base, FreeText, Id, StudyId
 
 
 class Invitation(Base):
@@ -33,7 +33,7 @@ class Invitation(Base):
     not_before: Mapped[datetime]
     """When to try next or, while sending, when the lease ends."""
     sent_at: Mapped[datetime | None]
-    error: Mapped[str] = mapped_column(default="")
+    error: Mapped[FreeText] = mapped_column(default="")
 
 
 class ProlificAccount(Base):
@@ -57,5 +57,5 @@ class ProlificWave(Base):
     published_at: Mapped[datetime | None]
     next_sync_at: Mapped[datetime]
     """A lease, so that one replica at a time updates its group."""
-    error: Mapped[str] = mapped_column(default="")
+    error: Mapped[FreeText] = mapped_column(default="")
     """Why its group could not be kept up to date."""

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id, StudyId
+from cuewave.store.base import Base, FreeText, Id, StudyId
 
 
 class Batch(Base):
@@ -24,7 +24,7 @@ class Batch(Base):
     total: Mapped[int]
     state: Mapped[str]
     """confirmed, listed (its list was downloaded), sending, unknown, paid or cancelled."""
-    note: Mapped[str] = mapped_column(default="")
+    note: Mapped[FreeText] = mapped_column(default="")
     created_at: Mapped[datetime]
     attempted_at: Mapped[datetime | None]
     paid_at: Mapped[datetime | None]
@@ -60,5 +60,5 @@ class LedgerRow(Base):
     """owed, held, batched, paid or written-off."""
     held_by_platform: Mapped[bool] = mapped_column(default=False)
     """Such a hold lifts by itself once the platform's records agree with ours."""
-    note: Mapped[str] = mapped_column(default="")
+    note: Mapped[FreeText] = mapped_column(default="")
     batch_id: Mapped[int | None] = mapped_column(ForeignKey("batches.id"), index=True)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id, ParticipantId, StudyId
+from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
 
 REAL, PILOT, SIMULATED = "real", "pilot", "simulated"
 REHEARSAL = (PILOT, SIMULATED)
@@ -35,7 +35,7 @@ class Participant(Base):
     """The failed rules that exclude, separated by semicolons."""
     override: Mapped[str | None]
     """include or exclude, where the researcher has overruled the rules."""
-    override_reason: Mapped[str | None]
+    override_reason: Mapped[FreeText | None]
     withdrawn_at: Mapped[datetime | None]
     data_deleted: Mapped[bool] = mapped_column(default=False)
     """Nothing of theirs is exported or counted."""
@@ -88,4 +88,4 @@ class Extension(Base):
     participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
     wave: Mapped[int] = mapped_column(primary_key=True)
     closes_at: Mapped[datetime]
-    reason: Mapped[str]
+    reason: Mapped[FreeText]

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from cuewave.store.base import Base, Id, ParticipantId, SessionId, StudyId
+from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
 from cuewave.store.people import Participant
 
 
@@ -49,7 +49,7 @@ class Session(Base):
     dropped: Mapped[bool] = mapped_column(default=False)
     dropped_parts: Mapped[list[str]] = mapped_column(default=list)
     voided_at: Mapped[datetime | None]
-    void_reason: Mapped[str | None]
+    void_reason: Mapped[FreeText | None]
 
     participant: Mapped[Participant] = relationship()
 
@@ -153,4 +153,4 @@ class Event(Base):
     tab: Mapped[int | None]
     seq: Mapped[int | None]
     seconds_away: Mapped[float | None] = mapped_column(Double)
-    detail: Mapped[str] = mapped_column(default="")
+    detail: Mapped[FreeText] = mapped_column(default="")

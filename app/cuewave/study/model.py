@@ -37,6 +37,9 @@ class Recruitment(Section):
     """Whose links are accepted. Personal links, which you hand out yourself, always are."""
     capacity: int | None = Field(None, ge=1, le=1_000_000)
     """How many people to keep from day 0. Excluded people and drop-outs give their place back."""
+    paid_stops: int | None = Field(None, ge=1, le=1_000_000)
+    """Recruitment pauses once this many people have been paid for a day 0 that they did not finish.
+    Unless set, as many as `capacity`, or 100 without one."""
     idle_minutes: int = Field(30, ge=1, le=2880)
     """A starter who is silent this long gives their place back. They may still return."""
     not_after: list[Name] = Field(default_factory=list)
@@ -44,6 +47,10 @@ class Recruitment(Section):
     reminder_hours: float = Field(12, ge=0, le=8760)
     """How long before a window closes the one reminder goes out, though never in the window's
     first half. 0 sends none."""
+
+    @property
+    def most_paid_stops(self) -> int:
+        return self.paid_stops or self.capacity or 100
 
 
 class Prolific(Section):

@@ -5,16 +5,18 @@ from flask import Flask
 from cuewave.web.admin import (
     access,
     editing,
+    erasure,
     filters,
     guard,
     overview,
     payments,
     people,
+    prolific,
     recruitment,
     setup,
 )
 
-PAGE_MODULES = (access, editing, overview, payments, people, recruitment, setup)
+PAGE_MODULES = (access, editing, erasure, overview, payments, people, prolific, recruitment, setup)
 
 
 def register(app: Flask) -> None:

@@ -7,7 +7,6 @@ from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.corrections import Correction, correcting, find_participant
-from cuewave.conduct.erasure import erase
 from cuewave.conduct.ledger import KINDS
 from cuewave.errors import Refusal
 from cuewave.overview.dossier import dossier
@@ -15,7 +14,7 @@ from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people, look_up, wa
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import REAL, REHEARSAL
 from cuewave.web.admin.guard import back, blueprint, for_analysts
-from cuewave.web.admin.pages import confirmed, public_root, study_page, typed_number, viewing
+from cuewave.web.admin.pages import public_root, study_page, typed_number, viewing
 
 
 @blueprint.get("/studies/<name>/people")
@@ -95,11 +94,3 @@ def correct(name: str, subject: str) -> ResponseReturnValue:
     with correcting(g.lab, name, subject, request.form["reason"]) as correction:
         act(correction)
     return back("Done.")
-
-
-@blueprint.post("/studies/<name>/people/<subject>/erase")
-def erase_person(name: str, subject: str) -> ResponseReturnValue:
-    confirmed(subject, "erase this person")
-    erase(g.lab, name, subject)
-    flash("The person is erased.", "fine")
-    return redirect(url_for(".people", name=name), 303)

@@ -7,7 +7,7 @@ from flask import Response, g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from cuewave.conduct import audit, invitations, prolific_account, prolific_studies, roster
+from cuewave.conduct import audit, invitations, prolific_account, roster
 from cuewave.conduct.erasure import remove_invitee
 from cuewave.conduct.letters import wording
 from cuewave.conduct.signposts import signposts
@@ -16,7 +16,7 @@ from cuewave.errors import Refusal
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.links import PLATFORMS, study_link
 from cuewave.platforms.prolific import Prolific
-from cuewave.store.outreach import Invitation, ProlificAccount, ProlificWave
+from cuewave.store.outreach import Invitation
 from cuewave.store.people import Identity, Participant
 from cuewave.tables.cells import cells, csv_bytes
 from cuewave.web.admin.guard import back, blueprint
@@ -28,6 +28,7 @@ from cuewave.web.admin.pages import (
     uploaded,
     viewing,
 )
+from cuewave.web.admin.prolific import prolific_card
 
 _MOST_SHOWN = 50
 
@@ -53,7 +54,6 @@ def recruitment(name: str, problem: str | None = None) -> str:
         troubled = troubled.where(ours, Invitation.state != "sent", Invitation.error != "")
         listed = (Identity.study_id == study.id, Identity.platform == Direct.name)
         unused = select(Identity).where(*listed).filter_by(participant_id=None)
-        remotes = tx.scalars(select(ProlificWave).filter_by(study_id=study.id))
         return study_page(
             "recruitment",
             view,
@@ -67,9 +67,8 @@ def recruitment(name: str, problem: str | None = None) -> str:
             troubled=tx.execute(troubled.limit(_MOST_SHOWN)).all(),
             listed=tx.scalar(select(func.count()).select_from(Identity).where(*listed)),
             unused=tx.scalars(unused.order_by(Identity.id.desc()).limit(_MOST_SHOWN)).all(),
-            account=tx.get(ProlificAccount, study.id),
-            remotes={remote.wave: remote for remote in remotes if remote.remote_id},
             problem=problem,
+            **prolific_card(view),
         )
 
 
@@ -119,30 +118,3 @@ def mark_sent(name: str) -> ResponseReturnValue:
 def retry_invitations(name: str) -> ResponseReturnValue:
     invitations.retry_failed(g.lab, name)
     return back("They will be tried again within a minute.")
-
-
-@blueprint.post("/studies/<name>/prolific/connect")
-def connect_prolific(name: str) -> ResponseReturnValue:
-    form = request.form
-    prolific_account.connect(g.lab, name, form["token"], form["workspace"], form.get("project", ""))
-    return back("Connected to Prolific.")
-
-
-@blueprint.post("/studies/<name>/prolific/disconnect")
-def disconnect_prolific(name: str) -> ResponseReturnValue:
-    prolific_account.disconnect(g.lab, name)
-    return back("The token is deleted. The studies on Prolific are as they were.")
-
-
-@blueprint.post("/studies/<name>/prolific/drafts")
-def create_drafts(name: str) -> ResponseReturnValue:
-    prolific_studies.create_drafts(g.lab, name, int(typed_number("places", 1)))
-    return back("Each wave has a draft on Prolific. Nothing has been spent.")
-
-
-@blueprint.post("/studies/<name>/prolific/publish")
-def publish(name: str) -> ResponseReturnValue:
-    if "agreed" not in request.form:
-        raise Refusal("Publishing spends money. Tick the box to confirm it.")
-    prolific_studies.publish(g.lab, name, typed_wave(name))
-    return back("Published on Prolific.")

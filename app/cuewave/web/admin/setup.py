@@ -4,12 +4,11 @@ from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct import studies
-from cuewave.conduct.erasure import unlink
 from cuewave.conduct.signposts import signposts
 from cuewave.conduct.simulation import simulate, unplayed_parts
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, estimates, most_for_one_person
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import confirmed, study_page, typed_number, viewing
+from cuewave.web.admin.pages import study_page, typed_number, viewing
 from cuewave.web.apart import apart
 
 MOST_REHEARSED = 100
@@ -52,10 +51,3 @@ def rehearse(name: str) -> ResponseReturnValue:
     apart(simulate, g.lab, name=name, participants=people, seed=1)
     flash(f"{people} simulated people have been through every wave.", "fine")
     return redirect(url_for(".overview", name=name, data="rehearsal"), 303)
-
-
-@blueprint.post("/studies/<name>/unlink")
-def unlink_study(name: str) -> ResponseReturnValue:
-    confirmed(name, "unlink the study")
-    unlink(g.lab, name)
-    return back("Every platform ID and e-mail address is deleted. The data are kept.")
