@@ -14,7 +14,8 @@ from cuewave.errors import Refusal
 from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import ProlificApi
-from cuewave.store.outreach import Invitation, ProlificAccount, ProlificWave
+from cuewave.store.invitations import Invitation
+from cuewave.store.outreach import ProlificAccount, ProlificWave
 from cuewave.store.people import Identity
 from cuewave.store.studies import Study
 

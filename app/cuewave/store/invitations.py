@@ -1,0 +1,36 @@
+"""Invitations and reminders."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from cuewave.store.base import Base, FreeText, Id, StudyId
+
+
+class Invitation(Base):
+    """One piece of work for the outside world, claimed with a lease."""
+
+    __tablename__ = "invitations"
+    __table_args__ = (
+        UniqueConstraint("identity_id", "wave", "kind", "round"),
+        Index(None, "study_id", "state"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    identity_id: Mapped[int] = mapped_column(ForeignKey("identities.id", ondelete="CASCADE"))
+    wave: Mapped[int]
+    kind: Mapped[str]
+    """invite or remind."""
+    round: Mapped[int]
+    """Above 0 when a voided wave was issued again."""
+    state: Mapped[str]
+    """pending, sending, sent or failed."""
+    route: Mapped[str]
+    """prolific, email or list."""
+    attempts: Mapped[int] = mapped_column(default=0)
+    not_before: Mapped[datetime]
+    """When to try next or, while sending, when the lease ends."""
+    sent_at: Mapped[datetime | None]
+    error: Mapped[FreeText] = mapped_column(default="")
