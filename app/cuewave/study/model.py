@@ -62,6 +62,10 @@ class Prolific(Section):
     """Accept only links that Prolific has signed (its "secure external URL")."""
     filters: list[dict[str, Any]] = Field(default_factory=list)
     """Prescreening for day 0, each with a `filter_id` and its `selected_values` or range."""
+    content_warning: Literal["sensitive", "explicit"] | None = None
+    """Shown on Prolific before people accept. Questions about health or trauma are `sensitive`."""
+    content_warning_details: str = Field("", max_length=2000)
+    """A sentence that says what the warning is about."""
 
 
 class Device(Section):
