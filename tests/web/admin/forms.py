@@ -14,11 +14,20 @@ class Page:
     def open(self, path=None):
         return self._show(self.researcher.client.get(path or self.path))
 
-    def press(self, label, which=0, **typed):
-        """`label` is how the button's words begin."""
+    def press(self, label, /, which=0, *, agree=True, **typed):
+        """`label` is how the button's words begin. If the form asks first, `question` holds what
+        it asked, and the answer is yes; with `agree=False` the page stays at the question."""
+        self._send(label, which, typed)
+        asked = re.search(r'id="question">(.*?)</section>', self.html, re.DOTALL)
+        self.question = asked and words(asked[1])
+        return self._send("Yes", 0, {}) if asked and agree else self
+
+    def _send(self, label, which, typed):
         forms = re.findall(r"<form.*?</form>", self.html, re.DOTALL)
-        form = [f for f in forms if re.search(rf"<button[^>]*>\s*{re.escape(label)}", f)][which]
-        hidden = re.findall(r'type="hidden" name="(.*?)" value="(.*?)"', form)
+        button = re.compile(rf"<button([^>]*)>\s*{re.escape(label)}")
+        form = [f for f in forms if button.search(f)][which]
+        hidden = re.findall(r'type="hidden" name="(.*?)" value="(.*?)"', form, re.DOTALL)
+        hidden += re.findall(r'name="(.*?)" value="(.*?)"', button.search(form)[1])
         action = re.search(r'<form[^>]* action="(.*?)"', form)
         reply = self.researcher.client.post(
             unescape(action[1]) if action else self.path,

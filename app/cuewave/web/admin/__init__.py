@@ -11,6 +11,7 @@ from cuewave.web.admin import (
     overview,
     payments,
     people,
+    posted,
     prolific,
     recruitment,
     setup,
@@ -22,4 +23,5 @@ PAGE_MODULES = (access, editing, erasure, overview, payments, people, prolific, 
 def register(app: Flask) -> None:
     guard.set_up_sign_in(app)
     app.jinja_env.filters.update(filters.FILTERS)
+    app.jinja_env.globals.update(form_page=posted.form_page)
     app.register_blueprint(guard.blueprint)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from flask import (
     Blueprint,
@@ -30,6 +29,8 @@ from cuewave.conduct.accounts import OWNER
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.access import User
 from cuewave.study.folder import MAX_FOLDER_BYTES
+from cuewave.web.admin import asking
+from cuewave.web.admin.posted import came_from
 from cuewave.web.context import current_lab
 from cuewave.web.failures import refused
 
@@ -131,7 +132,9 @@ def _check_access() -> ResponseReturnValue | None:
     if any("\0" in value for value in request.values.values()):
         abort(400, "The form holds a NUL character, which is not text.")
     g.lab = replace(current_lab(), actor=g.user.email if g.user else "")
-    return None
+    if asking.CANCEL in request.form:
+        return back()
+    return asking.question_page()
 
 
 @blueprint.errorhandler(Refusal)
@@ -147,8 +150,4 @@ def _explain(refusal: Refusal) -> ResponseReturnValue:
 def back(message: str | None = None) -> ResponseReturnValue:
     if message:
         flash(message, "fine")
-    came_from = urlsplit(request.referrer or "")
-    home = url_for("admin.home")
-    if not came_from.path.startswith(home):
-        return redirect(home, 303)
-    return redirect(came_from._replace(scheme="", netloc="").geturl(), 303)
+    return redirect(came_from(), 303)

@@ -11,6 +11,7 @@ from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.overview.view import View, view_of
 from cuewave.store.people import REAL, REHEARSAL, Participant
+from cuewave.web.admin.posted import files
 
 
 @contextmanager
@@ -61,5 +62,4 @@ def confirmed(expected: str, what: str) -> None:
 
 
 def uploaded(field: str = "file") -> tuple[bytes, str] | None:
-    file = request.files.get(field)
-    return (file.read(), file.filename) if file and file.filename else None
+    return files().get(field)
