@@ -1,6 +1,6 @@
 from sqlalchemy import select
 
-from cuewave.store.outreach import Invitation
+from cuewave.store.invitations import Invitation
 from cuewave.store.people import Identity
 from tests.overview.cast import STUDY, begin_robots, play, ruled_study, subject_of
 from tests.support.studies import exported

@@ -19,7 +19,8 @@ def _derive(study: Study, purpose: str, length: int) -> str:
 def shared_code(study: Study, wave: Wave, outcome: Outcome) -> str | None:
     if outcome == "finished" and wave.completion_code:
         return wave.completion_code
-    return _derive(study, f"day {wave.day} {outcome}", 8) if outcome in CODED_OUTCOMES else None
+    coded = outcome in (*CODED_OUTCOMES, "screened-out")
+    return _derive(study, f"day {wave.day} {outcome}", 8) if coded else None
 
 
 def own_code(study: Study, session_id: int) -> str:

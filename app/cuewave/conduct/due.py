@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, select
 from sqlalchemy.orm import aliased
 
-from cuewave.conduct.places import places_taken
+from cuewave.conduct.places import why_no_newcomers
 from cuewave.conduct.windows import Window, window_of
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Extension, Identity, Participant
@@ -65,8 +65,6 @@ def _newcomers(
     tx: Transaction, study: Study, file: StudyFile, now: datetime, reachable: ColumnElement[bool]
 ) -> list[Due]:
     """People with an unused personal link, unless it would only turn them away."""
-    if study.state != "live":
-        return []
     query = select(*_WHO).where(reachable, Identity.participant_id.is_(None))
     if others := file.recruitment.not_after:
         elsewhere = aliased(Identity)
@@ -79,9 +77,7 @@ def _newcomers(
         )
         query = query.where(Identity.match.not_in(took_part))
     due = [_due(row, 1) for row in tx.execute(query.order_by(Identity.id))]
-    capacity = file.recruitment.capacity
-    full = due and capacity and places_taken(tx, study, file, REAL, now).total() >= capacity
-    return [] if full else due
+    return [] if due and why_no_newcomers(tx, study, file, now) else due
 
 
 def _returners(
@@ -111,7 +107,9 @@ def _returners(
         opened_by = now - timedelta(days=wave.day)
         still_open = Participant.anchor_at > opened_by - timedelta(hours=wave.window_hours)
         query = query.where(
-            Participant.anchor_at <= opened_by, still_open | (Extension.closes_at > now)
+            Participant.included,
+            Participant.anchor_at <= opened_by,
+            still_open | (Extension.closes_at > now),
         )
     sittings = defaultdict(list)
     for row in tx.execute(query):

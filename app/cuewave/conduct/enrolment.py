@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -145,7 +144,7 @@ class _Door:
             or (others and identities.took_part_in(self.tx, others, arrival.platform, match))
         ):
             raise _TurnedAway("not-invited")
-        taken = self._check_room()
+        self._check_room()
 
         seed = self.seed or secrets.token_hex(16)
         random = Random(f"{seed}/enrolment")
@@ -156,7 +155,10 @@ class _Door:
             # Beginning with a letter keeps a spreadsheet from reading it as a number.
             subject=f"{link.cohort[0] if link.cohort != REAL else 'c'}{subject}",
             seed=seed,
-            cell=places.least_filled(link.file, taken, random),
+            cell=places.least_filled_cell(
+                self.tx, link.study, link.file, link.cohort, self.now, random
+            ),
+            source=arrival.platform if link.cohort == REAL else link.cohort,
             enrolled_at=self.now,
         )
         self.tx.add(person)
@@ -183,18 +185,13 @@ class _Door:
             # A follow-up is theirs to keep, so it must not offer the code that gives it up.
             raise _TurnedAway(unsuitable_ending(link) if link.wave in (1, None) else "wrong-device")
 
-    def _check_room(self) -> Counter[str]:
-        """Gives the places taken in each cell, where that matters."""
+    def _check_room(self) -> None:
+        """The place itself is taken with consent. This spares people reading the form in vain."""
         link = self.link
-        capacity = link.file.recruitment.capacity if link.cohort == REAL else None
-        if link.cohort == REAL and link.study.state == "paused":
-            raise _TurnedAway("paused")
-        if capacity is None and not link.file.counterbalance:
-            return Counter()
-        taken = places.places_taken(self.tx, link.study, link.file, link.cohort, self.now)
-        if capacity is not None and taken.total() >= capacity:
-            raise _TurnedAway("full")
-        return taken
+        if link.cohort == REAL and (
+            reason := places.why_no_newcomers(self.tx, link.study, link.file, self.now)
+        ):
+            raise _TurnedAway(reason)
 
     def _check_ownership(self, identity: Identity, session: Session) -> None:
         """A platform ID is no secret, so it alone opens nobody's session."""
@@ -224,7 +221,7 @@ class _Door:
                 return session.wave
         if 1 not in standing:
             return 1
-        for window in windows if not (person.excluded or person.withdrawn_at) else ():
+        for window in windows if person.included and not person.withdrawn_at else ():
             begun = standing.get(window.wave)
             if window.is_open(self.now) and (not begun or begun.status == "declined"):
                 return window.wave
@@ -238,7 +235,7 @@ class _Door:
             usual = self._a_window_from_now(wave)
             return max(usual, extension.closes_at) if extension else usual
         # An excluded person gets the same answer as a stranger, so it tells nobody anything.
-        if person.excluded or not windows:
+        if not (person.included and windows):
             raise _TurnedAway("not-invited")
         window = windows[wave - 2]
         if not window.is_open(self.now):

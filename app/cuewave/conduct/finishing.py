@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from cuewave.conduct import ledger, places
+from cuewave.conduct import ledger, standing
 from cuewave.conduct.record import SessionRecord
 from cuewave.screening.rules import Judgement, judge
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, Participant
-from cuewave.store.sessions import Session, Verdict
+from cuewave.store.invitations import Invitation
+from cuewave.store.people import REAL, Extension, Identity, Participant
+from cuewave.store.sessions import Verdict
 
 
 def finish(record: SessionRecord, now: datetime) -> None:
@@ -18,11 +19,18 @@ def finish(record: SessionRecord, now: datetime) -> None:
     session.finished_at = session.last_seen_at = now
     if session.wave == 1 and person.anchor_at is None:
         person.anchor_at = now
+        if session.sitting > 1:
+            _forget_follow_ups(record.tx, person)
     failed = [each.rule for each in store_verdicts(record) if each.outcome == "failed"]
     ledger.credit_finished(record, now, [rule.name for rule in failed if rule.holds_bonus])
-    review_exclusion(record.tx, person)
-    if session.wave == 1 or person.excluded:
-        places.recount(record.tx, person.study_id, person.cohort)
+    standing.review(record.tx, person)
+
+
+def _forget_follow_ups(tx: Transaction, person: Participant) -> None:
+    """After a void they count from the new day 0, with new dates and new invitations."""
+    tx.execute(delete(Extension).filter_by(participant_id=person.id))
+    theirs = select(Identity.id).filter_by(participant_id=person.id)
+    tx.execute(delete(Invitation).where(Invitation.identity_id.in_(theirs), Invitation.wave > 1))
 
 
 def store_verdicts(record: SessionRecord) -> list[Judgement]:
@@ -47,22 +55,8 @@ def store_verdicts(record: SessionRecord) -> list[Judgement]:
         )
         for each in judgements
     )
-    failed = [each.rule for each in judgements if each.outcome == "failed"]
-    session.dropped = any(rule.effect == "drop-session" for rule in failed)
-    session.dropped_parts = sorted({rule.part for rule in failed if rule.effect == "drop-part"})
     return judgements
 
 
 def review_exclusion(tx: Transaction, person: Participant) -> None:
-    """Derives the person's standing from their verdicts and the researcher's override."""
-    query = (
-        select(Verdict.rule)
-        .filter_by(outcome="failed", effect="exclude")
-        .join(Session)
-        .filter_by(participant_id=person.id, voided_at=None)
-    )
-    reasons = sorted(set(tx.scalars(query)))
-    if person.override == "exclude":
-        reasons.append("researcher")
-    person.reasons = ";".join(reasons)
-    person.excluded = bool(reasons) and person.override != "include"
+    standing.review(tx, person, recount=False)

@@ -1,21 +1,28 @@
-"""Capacity and counterbalancing. A place is held by whoever is playing day 0, and kept by whoever
-finishes it and is included."""
+"""Capacity and counterbalancing. A place is held by whoever has consented and is playing day 0, and
+kept by whoever is included."""
 
 from collections import Counter
 from datetime import datetime, timedelta
 from random import Random
+from typing import Literal
 
 from sqlalchemy import delete, func, select
 
 from cuewave.store.database import Transaction
-from cuewave.store.people import Participant
+from cuewave.store.people import REAL, Participant
 from cuewave.store.sessions import Session
 from cuewave.store.studies import CellCount, Study
 from cuewave.study.model import StudyFile
 
 
 def places_taken(
-    tx: Transaction, study: Study, file: StudyFile, cohort: str, now: datetime
+    tx: Transaction,
+    study: Study,
+    file: StudyFile,
+    cohort: str,
+    now: datetime,
+    *,
+    with_unconsented: bool = False,
 ) -> Counter[str]:
     kept = select(CellCount.cell, CellCount.kept).filter_by(study_id=study.id, cohort=cohort)
     held = (
@@ -29,31 +36,51 @@ def places_taken(
             Session.last_seen_at > now - timedelta(minutes=file.recruitment.idle_minutes),
             Session.wave == 1,
             Session.voided_at.is_(None),
+            ~Participant.excluded,
         )
         .group_by(Participant.cell)
     )
+    if not with_unconsented:
+        held = held.where(Session.consented_at.is_not(None))
     taken: Counter[str] = Counter()
     for cell, count in tx.execute(kept.union_all(held)):
         taken[cell] += count
     return taken
 
 
-def least_filled(file: StudyFile, taken: Counter[str], random: Random) -> str:
+def is_full(tx: Transaction, study: Study, file: StudyFile, now: datetime) -> bool:
+    capacity = file.recruitment.capacity
+    return capacity is not None and places_taken(tx, study, file, REAL, now).total() >= capacity
+
+
+def why_no_newcomers(
+    tx: Transaction, study: Study, file: StudyFile, now: datetime
+) -> Literal["not-running", "paused", "full"] | None:
+    if study.state != "live":
+        return "paused" if study.state == "paused" else "not-running"
+    return "full" if is_full(tx, study, file, now) else None
+
+
+def least_filled_cell(
+    tx: Transaction, study: Study, file: StudyFile, cohort: str, now: datetime, random: Random
+) -> str:
+    """Those who are still reading the consent form count, or a crowd would all get one cell."""
+    taken: Counter[str] = Counter()
+    if file.counterbalance:
+        taken = places_taken(tx, study, file, cohort, now, with_unconsented=True)
     fewest = min(taken[cell] for cell in file.cells)
     return random.choice([cell for cell in file.cells if taken[cell] == fewest])
+
+
+def lock_places(tx: Transaction, study_id: int) -> Study:
+    """Whoever takes or counts places holds the study's row, so that they take turns."""
+    return tx.get_one(Study, study_id, with_for_update={"key_share": True}, populate_existing=True)
 
 
 def recount(tx: Transaction, study_id: int, cohort: str) -> None:
     """Counts afresh rather than adding one, so that the figures can't drift."""
     tx.execute(select(Study.id).filter_by(id=study_id).with_for_update(key_share=True))
-    lost_day_0 = select(Session.participant_id).filter_by(
-        study_id=study_id, cohort=cohort, status="finished", dropped=True, wave=1, voided_at=None
-    )
-    kept = tx.execute(
-        select(Participant.cell, func.count())
-        .filter_by(study_id=study_id, cohort=cohort, excluded=False, data_deleted=False)
-        .where(Participant.anchor_at.is_not(None), Participant.id.not_in(lost_day_0))
-        .group_by(Participant.cell)
-    ).all()
+    included = select(Participant.cell, func.count()).where(Participant.included)
+    kept = tx.execute(included.filter_by(study_id=study_id, cohort=cohort).group_by("cell")).all()
     tx.execute(delete(CellCount).filter_by(study_id=study_id, cohort=cohort))
     tx.add_all(CellCount(study_id=study_id, cohort=cohort, cell=c, kept=n) for c, n in kept)

@@ -14,7 +14,7 @@ from cuewave.overview.figures import Figure, own_figures
 from cuewave.overview.view import View
 from cuewave.parts.columns import Column
 from cuewave.store.access import AuditEntry
-from cuewave.store.outreach import Invitation
+from cuewave.store.invitations import Invitation
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse, Verdict

@@ -8,7 +8,8 @@ from math import ceil, floor
 
 from sqlalchemy import ColumnElement, select
 
-from cuewave.overview.view import View, is_included
+from cuewave.conduct.standing import SESSION_INCLUDED
+from cuewave.overview.view import View
 from cuewave.parts.base import Json
 from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
@@ -40,7 +41,7 @@ class _Pool:
 
 
 def study_figures(view: View) -> list[Figure]:
-    return _figures(view, is_included(), with_dropped_parts=False)
+    return _figures(view, SESSION_INCLUDED, with_dropped_parts=False)
 
 
 def own_figures(view: View, person: Participant) -> list[Figure]:

@@ -6,14 +6,15 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from cuewave.overview.view import View, is_included
+from cuewave.conduct.standing import SESSION_INCLUDED
+from cuewave.overview.view import View
 from cuewave.store.people import Extension, Participant
 from cuewave.store.sessions import Event, Session
 
 
 @dataclass
 class Retention:
-    """Of the people who finished day 0 and are not excluded."""
+    """Of the people who are included."""
 
     due: int = 0
     """Their window has opened."""
@@ -51,7 +52,7 @@ def wave_counts(view: View) -> list[WaveCount]:
     left_out = (Participant.excluded, ~Participant.excluded & Participant.data_deleted)
     query = (
         select(Session.wave, people, people.filter(consented), func.count().filter(finished))
-        .add_columns(func.count().filter(is_included()))
+        .add_columns(func.count().filter(SESSION_INCLUDED))
         .add_columns(*(func.count().filter(finished & why) for why in left_out))
         .join(Participant)
         .where(view.people)
@@ -67,7 +68,7 @@ def wave_counts(view: View) -> list[WaveCount]:
 
 def _retention(view: View) -> dict[int, Retention]:
     read = view.tx.connection().execute
-    eligible = view.people & ~Participant.excluded & Participant.anchor_at.is_not(None)
+    eligible = view.people & Participant.included
     columns = (Participant.id, Participant.anchor_at, Participant.imported)
     people = read(select(*columns, Participant.withdrawn_at.is_(None)).where(eligible)).all()
     imported = {person_id for person_id, _, was_imported, _ in people if was_imported}

@@ -9,10 +9,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
 
+from cuewave.conduct.standing import SESSION_INCLUDED
 from cuewave.money import from_minor
 from cuewave.overview.exclusions import Exclusions, exclusions
 from cuewave.overview.flow import WaveCount, wave_counts
-from cuewave.overview.view import View, is_included
+from cuewave.overview.view import View
 from cuewave.parts.form import Form
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
@@ -81,7 +82,7 @@ def methods(view: View) -> Methods:
         select(Session.wave, _seconds(Participant.anchor_at, Session.started_at))
         .add_columns(_seconds(Session.started_at, Session.finished_at), paid.scalar_subquery())
         .join(Participant)
-        .where(view.sessions, is_included(), ~Participant.imported)
+        .where(view.sessions, SESSION_INCLUDED, ~Participant.imported)
     )
     unit = float(from_minor(1, view.file.pay.currency))
     days, minutes, pay = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -112,7 +113,7 @@ def _demographics(view: View) -> list[Described]:
         .select_from(PartRun)
         .join(Session)
         .join(Participant)
-        .where(view.sessions, is_included(), Session.wave == 1, PartRun.name.in_(forms))
+        .where(view.sessions, SESSION_INCLUDED, Session.wave == 1, PartRun.name.in_(forms))
     )
     by_form, described = defaultdict(list), []
     for name, measures, dropped_parts in view.tx.connection().execute(query):

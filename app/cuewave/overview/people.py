@@ -22,10 +22,6 @@ def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     return Participant.id.in_(select(Session.participant_id).where(condition))
 
 
-def _kept() -> ColumnElement[bool]:
-    return ~Participant.excluded & ~Participant.data_deleted & Participant.anchor_at.is_not(None)
-
-
 def _flagged(view: View) -> ColumnElement[bool]:
     failed = (
         select(Verdict.session_id).filter_by(outcome="failed").where(Verdict.effect != "exclude")
@@ -35,7 +31,7 @@ def _flagged(view: View) -> ColumnElement[bool]:
 
 FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
     "all": ("Everyone", lambda view: true()),
-    "included": ("Included", lambda view: _kept()),
+    "included": ("Included", lambda view: Participant.included.is_(True)),
     "excluded": ("Excluded", lambda view: Participant.excluded.is_(True)),
     "flagged": ("Flagged", _flagged),
     "unfinished": ("Day 0 unfinished", lambda view: Participant.anchor_at.is_(None)),

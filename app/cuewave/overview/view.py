@@ -11,7 +11,6 @@ from cuewave.store.people import REAL, Participant
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
-from cuewave.tables.scope import session_left_out
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,3 @@ class View:
 
 def view_of(lab: Lab, tx: Transaction, study: Study, cohorts: tuple[str, ...]) -> View:
     return View(lab, tx, study, lab.file(tx, study), cohorts, lab.clock())
-
-
-def is_included() -> ColumnElement[bool]:
-    """For a query that joins sessions to their participants."""
-    return (Session.status == "finished") & ~session_left_out() & ~Participant.data_deleted

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
@@ -30,6 +30,10 @@ class Participant(Base):
     imported: Mapped[bool] = mapped_column(default=False)
     anchor_at: Mapped[datetime | None]
     """When they finished day 0. Their windows count from it."""
+    source: Mapped[str | None]
+    """Their platform, or import, pilot or simulated. It outlasts an unlinking."""
+    included: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Derived, as are the next two, by `standing.review` alone."""
     excluded: Mapped[bool] = mapped_column(default=False)
     reasons: Mapped[str] = mapped_column(default="")
     """The failed rules that exclude, separated by semicolons."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
+from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
@@ -48,6 +48,9 @@ class Session(Base):
     finished_at: Mapped[datetime | None]
     dropped: Mapped[bool] = mapped_column(default=False)
     dropped_parts: Mapped[list[str]] = mapped_column(default=list)
+    override: Mapped[str | None]
+    """include or exclude, where the researcher has decided about this session alone."""
+    unknown_to_platform: Mapped[bool] = mapped_column(default=False, server_default=false())
     voided_at: Mapped[datetime | None]
     void_reason: Mapped[FreeText | None]
 

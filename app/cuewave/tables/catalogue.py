@@ -25,7 +25,7 @@ PARTICIPANTS = Table(
     "One row for each person. A rehearsal's adds each simulated person's `true_` parameters.",
     (
         SUBJECT,
-        Column("excluded", "1 if the person is left out of analyses and follow-ups"),
+        Column("excluded", "1 if a rule, their platform or you excluded the person"),
         Column("reasons", "The failed rules that exclude, separated by semicolons", holds="label"),
         Column("override", "include or exclude, if you overruled the rules", holds="label"),
         Column("override_reason", "Why you did", holds="text"),
@@ -35,6 +35,7 @@ PARTICIPANTS = Table(
         CELL,
         Column("source", "Their platform, or import, pilot or simulated", holds="label"),
         Column("enrolled_at", "When they first pressed Begin", "UTC", "time"),
+        Column("included", "1 if their day 0 is finished and stands, and nothing excludes them"),
     ),
 )
 
@@ -64,6 +65,9 @@ SESSIONS = Table(
         Column("system", "Its operating system", holds="label"),
         Column("window_width", "Its window's width at the start", "px"),
         Column("window_height", "Its window's height at the start", "px"),
+        Column("not_evaluated", "The rules that could not judge it", holds="label"),
+        Column("override", "include or exclude, if you decided on this session", holds="label"),
+        Column("unknown_to_platform", "1 if the platform has no submission from this ID"),
     ),
 )
 

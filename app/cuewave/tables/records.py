@@ -10,11 +10,11 @@ from sqlalchemy import Double, func, literal, null, select, union_all
 from cuewave.money import from_minor
 from cuewave.parts.columns import Column
 from cuewave.store.payments import Batch, LedgerRow
-from cuewave.store.people import REAL, Identity, Participant
+from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
 from cuewave.tables import catalogue
 from cuewave.tables.cells import cells
-from cuewave.tables.scope import AnyRow, AnySelect, Contents, Scope, standing, status_of
+from cuewave.tables.scope import AnyRow, AnySelect, Contents, Scope, bytewise, standing, status_of
 
 
 def _chunks(
@@ -34,13 +34,12 @@ def participants(scope: Scope) -> Contents:
         Session.voided_at.is_(None),
     )
     query = (
-        select(*Participant.__table__.columns, Identity.platform)
+        select(*Participant.__table__.columns)
         .add_columns(finished.scalar_subquery().label("finished"))
-        .outerjoin(Identity)
         .where(*scope.of_people())
-        .order_by(Participant.subject, Participant.id)
+        .order_by(bytewise(Participant.subject), Participant.id)
     )
-    if scope.selection.day is not None or scope.selection.included_only:
+    if scope.selection.day is not None:
         query = query.where(Participant.id.in_(scope.sessions().with_only_columns(Participant.id)))
     traits: list[str] = []
     if scope.selection.rehearsal:
@@ -48,13 +47,13 @@ def participants(scope: Scope) -> Contents:
         traits = sorted({name for each in known for name in each or ()})
 
     def values(person: AnyRow) -> Iterable[Any]:
-        source = "import" if person.imported else person.platform
         return (
             *(person.subject, person.excluded, person.reasons),
             *(person.override, person.override_reason, bool(person.anchor_at), person.finished),
             *(bool(person.withdrawn_at), person.cell),
-            source if person.cohort == REAL else person.cohort,
+            "import" if person.imported else person.source,
             None if person.imported else person.enrolled_at,
+            person.included,
             *map((person.traits or {}).get, traits),
         )
 
@@ -68,7 +67,7 @@ def sessions(scope: Scope) -> Contents:
     query = scope.sessions(
         *(Participant.cell, Participant.anchor_at, Participant.imported, Session.version),
         *(Session.plan, Session.device, Session.voided_at, Session.deadline_at),
-        Session.dropped_parts,
+        *(Session.dropped_parts, Session.override, Session.unknown_to_platform),
         *(Session.started_at, Session.consented_at, Session.finished_at),
         resumes.scalar_subquery().label("resumes"),
     )
@@ -78,15 +77,16 @@ def sessions(scope: Scope) -> Contents:
         runs = select(PartRun.session_id, PartRun.name, PartRun.measures)
         found = scope.tx.execute(runs.where(PartRun.session_id.in_(ids)))
         measured = {(session_id, name): values or {} for session_id, name, values in found}
-        failures = select(Verdict.session_id, Verdict.rule).filter_by(outcome="failed")
-        failed = defaultdict(list)
-        for session_id, rule in scope.tx.execute(failures.where(Verdict.session_id.in_(ids))):
-            failed[session_id].append(rule)
+        doubts = select(Verdict.session_id, Verdict.outcome, Verdict.rule)
+        doubts = doubts.where(Verdict.session_id.in_(ids), Verdict.outcome != "passed")
+        rules: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for session_id, outcome, rule in sorted(scope.tx.execute(doubts)):
+            rules[session_id][outcome].append(rule)
         if scope.selection.included_only:
             for session in batch:
                 measured.update({(session.id, part): {} for part in session.dropped_parts})
         return [
-            cells(_session_values(session, sorted(failed[session.id]), scope.now))
+            cells(_session_values(session, rules[session.id], scope.now))
             + cells(measured.get((session.id, part), {}).get(name) for part, name in measures)
             for session in batch
         ]
@@ -95,18 +95,19 @@ def sessions(scope: Scope) -> Contents:
     return Contents(columns, map(chunk, scope.batches(query)))
 
 
-def _session_values(session: AnyRow, failed: Sequence[str], now: datetime) -> Iterable[Any]:
+def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime) -> Iterable[Any]:
     status = status_of(session, now)
     started_at = None if session.imported else session.started_at
     finished_at = None if session.imported else session.finished_at
     return (
-        *(session.subject, session.wave, *standing(session), status, ";".join(failed)),
+        *(session.subject, session.wave, *standing(session), status, ";".join(rules["failed"])),
         ";".join(session.dropped_parts),
         *(session.cell, session.version, ";".join(session.plan)),
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,
         None if session.imported else session.resumes,
         *map((session.device or {}).get, ("browser", "system", "window_width", "window_height")),
+        *(";".join(rules["not evaluated"]), session.override, session.unknown_to_platform),
     )
 
 
@@ -117,7 +118,7 @@ def verdicts(scope: Scope) -> Contents:
     def values(row: AnyRow) -> Iterable[Any]:
         return (row.subject, row.wave, *(getattr(row, name) for name in names), *standing(row))
 
-    query = query.join(Verdict, Verdict.session_id == Session.id).order_by(Verdict.rule)
+    query = query.join(Verdict, Verdict.session_id == Session.id).order_by(bytewise(Verdict.rule))
     return Contents(catalogue.VERDICTS.columns, _chunks(scope, query, values))
 
 
@@ -140,7 +141,7 @@ def events(scope: Scope) -> Contents:
             *(row.tab, row.seq, row.seconds_away, row.detail, *standing(row)),
         )
 
-    query = query.order_by(log.c.at, log.c.number)
+    query = query.order_by(log.c.at, log.c.number, bytewise(log.c.kind))
     return Contents(catalogue.EVENTS.columns, _chunks(scope, query, values))
 
 

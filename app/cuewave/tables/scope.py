@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, select
+from sqlalchemy import ColumnElement, Row, Select, SQLColumnExpression, Text, cast, select
 
+from cuewave.conduct.standing import SESSION_INCLUDED, SESSION_LEFT_OUT
 from cuewave.parts.columns import Column
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, REHEARSAL, Participant
@@ -24,7 +25,7 @@ class Selection:
     """Pilots and simulated people instead of real ones."""
     day: int | None = None
     included_only: bool = False
-    """Only finished sessions that no rule or void has left out."""
+    """Only included people, and their included sessions."""
 
     def __str__(self) -> str:
         day = "" if self.day is None else f", day {self.day}"
@@ -56,25 +57,29 @@ class Scope:
             Participant.cohort.in_(self.selection.cohorts),
             ~Participant.data_deleted,
         ]
-        return [*conditions, ~Participant.excluded] if self.selection.included_only else conditions
+        return (
+            [*conditions, Participant.included.expression]
+            if self.selection.included_only
+            else conditions
+        )
 
     def of_sessions(self) -> list[ColumnElement[bool]]:
         conditions = self.of_people()
         if self.selection.day is not None:
             conditions.append(Session.day == self.selection.day)
         if self.selection.included_only:
-            conditions += [Session.status == "finished", ~session_left_out()]
+            conditions += [SESSION_INCLUDED]
         return conditions
 
     def sessions(self, *columns: Any) -> AnySelect:
         """Its rows suit `standing`. They come in the order of every export."""
         return (
             select(Session.id, Participant.subject, Session.wave, Session.day, Session.sitting)
-            .add_columns(session_left_out().label("left_out"), Session.status, *columns)
+            .add_columns(SESSION_LEFT_OUT.label("left_out"), Session.status, *columns)
             .select_from(Session)
             .join(Participant, Participant.id == Session.participant_id)
             .where(*self.of_sessions())
-            .order_by(Participant.subject, Session.wave, Session.id)
+            .order_by(bytewise(Participant.subject), Session.wave, Session.id)
         )
 
     def batches(self, query: AnySelect, size: int = 250) -> Iterator[Sequence[AnyRow]]:
@@ -83,8 +88,9 @@ class Scope:
         )
 
 
-def session_left_out() -> ColumnElement[bool]:
-    return Participant.excluded | Session.dropped | Session.voided_at.is_not(None)
+def bytewise(text: SQLColumnExpression[str]) -> ColumnElement[str]:
+    """Sorts as SQLite does, whatever the language of a PostgreSQL database."""
+    return cast(text, Text().with_variant(Text(collation="C"), "postgresql"))
 
 
 def standing(session: AnyRow, *, part_dropped: bool = False) -> tuple[int, int, int, int]:
