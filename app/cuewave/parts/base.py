@@ -88,6 +88,8 @@ class Award:
     currency: str | None = None
     """None for the currency that the study pays in."""
     due_in_days: int = 0
+    doubt: str = ""
+    """Why the amount can't be relied on. It is then held until the researcher has decided."""
 
 
 @dataclass(frozen=True)

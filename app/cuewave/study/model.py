@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 from itertools import product
+from math import ceil
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -189,6 +190,10 @@ class StudyFile(Section):
         """For the cell that takes longest."""
         plans = (self.parts_of(wave, cell) for cell in self.cells)
         return max(sum(part.minutes() for part in plan.values()) for plan in plans)
+
+    def whole_minutes(self, wave: Wave) -> int:
+        """The length that people are told, the same on every page and in every message."""
+        return max(1, ceil(self.minutes(wave)))
 
     def largest_awards(self, wave: Wave) -> list[Award]:
         parts = (self.parts[name] for name in wave.part_names)
