@@ -1,0 +1,32 @@
+"""Every way in which today's exports are meant to differ from a release's.
+
+Each function is given one of the release's rows, and changes it to what is expected now, or clears
+it if the row is meant to be gone. Its docstring is the reason. New columns need no entry.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Export:
+    study: str
+    selection: str
+    """A key of `selections` in facts.json, or psych-ds."""
+    table: str
+    restored: bool
+
+
+def unpaid_amounts_are_held_after_a_restore(export, row):
+    """A backup can't know what was paid after it was made."""
+    doubt = "Restored from a backup: check that it was not paid since"
+    if export.restored and export.table == "payments" and export.selection != "rehearsal":
+        held_by_platform = row["note"].startswith(("Prolific does not know", "The submission is"))
+        if row["state"] == "owed" or held_by_platform:
+            row.update(state="held", note=doubt)
+        elif row["state"] == "held":
+            row["note"] += f". {doubt}"
+
+
+INTENDED = {
+    "0001": [unpaid_amounts_are_held_after_a_restore],
+}
