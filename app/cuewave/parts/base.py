@@ -79,6 +79,8 @@ class Stop:
     """Ends the session unfinished."""
 
     ending: Literal["declined", "ineligible"]
+    reason: str | None = None
+    """What the person is told, where it is not that they are ineligible. It may be empty."""
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,11 @@ class Custom(Part):
         response = answers[0].response
         if response["ending"] != "aborted":
             return None
+        if self.after_abort == "stop":
+            return Stop("ineligible", response["message"])
         if response["message"] and len(answers) == 1:
             return [pages([page("This task has ended", response["message"])])]
-        return Stop("ineligible") if self.after_abort == "stop" else None
+        return None
 
     def _trial(self, context: Context) -> Trial:
         told = {
