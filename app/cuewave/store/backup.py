@@ -82,7 +82,8 @@ def copy_rows(source: Connection, target: Connection) -> None:
         size = 1 if table.name == "blobs" else 2000
         rows = source.execute(select(table).execution_options(yield_per=size))
         for batch in rows.partitions():
-            target.execute(table.insert(), [row._asdict() for row in batch])
+            copies = [row._asdict() for row in batch]
+            target.execute(table.insert(), copies, execution_options={"cleaned": True})
         if target.dialect.name == "postgresql" and table.autoincrement_column is not None:
             column = table.autoincrement_column
             sequence = func.pg_get_serial_sequence(table.name, column.name)

@@ -15,7 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from cuewave.errors import Refusal
-from cuewave.store import schema
+from cuewave.store import gate, schema
 from cuewave.store.base import Base
 from cuewave.store.group_commit import GroupCommit
 
@@ -35,7 +35,8 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         path = Path(f"{self.engine.url.database}.lock")
         self._writers = _WriterQueue(path) if self.is_sqlite else None
-        self.write_together = GroupCommit(self.writing)
+        # Saves clean their own text, and are spared the look at every statement.
+        self.write_together = GroupCommit(self._unguarded_writing)
 
     def migrate(self, revision: str = "head") -> None:
         """Safe when several processes start together: the others wait, then find nothing to do."""
@@ -60,6 +61,12 @@ class Database:
     def writing(self) -> Iterator[Connection]:
         """Commits durably on leaving. SQLite has one writer at a time. PostgreSQL has many, so
         lock the row that a decision rests on: the participant first, then the study."""
+        with self._unguarded_writing() as connection:
+            gate.guard(connection)
+            yield connection
+
+    @contextmanager
+    def _unguarded_writing(self) -> Iterator[Connection]:
         with self._turn_to_write(), self.engine.connect() as connection, connection.begin():
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")

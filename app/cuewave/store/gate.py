@@ -1,0 +1,186 @@
+"""The gate for text that a person or a service wrote. No known ID or address passes it.
+
+A text gives a few marks, and an index gives the people who have those, so the cost does not grow
+with the number of people.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar, cast
+
+from sqlalchemy import (
+    BindParameter,
+    Connection,
+    Insert,
+    Table,
+    Update,
+    bindparam,
+    delete,
+    event,
+    insert,
+    select,
+)
+
+from cuewave.parts.base import Part
+from cuewave.store.access import AuditEntry, User
+from cuewave.store.people import Identity
+from cuewave.store.privacy import IdentityMark
+from cuewave.store.redaction import (
+    Name,
+    Names,
+    all_marks,
+    distinctive_marks,
+    out_of_answer,
+    strings_in,
+    without_lookalikes,
+)
+from cuewave.store.sessions import Event
+
+T = TypeVar("T")
+
+_MOST_MARKS = 20_000
+IDENTITIES = select(
+    *(Identity.id, Identity.study_id, Identity.participant_id, Identity.platform),
+    *(Identity.platform_id, Identity.link_key, Identity.email, Identity.submissions),
+)
+_MARKED = IDENTITIES.join(IdentityMark).where(
+    IdentityMark.mark.in_(bindparam("marks", expanding=True))
+)
+_OWN = IDENTITIES.where(Identity.participant_id == bindparam("person"))
+
+
+def names_of(identities: Iterable[Any]) -> Iterator[Name]:
+    """Of `Identity` objects, or rows of `IDENTITIES`. A rehearsal's people are nobody."""
+    for each in identities:
+        links = each.submissions.values() if isinstance(each.submissions, dict) else ()
+        texts = {each.platform_id, each.link_key, each.email, *(link.get("id") for link in links)}
+        for text in filter(None, texts if each.platform != "rehearsal" else ()):
+            yield Name(text, each.study_id, each.participant_id, each.link_key is not None)
+
+
+def clean_prose(
+    connection: Connection, study_id: int | None, text: str, *, lookalikes: bool = True
+) -> str:
+    """For what a researcher or a service wrote. Researchers' own addresses are no secret."""
+    text = text.replace("\0", "").encode(errors="replace").decode()
+    if not (marks := list(all_marks(text))):
+        return text
+    names = Names()
+    for start in range(0, len(marks), _MOST_MARKS):
+        found = connection.execute(_MARKED, {"marks": marks[start : start + _MOST_MARKS]})
+        names.add(names_of(found))
+    staff = set(connection.scalars(select(User.email))) if "@" in text else set()
+    return prose_without(names, text, study_id, staff, lookalikes=lookalikes)
+
+
+def prose_without(
+    names: Names, text: str, study_id: int | None, staff: Collection[str], *, lookalikes: bool
+) -> str:
+    if text in staff:
+        return text
+    if lookalikes:
+        # First, or a label within an address would leave the rest of the address standing.
+        text = without_lookalikes(text, lambda found: found.lower() in staff)
+    return names.out_of_prose(text, study_id)
+
+
+class AnswerGate:
+    """For what one participant's browser sends in one request."""
+
+    def __init__(self, connection: Connection, participant_id: int | None) -> None:
+        self._connection, self._writer = connection, participant_id
+        self._names: Names | None = None
+        self._asked: set[int] = set()
+
+    def clean(self, value: T, part: Part | None = None) -> T:
+        """Timed trials hold no text, and so are spared every look-up."""
+        if not _holds_text(value):
+            return value
+        if self._names is None:
+            self._names = Names(names_of(self._connection.execute(_OWN, {"person": self._writer})))
+        text = "\n|".join(strings_in(value))
+        marks = set(islice(distinctive_marks(text), _MOST_MARKS))
+        if (new := marks - self._asked) and len(self._asked) < _MOST_MARKS:
+            self._asked |= new
+            self._names.add(names_of(self._connection.execute(_MARKED, {"marks": list(new)})))
+        if found := self._names.in_answer(text, self._writer, marks):
+            return cast(T, out_of_answer(value, found, part and part.model_dump()))
+        return value
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, dict):
+        # The names of our own fields are words. Any other key may have been typed.
+        typed = not "".join(value).replace("_", "").isalpha()
+        return (typed and bool(value)) or any(map(_holds_text, value.values()))
+    if isinstance(value, list):
+        return any(map(_holds_text, value))
+    return isinstance(value, str) and bool(value)
+
+
+@cache
+def free_text_columns(table: Table) -> list[str]:
+    return [column.name for column in table.c if getattr(column, "info", {}).get("free_text")]
+
+
+def guard(connection: Connection) -> None:
+    """From now on, whatever it writes into a `FreeText` column is cleaned, so no caller can forget.
+    An UPDATE does not say its study, so there a short ID needs `free_text.clean` first."""
+    event.listen(connection, "before_execute", _clean_statement, retval=True)
+
+
+def _clean_statement(
+    connection: Connection, statement: Any, many: list[Any], one: Any, options: Any
+) -> tuple[Any, list[Any], Any]:
+    if not isinstance(statement, Insert | Update) or options.get("cleaned"):
+        return statement, many, one
+    table = cast(Table, statement.table)
+    if not (columns := free_text_columns(table)):
+        return statement, many, one
+
+    def cleaned(row: dict[str, Any]) -> dict[str, str]:
+        texts = {name: row[name] for name in columns if isinstance(row.get(name), str)}
+        return {name: _clean_cell(connection, table, row, text) for name, text in texts.items()}
+
+    given = {
+        getattr(key, "key", key): value.value
+        for key, value in (statement._values or {}).items()
+        if isinstance(value, BindParameter)
+    }
+    if changed := {name: text for name, text in cleaned(given).items() if text != given[name]}:
+        statement = statement.values(changed)
+    return statement, [{**row, **cleaned(row)} for row in many], {**one, **cleaned(one)}
+
+
+def _clean_cell(connection: Connection, table: Table, row: dict[str, Any], text: str) -> str:
+    if table.name == Event.__tablename__:
+        return AnswerGate(connection, None).clean(text.replace("\0", ""))
+    about_a_study = table.name != AuditEntry.__tablename__ or bool(row.get("study"))
+    return clean_prose(connection, row.get("study_id"), text, lookalikes=about_a_study)
+
+
+def mark_identities(connection: Connection, identities: Iterable[Any]) -> None:
+    """For those who have no marks yet."""
+    marks = {(name.mark, each.id) for each in identities for name in names_of([each])}
+    _insert_marks(connection, marks)
+
+
+def _insert_marks(connection: Connection, marks: Iterable[tuple[int, int]]) -> None:
+    if rows := [{"mark": mark, "identity_id": identity_id} for mark, identity_id in marks]:
+        connection.execute(insert(IdentityMark), rows)
+
+
+@event.listens_for(Identity, "after_insert")
+def _mark_new(_mapper: object, connection: Connection, identity: Identity) -> None:
+    mark_identities(connection, [identity])
+
+
+@event.listens_for(Identity, "after_update")
+def _mark_changed(_mapper: object, connection: Connection, identity: Identity) -> None:
+    had = set(connection.scalars(select(IdentityMark.mark).filter_by(identity_id=identity.id)))
+    has = {name.mark for name in names_of([identity])}
+    if had - has:
+        stale = delete(IdentityMark).filter_by(identity_id=identity.id)
+        connection.execute(stale.where(IdentityMark.mark.in_(had - has)))
+    _insert_marks(connection, ((mark, identity.id) for mark in has - had))
