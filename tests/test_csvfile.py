@@ -128,3 +128,39 @@ def test_a_list_needs_no_header(text):
 def test_a_table_without_the_column_is_not_taken_for_a_list():
     with pytest.raises(Refusal, match="looks like a table"):
         read_list(b"who,drop\na,0\nb,1\n", "id")
+
+
+@pytest.mark.parametrize("heading", ["Name", "Participants", "WorkerId", "Subjects to exclude:"])
+def test_a_heading_of_another_name_is_never_a_value(heading):
+    assert read_list(f"{heading}\n007\nb\n".encode(), "id").text("id").tolist() == ["007", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Teilnehmer\np1\np2\n", "line 1: 'Teilnehmer' looks like a heading"),
+        ("name,reason\np1\np2,slow\n", "line 1: 'name' looks like a heading"),
+        ("p1\nName\np2\n", "line 2: 'Name' looks like a heading"),
+        ("p1\np2\nid\np3\n", "line 1: 'p1' stands above the header on line 3"),
+        ("p1,\np2,x\np3,\n", "looks like a table"),
+        ('"who" "out"\n"p1" 0\n"p2" 1\n', "looks like a table"),
+    ],
+)
+def test_a_list_that_could_be_misread_is_refused(text, message):
+    with pytest.raises(Refusal, match=message):
+        read_list(text.encode(), "id")
+
+
+def test_a_list_names_the_columns_that_were_not_read():
+    sheet = read_list(b",ID,Phone no.,,\n1,a,555,x,\n", "id", [])
+    assert sheet.unread == ("Phone no.", "column 4")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("a\0b", "a\ufffdb"), ('"' + "a," * 100_000 + '"', "a," * 100_000)],
+    ids=["a NUL", "very long"],
+)
+def test_one_odd_comment_does_not_cost_the_file(written, read):
+    sheet = read_table(f"subject,text\np1,{written}\np2,fine\n".encode(), ["subject"])
+    assert sheet.text("text").tolist() == [read, "fine"]

@@ -8,7 +8,6 @@ import csv
 import io
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,16 +17,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuewave import headings
 from cuewave.errors import Refusal
 from cuewave.formulas import NUMBER, unguarded
 
 MAX_BYTES = 512 * 2**20
 MAX_COLUMNS = 2000
 _HEADER_WITHIN_LINES = 30
+_LONGEST_HEADER = 2**17
+_NO_NUL_WITHIN_BYTES = 10  # A workbook has one by here, and so has UTF-16.
 _SEPARATORS = ",;\t|"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_WORD_AND_MARK = re.compile(r'\S+ +"?([01]|true|false|yes|no)"?', re.IGNORECASE)
+
+# The default would take one long cell for a broken file.
+csv.field_size_limit(MAX_BYTES)
 
 Source = Path | str | bytes | pd.DataFrame
 """A file's path, its bytes, or a table that is already in memory."""
@@ -47,6 +53,8 @@ class Sheet:
     frame: pd.DataFrame
     separator: str = ","
     row_word: str = "line"
+    unread: tuple[str, ...] = ()
+    """A list's columns that were not asked for, as it heads them. Tell the user of them."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame.columns
@@ -165,24 +173,57 @@ def read_list(
 ) -> Sheet:
     """Read a table with `column`, or bare values set apart by lines, commas or semicolons.
 
-    Bare values that share a line share its number in the index.
+    Bare values that share a line share its number in the index. A heading is never a value.
     """
     known = _known_names([column, *(optional or ())], aliases)
     name, lines = _lines(source, name)
     start, separator, header = _find_header(lines, known)
-    if header:
-        return _sheet(name, lines, start, separator, header, known, [column], optional)
-    found = [
-        (number, value)
-        for number, line in enumerate(lines, 1)
-        for cell in re.split("[,;\t]", line)
-        if (value := cell.strip().strip('"'))
-    ]
-    counts = Counter(number for number, _ in found).values()
-    if len(counts) > 1 and min(counts) == max(counts) > 1:
+    if not header:
+        return _bare_list(name, lines, column)
+    for number, cells in _bare_rows(lines[:start]).items():
+        if all(map(headings.is_id_or_address, filter(None, cells))):
+            raise Refusal(
+                f"{name}, line {number}: {max(cells)[:60]!r} stands above the header on line "
+                f"{start + 1}. Move it below, or remove it."
+            )
+    sheet = _sheet(name, lines, start, separator, header, known, [column], optional)
+    kept = _columns(header, known, [column], optional, name)
+    # R and pandas put row names in a first column without a heading.
+    others = [at for at, field in enumerate(header) if at not in kept and (at or field.strip())]
+    rows = [_fields(row, separator) for _, _, row in _rows(lines, start, separator, name)]
+    unread = (
+        header[at].strip() or f"column {at + 1}"
+        for at in others
+        if header[at].strip() or any("".join(row[at : at + 1]).strip() for row in rows)
+    )
+    return replace(sheet, unread=tuple(unread))
+
+
+def _bare_rows(lines: Sequence[str]) -> dict[int, list[str]]:
+    """The cells of each line that has any, by its number."""
+    rows = ([cell.strip().strip('"') for cell in re.split("[,;\t]", line)] for line in lines)
+    return {number: cells for number, cells in enumerate(rows, 1) if any(cells)}
+
+
+def _bare_list(name: str, lines: Sequence[str], column: str) -> Sheet:
+    rows = _bare_rows(lines)
+    found = [(number, cell) for number, cells in rows.items() for cell in cells if cell]
+    values = [value for _, value in found]
+    titles = [(number, value) for number, value in found if headings.has_heading_words(value)]
+    in_columns = len(set(map(len, rows.values()))) == 1 and len(found) > len(rows)
+    if len(rows) > 1 and (in_columns or all(map(_WORD_AND_MARK.fullmatch, values[1:]))):
         raise Refusal(
             f"{name} looks like a table, but lacks the column {column}. "
-            "Give it that header, or put one value on each line."
+            "Give it that header and commas between columns, or put one value on each line."
+        )
+    alone = len(found) > 1 and found[0][0] != found[1][0]
+    if titles == found[:1] and len(found) == len(rows):
+        found = found[1:]
+    elif titles or (alone and headings.stands_out(values[0], values[1:])):
+        number, value = (titles or found)[0]
+        raise Refusal(
+            f"{name}, line {number}: {value[:60]!r} looks like a heading. Remove it or, if it is "
+            f"a person, put the header {column} on a first line."
         )
     cells = pd.DataFrame([value for _, value in found], [n for n, _ in found], [0], dtype=str)
     return Sheet(name, _tidied(cells, [column]).dropna())
@@ -197,8 +238,10 @@ def _lines(source: Path | str | bytes, name: str | None) -> tuple[str, list[str]
             source = file.read(MAX_BYTES + 1)
     _check_size(len(source), name)
     advice = "Save it as “CSV UTF-8”."
-    if b"\0" in source:
+    if b"\0" in source[:_NO_NUL_WITHIN_BYTES]:
         raise Refusal(f"{name} is not UTF-8 text: it may be a workbook, or UTF-16. {advice}")
+    # A later NUL is in someone's text, where pandas would end the cell.
+    source = source.replace(b"\0", "\ufffd".encode())
     try:
         lines = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").readlines()
     except UnicodeDecodeError as error:
@@ -224,7 +267,7 @@ def _find_header(lines: list[str], known: Mapping[str, str]) -> tuple[int, str, 
     most = 0
     for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for separator in _SEPARATORS:
-            fields = _fields(line[: csv.field_size_limit()], separator)
+            fields = _fields(line[:_LONGEST_HEADER], separator)
             count = len({known[name] for name in map(_letters, fields) if name in known})
             if count > most:
                 best, most = (start, separator, fields), count

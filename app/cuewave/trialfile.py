@@ -15,6 +15,7 @@ import pandas as pd
 
 from cuewave.csvfile import Sheet, Source, read_table
 from cuewave.errors import Refusal
+from cuewave.identifiers import one_spelling
 
 _SHARED = ("subject", "session", "block", "trial", "stimulus", "action", "choice", "outcome")
 _OPTIONAL = (
@@ -32,7 +33,8 @@ _SITTING = ["subject", "session", "sitting"]
 
 class TrialFiles(NamedTuple):
     frame: pd.DataFrame
-    """Sorted by subject, session, sitting and trial. Indexed by sheet number and line."""
+    """Sorted by subject, session, sitting and trial. Indexed by sheet number and line. An ID with
+    several spellings has that of its earliest session throughout."""
     sheets: list[Sheet]
 
 
@@ -58,6 +60,8 @@ def _read(
         if sheet.frame.empty:
             raise Refusal(f"{sheet.name} has no trials.")
     frame = pd.concat(map(to_frame, sheets), keys=range(len(sheets)))
+    spellings = frame.groupby("subject")["session"].min().sort_values(kind="stable").index
+    frame["subject"] = frame["subject"].map(one_spelling(spellings))
     frame = frame.sort_values([*_SITTING, "trial"], kind="stable")
     _check_sessions(frame, sheets)
     return TrialFiles(_with_exposures(frame), sheets)
@@ -100,11 +104,17 @@ def _check_sessions(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
     if len(repeats):
         (first_sheet, first_line), (sheet, line) = frame.index[repeats[0] - 1 : repeats[0] + 1]
         row, other = frame.iloc[repeats[0]], sheets[first_sheet]
+        here, there = sheets[sheet].frame["subject"][line], other.frame["subject"][first_line]
+        advice = (
+            "Each trial appears once, and trial numbers run across blocks"
+            if here == there
+            else f"It is {there!r} there: letter case, spaces and the way an accent is encoded "
+            "don't tell IDs apart"
+        )
         sheets[sheet].refuse(
             line,
-            f"subject {row['subject']!r} already has trial {row['trial']} of session "
-            f"{row['session']}, at {other.row_word} {first_line} of {other.name}. "
-            "Each trial appears once, and trial numbers run across blocks",
+            f"subject {here!r} already has trial {row['trial']} of session "
+            f"{row['session']}, at {other.row_word} {first_line} of {other.name}. {advice}",
         )
     if "robot" in frame:
         _check_one_each(frame, sheets, "stimulus", "robot")

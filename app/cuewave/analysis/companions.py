@@ -25,7 +25,8 @@ def read_companion(
     for source in sources or ():
         name = f"The {table} table" if isinstance(source, pd.DataFrame | bytes) else None
         sheet = read_table(source, SESSION, name=name)
-        who = pd.DataFrame({"subject": sheet.text("subject"), "session": sheet.integers("session")})
+        subjects = trials.spelled_as_here(sheet.text("subject"))
+        who = pd.DataFrame({"subject": subjects, "session": sheet.integers("session")})
         if "sitting" in sheet:
             who["sitting"] = sheet.integers("sitting")
         wanted = pd.MultiIndex.from_frame(who).isin(pd.MultiIndex.from_frame(analysed[who.columns]))

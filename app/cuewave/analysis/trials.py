@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
-from cuewave.csvfile import Source, read_list
+from cuewave.analysis.exclusions import Exclusions
+from cuewave.analysis.exclusions import read_exclusions as read_exclusions
+from cuewave.csvfile import Source
 from cuewave.errors import Refusal
+from cuewave.identifiers import matching_form
 from cuewave.trialfile import TrialFiles, read_gem_files, read_robot_files
 
 SESSION = ["subject", "session"]
@@ -48,6 +50,12 @@ class Trials:
     def account(self) -> list[str]:
         """Sentences on what is analysed and what is not. Every result states them."""
         return [f"Analysed: {_amount(self.scored)}.", *(self.left_out or ["Nothing was left out."])]
+
+    def spelled_as_here(self, subjects: "pd.Series[str]") -> "pd.Series[str]":
+        """IDs from another table, so that they can be compared with these."""
+        ours = {matching_form(subject): subject for subject in self.frame["subject"].unique()}
+        spellings = {each: ours.get(matching_form(each), each) for each in subjects.unique()}
+        return subjects.map(spellings).astype(str)
 
     def titled(self, title: str, session: int) -> str:
         """A title that names the session, if there are several."""
@@ -94,18 +102,6 @@ def gem_trials(
     return _trials(read_gem_files(sources), exclude, include)
 
 
-def read_exclusions(source: Path | str | bytes) -> frozenset[str]:
-    """The subjects in a list or, if it has a `reject` or `excluded` column, those it marks."""
-    sheet = read_list(source, "subject", ["excluded"], aliases={"excluded": ["reject", "exclude"]})
-    subjects = sheet.text("subject")
-    if "excluded" in sheet:
-        counts = sheet.frame["excluded"].str.contains(r"\d", na=True).all()
-        subjects = subjects[
-            (sheet.numbers("excluded", 0) if counts else sheet.flags("excluded")) > 0
-        ]
-    return frozenset(subjects)
-
-
 def in_second_half(robot: pd.DataFrame) -> "pd.Series[bool]":
     """Run sheet b, whenever it came, as in the paper. Without run sheets, the even blocks."""
     if robot["runsheet"].str.endswith(("a", "b")).all():
@@ -139,6 +135,8 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
     if exclude:
         frame.loc[frame["subject"].isin(_present(exclude, frame, warnings)), "excluded"] = 1
     frame, left_out = _select(frame, include)
+    if isinstance(exclude, Exclusions):
+        warnings += exclude.account
     numbers = frame.groupby(SESSION)["trial"]
     lengths = numbers.size()
     if gaps := int((numbers.max() > lengths).sum()):
@@ -156,13 +154,13 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
 
 def _present(exclude: Collection[str], frame: pd.DataFrame, warnings: list[str]) -> list[str]:
     subjects = frame["subject"].unique()
-    listed = {subject.casefold() for subject in exclude}
-    if absent := listed - {subject.casefold() for subject in subjects}:
+    listed = {matching_form(subject): subject for subject in sorted(exclude)}
+    if absent := listed.keys() - set(map(matching_form, subjects)):
         warnings.append(
             f"Of {counted(len(listed), 'subject')} listed for exclusion, the trials lack "
-            f"{len(absent)}, such as {min(absent)!r}."
+            f"{len(absent)}, such as {listed[min(absent)]!r}."
         )
-    return [subject for subject in subjects if subject.casefold() in listed]
+    return [subject for subject in subjects if matching_form(subject) in listed]
 
 
 def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame, list[str]]:

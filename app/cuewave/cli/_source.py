@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,10 +79,11 @@ def load(
     companions: Collection[str] = (),
 ) -> tuple["Trials", dict[str, bytes]]:
     """The trials and, from a study, those of its `companions` tables that have rows."""
-    from cuewave.analysis.trials import REHEARSAL_WARNING, gem_trials, read_exclusions, robot_trials
+    from cuewave.analysis.exclusions import Exclusions, read_exclusions
+    from cuewave.analysis.trials import REHEARSAL_WARNING, gem_trials, robot_trials
 
     read = robot_trials if task == "robot" else gem_trials
-    listed = {subject for path in exclude for subject in read_exclusions(path)} if exclude else None
+    listed = reduce(Exclusions.joined, map(read_exclusions, exclude)) if exclude else None
     name = study_named(sources)
     if name is None:
         return read(*sources, exclude=listed, include=include), {}

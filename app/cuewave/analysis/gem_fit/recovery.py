@@ -49,6 +49,8 @@ def recover_gem(
     if not 1 <= people * repeats <= MAX_SIMULATED:
         raise Refusal(f"People times repeats must be from 1 to {MAX_SIMULATED:,}.")
     fitted = None if truth is None else _read_fit(truth, session)
+    if fitted is not None:
+        fitted = fitted.assign(subject=design.spelled_as_here(fitted["subject"]))
     chosen = models_named(models or (MODELS if fitted is None else set(fitted["model"])))
     slots = np.tile(np.arange(people) % len(schedules), repeats)
     runs = _copies(schedules, slots)

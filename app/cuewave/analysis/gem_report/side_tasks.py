@@ -10,6 +10,7 @@ from cuewave.analysis.page import Page, listed, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.csvfile import Sheet
+from cuewave.identifiers import matching_form
 from cuewave.trialfile import GEM_CONDITIONS
 
 _REWARDS = {"immediate": VERMILION, "delayed": BLUE}
@@ -141,7 +142,8 @@ def _check_scores(sheet: Sheet) -> pd.DataFrame:
     """One row for each person's share right, or count of loops, at the first line of it."""
     sheet.require("instrument", "check", "attempt", "accuracy")
     rows = pd.DataFrame({name: sheet.text(name).str.lower() for name in ("instrument", "check")})
-    keys = [sheet.text("subject"), sheet.integers("session"), rows["instrument"], rows["check"]]
+    subjects = sheet.text("subject").map(matching_form)
+    keys = [subjects, sheet.integers("session"), rows["instrument"], rows["check"]]
     share = sheet.flags("accuracy").groupby(keys).transform("mean")
     loops = sheet.integers("attempt", 1).groupby(keys).transform("max")
     rows["value"] = share.where(rows["check"] != "practice", loops)
