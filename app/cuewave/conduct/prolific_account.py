@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import delete, select
 
-from cuewave.conduct import audit
+from cuewave.conduct import audit, free_text
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
@@ -29,7 +29,7 @@ def connect(lab: Lab, name: str, token: str, workspace_id: str, project_id: str 
     if not all(_PLAIN.fullmatch(each) for each in (workspace_id, project_id or "none")):
         raise Refusal("A workspace or project ID is the letters and digits in its web address.")
     with ProlificApi(lab.settings.prolific_url, token) as api:
-        currency = api.currency(workspace_id)
+        currency = api.balance(workspace_id).currency_code
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         check_currency(currency, lab.file(tx, study).pay.currency)
@@ -64,7 +64,15 @@ def client(lab: Lab, study_id: int) -> ProlificApi:
         token = _cipher(lab).decrypt(account.sealed_token).decode()
     except InvalidToken:
         raise Refusal("The server's secret has changed. Give the Prolific token again.") from None
-    return ProlificApi(lab.settings.prolific_url, token)
+    return _client(lab, study_id, token)
+
+
+def _client(lab: Lab, study_id: int, token: str) -> ProlificApi:
+    def clean(text: str) -> str:
+        with lab.db.read() as tx:
+            return free_text.clean(tx, study_id, text)
+
+    return ProlificApi(lab.settings.prolific_url, token, clean=clean)
 
 
 @dataclass(frozen=True)
@@ -84,3 +92,15 @@ def published_waves(tx: Transaction, study_id: int) -> dict[int, Published]:
         .where(ProlificWave.study_id == study_id, ProlificWave.published_at.is_not(None))
     )
     return {wave: Published(theirs, group) for wave, theirs, group in tx.execute(query) if theirs}
+
+
+def screen_out_reward(tx: Transaction, study_id: int, wave: int) -> int | None:
+    """In minor units, where the published study has our paid screen-out code."""
+    remote = tx.get(ProlificWave, (study_id, wave))
+    return remote.screen_out_reward if remote and remote.published_at else None
+
+
+def published_reward(tx: Transaction, study_id: int, wave: int) -> int | None:
+    """What an approval pays, in minor units. It stays as it was when `base_pay` is raised."""
+    remote = tx.get(ProlificWave, (study_id, wave))
+    return remote.reward if remote and remote.published_at else None

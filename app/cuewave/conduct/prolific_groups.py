@@ -67,7 +67,7 @@ def _sync(lab: Lab, api: ProlificApi, name: str, remote: ProlificWave, group_id:
         _add(api, group_id, sorted(wanted - members))
     if remote.remote_id and remote.published_at and places > remote.places:
         # The researcher may have raised them there, and Prolific refuses to lower them.
-        theirs = api.study(remote.remote_id)["total_available_places"]
+        theirs = api.study(remote.remote_id).total_available_places
         if places > theirs:
             api.change_study(remote.remote_id, {"total_available_places": places})
         _store(lab, remote, places=max(places, theirs))

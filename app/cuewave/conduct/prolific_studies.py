@@ -46,7 +46,9 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
         ).all()
         audit.record(lab, tx, "made drafts on Prolific", study, f"{places} places")
     with prolific_account.client(lab, study.id) as api:
-        prolific_account.check_currency(api.currency(account.workspace_id), file.pay.currency)
+        prolific_account.check_currency(
+            api.balance(account.workspace_id).currency_code, file.pay.currency
+        )
         project = {"project": account.project_id} if account.project_id else {}
         for remote in sorted(missing, key=lambda remote: remote.wave):
             if remote.wave > 1 and not remote.group_id:
@@ -57,7 +59,7 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
             if not remote.remote_id:
                 remote.places = places
                 draft = {**_draft(lab, study, file, remote), **project}
-                _fill(lab, remote, "remote_id", api.create_study(draft))
+                _fill(lab, remote, "remote_id", api.create_study(draft).id)
 
 
 def _check_ready(lab: Lab, study: Study, file: StudyFile) -> None:
@@ -128,7 +130,7 @@ def publish(lab: Lab, name: str, wave: int) -> None:
     if remote is None or remote.remote_id is None:
         raise Refusal("Make the drafts on Prolific first.")
     with prolific_account.client(lab, study.id) as api:
-        theirs, ours = api.study(remote.remote_id), _draft(lab, study, file, remote)
+        theirs, ours = api.study(remote.remote_id).model_dump(), _draft(lab, study, file, remote)
         # One that was published on Prolific's own site is only taken note of.
         is_draft = theirs["status"] == "UNPUBLISHED"
         _check_same(theirs, ours, "reward", *["total_available_places"] * is_draft)
@@ -137,7 +139,7 @@ def publish(lab: Lab, name: str, wave: int) -> None:
         if is_draft:
             if stale := _stale_settings(theirs, ours):
                 api.change_study(remote.remote_id, stale)
-            api.publish(remote.remote_id)
+            api.transition(remote.remote_id, "PUBLISH")
     with lab.db.write() as tx:
         stored = tx.get_one(ProlificWave, (study.id, wave))
         stored.published_at, stored.places = lab.clock(), theirs["total_available_places"]

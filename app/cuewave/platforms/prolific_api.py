@@ -1,21 +1,33 @@
 """A client for the few calls of Prolific's API that a study needs."""
 
+import logging
+import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeVar
 
 import httpx
+from pydantic import BaseModel, ValidationError
 
 from cuewave.identifiers import matching_form
+from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import Fate, ServiceFailure
+from cuewave.platforms.prolific_replies import plain_status as plain_status
 
 _PAUSES_AFTER_429_S = (0.2, 1, 4)
 _MOST_PAGES = 2000
-_TIMEOUT_S = 30
+_LONGEST_ERROR = 2000
+_ID_OR_ADDRESS = re.compile(r"[0-9a-fA-F]{24,}|[\w.+-]+@[\w-]+\.[\w.-]+")
 # Loading the certificates takes longer than most calls.
 _tls_context = cache(httpx.create_ssl_context)
+# It would log each address that it asks for, and some hold a participant's ID.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Transition = Literal["PUBLISH", "PAUSE", "START", "STOP"]
 
 
 @dataclass(frozen=True)
@@ -42,17 +54,16 @@ def by_person(submissions: Iterable[Submission]) -> dict[str, Submission]:
     return {matching_form(each.participant_id): each for each in ranked}
 
 
-def plain_status(status: str) -> str:
-    """Replies, filters and exported files each spell statuses their own way."""
-    return status.strip().upper().replace("_", " ").replace("-", " ")
-
-
 class ProlificApi:
-    def __init__(self, address: str, token: str) -> None:
+    def __init__(
+        self, address: str, token: str, *, timeout_s: float = 30, clean: Callable[[str], str] = str
+    ) -> None:
+        """Prolific's own words pass through `clean` before they go into an error."""
+        self._clean = clean
         self._http = httpx.Client(
             base_url=f"{address.rstrip('/')}/api/v1/",
             headers={"Authorization": f"Token {token}"},
-            timeout=_TIMEOUT_S,
+            timeout=timeout_s,
             verify=_tls_context(),
         )
 
@@ -62,95 +73,120 @@ class ProlificApi:
     def __exit__(self, *error: object) -> None:
         self._http.close()
 
-    def currency(self, workspace_id: str) -> str:
-        return str(self._json("GET", f"workspaces/{workspace_id}/balance/")["currency_code"])
+    def own_id(self) -> str:
+        return self._read(replies.Created, "GET", "users/me/").id
+
+    def balance(self, workspace_id: str) -> replies.Balance:
+        return self._read(replies.Balance, "GET", f"workspaces/{workspace_id}/balance/")
+
+    def cost(self, reward: int, places: int) -> int:
+        """With fees and VAT, in minor units."""
+        body = {"reward": reward, "total_available_places": places}
+        return round(
+            self._read(replies.Cost, "POST", "study-cost-calculator/", json=body).total_cost
+        )
+
+    def projects(self, workspace_id: str) -> list[replies.Project]:
+        return list(self._pages(replies.Project, f"workspaces/{workspace_id}/projects/"))
+
+    def create_project(self, title: str, workspace_id: str) -> str:
+        path = f"workspaces/{workspace_id}/projects/"
+        return self._read(replies.Created, "POST", path, json={"title": title}).id
+
+    def groups(self, workspace_id: str) -> list[replies.Group]:
+        query = {"workspace_id": workspace_id, "active": "true"}
+        return list(self._pages(replies.Group, "participant-groups/", **query))
+
+    def group(self, group_id: str) -> replies.Group:
+        return self._read(replies.Group, "GET", f"participant-groups/{group_id}/")
 
     def create_group(self, name: str, workspace_id: str) -> str:
         body = {"name": name, "workspace_id": workspace_id}
-        return str(self._json("POST", "participant-groups/", json=body)["id"])
+        return self._read(replies.Created, "POST", "participant-groups/", json=body).id
 
     def members(self, group_id: str) -> set[str]:
-        found = self._pages(f"participant-groups/{group_id}/participants/", {})
-        return {member["participant_id"] for member in found}
+        found = self._pages(replies.Member, f"participant-groups/{group_id}/participants/")
+        return {member.participant_id for member in found}
 
     def add_members(self, group_id: str, ids: Sequence[str]) -> None:
         path = f"participant-groups/{group_id}/participants/"
-        self._call("POST", path, json={"participant_ids": list(ids)})
+        self._read(replies.Page[Any], "POST", path, json={"participant_ids": list(ids)})
 
     def remove_members(self, group_id: str, ids: Sequence[str]) -> None:
         path = f"participant-groups/{group_id}/participants/"
-        self._call("DELETE", path, json={"participant_ids": list(ids)})
+        self._read(replies.Page[Any], "DELETE", path, json={"participant_ids": list(ids)})
 
-    def create_study(self, draft: Mapping[str, Any]) -> str:
-        return str(self._json("POST", "studies/", json=draft)["id"])
+    def studies(self, project_id: str) -> list[replies.ListedStudy]:
+        return list(self._pages(replies.ListedStudy, f"projects/{project_id}/studies/"))
 
-    def study(self, study_id: str) -> Mapping[str, Any]:
-        return self._json("GET", f"studies/{study_id}/")
+    def create_study(self, draft: Mapping[str, Any]) -> replies.Study:
+        return self._read(replies.Study, "POST", "studies/", json=draft)
 
-    def change_study(self, study_id: str, changes: Mapping[str, Any]) -> None:
-        self._call("PATCH", f"studies/{study_id}/", json=changes)
+    def study(self, study_id: str) -> replies.Study:
+        return self._read(replies.Study, "GET", f"studies/{study_id}/")
 
-    def publish(self, study_id: str) -> None:
-        self._call("POST", f"studies/{study_id}/transition/", json={"action": "PUBLISH"})
+    def change_study(self, study_id: str, changes: Mapping[str, Any]) -> replies.Study:
+        return self._read(replies.Study, "PATCH", f"studies/{study_id}/", json=changes)
+
+    def transition(self, study_id: str, action: Transition) -> replies.Study:
+        path = f"studies/{study_id}/transition/"
+        return self._read(replies.Study, "POST", path, json={"action": action})
 
     def message(self, study_id: str, recipient_id: str, body: str) -> None:
         message = {"recipient_id": recipient_id, "body": body, "study_id": study_id}
-        self._call("POST", "messages/", json=message)
+        if self._call("POST", "messages/", json=message).status_code != 204:
+            raise _unreadable()
+
+    def thread(self, participant_id: str) -> list[replies.Message]:
+        """What they and we wrote to each other, in any study. Prolific sanitises the text."""
+        return list(self._pages(replies.Message, "messages/", user_id=participant_id))
 
     def submissions(self, study_id: str) -> list[Submission]:
         query = {"study": study_id, "ordering": "started_at", "page_size": "200"}
         return [
-            Submission(
-                each["id"],
-                each["participant_id"],
-                plain_status(each["status"]),
-                each.get("study_code") or "",
-            )
-            for each in self._pages("submissions/", query)
+            Submission(each.id, each.participant_id, each.status, each.study_code or "")
+            for each in self._pages(replies.ListedSubmission, "submissions/", **query)
         ]
 
     def bonuses_paid(self, submission_id: str) -> list[int]:
         """In minor units."""
-        found = self._json("GET", f"submissions/{submission_id}/")
-        if "bonus_payments" not in found:
-            # Taking this for "none" could have the batch paid again.
-            raise ServiceFailure("unknown", "Prolific's record does not list bonuses")
-        return [round(amount) for amount in found["bonus_payments"] or ()]
+        found = self._read(replies.Bonuses, "GET", f"submissions/{submission_id}/")
+        return [round(amount) for amount in found.bonus_payments or ()]
 
     def approve(self, submission_ids: Sequence[str]) -> None:
         body = {"submission_ids": list(submission_ids)}
-        self._call("POST", "submissions/bulk-approve/", json=body)
+        self._read(replies.Accepted, "POST", "submissions/bulk-approve/", json=body)
 
     def prepare_bonuses(self, study_id: str, lines: str) -> tuple[str, int]:
         """Pays nothing. Gives an id, and the sum that Prolific understood, in minor units."""
         body = {"study_id": study_id, "csv_bonuses": lines}
-        prepared = self._json("POST", "submissions/bonus-payments/", json=body)
-        return str(prepared["id"]), round(prepared["amount"])
+        prepared = self._read(replies.Prepared, "POST", "submissions/bonus-payments/", json=body)
+        return prepared.id, round(prepared.amount)
 
     def pay_bonuses(self, prepared_id: str) -> None:
         """Prolific pays again each time that it gets this, so it is sent once, come what may."""
-        self._call("POST", f"bulk-bonus-payments/{prepared_id}/pay/", pauses_s=())
+        path = f"bulk-bonus-payments/{prepared_id}/pay/"
+        if self._call("POST", path, pauses_s=()).status_code != 202:
+            raise _unreadable()
 
-    def _pages(self, path: str, query: Mapping[str, str]) -> Iterator[Mapping[str, Any]]:
+    def _pages(self, shape: type[Reply], path: str, **query: str) -> Iterator[Reply]:
         parameters = httpx.QueryParams(query)
+        page_of: Any = replies.Page
         for _ in range(_MOST_PAGES):
-            page = self._json("GET", path, params=parameters)
-            yield from page["results"]
-            following = ((page.get("_links") or {}).get("next") or {}).get("href")
-            if not following:
+            page = self._read(page_of[shape], "GET", path, params=parameters)
+            yield from page.results
+            if not page.following:
                 return
             # Only its query is taken, so that the token never goes to an address from a reply.
-            parameters = parameters.merge(httpx.URL(following).params)
+            parameters = parameters.merge(page.following.partition("?")[2])
         raise ServiceFailure("refused", "Prolific's list does not end")
 
-    def _json(self, method: str, path: str, **request: Any) -> Mapping[str, Any]:
-        try:
-            body = self._call(method, path, **request).json()
-        except ValueError:
-            body = None
-        if not isinstance(body, dict):
-            raise ServiceFailure("unknown", "Prolific's reply could not be read")
-        return body
+    def _read(self, shape: type[Reply], method: str, path: str, **request: Any) -> Reply:
+        response = self._call(method, path, **request)
+        # pydantic's error quotes the reply, so it stays out of the traceback.
+        with suppress(ValidationError):
+            return shape.model_validate_json(response.content)
+        raise _unreadable()
 
     def _call(
         self,
@@ -173,9 +209,15 @@ class ProlificApi:
             return response
         status = response.status_code
         fate: Fate = "refused" if 400 <= status < 500 and status != 408 else "unknown"
-        summary = f"Prolific answered {status} {response.reason_phrase}"
+        summary = f"Prolific answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
         fate = "try-later" if status == 429 else fate
-        raise ServiceFailure(fate, summary, _detail(response), status)
+        # The pattern catches people whom we have erased, or never knew.
+        detail = _ID_OR_ADDRESS.sub("[ID]", self._clean(_detail(response)[:_LONGEST_ERROR]))
+        raise ServiceFailure(fate, summary, detail, status)
+
+
+def _unreadable() -> ServiceFailure:
+    return ServiceFailure("unknown", "Prolific's reply could not be read")
 
 
 def _detail(response: httpx.Response) -> str:

@@ -16,6 +16,14 @@ class ProlificAccount(Base):
     """Encrypted with the server's secret, as the token can spend money."""
     workspace_id: Mapped[str]
     project_id: Mapped[str | None]
+    """Empty until the first draft, unless the researcher named one."""
+    balance: Mapped[int | None]
+    """What the workspace had available at `checked_at`, in minor units."""
+    fee_rate: Mapped[float | None]
+    """Fees and VAT, as a share of the rewards."""
+    checked_at: Mapped[datetime | None]
+    busy_until: Mapped[datetime | None]
+    """A lease, so that one request or replica at a time changes the studies there."""
 
 
 class ProlificWave(Base):
@@ -28,6 +36,13 @@ class ProlificWave(Base):
     places: Mapped[int]
     published_at: Mapped[datetime | None]
     next_sync_at: Mapped[datetime]
-    """A lease, so that one replica at a time updates its group."""
+    status: Mapped[str | None]
+    """Prolific's word for it when we last looked, or DELETED."""
+    halted_by: Mapped[str | None]
+    """Why it is not recruiting: cuewave, researcher, slots or places."""
+    reward: Mapped[int | None]
+    """What Prolific pays on approval, in minor units."""
+    screen_out_reward: Mapped[int | None]
+    """What Prolific pays for the screen-out code, if the study there has it."""
     error: Mapped[FreeText] = mapped_column(default="")
-    """Why its group could not be kept up to date."""
+    """Why it could not be kept in step."""

@@ -1,0 +1,127 @@
+"""What we read from Prolific's replies. One that lacks any of it is not believed."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    RootModel,
+)
+
+SCREEN_OUT_ACTION = "FIXED_SCREEN_OUT_PAYMENT"
+
+
+def plain_status(status: str) -> str:
+    """Replies, filters and exported files each spell statuses their own way."""
+    return status.strip().upper().replace("_", " ").replace("-", " ")
+
+
+T = TypeVar("T")
+# An ID goes into the paths of later calls.
+_Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,500}$")]
+_Status = Annotated[str, AfterValidator(plain_status)]
+_Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+_NullIsEmpty = BeforeValidator(lambda items: items or [])
+
+
+class Page(BaseModel, Generic[T]):
+    results: list[T]
+    following: str | None = Field(None, validation_alias=AliasPath("_links", "next", "href"))
+
+
+class Accepted(RootModel[str]):
+    pass
+
+
+class Created(BaseModel):
+    id: _Id
+
+
+class Balance(BaseModel):
+    currency_code: str
+    available_balance: FiniteFloat | None = None
+
+
+class Cost(BaseModel):
+    total_cost: FiniteFloat
+
+
+class Project(Created):
+    title: str
+
+
+class Group(Created):
+    name: str
+    workspace_id: str | None = None
+    is_deleted: bool = False
+
+
+class Member(BaseModel):
+    participant_id: str
+
+
+class ListedStudy(Created):
+    internal_name: str | None = None
+
+
+class Action(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    action: str
+    fixed_screen_out_reward: int | None = None
+    slots: int | None = None
+
+
+class Code(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    code: str | None
+    actions: list[Action] = []
+
+
+class Study(Created):
+    status: _Status
+    reward: int
+    total_available_places: int
+    external_study_url: str
+    is_external_study_url_secure: bool | None = None
+    project: str | None = None
+    completion_codes: Annotated[list[Code], _NullIsEmpty] = []
+    filters: Annotated[list[dict[str, Any]], _NullIsEmpty] = []
+    content_warnings: Annotated[list[str], _NullIsEmpty] = []
+    content_warning_details: str | None = None
+
+    def screen_out(self, code: str | None) -> Action | None:
+        actions = (a for each in self.completion_codes if each.code == code for a in each.actions)
+        return next((each for each in actions if each.action == SCREEN_OUT_ACTION), None)
+
+
+class Message(BaseModel):
+    sender_id: str
+    body: str
+    # The description has the first name, and Prolific's own client reads the second.
+    sent_at: _Time = Field(validation_alias=AliasChoices("sent_at", "datetime_created"))
+    study_id: str | None = Field(None, validation_alias=AliasPath("data", "study_id"))
+
+
+class ListedSubmission(BaseModel):
+    id: str
+    participant_id: str
+    status: _Status
+    study_code: str | None = None
+
+
+class Bonuses(BaseModel):
+    bonus_payments: list[FiniteFloat] | None
+    """Required, as taking its absence for "none" could have a batch paid again."""
+
+
+class Prepared(Created):
+    amount: FiniteFloat
