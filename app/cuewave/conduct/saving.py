@@ -4,21 +4,21 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from hashlib import sha256
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import orjson
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
-from cuewave.conduct.identities import without_identity
+from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import NO_SUCH_SESSION
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.base import Json, Part, Trial
 from cuewave.store.base import Base
-from cuewave.store.database import Database, Transaction
-from cuewave.store.people import Identity, Participant
+from cuewave.store.database import Database
+from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, StoredResponse
 
 MAX_ITEMS = 250
@@ -27,7 +27,6 @@ MAX_ENTRIES_A_LOAD = 50_000
 MAX_ENTRY_BYTES_A_SESSION = 50 * 2**20
 _SEEN_EVERY = timedelta(seconds=60)
 
-T = TypeVar("T")
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 SessionToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 # PostgreSQL can't store a NUL in text.
@@ -87,7 +86,7 @@ def save(lab: Lab, sent: Save) -> bool:
     store = partial(_store, lab, sent, lab.clock())
     try:
         return lab.db.write_together(store)
-    except IntegrityError:
+    except (IntegrityError, _DeletedMeanwhile):
         # The person's data were deleted between our read and our write. Now the read will show it.
         return lab.db.write_together(store)
 
@@ -121,10 +120,8 @@ def _data_were_deleted(connection: Connection, participant_id: int) -> bool:
     return bool(connection.scalar(select(Participant.data_deleted).filter_by(id=participant_id)))
 
 
-def _holds_text(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and bool(value)
+class _DeletedMeanwhile(Exception):
+    pass
 
 
 @cache
@@ -143,20 +140,14 @@ class _Writes:
     events: list[Json] = field(default_factory=list)
 
     @cached_property
-    def _identity(self) -> Identity | None:
-        query = select(Identity).filter_by(participant_id=self.session.participant_id)
-        with Transaction(self.connection) as tx:
-            return tx.scalar(query)
-
-    def _anonymous(self, value: T) -> T:
-        """Timed trials hold no text, and so are spared the look-up."""
-        return without_identity(value, self._identity) if _holds_text(value) else value
+    def _gate(self) -> AnswerGate:
+        return AnswerGate(self.connection, self.session.participant_id)
 
     def add_response(self, sent: QueuedResponse, issued: Row[*tuple[Any, ...]], part: Part) -> None:
         self._check_tab(sent.tab)
         row = {"session_id": self.session.id, "seq": sent.seq, "tab": sent.tab}
         row["received_at"] = self.now
-        given = self._anonymous(sent.data)
+        given = self._gate.clean(sent.data, part)
         if sent.entry is not None:
             if issued.kind not in part.open_ended_kinds:
                 raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
@@ -179,7 +170,7 @@ class _Writes:
     def add_event(self, sent: QueuedEvent) -> None:
         self._check_tab(sent.tab)
         at = self._dated(sent.age_ms, self.session.started_at)
-        detail = self._anonymous(sent.detail)
+        detail = self._gate.clean(sent.detail)
         self._log(f"{sent.tab}/{sent.number}", sent.kind, at, sent.seq, sent.tab, detail)
 
     def _check_tab(self, tab: int) -> None:
@@ -215,6 +206,9 @@ class _Writes:
             count = select(func.count()).where(Event.session_id == self.session.id)
             if connection.execute(count).scalar_one() < MAX_EVENTS_A_SESSION:
                 connection.execute(_insert_new(db, Event), self.events)
+                # The insert waited for any deletion under way, and a later one waits for us.
+                if _data_were_deleted(connection, self.session.participant_id):
+                    raise _DeletedMeanwhile
         if self.active and self.now - self.session.last_seen_at >= _SEEN_EVERY:
             seen = update(Session).filter_by(id=self.session.id).values(last_seen_at=self.now)
             connection.execute(seen)

@@ -21,7 +21,9 @@ let starts = 0;
 function* pieces(text: string): Generator<string> {
   for (let from = 0; from < text.length; ) {
     const splitsAPair = (text.codePointAt(from + PIECE_CHARACTERS - 1) ?? 0) > 0xffff;
-    const to = from + PIECE_CHARACTERS + Number(splitsAPair);
+    let to = from + PIECE_CHARACTERS + Number(splitsAPair);
+    // The server would not know an ID or address that was cut in two.
+    to += /^[\w.@+-]{0,300}/.exec(text.slice(to, to + 300))?.[0].length ?? 0;
     yield text.slice(from, to);
     from = to;
   }
