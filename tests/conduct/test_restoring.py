@@ -97,7 +97,7 @@ def test_a_backup_is_private_and_never_replaces_another(lab, backup):
         back_up(lab.db, backup)
 
 
-def test_a_session_finished_again_after_a_restore_is_held_and_a_newcomers_is_not(
+def test_a_session_finished_again_after_a_restore_is_held_and_so_is_a_newcomers(
     lab, client, clock, backup
 ):
     Visitor(client, prolific_link("P2")).finish()
@@ -106,4 +106,4 @@ def test_a_session_finished_again_after_a_restore_is_held_and_a_newcomers_is_not
     for pid in ("P2", "P3"):
         Visitor(client, prolific_link(pid)).finish()
     states = exported(lab, "payments").groupby("platform_id")["state"].agg(set)
-    assert states.to_dict() == {"P1": {"held"}, "P2": {"held"}, "P3": {"owed"}}
+    assert states.to_dict() == {"P1": {"held"}, "P2": {"held"}, "P3": {"held"}}

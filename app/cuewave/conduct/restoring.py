@@ -9,7 +9,7 @@ from sqlalchemy import case, delete, literal, update
 from cuewave.conduct import audit
 from cuewave.conduct.batches import OPEN_STATES
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.ledger import MAY_BE_PAID
+from cuewave.conduct.payable import MAY_BE_PAID
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.store.access import SecretCheck

@@ -1,11 +1,13 @@
-"""What is owed, and the batches that pay it."""
+"""What is owed, the batches that pay it, and what the platforms last said."""
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, FreeText, Id, StudyId
+from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
+
+APPROVAL, BONUS, SCREEN_OUT = "approval", "bonus", "screen-out"
 
 
 class Batch(Base):
@@ -23,7 +25,10 @@ class Batch(Base):
     currency: Mapped[str]
     total: Mapped[int]
     state: Mapped[str]
-    """confirmed, listed (its list was downloaded), sending, unknown, paid or cancelled."""
+    """confirmed, listed (its list was downloaded), sending, accepted (by Prolific, whose records
+    don't show it yet), unknown, paid or cancelled."""
+    marked_from: Mapped[str | None]
+    """Its state before the researcher marked it as paid."""
     note: Mapped[FreeText] = mapped_column(default="")
     created_at: Mapped[datetime]
     attempted_at: Mapped[datetime | None]
@@ -49,16 +54,54 @@ class LedgerRow(Base):
     """What in the session earned it. The key makes a second credit impossible."""
     wave: Mapped[int]
     kind: Mapped[str]
-    """base, repeat, partial, bonus, retention, lottery or adjustment."""
+    """base, repeat, partial, screen-out, bonus, retention, lottery or adjustment."""
     route: Mapped[str]
+    """approval, bonus or screen-out."""
     amount: Mapped[int]
     """In minor units."""
+    deducted: Mapped[int] = mapped_column(default=0, server_default="0")
+    """What was taken off base pay, as an earlier session's share had paid it."""
     currency: Mapped[str]
     created_at: Mapped[datetime]
     due_at: Mapped[datetime]
     state: Mapped[str]
     """owed, held, batched, paid or written-off."""
     held_by_platform: Mapped[bool] = mapped_column(default=False)
-    """Such a hold lifts by itself once the platform's records agree with ours."""
+    """Such a hold lifts by itself once its cause is gone. Any other waits for the researcher."""
+    unverified: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """For an unfinished session, begun by a link that anyone could have typed."""
+    may_be_paid: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It could have been paid between a backup and its restore."""
+    released: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """The researcher's word stands in for the platform's, until the next comparison."""
+    shown: Mapped[bool | None]
+    """Whether the platform's records show its batch's payment. None until they are read."""
     note: Mapped[FreeText] = mapped_column(default="")
     batch_id: Mapped[int | None] = mapped_column(ForeignKey("batches.id"), index=True)
+
+
+class PlatformRecord(Base):
+    """What the platform last said about one person in one wave. Without a row, it is unknown."""
+
+    __tablename__ = "platform_records"
+
+    participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
+    wave: Mapped[int] = mapped_column(primary_key=True)
+    study_id: Mapped[StudyId] = mapped_column(index=True)
+    status: Mapped[str]
+    """One of those in `conduct.payable`, and never the platform's own text."""
+    seen_at: Mapped[datetime]
+    outdated: Mapped[bool] = mapped_column(default=False)
+    """It came from a backup."""
+    bonuses_agree: Mapped[bool | None]
+    """Whether, since the last restore, it listed just the bonuses that the ledger has as paid."""
+
+
+class DismissedDoubt(Base):
+    """The researcher has looked into it, so it is no longer listed."""
+
+    __tablename__ = "dismissed_doubts"
+
+    participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
+    wave: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)

@@ -5,7 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from cuewave.conduct import batches, prolific_account, prolific_payments, reconciliation
-from cuewave.conduct.ledger import APPROVAL, BONUS, KINDS, MAY_BE_PAID
+from cuewave.conduct.ledger import APPROVAL, BONUS, KINDS
+from cuewave.conduct.payable import MAY_BE_PAID
 from cuewave.conduct.restoring import release_restored
 from cuewave.errors import Refusal
 from cuewave.overview.bill import bill

@@ -1,0 +1,241 @@
+"""Whether an amount may be paid. Every hold, proposal, list, payment and release asks here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, Select, select, tuple_
+
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.database import Transaction
+from cuewave.store.payments import APPROVAL, BONUS, SCREEN_OUT, LedgerRow, PlatformRecord
+from cuewave.store.people import REAL, Identity, Participant
+from cuewave.store.studies import Study
+
+APPROVED, SCREENED_OUT, RETURNED = "APPROVED", "SCREENED OUT", "RETURNED"
+SUBMITTED = ("AWAITING REVIEW", APPROVED)
+"""Prolific pays the reward, on approval or by itself after 21 days."""
+UNDER_WAY = ("RESERVED", "ACTIVE")
+ENDED_UNPAID = (RETURNED, "TIMED OUT", "REJECTED")
+_NOT_SUBMITTED = (*UNDER_WAY, *ENDED_UNPAID, SCREENED_OUT)
+PROLIFIC_STATUSES = (*SUBMITTED, *_NOT_SUBMITTED)
+ABSENT, TOO_NEW, UNCLEAR, LISTED = "absent", "too new", "unclear", "listed"
+"""Ours: not in the records; not in a file that may be older than the session; there with some
+other status; named in a list from a platform that gives no statuses."""
+
+SHARES = ("partial", "screen-out")
+"""The kinds that are a part of base pay."""
+
+MAY_BE_PAID = "Restored from a backup: check that it was not paid since"
+_UNVERIFIED = "Nothing has verified this ID yet"
+_DOUBTFUL_STATUSES = {
+    ABSENT: "Prolific does not know this ID in this wave",
+    TOO_NEW: "Not in the file from Prolific, which may be older than this session",
+    UNCLEAR: "Prolific gives the submission a status that cuewave does not know",
+}
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    why: str
+    firm: bool = False
+    """Paying would pay base pay twice, so the researcher's release does not lift it."""
+
+
+@dataclass
+class Account:
+    """One person's amounts for one wave, and what is known about them."""
+
+    subject: str
+    platform: str
+    record: PlatformRecord | None
+    rows: list[LedgerRow] = field(default_factory=list)
+    id_is_known: bool = False
+
+    @property
+    def status(self) -> str | None:
+        return self.record.status if self.record else None
+
+    @property
+    def whole(self) -> LedgerRow | None:
+        """The base pay of their first finish. A repeat is one only if another came before it."""
+        kind = "base" if any(row.kind == "base" for row in self.rows) else "repeat"
+        return next((row for row in self._live if row.kind == kind), None)
+
+    @property
+    def shares(self) -> list[LedgerRow]:
+        """Parts of that same base pay. One that was earned after finishing is for a repeat."""
+        whole = self.whole
+        shares = (row for row in self._live if row.kind in SHARES)
+        return [row for row in shares if whole is None or row.id < whole.id]
+
+    @property
+    def base_pay_as_bonus(self) -> list[LedgerRow]:
+        return [row for row in (*self.shares, self.whole) if row and row.route == BONUS]
+
+    @property
+    def exceeds_base_pay(self) -> bool:
+        """Whether the whole, on top of the shares that have gone, would be too much."""
+        return self.whole is not None and self._shares_gone > self.whole.deducted
+
+    @property
+    def _live(self) -> list[LedgerRow]:
+        return [row for row in self.rows if row.state != "written-off"]
+
+    @property
+    def _open(self) -> list[LedgerRow]:
+        return [row for row in self.rows if row.state in ("owed", "held")]
+
+    @property
+    def _shares_gone(self) -> int:
+        return sum(row.amount for row in self.shares if row.state in ("batched", "paid"))
+
+    def obstacles(self, row: LedgerRow) -> list[Obstacle]:
+        """Why the amount can't be paid by its route. With none, it can."""
+        return [*self._would_pay_twice(row), *self._doubts(row)]
+
+    def why_not(self, row: LedgerRow) -> str:
+        return ". ".join(obstacle.why for obstacle in self.obstacles(row))
+
+    def _would_pay_twice(self, row: LedgerRow) -> Iterator[Obstacle]:
+        if row.route == SCREEN_OUT:
+            yield Obstacle("Prolific pays this when they enter the screen-out code", firm=True)
+        elif self.exceeds_base_pay and row is self.whole:
+            yield Obstacle("A share of this is paid or in a batch, so only the rest is due", True)
+        elif self.exceeds_base_pay and row in self.shares:
+            yield Obstacle("They have since finished, and their base pay includes this", firm=True)
+        elif self.platform == Prolific.name and row in self.base_pay_as_bonus:
+            yield from self._prolific_may_pay(row)
+
+    def _prolific_may_pay(self, row: LedgerRow) -> Iterator[Obstacle]:
+        """Base pay goes as a bonus only once the submission is known to have ended unpaid."""
+        status = self.status
+        if status in SUBMITTED:
+            yield Obstacle(
+                "Their submission pays the base pay, so a bonus would pay it twice", True
+            )
+        elif status in UNDER_WAY:
+            yield Obstacle("They can still submit, which would pay the base pay twice", firm=True)
+        elif status == SCREENED_OUT:
+            if not (row.deducted and any(share.route == SCREEN_OUT for share in self.shares)):
+                yield Obstacle("Prolific has paid them for a screen-out instead", firm=True)
+        elif not (self.record and status in ENDED_UNPAID and not self.record.outdated):
+            firm = row is self.whole or status == UNCLEAR
+            if firm or not (row.released or status in _DOUBTFUL_STATUSES):
+                yield Obstacle(
+                    "Compare with Prolific, which pays the base pay itself unless the submission "
+                    "was returned or timed out",
+                    firm,
+                )
+
+    def _doubts(self, row: LedgerRow) -> Iterator[Obstacle]:
+        status = self.status
+        if status in _DOUBTFUL_STATUSES and not row.released:
+            yield Obstacle(_DOUBTFUL_STATUSES[status])
+        elif self.awaits_verifying(row):
+            yield Obstacle(_UNVERIFIED)
+        elif row.route == APPROVAL and status in _NOT_SUBMITTED and not row.released:
+            yield Obstacle(f"The submission is {str(status).lower()}, so it can't be approved")
+        if self.awaits_restore_check(row):
+            yield Obstacle(MAY_BE_PAID)
+
+    def awaits_verifying(self, row: LedgerRow) -> bool:
+        return row.unverified and not self.id_is_known and row.route != SCREEN_OUT
+
+    def awaits_restore_check(self, row: LedgerRow) -> bool:
+        """A status tells whether a submission was approved, but not whether a bonus was paid."""
+        if self.record is None or self.record.outdated or self.status not in PROLIFIC_STATUSES:
+            return row.may_be_paid
+        return row.may_be_paid and row.route == BONUS and not self.record.bonuses_agree
+
+    def review(self) -> None:
+        """Brings the amounts that are in no batch into line with what is known."""
+        self._follow_submission()
+        self._count_shares_once()
+        for row in self._open:
+            if row.route == APPROVAL and self.status == APPROVED:
+                _close(row, "paid", "Approved on Prolific")
+            elif row.state == "owed" or row.held_by_platform:
+                if why := self.why_not(row):
+                    row.state, row.note = "held", why
+                elif row.held_by_platform:
+                    row.state, row.note = "owed", ""
+                row.held_by_platform = bool(why)
+
+    def _follow_submission(self) -> None:
+        for row in self._open:
+            if row is self.whole and self.status in SUBMITTED:
+                row.route = APPROVAL
+            elif row.kind == "screen-out" and self.status == SCREENED_OUT:
+                row.route = SCREEN_OUT
+                _close(row, "paid", "Screened out on Prolific")
+            elif row.route == SCREEN_OUT and self.status in (*ENDED_UNPAID, *SUBMITTED):
+                # They never entered the code.
+                row.route = BONUS
+
+    def _count_shares_once(self) -> None:
+        """Finishing replaces a share that is unpaid, and one that has gone is taken off."""
+        whole = self.whole
+        if whole is None or (whole.state == "held" and not whole.held_by_platform):
+            return
+        if whole in self._open:
+            deducted = self._shares_gone if whole.route == BONUS else 0
+            if (rest := whole.amount + whole.deducted - deducted) <= 0:
+                _close(whole, "written-off", "Their pay for the time spent came to all of this")
+                return
+            whole.amount, whole.deducted = rest, deducted
+        elif whole.deducted:
+            return
+        for share in self.shares:
+            if share in self._open and share.route == BONUS:
+                _close(share, "written-off", "Replaced by the whole pay for this visit")
+
+
+def _close(row: LedgerRow, state: str, note: str) -> None:
+    row.state, row.note, row.held_by_platform = state, note, False
+
+
+def take_turn(tx: Transaction, study_id: int) -> None:
+    """Whatever changes a study's amounts holds its row first, so each sees the one before."""
+    tx.execute(select(Study.id).filter_by(id=study_id).with_for_update(key_share=True))
+
+
+def accounts(tx: Transaction, *with_an_amount: ColumnElement[bool]) -> list[Account]:
+    """Those of real people that hold such an amount, each with all of its amounts."""
+    tx.flush()
+    key = (LedgerRow.participant_id, LedgerRow.wave)
+    chosen = select(*key).where(LedgerRow.cohort == REAL, *with_an_amount).correlate(None)
+    same = (PlatformRecord.participant_id == key[0]) & (PlatformRecord.wave == key[1])
+    query = (
+        select(LedgerRow, Participant.subject, Identity.platform, PlatformRecord)
+        .join(Participant, Participant.id == LedgerRow.participant_id)
+        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
+        .outerjoin(PlatformRecord, same)
+        .where(tuple_(*key).in_(chosen))
+        .order_by(LedgerRow.id)
+        .execution_options(populate_existing=True)
+    )
+    found: dict[tuple[int | None, int], Account] = {}
+    for row, subject, platform, record in tx.execute(query):
+        account = Account(subject, platform, record)
+        found.setdefault((row.participant_id, row.wave), account).rows.append(row)
+    if any(row.unverified for account in found.values() for row in account.rows):
+        known = _known_people(tx, chosen.with_only_columns(LedgerRow.participant_id))
+        for (person_id, _), account in found.items():
+            account.id_is_known = person_id in known
+    return list(found.values())
+
+
+def _known_people(tx: Transaction, among: Select[int | None]) -> set[int | None]:
+    """The platform has listed them, or paid them, in any wave."""
+    listed = select(PlatformRecord.participant_id).where(
+        PlatformRecord.participant_id.in_(among), PlatformRecord.status.not_in((ABSENT, TOO_NEW))
+    )
+    paid = select(LedgerRow.participant_id).filter_by(state="paid")
+    return {*tx.scalars(listed), *tx.scalars(paid.where(LedgerRow.participant_id.in_(among)))}
+
+
+def review(tx: Transaction, *where: ColumnElement[bool]) -> None:
+    """Called after any change to such amounts, or to what is known about them."""
+    for account in accounts(tx, LedgerRow.state.in_(("owed", "held")), *where):
+        account.review()
+    tx.flush()
