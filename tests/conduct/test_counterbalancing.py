@@ -6,6 +6,7 @@ from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.endings import Ending
 from cuewave.store.people import Participant
 from cuewave.store.studies import Study
+from tests.support.consent import answer_consent
 from tests.support.fieldwork import at_once
 from tests.support.studies import exported
 
@@ -18,6 +19,8 @@ def test_places_lost_to_drop_outs_and_exclusions_are_refilled_in_their_own_cell(
     field.launch((0,), f"{CELLS}recruitment.capacity = 40")
     first = {f"P{number}": field.enter(f"P{number}") for number in range(40)}
     cells = {who: field.person(who).cell for who in first}
+    for admission in first.values():
+        answer_consent(field, admission)()
     assert field.enter("waiting").name == "full"
     in_a = [who for who in first if cells[who] == "a"]
     for who in first.keys() - in_a[:6]:
@@ -54,6 +57,7 @@ def test_pilots_stay_out_of_counts_pay_invitations_and_the_export(field):
 def test_simultaneous_arrivals_stay_balanced_and_within_capacity(field):
     field.launch((0,), f"{CELLS}recruitment.capacity = 12")
     entered = at_once(*(lambda who=f"P{number}": field.enter(who) for number in range(16)))
+    entered = at_once(*(answer_consent(field, admission) for admission in entered))
     assert [each.name for each in entered if isinstance(each, Ending)] == ["full"] * 4
     cells = [person.cell for person in field.rows(Participant)]
-    assert [sorted(cells[n : n + 2]) for n in range(0, len(cells), 2)] == [["a", "b"]] * 6
+    assert [sorted(cells[n : n + 2]) for n in range(0, len(cells), 2)] == [["a", "b"]] * 8

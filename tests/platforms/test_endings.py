@@ -71,9 +71,9 @@ def test_an_mturk_survey_link_ends_with_a_code_for_that_worker_alone(field):
 def test_only_a_finisher_is_given_the_address_that_earns_credit(field, query, url):
     platforms = 'recruitment.platforms = ["connect", "sona", "mturk"]'
     field.launch((0,), platforms, f'connect_url = "{CONNECT}"\nsona_url = "{SONA}"')
-    declined = decline(field.visitor(query))
+    declined = decline(field.visitor(query, browser="a" * 32))
     assert (declined.code, "https://" in declined.ending["html"]) == (None, False)
-    finished = field.visitor(query).finish()
+    finished = field.visitor(query, browser="a" * 32).finish()
     assert (finished.return_url or finished.find('action="(.*?)"')) == url
 
 
@@ -83,7 +83,7 @@ def test_a_personal_link_opens_whichever_wave_is_due(field):
     assert field.visitor(f"key={link['key']}").finish().code == first
     field.clock.advance(days=3)
     assert field.visitor(f"key={link['key']}").finish().code not in (first, None)
-    assert field.visitor("key=madeup").enter().outcome == "not-invited"
+    assert field.visitor(f"key={'0' * 32}").enter().outcome == "unknown-link"
 
 
 def test_the_ending_offers_a_calendar_file_of_the_next_window(field):

@@ -25,7 +25,7 @@ SANDBOX = "https://workersandbox.mturk.com"
         ({"workerId": "A1"}, Arrival("mturk", "A1")),
         ({"participantId": "C7a", "assignmentId": "b"}, Arrival("connect", "C7a", "b")),
         ({"sona_id": "40217"}, Arrival("sona", "40217", "40217")),
-        ({"key": "AB12"}, Arrival("direct", "ab12", "ab12")),
+        ({"key": "AB12" * 8}, Arrival("direct", "ab12" * 8, "ab12" * 8)),
     ],
 )
 def test_a_link_names_its_platform_and_person(query, arrival):

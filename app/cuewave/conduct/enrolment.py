@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from random import Random
 from string import ascii_lowercase, digits
+from typing import Any
 
 from sqlalchemy import select
 
 from cuewave.conduct import identities, places
 from cuewave.conduct.devices import is_suitable
-from cuewave.conduct.endings import Ending, unsuitable_ending
+from cuewave.conduct.endings import Ending, with_next_step
 from cuewave.conduct.entrance import Link, open_link
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import lock_participant
@@ -24,6 +25,7 @@ from cuewave.parts.base import Json
 from cuewave.platforms import prolific_signature
 from cuewave.platforms.base import BadLink, Query
 from cuewave.platforms.direct import Direct
+from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
 from cuewave.store.people import PILOT, REAL, Extension, Identity, Participant
@@ -52,8 +54,8 @@ class Knock:
 
 
 class _TurnedAway(Exception):
-    def __init__(self, ending: Ending | str) -> None:
-        self.ending = Ending(ending) if isinstance(ending, str) else ending
+    def __init__(self, name: str, **details: Any) -> None:
+        self.ending = Ending(name, **details)
 
 
 def enter(lab: Lab, knock: Knock, *, seed: str | None = None) -> Admission | Ending:
@@ -68,7 +70,7 @@ def enter(lab: Lab, knock: Knock, *, seed: str | None = None) -> Admission | End
             if link.cohort == REAL:
                 name = refused.ending.name
                 tx.add(Event(study_id=link.study.id, kind="turned-away", at=door.now, detail=name))
-            return refused.ending
+            return with_next_step(refused.ending, link)
 
 
 def _check_signature(lab: Lab, knock: Knock) -> BadLink | None:
@@ -114,7 +116,7 @@ class _Door:
         query = select(Session).filter_by(participant_id=person.id).order_by(Session.id)
         sessions = list(self.tx.scalars(query))
         windows = follow_up_windows(self.tx, self.link.file, person)
-        wave = self.link.wave or self._wave_due(person, sessions, windows)
+        wave = self._wave_wanted(person, sessions, windows)
         sittings = [session for session in sessions if session.wave == wave]
         if sittings and not sittings[-1].voided_at:
             self._check_ownership(identity, sittings[-1])
@@ -131,9 +133,11 @@ class _Door:
         link, arrival = self.link, self.link.arrival
         self._check_may_start()
         wave = link.wave or 1
-        if (wave > 1 and link.cohort != PILOT) or (
-            arrival.platform == Direct.name and not identity
-        ):
+        if arrival.platform == Direct.name:
+            if not identity:
+                raise _TurnedAway("unknown-link")
+            wave = 1
+        if wave > 1 and link.cohort != PILOT:
             raise _TurnedAway("not-invited")
         match = identity.match if identity else matching_form(arrival.platform_id)
         others = link.file.recruitment.not_after
@@ -183,7 +187,7 @@ class _Door:
             raise self.signature_problem
         if not is_suitable(self.knock.device, link.file.device):
             # A follow-up is theirs to keep, so it must not offer the code that gives it up.
-            raise _TurnedAway(unsuitable_ending(link) if link.wave in (1, None) else "wrong-device")
+            raise _TurnedAway("unsuitable" if link.wave in (1, None) else "wrong-device")
 
     def _check_room(self) -> None:
         """The place itself is taken with consent. This spares people reading the form in vain."""
@@ -200,7 +204,9 @@ class _Door:
             return
         browser = self._browser(session.participant)
         if not (has_token or (browser and browser == session.browser)):
-            raise _TurnedAway("other-link")
+            raise _TurnedAway(
+                "other-link", needs_same_browser=not self._proof_in_link(identity, session)
+            )
         if session.status == "active" and self.link.arrival.submission:
             # A worker who accepts a HIT again must submit the new assignment, not the dead one.
             identities.remember_arrival(identity, session, self.link.arrival)
@@ -209,23 +215,36 @@ class _Door:
         key = self.knock.browser
         return sha256(f"{person.seed}/{key}".encode()).hexdigest() if key else None
 
+    def _proof_in_link(self, identity: Identity, session: Session) -> str | None:
+        """What the link that began a session holds, and nobody else can know."""
+        submission = identities.arrival_of(identity, session).submission
+        return submission if PLATFORMS[identity.platform].submission_is_secret else None
+
     def _is_link_of(self, identity: Identity, session: Session) -> bool:
-        original = identities.arrival_of(identity, session).submission
-        offered = self.link.arrival.submission
+        original, offered = self._proof_in_link(identity, session), self.link.arrival.submission
         return bool(original and offered and matching_form(original) == matching_form(offered))
 
-    def _wave_due(self, person: Participant, sessions: list[Session], windows: list[Window]) -> int:
+    def _wave_wanted(
+        self, person: Participant, sessions: list[Session], windows: list[Window]
+    ) -> int:
+        """A platform's link is to one wave. People keep a personal link, whichever day it names."""
+        named = self.link.wave
+        if named and self.link.arrival.platform != Direct.name:
+            return named
         standing = {session.wave: session for session in sessions if not session.voided_at}
-        for session in standing.values():
-            if session.status == "active" and self.now <= session.deadline_at:
-                return session.wave
-        if 1 not in standing:
-            return 1
+        due = [
+            session.wave
+            for session in standing.values()
+            if session.status == "active" and self.now <= session.deadline_at
+        ]
+        due += [1] * (1 not in standing)
         for window in windows if person.included and not person.withdrawn_at else ():
             begun = standing.get(window.wave)
             if window.is_open(self.now) and (not begun or begun.status == "declined"):
-                return window.wave
-        return max(standing)
+                due.append(window.wave)
+        if due and named not in due:
+            return due[0]
+        return named or max(standing)
 
     def _deadline(self, person: Participant, wave: int, windows: list[Window]) -> datetime:
         if person.withdrawn_at:
@@ -241,7 +260,7 @@ class _Door:
         if not window.is_open(self.now):
             name = "too-early" if self.now < window.opens_at else "too-late"
             later = [each for each in windows[wave - 1 :] if each.closes_at > self.now]
-            raise _TurnedAway(Ending(name, window=window, next_visit=next(iter(later), None)))
+            raise _TurnedAway(name, window=window, next_visit=next(iter(later), None))
         return window.closes_at + GRACE
 
     def _a_window_from_now(self, wave: int) -> datetime:

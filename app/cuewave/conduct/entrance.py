@@ -22,9 +22,13 @@ class Link:
     arrival: Arrival
     cohort: str
     wave: int | None
-    """None on a personal link that names no day, which opens whichever wave is due."""
+    """None on a personal link that names no day. Any personal link opens the wave that is due."""
     only_part: str | None = None
     """A pilot may try one part alone."""
+
+    @property
+    def is_for_any_wave(self) -> bool:
+        return self.arrival.platform == Direct.name and len(self.file.waves) > 1
 
 
 def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:

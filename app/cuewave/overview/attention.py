@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, func, select
 
+from cuewave.conduct.standing import SESSION_INCLUDED
+from cuewave.conduct.stopping import too_many_paid_stops
 from cuewave.overview.message_notices import about_invitations
 from cuewave.overview.money_notices import about_money
 from cuewave.overview.notice import Notice
 from cuewave.overview.prolific_notices import about_prolific
 from cuewave.overview.view import View
-from cuewave.store.people import Participant
-from cuewave.store.sessions import Event, IssuedTrial, Session, StoredResponse
+from cuewave.store.people import REAL, Participant
+from cuewave.store.sessions import Event, IssuedTrial, Session, StoredResponse, Verdict
 from cuewave.words import count_of
 
 QUIET_AFTER = timedelta(minutes=10)
@@ -40,10 +42,27 @@ def had_an_error(view: View) -> ColumnElement[bool]:
     return view.sessions & Session.id.in_(errors)
 
 
+def awaits_a_decision(view: View) -> ColumnElement[bool]:
+    """Sessions that count although a rule could not judge them, and a dropped day 0 of someone
+    whom the researcher chose to include."""
+    unjudged = select(Verdict.session_id).filter_by(outcome="not evaluated")
+    unjudged = unjudged.where(Verdict.effect != "flag")
+    # Imports say what their files lack, and some rules pass over rehearsals on purpose.
+    doubtful = SESSION_INCLUDED & Session.id.in_(unjudged) & ~Participant.imported
+    wanted = (Participant.override == "include") & (Session.wave == 1) & Session.dropped
+    undecided = view.sessions & (Session.cohort == REAL) & Session.override.is_(None)
+    return undecided & (Session.participant_id == Participant.id) & (doubtful | wanted)
+
+
 def notices(view: View) -> list[Notice]:
     found = list(_about_people(view))
     if view.is_real:
-        found += [*about_invitations(view), *about_prolific(view), *about_money(view)]
+        found += [
+            *_about_paid_stops(view),
+            *about_invitations(view),
+            *about_prolific(view),
+            *about_money(view),
+        ]
     return sorted(found, key=lambda notice: notice.level != "failed")
 
 
@@ -56,11 +75,25 @@ def _about_people(view: View) -> Iterator[Notice]:
     if count := view.tx.scalar(sessions.where(had_an_error(view))):
         text = f"{count_of(count, 'session', 'sessions')} hit an error in the browser this week."
         yield Notice("failed", text, "people", "errors")
+    if count := view.tx.scalar(sessions.join(Participant).where(awaits_a_decision(view))):
+        what = count_of(count, "session needs", "sessions need")
+        text = f"{what} you to keep or drop {'it' if count == 1 else 'them'}: the rules can't say."
+        yield Notice("late", text, "people", "undecided")
     if count := view.tx.scalar(sessions.where(is_stuck(view))):
         who = count_of(count, "person has", "people have")
         yield Notice(
             "late", f"{who} gone quiet in mid-session, and can still return.", "people", "stuck"
         )
+
+
+def _about_paid_stops(view: View) -> Iterator[Notice]:
+    if view.study.state == "paused" and too_many_paid_stops(view.tx, view.study, view.file):
+        who = count_of(view.file.recruitment.most_paid_stops, "person has", "people have")
+        text = (
+            f"Recruitment is paused, as {who} earned pay without finishing day 0. If that is "
+            "expected, raise paid_stops in the study file, and reopen the study."
+        )
+        yield Notice("failed", text, "setup")
 
 
 def playing_now(view: View) -> tuple[int, Sequence[Playing]]:

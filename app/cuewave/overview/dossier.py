@@ -115,7 +115,7 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
         tx.scalars(select(func.count()).where(StoredEntry.session_id == session.id)).one(),
         None if imported else (end - session.started_at).total_seconds() / 60,
         ending.handback.code if ending and ending.handback else None,
-        sorted(verdicts, key=lambda verdict: (verdict.outcome != "failed", verdict.rule)),
+        sorted(verdicts, key=lambda verdict: (verdict.outcome, verdict.rule)),
         [
             Measured(name, column, values[column.name], file.parts[name].measured_by_browser)
             for name in session.plan

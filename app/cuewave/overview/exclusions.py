@@ -4,11 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
+from cuewave.conduct.standing import BY_RESEARCHER, UNKNOWN_TO_PLATFORM
 from cuewave.overview.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
+
+_OTHER_REASONS = {
+    BY_RESEARCHER: "Excluded by you",
+    UNKNOWN_TO_PLATFORM: "The platform has no submission from this ID",
+    "": "Reason deleted on request",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,10 @@ class RuleCount:
     """Of those people, how many no other rule excludes."""
     by_browser: bool = False
     """It rests on figures that the participant's browser reported."""
+    passed: int = 0
+    not_evaluated: int = 0
+    overruled: int = 0
+    """Sessions that failed it, and that the researcher took back."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +55,29 @@ def exclusions(view: View) -> Exclusions:
         failed.update(dict.fromkeys(reasons, count))
     alone = Counter({reasons[0]: count for reasons, count in combinations if len(reasons) == 1})
 
-    lesser = (
-        select(Verdict.rule, func.count())
-        .join(Session)
-        .where(view.sessions, Verdict.outcome == "failed", Verdict.effect != "exclude")
-        .group_by(Verdict.rule)
+    by_person = Verdict.effect == "exclude"
+    taken_back = case((by_person, Participant.override), else_=Session.override) == "include"
+    overruled = taken_back & (Verdict.outcome == "failed") & (Verdict.effect != "flag")
+    outcome = case((overruled, "overruled"), else_=Verdict.outcome).label("result")
+    verdicts = (
+        select(Verdict.rule, Verdict.effect, outcome, func.count()).join(Session).join(Participant)
     )
-    sessions = Counter(dict(view.tx.execute(lesser).all()))
+    verdicts = verdicts.where(view.sessions).group_by(Verdict.rule, Verdict.effect, "result")
+    sessions = Counter({tuple(key): count for *key, count in view.tx.execute(verdicts)})
     parts, rules = view.file.parts_in_use, []
     for rule in view.file.rules_in_force:
         name, excludes = rule.name, rule.effect == "exclude"
-        count, only = (failed[name], alone[name]) if excludes else (sessions[name], None)
+        count, only = (
+            (failed[name], alone[name])
+            if excludes
+            else (sessions[name, rule.effect, "failed"], None)
+        )
         by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
-        rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser))
-    for reason, meaning in (("researcher", "Excluded by you"), ("", "Reason deleted on request")):
+        others = (
+            sessions[name, rule.effect, each] for each in ("passed", "not evaluated", "overruled")
+        )
+        rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser, *others))
+    for reason, meaning in _OTHER_REASONS.items():
         if failed[reason]:
             name = reason or "unknown"
             rules.append(RuleCount(name, meaning, "exclude", failed[reason], alone[reason]))

@@ -59,6 +59,7 @@ class Described:
 class Methods:
     waves: Sequence[WaveFigures]
     exclusions: Exclusions
+    included: int
     withdrew: int
     deleted: int
     erased: int
@@ -95,12 +96,17 @@ def methods(view: View) -> Methods:
         WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
         for wave, count in enumerate(wave_counts(view), 1)
     ]
-    left = select(
-        func.count(Participant.withdrawn_at), func.count().filter(Participant.data_deleted)
+    conditions = (
+        Participant.included,
+        Participant.withdrawn_at.is_not(None),
+        Participant.data_deleted,
     )
-    withdrew, deleted = view.tx.execute(left.where(view.people)).one()
+    people = view.tx.execute(select(*map(func.count().filter, conditions)).where(view.people)).one()
     erased = view.study.erased_count if view.is_real else 0
-    return Methods(waves, exclusions(view), withdrew, deleted, erased, _demographics(view))
+    included, withdrew, deleted = people
+    return Methods(
+        waves, exclusions(view), included, withdrew, deleted, erased, _demographics(view)
+    )
 
 
 def _demographics(view: View) -> list[Described]:

@@ -1,17 +1,15 @@
-"""The list of participants, and finding one by their platform ID."""
+"""The list of participants."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from sqlalchemy import ColumnElement, func, select, true
 
-from cuewave.conduct.identities import has_tombstone
-from cuewave.identifiers import matching_form
-from cuewave.overview.attention import had_an_error, is_stuck
+from cuewave.overview.attention import awaits_a_decision, had_an_error, is_stuck
 from cuewave.overview.view import View
-from cuewave.platforms.links import PLATFORMS
-from cuewave.store.people import Identity, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
 from cuewave.tables.scope import status_of
 
@@ -19,7 +17,7 @@ PAGE_SIZE = 50
 
 
 def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
-    return Participant.id.in_(select(Session.participant_id).where(condition))
+    return Participant.id.in_(select(Session.participant_id).where(condition).correlate(None))
 
 
 def _flagged(view: View) -> ColumnElement[bool]:
@@ -34,6 +32,7 @@ FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
     "included": ("Included", lambda view: Participant.included.is_(True)),
     "excluded": ("Excluded", lambda view: Participant.excluded.is_(True)),
     "flagged": ("Flagged", _flagged),
+    "undecided": ("To decide", lambda view: _with_session(awaits_a_decision(view))),
     "unfinished": ("Day 0 unfinished", lambda view: Participant.anchor_at.is_(None)),
     "stuck": ("Gone quiet", lambda view: _with_session(is_stuck(view))),
     "errors": ("Had an error", lambda view: _with_session(had_an_error(view))),
@@ -50,9 +49,11 @@ class Listed:
     flags: list[str]
 
 
-def list_people(view: View, show: str, page: int) -> tuple[int, Sequence[Listed]]:
+def list_people(view: View, show: str, page: int) -> tuple[int, int, Sequence[Listed]]:
+    """Gives how many there are, and the page with its people: the last, if `page` is past it."""
     chosen = (view.people, FILTERS[show][1](view))
     total = view.tx.scalars(select(func.count()).select_from(Participant).where(*chosen)).one()
+    page = max(1, min(page, ceil(total / PAGE_SIZE)))
     query = select(Participant).where(*chosen).order_by(Participant.id.desc())
     people = view.tx.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
     theirs = Session.participant_id.in_([person.id for person in people])
@@ -64,32 +65,4 @@ def list_people(view: View, show: str, page: int) -> tuple[int, Sequence[Listed]
     flags = defaultdict(list)
     for person_id, rule in view.tx.execute(failures.where(Verdict.effect != "exclude")):
         flags[person_id].append(rule)
-    return total, [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
-
-
-def _as_matched(typed: str) -> set[str]:
-    # Prolific's messages come from an address that begins with the ID.
-    return {matching_form(typed), matching_form(typed).removesuffix("@email.prolific.com")}
-
-
-def look_up(view: View, typed: str, *, by_identity: bool) -> Sequence[str]:
-    """The subjects that a subject code, platform ID or e-mail address may mean."""
-    text = matching_form(typed)
-    matches: ColumnElement[bool] = func.lower(Participant.subject).in_(
-        {text, typed.strip().lower()}
-    )
-    if by_identity:
-        named = Identity.match.in_(_as_matched(typed)) | (func.lower(Identity.email) == text)
-        known = select(Identity.participant_id).filter_by(study_id=view.study.id).where(named)
-        matches |= Participant.id.in_(known)
-    query = select(Participant.subject).filter_by(study_id=view.study.id).order_by(Participant.id)
-    return view.tx.scalars(query.where(matches)).all()
-
-
-def was_forgotten(view: View, typed: str) -> bool:
-    """Whether this ID was erased or unlinked."""
-    return any(
-        has_tombstone(view.lab, view.tx, [view.study.name], platform, match)
-        for platform in PLATFORMS
-        for match in _as_matched(typed)
-    )
+    return total, page, [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]

@@ -18,7 +18,10 @@ from cuewave.study.model import StudyFile, Wave
 Query = Mapping[str, str]
 """A link's parameters, with their names in lower case and their values trimmed."""
 
-Outcome = Literal["finished", "declined", "ineligible", "screened-out", "unsuitable", "withdrawn"]
+Outcome = Literal[
+    "finished", "declined", "ineligible", "screened-out", "unsuitable", "withdrawn", "turned-away"
+]
+"""`screened-out` is paid by its code. `ineligible` is paid by a bonus, once they have returned."""
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 # What a script writes for an ID that it did not get. Everyone would share one record.
@@ -38,7 +41,7 @@ class Arrival:
     platform: str
     platform_id: str
     submission: str | None = None
-    """Known only to the person and the platform, so it proves whose session it is."""
+    """Known only to the person and the platform."""
     details: Mapping[str, str] = field(default_factory=dict)
     """What else the ending will need."""
 
@@ -65,6 +68,8 @@ class Handback:
     url: str | None = None
     form: Mapping[str, str] | None = None
     """If set, the button posts these fields to `url`."""
+    gives_up: bool = False
+    """Following the advice gives the study up for good."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,8 @@ class Platform(ABC):
     """What the researcher's link needs, for the platform to fill in."""
     approves: ClassVar[bool] = True
     """Whether base pay goes by approving a submission there."""
+    submission_is_secret: ClassVar[bool] = True
+    """Whether it is too long to guess, and so may open a session."""
     list_separator: ClassVar[str] = ","
     payment_header: ClassVar[tuple[str, str, str]] = ("participant", "submission", "amount")
 

@@ -14,7 +14,7 @@ class Connect(Platform):
 
     def hand_back(self, departure: Departure) -> Handback:
         if departure.outcome != "finished":
-            return Handback("Please return the project on Connect.")
+            return Handback("Please return the project on Connect.", gives_up=True)
         url = departure.wave.connect_url
         advice = "If Connect asks for a completion code, it is this one."
         return Handback(advice, departure.shared_code, url and "Return to Connect", url)

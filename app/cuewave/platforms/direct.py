@@ -10,6 +10,8 @@ from cuewave.platforms.base import (
     optional_id,
 )
 
+KEY_BYTES = 16
+
 
 class Direct(Platform):
     name = "direct"
@@ -19,8 +21,9 @@ class Direct(Platform):
     list_separator = "\n"
 
     def read(self, query: Query) -> Arrival:
-        key = optional_id(query, self.id_parameter)
-        if key is None:
+        # Mail programs take the end of a sentence for part of a link.
+        key = optional_id({"key": query["key"].rstrip(".,;:)>]")}, "key")
+        if key is None or len(key) != 2 * KEY_BYTES:
             raise BadLink("This link is not whole. Please copy all of it from your invitation.")
         return Arrival(self.name, key.lower(), key.lower())
 

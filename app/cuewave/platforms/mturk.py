@@ -38,7 +38,7 @@ class MTurk(Platform):
     def hand_back(self, departure: Departure) -> Handback:
         arrival, code = departure.arrival, departure.own_code
         if code is None:
-            return Handback("Please return the HIT on MTurk.")
+            return Handback("Please return the HIT on MTurk.", gives_up=True)
         if not (arrival.submission and "submit_to" in arrival.details):
             return Handback("Paste this code into the HIT on MTurk, and submit it.", code)
         return Handback(

@@ -31,9 +31,13 @@ class Prolific(Platform):
     def hand_back(self, departure: Departure) -> Handback:
         code = departure.shared_code
         if code is None:
-            return Handback("Please return your submission on Prolific.")
+            return Handback(
+                "Please go back to Prolific, and return your submission there.", gives_up=True
+            )
         url = with_parameter(departure.study.prolific.completion_url, "cc", code)
         advice = "If the button does not work, enter this code on Prolific."
+        if departure.outcome == "ineligible":
+            advice = f"Prolific will ask you to return your submission. {advice}"
         return Handback(advice, code, "Return to Prolific", url)
 
     def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:

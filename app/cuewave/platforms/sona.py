@@ -8,6 +8,7 @@ class Sona(Platform):
     label = "SONA"
     id_parameter = "sona_id"
     placeholders = "sona_id=%SURVEY_CODE%"
+    submission_is_secret = False
     list_separator = "\n"
 
     def read(self, query: Query) -> Arrival:
@@ -16,7 +17,11 @@ class Sona(Platform):
         return Arrival(self.name, code, code)
 
     def hand_back(self, departure: Departure) -> Handback:
-        if departure.outcome != "finished" or not departure.wave.sona_url:
+        if departure.outcome != "finished":
+            return Handback(
+                "You can close this page, and cancel your sign-up on SONA.", gives_up=True
+            )
+        if not departure.wave.sona_url:
             return Handback("You can close this page.", departure.own_code)
         return Handback(
             "Your credit is granted when you press the button. Quote this code if it is not.",

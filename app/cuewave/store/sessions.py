@@ -93,7 +93,7 @@ def _of_a_trial() -> ForeignKeyConstraint:
 
 
 class StoredResponse(Base):
-    """Only ever inserted, and the key allows one for each trial: the first answer stands."""
+    """One for each trial. `conduct.rival_answers` says which stands if several arrive."""
 
     __tablename__ = "responses"
     __table_args__ = (_of_a_trial(),)

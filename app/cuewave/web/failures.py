@@ -22,6 +22,8 @@ def handle_failures(app: Flask) -> None:
 def _respond(message: str, status: int) -> Response:
     if request.blueprint == "participant" and request.method == "POST":
         return reply({"error": message}, status)
+    if status == 404 and request.path.startswith("/s/"):
+        return make_response(render_template("participant/no_study.html"), status)
     if request.path.startswith(("/api/", "/healthz")):
         return Response(f"{message}\n", status, mimetype="text/plain")
     return make_response(render_template("failure.html", message=message, status=status), status)

@@ -1,9 +1,10 @@
 """The first page of a study, and the calls that the runner makes."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
-from flask import Blueprint, Response, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from icalendar import Calendar, Event
 from pydantic import Field
@@ -21,9 +22,11 @@ from cuewave.errors import Refusal
 from cuewave.parts.consent import Consent
 from cuewave.platforms.base import BadLink, Preview, optional_id
 from cuewave.platforms.links import tidy_query
+from cuewave.store.people import PILOT
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
 from cuewave.web.messages import read_message, reply
+from cuewave.web.prose import for_display
 
 blueprint = Blueprint("participant", __name__)
 
@@ -59,6 +62,10 @@ def landing(name: str) -> ResponseReturnValue:
             "participant/help.html", file=_file_of(name), problem=problem, preview=preview
         )
         return page, 200 if preview else 400
+    if link.cohort == PILOT and "who" not in request.args:
+        # Each click is a new pilot, whose own address a reload comes back to.
+        own = urlencode([*request.args.items(), ("who", link.arrival.submission)])
+        return redirect(f"{url_for('.landing', name=name)}?{own}")
     wave = link.file.wave(link.wave or 1)
     parts = (link.file.parts[part] for part in (*wave.part_names, *link.file.waves[0].part_names))
     consent = next((part.form() for part in parts if isinstance(part, Consent)), None)
@@ -67,6 +74,12 @@ def landing(name: str) -> ResponseReturnValue:
     return render_template(
         "participant/landing.html", link=link, wave=wave, consent=consent, enter_url=enter_url
     )
+
+
+@blueprint.get("/s/<name>/")
+def landing_with_a_slash(name: str) -> ResponseReturnValue:
+    """The browser keeps its keys under the page's path, so a study has only one."""
+    return redirect(f"{url_for('.landing', name=name)}?{urlencode(list(request.args.items()))}")
 
 
 @blueprint.post("/s/<name>/enter")
@@ -88,7 +101,9 @@ def save_responses() -> Response:
 def next_trials() -> Response:
     sent = read_message(Credentials)
     result = next_step(current_lab(), sent.token, sent.tab)
-    return _ending(result, result.file) if isinstance(result, Ending) else reply(result)
+    if isinstance(result, Ending):
+        return _ending(result, result.file)
+    return reply(replace(result, trials=for_display(result.trials)))
 
 
 @blueprint.post("/play/withdraw")

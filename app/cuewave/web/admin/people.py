@@ -10,7 +10,8 @@ from cuewave.conduct.corrections import Correction, correcting, find_participant
 from cuewave.conduct.ledger import KINDS
 from cuewave.errors import Refusal
 from cuewave.overview.dossier import dossier
-from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people, look_up, was_forgotten
+from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people
+from cuewave.overview.search import look_up, why_not_found
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import REAL, REHEARSAL
 from cuewave.web.admin.guard import back, blueprint, for_analysts
@@ -22,13 +23,13 @@ from cuewave.web.admin.pages import public_root, study_page, typed_number, viewi
 def people(name: str) -> ResponseReturnValue:
     show = request.args.get("show", "all")
     show = show if show in FILTERS else "all"
-    page = min(max(1, request.args.get("page", 1, type=int)), 10**6)
+    page = request.args.get("page", 1, type=int)
     with viewing(name) as view:
         if typed := request.args.get("subject"):
             for subject in look_up(view, typed, by_identity=False):
                 return redirect(url_for(".person", name=name, subject=subject))
             flash("No participant has that subject code.", "late")
-        total, listed = list_people(view, show, page)
+        total, page, listed = list_people(view, show, page)
         paging = {"page": page, "pages": -(-total // PAGE_SIZE)}
         return study_page(
             "people", view, filters=FILTERS, show=show, total=total, listed=listed, **paging
@@ -40,16 +41,10 @@ def find_person(name: str) -> ResponseReturnValue:
     """A POST, so that the ID stays out of addresses, histories and proxies' logs."""
     with viewing(name) as view:
         subjects = look_up(view, request.form["who"], by_identity=True)
-        if not subjects and was_forgotten(view, request.form["who"]):
-            raise Refusal(
-                "That ID took part, and has since been erased or unlinked. Nothing was owed to it."
-            )
-    if not subjects:
-        raise Refusal(
-            "Nobody with that ID has begun this study. It has no data, and is owed nothing."
-        )
+        if not subjects:
+            raise Refusal(why_not_found(view, request.form["who"]))
     if len(subjects) > 1:
-        flash(f"That ID came from several platforms. See also {', '.join(subjects[1:])}.", "late")
+        flash(f"That fits more than one person. See also {', '.join(subjects[1:])}.", "late")
     return redirect(url_for(".person", name=name, subject=subjects[0]), 303)
 
 
@@ -78,6 +73,10 @@ _CORRECTIONS: dict[str, Callable[[Correction], None]] = {
     "follow-rules": lambda c: c.override(None),
     "extend": lambda c: c.extend(_wave(c), typed_number("hours")),
     "void": lambda c: c.void(_wave(c)),
+    "undo-void": lambda c: c.undo_void(_wave(c)),
+    "keep-session": lambda c: c.override_session(_wave(c), "include"),
+    "drop-session": lambda c: c.override_session(_wave(c), "exclude"),
+    "session-follows-rules": lambda c: c.override_session(_wave(c), None),
     "add-pay": lambda c: c.add_pay(_wave(c), request.form["amount"]),
     "release": lambda c: c.release(_row()),
     "release-as-bonus": lambda c: c.release(_row(), as_bonus=True),
