@@ -1,6 +1,5 @@
 """The first page of a study, and the calls that the runner makes."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
@@ -26,7 +25,6 @@ from cuewave.store.people import PILOT
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
 from cuewave.web.messages import read_message, reply
-from cuewave.web.prose import for_display
 
 blueprint = Blueprint("participant", __name__)
 
@@ -103,7 +101,7 @@ def next_trials() -> Response:
     result = next_step(current_lab(), sent.token, sent.tab)
     if isinstance(result, Ending):
         return _ending(result, result.file)
-    return reply(replace(result, trials=for_display(result.trials)))
+    return reply(result)
 
 
 @blueprint.post("/play/withdraw")
