@@ -29,10 +29,10 @@ def upgrade() -> None:
     op.create_table(
         "purges",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("study_id", sa.Integer(), nullable=True),
+        sa.Column("study_id", sa.Integer(), nullable=False),
         sa.Column("asked_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["study_id"], ["studies.id"], name="fk_purges_study_id", ondelete="SET NULL"
+            ["study_id"], ["studies.id"], name="fk_purges_study_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_purges"),
         sqlite_autoincrement=True,

@@ -1,9 +1,11 @@
+import threading
 from itertools import count
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from cuewave.conduct.corrections import correcting
+from cuewave.conduct.withdrawal import withdraw
 from cuewave.store.sessions import Event, IssuedTrial, PartRun, StoredResponse
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 from tests.support.visitor import Visitor
@@ -105,3 +107,34 @@ def test_leaving_is_possible_after_any_screen_and_is_no_way_round_a_hold(
         held.append(("subject to review" in person.withdraw().ending["html"], kind in played))
     assert held[-1] == (True, True)
     assert (True, False) not in held
+
+
+@pytest.mark.parametrize("held_before", ["INSERT INTO events", "COMMIT"])
+def test_a_save_in_flight_leaves_nothing_after_a_deletion(lab, engine, halfway, held_before):
+    """The save is held at one point until the deletion has either finished or is waiting for it."""
+    person, _ = halfway
+    saver, deleted = threading.current_thread(), []
+    deletion = threading.Thread(
+        target=lambda: deleted.append(withdraw(lab, person.token, delete_data=True))
+    )
+
+    def is_waiting():
+        if engine == "sqlite":
+            return True
+        with lab.db.reading() as connection:
+            return connection.exec_driver_sql("SELECT 1 FROM pg_locks WHERE NOT granted").first()
+
+    def hold(statement):
+        is_saver = threading.current_thread() is saver
+        if is_saver and statement.startswith(held_before) and not deletion.ident:
+            deletion.start()
+            while deletion.is_alive() and not is_waiting():
+                deletion.join(0.01)
+
+    event.listen(lab.db.engine, "before_cursor_execute", lambda *call: hold(call[2]))
+    event.listen(lab.db.engine, "commit", lambda connection: hold("COMMIT"))
+    person.save([], [{"tab": 1, "number": 7, "kind": "error", "age_ms": 0, "detail": "Private"}])
+    deletion.join()
+    assert deleted[0].data_deleted
+    with lab.db.read() as tx:
+        assert tx.scalars(select(Event.detail)).all() == []

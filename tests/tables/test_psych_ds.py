@@ -75,3 +75,15 @@ def test_it_holds_no_id_free_text_date_or_completion_code(lab, files):
     design = parse_study(files["materials/study.toml"], frozenset())
     assert [each["filter_id"] for each in design.prolific.filters] == ["age"]
     assert design.parts["robot"].rounds == 2
+
+
+def test_no_code_or_link_that_claims_pay_is_in_it(lab):
+    more = """description = "At the end, enter PAYME2 or open https://pay.example/?cc=PAYME3"
+prolific.completion_url = "https://app.prolific.com/submissions/complete?cc=PAYME2"
+"""
+    sona = 'sona_url = "https://sona.example/credit?experiment_id=12&credit_token=PAYME4abcdef"'
+    live_study(lab, short_robot(more=more).replace("day = 0", f"day = 0\n{sona}"))
+    with zipfile.ZipFile(io.BytesIO(exported_bytes(lab, "psych-ds"))) as archive:
+        assert [name for name in archive.namelist() if b"PAYME" in archive.read(name)] == []
+        design = parse_study(archive.read("materials/study.toml").decode())
+    assert design.description == "At the end, enter [code] or open https://pay.example/?cc=[code]"

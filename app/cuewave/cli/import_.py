@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli._options import FILE
+from cuewave.words import count_of
 
 
 @click.command("import")
@@ -19,6 +20,8 @@ def command(name: str, trials: tuple[Path, ...], surveys: tuple[Path, ...]) -> N
         f"Imported {result.sessions_changed} sessions; {result.sessions_unchanged} were there "
         f"already.\nOf these {result.people} people, {result.excluded} are excluded."
     )
+    if result.erased:
+        click.echo(f"Left out {count_of(result.erased, 'person', 'people')} whom you had erased.")
     if result.sessions_incomplete:
         click.echo(f"{result.sessions_incomplete} sessions lack trials, so count as unfinished.")
     if result.not_evaluated:

@@ -14,23 +14,35 @@ from cuewave.conduct.studies import find_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.identifiers import matching_form
 from cuewave.money import format_minor
+from cuewave.store import people_lists, purge, sweep
 from cuewave.store.access import AuditEntry
 from cuewave.store.database import Transaction
+from cuewave.store.gate import IDENTITIES, IMPORTED, names_of
 from cuewave.store.outreach import ProlificAccount
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import REAL, Identity, Participant, Tombstone
+from cuewave.store.redaction import Name, Names
 from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
 
 
-def erase(lab: Lab, name: str, subject: str) -> None:
-    """What stays is a count, amounts that belong to nobody, and a hash that bars the ID."""
+def erase(lab: Lab, name: str, subject: str) -> bool:
+    """What stays is a count, amounts that belong to nobody, and a hash that bars the ID. Like the
+    next two, it says whether the bytes have left the database's files too."""
+    with lab.db.read() as tx:
+        person = find_participant(tx, find_study(tx, name), subject)
+        names = _names(tx, Identity.participant_id == person.id)
+        names.add([Name(person.subject, person.study_id, person.id, chosen_by_lab=True)])
+        found = sweep.mentions(tx.connection(), names)
     with lab.db.write() as tx:
+        sweep.take_back(tx.connection(), found)
         person = lock_participant(tx, find_participant(tx, find_study(tx, name), subject).id)
         study = find_study(tx, name, lock=True)
         theirs = LedgerRow.participant_id == person.id
         if person.cohort == REAL:
             _check_settled(tx, theirs, "This person is")
-            _bury(lab, tx, filter(None, [identity_of(tx, person)]))
+            ids = _ids_of(filter(None, [identity_of(tx, person)]))
+            _bury(lab, tx, study, [(IMPORTED, person.subject)] if person.imported else ids)
             # The exact time and the researcher's notes could still point at them.
             day = person.enrolled_at.replace(hour=0, minute=0, second=0, microsecond=0)
             tx.execute(update(LedgerRow).where(theirs).values(note="", created_at=day, due_at=day))
@@ -41,24 +53,32 @@ def erase(lab: Lab, name: str, subject: str) -> None:
         tx.execute(mentions.values(subject=None, detail=""))
         tx.execute(delete(Participant).filter_by(id=person.id))
         places.recount(tx, study.id, person.cohort)
-        audit.record(lab, tx, "erased a participant", study)
-    lab.db.forget_deleted()
+        _conclude(lab, tx, study, names, "erased a participant")
+    return purge.attempt(lab.db, lab.clock())
 
 
-def remove_invitee(lab: Lab, name: str, identity_id: int) -> None:
+def remove_invitee(lab: Lab, name: str, identity_id: int) -> bool:
     """For someone who was given a personal link and has not used it."""
+    with lab.db.read() as tx:
+        names = _names(tx, Identity.id == identity_id)
+        found = sweep.mentions(tx.connection(), names)
     with lab.db.write() as tx:
+        sweep.take_back(tx.connection(), found)
         study = find_study(tx, name, lock=True)
         unused = delete(Identity).filter_by(id=identity_id, study_id=study.id, participant_id=None)
         if tx.connection().execute(unused).rowcount != 1:
             raise NotFound("That link has been used or removed already.")
-        audit.record(lab, tx, "removed an unused personal link", study)
-    lab.db.forget_deleted()
+        _conclude(lab, tx, study, names, "removed an unused personal link")
+    return purge.attempt(lab.db, lab.clock())
 
 
-def unlink(lab: Lab, name: str) -> None:
+def unlink(lab: Lab, name: str) -> bool:
     """Deletes every platform ID and e-mail address, and keeps the data."""
+    with lab.db.read() as tx:
+        names = _names(tx, Identity.study_id == find_study(tx, name).id)
+        found = sweep.mentions(tx.connection(), names)
     with lab.db.write() as tx:
+        sweep.take_back(tx.connection(), found)
         study = find_study(tx, name, lock=True)
         if study.state != "closed":
             raise Refusal("Close the study first: nobody can come back once it is unlinked.")
@@ -72,12 +92,23 @@ def unlink(lab: Lab, name: str) -> None:
         real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == REAL)
         _check_settled(tx, real, "Participants are")
         known = select(Identity).filter_by(study_id=study.id).join(Participant)
-        _bury(lab, tx, tx.scalars(known.filter_by(cohort=REAL)))
+        _bury(lab, tx, study, _ids_of(tx.scalars(known.filter_by(cohort=REAL))))
         tx.execute(delete(Identity).filter_by(study_id=study.id))
         tx.execute(delete(ProlificAccount).filter_by(study_id=study.id))
         study.unlinked_at = lab.clock()
-        audit.record(lab, tx, "unlinked the study", study)
-    lab.db.forget_deleted()
+        _conclude(lab, tx, study, names, "unlinked the study")
+    return purge.attempt(lab.db, lab.clock())
+
+
+def _names(tx: Transaction, whose: ColumnElement[bool]) -> Names:
+    return Names(names_of(tx.execute(IDENTITIES.where(whose))))
+
+
+def _conclude(lab: Lab, tx: Transaction, study: Study, names: Names, action: str) -> None:
+    tx.flush()
+    people_lists.rewrite_versions(tx.connection(), study.id, names)
+    purge.ask_for(tx, study.id, lab.clock())
+    audit.record(lab, tx, action, study)
 
 
 def _check_settled(tx: Transaction, whose: ColumnElement[bool], who_is: str) -> None:
@@ -87,12 +118,12 @@ def _check_settled(tx: Transaction, whose: ColumnElement[bool], who_is: str) -> 
         raise Refusal(f"{who_is} still owed {owed}. Pay that or write it off first.")
 
 
-def _bury(lab: Lab, tx: Transaction, identities: Iterable[Identity]) -> None:
-    keys = {
-        (each.study_id, tombstone_digest(lab, each.platform, match))
-        for each in identities
-        for match in (each.match, matching_form(each.email or each.match))
-    }
+def _ids_of(identities: Iterable[Identity]) -> list[tuple[str, str]]:
+    return [(each.platform, id_) for each in identities for id_ in (each.match, each.email) if id_]
+
+
+def _bury(lab: Lab, tx: Transaction, study: Study, ids: Iterable[tuple[str, str]]) -> None:
+    digests = {tombstone_digest(lab, platform, matching_form(id_)) for platform, id_ in ids}
     # Sorted, so that their order in the table does not follow the order of enrolment.
-    if rows := [{"study_id": study_id, "digest": digest} for study_id, digest in sorted(keys)]:
+    if rows := [{"study_id": study.id, "digest": digest} for digest in sorted(digests)]:
         tx.execute(lab.db.insert_new(Tombstone), rows)

@@ -1,8 +1,6 @@
 """Recognising a person by their platform ID."""
 
-import re
 from collections.abc import Collection
-from typing import Any, TypeVar, cast
 
 from sqlalchemy import select
 
@@ -10,13 +8,11 @@ from cuewave.conduct.lab import Lab
 from cuewave.identifiers import matching_form
 from cuewave.platforms.base import Arrival
 from cuewave.platforms.direct import Direct
+from cuewave.store import gate
 from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Participant, Tombstone
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
-
-T = TypeVar("T")
-_SHORTEST_SURE_ID = 8
 
 
 def find_identity(tx: Transaction, study: Study, arrival: Arrival) -> Identity | None:
@@ -42,28 +38,8 @@ def remember_arrival(identity: Identity, session: Session, arrival: Arrival) -> 
     identity.submissions = identity.submissions | {str(session.id): link}
 
 
-def without_identity(value: T, identity: Identity | None) -> T:
-    """People type their own ID into comment boxes, from where it would reach the exports. A short
-    ID is left alone, as it could as well be a word or a number."""
-    if identity is None:
-        return value
-    submissions = (link["id"] for link in identity.submissions.values())
-    known = (identity.email, identity.platform_id, identity.link_key, *submissions)
-    private = [re.escape(text) for text in known if text and len(text) >= _SHORTEST_SURE_ID]
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(private)})(?!\w)", re.IGNORECASE)
-
-    def scrubbed(each: Any) -> Any:
-        if isinstance(each, dict):
-            return {key: scrubbed(inner) for key, inner in each.items()}
-        if isinstance(each, list):
-            return [scrubbed(inner) for inner in each]
-        return pattern.sub("[ID]", each) if isinstance(each, str) else each
-
-    return cast(T, scrubbed(value)) if private else value
-
-
 def tombstone_digest(lab: Lab, platform: str, match: str) -> str:
-    return lab.keyed_hash("tombstone", platform, match)
+    return gate.tombstone_digest(lab.secret, platform, match)
 
 
 def has_tombstone(

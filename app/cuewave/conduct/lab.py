@@ -1,16 +1,23 @@
 """What every action needs: the database, the clock and the server's secret."""
 
 import hmac
+import logging
+import secrets
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Connection, select
 
 from cuewave.clock import Clock, system_clock
 from cuewave.settings import Settings, load_settings
+from cuewave.store.backup import back_up
 from cuewave.store.database import Database, Transaction
+from cuewave.store.people_lists import names_people
 from cuewave.store.studies import Study, StudyVersion
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import load_study
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,23 +30,45 @@ class Lab:
     """Who the audit log says is acting."""
     _versions: dict[tuple[int, int], StudyFile] = field(default_factory=dict, repr=False)
 
+    def __post_init__(self) -> None:
+        self.db.know_secret(self.secret)
+
     def version(self, source: Transaction | Connection, study_id: int, number: int) -> StudyFile:
-        """A stored version never changes, so it is parsed once."""
+        """What a session runs on never changes, so it is parsed once."""
         if (study_id, number) not in self._versions:
-            query = select(StudyVersion.text).filter_by(study_id=study_id, number=number)
-            self._versions[study_id, number] = load_study(source.execute(query).scalar_one())
+            self._versions[study_id, number] = _read_version(source, study_id, number)
         return self._versions[study_id, number]
 
     def file(self, source: Transaction | Connection, study: Study) -> StudyFile:
-        return self.version(source, study.id, study.version)
+        file = self.version(source, study.id, study.version)
+        if any(map(names_people, file.prolific.filters)):
+            # Any process may since have erased someone from its lists.
+            return _read_version(source, study.id, study.version)
+        return file
 
     def keyed_hash(self, *words: object) -> str:
         message = "\n".join(map(str, words))
         return hmac.new(self.secret.encode(), message.encode(), "sha256").hexdigest()
 
 
+def _read_version(source: Transaction | Connection, study_id: int, number: int) -> StudyFile:
+    query = select(StudyVersion.text).filter_by(study_id=study_id, number=number)
+    return load_study(source.execute(query).scalar_one())
+
+
 def open_lab(settings: Settings | None = None, clock: Clock = system_clock) -> Lab:
     settings = settings or load_settings()
-    database = Database(settings.database())
-    database.migrate()
-    return Lab(settings, database, settings.secret(), clock)
+    lab = Lab(settings, Database(settings.database()), settings.secret(), clock)
+    lab.db.migrate(first=partial(_back_up_before_upgrading, lab))
+    return lab
+
+
+def _back_up_before_upgrading(lab: Lab, revision: str) -> None:
+    stamp = f"{lab.clock():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    path = lab.settings.home_folder / f"before-upgrade-{stamp}.sqlite"
+    back_up(lab.db, path, revision)
+    _log.warning(
+        "Upgrading the database. A backup of it as it was is in %s. That holds platform IDs, also "
+        "any that the upgrade takes out of free text, so delete it once all is well.",
+        path,
+    )

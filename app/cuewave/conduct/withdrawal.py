@@ -2,41 +2,48 @@
 
 from sqlalchemy import delete, select, update
 
-from cuewave.conduct import ledger, places
+from cuewave.conduct import standing, stopping
 from cuewave.conduct.endings import Ending, session_ending
-from cuewave.conduct.identities import identity_of, without_identity
+from cuewave.conduct.free_text import AnswerGate
+from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import lock_session
 from cuewave.conduct.record import SessionRecord
-from cuewave.conduct.steps import unanswered
-from cuewave.screening.rules import judge
+from cuewave.errors import NotFound
+from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
 from cuewave.store.sessions import Event, IssuedTrial, PartRun, Session, Verdict
 
 
 def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> Ending:
-    ending = _withdraw(lab, token, delete_data, reason)
-    if delete_data:
-        lab.db.forget_deleted(patience_s=0)
-    return ending
+    try:
+        if _withdraw(lab, token, delete_data, reason):
+            purge.attempt(lab.db, lab.clock())
+        with lab.db.write() as tx:
+            return session_ending(lab, tx, lock_session(tx, token))
+    except NotFound:
+        return Ending("gone")
 
 
-def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> Ending:
+def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> bool:
+    """Says whether it deleted anything."""
     with lab.db.write() as tx:
         session = lock_session(tx, token)
+        if session.participant.data_deleted and not session.participant.deletion_unconfirmed:
+            return False
         if session.participant.withdrawn_at is None:
             event = Event(study_id=session.study_id, session_id=session.id, kind="withdrew")
             event.at = lab.clock()
-            event.detail = without_identity(reason, identity_of(tx, session.participant))
+            event.detail = AnswerGate(tx.connection(), session.participant_id).clean(reason)
             tx.add(event)
         person = session.participant
         surely_theirs = _speaks_for_earlier_visits(lab, tx, session)
         withdraw_person(lab, tx, person, delete_data=delete_data and surely_theirs)
         if delete_data and not person.data_deleted:
             person.data_deleted = person.deletion_unconfirmed = True
-            places.recount(tx, person.study_id, person.cohort)
-        return session_ending(lab, tx, session)
+            standing.review(tx, person)
+        return delete_data and surely_theirs
 
 
 def _speaks_for_earlier_visits(lab: Lab, tx: Transaction, session: Session) -> bool:
@@ -53,34 +60,25 @@ def _speaks_for_earlier_visits(lab: Lab, tx: Transaction, session: Session) -> b
 
 def withdraw_person(lab: Lab, tx: Transaction, person: Participant, *, delete_data: bool) -> None:
     now = lab.clock()
+    if delete_data:
+        _wait_for_saves(tx, person)
     person.withdrawn_at = person.withdrawn_at or now
     under_way = select(Session).filter_by(participant_id=person.id, status="active", voided_at=None)
     for session in tx.scalars(under_way).all():
-        session.status = "withdrawn"
         record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
-        ledger.credit_withdrawn(record, now, _progress(tx, session), _holding_rules(record))
+        stopping.stop(lab, record, "withdrawn")
     if delete_data:
         _delete_data(tx, person)
+        purge.ask_for(tx, person.study_id, now)
 
 
-def _holding_rules(record: SessionRecord) -> list[str]:
-    """Leaving just before the end must be no way round a rule that holds the bonus."""
-    session, file = record.session, record.file
-    rules = [rule for rule in file.rules_in_force if rule.holds_bonus]
-    parts = {name: file.parts[name] for name in record.runs if record.answers(name)}
-    tested = {name for rule in rules for name in rule.sources(parts)}
-    so_far = {
-        name: parts[name].measure(record.context(name), record.answers(name)) for name in tested
-    }
-    judgements = judge(rules, parts, so_far, day=session.day, rehearsal=session.cohort != REAL)
-    return [each.rule.name for each in judgements if each.outcome == "failed"]
-
-
-def _progress(tx: Transaction, session: Session) -> float:
-    if waiting := unanswered(tx, session):
-        return float(waiting[0]["progress"])
-    issued = select(IssuedTrial.progress).filter_by(session_id=session.id)
-    return tx.scalar(issued.order_by(IssuedTrial.seq.desc()).limit(1)) or 0
+def _wait_for_saves(tx: Transaction, person: Participant) -> None:
+    """A save takes no lock but those of its foreign keys: its trial's, and then its session's.
+    Holding both, we see every save that came before, and any later one sees the deletion."""
+    sessions = select(Session.id).filter_by(participant_id=person.id)
+    trials = select(IssuedTrial.seq).where(IssuedTrial.session_id.in_(sessions))
+    tx.execute(trials.with_for_update())
+    tx.execute(sessions.with_for_update())
 
 
 def _delete_data(tx: Transaction, person: Participant) -> None:
@@ -88,9 +86,8 @@ def _delete_data(tx: Transaction, person: Participant) -> None:
     sessions = select(Session.id).filter_by(participant_id=person.id)
     for table in (IssuedTrial, PartRun, Verdict, Event):
         tx.execute(delete(table).where(table.session_id.in_(sessions)))
-    tx.execute(
-        update(Session).filter_by(participant_id=person.id).values(device=None, void_reason=None)
-    )
+    theirs = update(Session).filter_by(participant_id=person.id)
+    tx.execute(theirs.values(device=None, void_reason=None, override=None))
     person.data_deleted, person.deletion_unconfirmed = True, False
     person.reasons, person.override_reason = "", None
-    places.recount(tx, person.study_id, person.cohort)
+    standing.review(tx, person)

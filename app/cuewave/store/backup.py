@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import JSON, Connection, MetaData, func, select
 
 from cuewave.errors import Refusal
 from cuewave.store.database import Database, sqlite_url
@@ -15,8 +15,8 @@ from cuewave.store.schema import metadata
 from cuewave.whole_file import whole_file
 
 
-def back_up(db: Database, path: Path) -> None:
-    """From one snapshot, so it is safe while the server runs."""
+def back_up(db: Database, path: Path, revision: str = "head") -> None:
+    """From one snapshot, so it is safe while the server runs. `revision` is the database's."""
     if path.exists():
         raise Refusal(f"{path} exists already. Choose a new name, so that no backup is lost.")
     with whole_file(path, 0o600) as draft:
@@ -24,9 +24,20 @@ def back_up(db: Database, path: Path) -> None:
             _vacuum_into(db, draft)
             return
         with _scratch_database(draft.parent) as scratch:
+            scratch.migrate(revision)
             with db.reading() as source, scratch.writing() as target:
-                copy_rows(source, target)
+                copy_rows(source, target, metadata if revision == "head" else _reflected(target))
             _vacuum_into(scratch, draft)
+
+
+def _reflected(connection: Connection) -> MetaData:
+    tables = MetaData()
+    tables.reflect(connection, only=lambda name, _: name != "alembic_version")
+    for column in (column for table in tables.sorted_tables for column in table.c):
+        column.type = column.type.as_generic()
+        if isinstance(column.type, JSON):
+            column.type.none_as_null = True
+    return tables
 
 
 def _vacuum_into(db: Database, path: Path) -> None:
@@ -43,7 +54,6 @@ def _scratch_database(within: Path, copy_of: Path | None = None) -> Iterator[Dat
             _check_whole(path, copy_of)
         scratch = Database(sqlite_url(path))
         try:
-            scratch.migrate()
             yield scratch
         finally:
             scratch.engine.dispose()
@@ -61,10 +71,15 @@ def _check_whole(path: Path, name: Path) -> None:
 
 
 @contextmanager
-def opened_backup(path: Path, scratch_folder: Path) -> Iterator[Connection]:
+def opened_backup(
+    path: Path, scratch_folder: Path, secret: str | None = None
+) -> Iterator[Connection]:
     """A copy of it, brought up to today's schema. The file itself is never changed."""
-    with _scratch_database(scratch_folder, path) as scratch, scratch.reading() as connection:
-        yield connection
+    with _scratch_database(scratch_folder, path) as scratch:
+        scratch.know_secret(secret)
+        scratch.migrate()
+        with scratch.reading() as connection:
+            yield connection
 
 
 def is_empty(connection: Connection) -> bool:
@@ -74,11 +89,11 @@ def is_empty(connection: Connection) -> bool:
     return not any(firsts)
 
 
-def copy_rows(source: Connection, target: Connection) -> None:
+def copy_rows(source: Connection, target: Connection, tables: MetaData = metadata) -> None:
     """Replaces all that `target` holds."""
-    for table in reversed(metadata.sorted_tables):
+    for table in reversed(tables.sorted_tables):
         target.execute(table.delete())
-    for table in metadata.sorted_tables:
+    for table in tables.sorted_tables:
         size = 1 if table.name == "blobs" else 2000
         rows = source.execute(select(table).execution_options(yield_per=size))
         for batch in rows.partitions():

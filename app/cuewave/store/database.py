@@ -3,8 +3,7 @@
 import fcntl
 import os
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -38,17 +37,20 @@ class Database:
         # Saves clean their own text, and are spared the look at every statement.
         self.write_together = GroupCommit(self._unguarded_writing)
 
-    def migrate(self, revision: str = "head") -> None:
-        """Safe when several processes start together: the others wait, then find nothing to do."""
+    def migrate(self, revision: str = "head", first: Callable[[str], object] | None = None) -> None:
+        """Safe when several processes start together: the others wait, then find nothing to do.
+        `first` is given the revision of an older database, before anything in it changes."""
         try:
             with self.reading() as connection:
                 if schema.is_current(connection):
                     return
-            with self.writing() as connection:
+            with self._unguarded_writing() as connection:
                 if not self.is_sqlite:
                     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-                from cuewave.store.migrating import upgrade  # Alembic is slow to load.
+                from cuewave.store.migrating import older_revision, upgrade  # Slow to load.
 
+                if first and (old := older_revision(connection)):
+                    first(old)
                 upgrade(connection, revision)
         except DatabaseError as error:
             cause = str(error.orig).strip().splitlines()[0]
@@ -67,7 +69,7 @@ class Database:
 
     @contextmanager
     def _unguarded_writing(self) -> Iterator[Connection]:
-        with self._turn_to_write(), self.engine.connect() as connection, connection.begin():
+        with self.turn_to_write(), self.engine.connect() as connection, connection.begin():
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -94,28 +96,16 @@ class Database:
         with self.reading() as connection, orm.Session(connection) as transaction:
             yield transaction
 
-    def forget_deleted(self, patience_s: int = 60) -> None:
-        """Clears deleted rows out of the files, where they would otherwise linger."""
-        with self.engine.connect() as connection:
-            if not self.is_sqlite:
-                connection.execution_options(isolation_level="AUTOCOMMIT")
-                connection.exec_driver_sql("VACUUM identities, invitations")
-                return
-            # The log can't be emptied under an export. Waiting for one must not hold up writers.
-            connection.detach()
-            connection.exec_driver_sql("PRAGMA busy_timeout=0")
-            for attempt in range(4 * patience_s + 1):
-                time.sleep(0.25 if attempt else 0)
-                with self._turn_to_write():
-                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                        return
+    def know_secret(self, secret: str | None) -> None:
+        """With it, the gate also recognises the IDs of people who were erased."""
+        self.engine.update_execution_options(secret=secret)
 
     def insert_new(self, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that passes over rows whose key is already there."""
         insert = sqlite.insert if self.is_sqlite else postgresql.insert
         return insert(Base.metadata.tables[table.__tablename__]).on_conflict_do_nothing()
 
-    def _turn_to_write(self) -> AbstractContextManager[None]:
+    def turn_to_write(self) -> AbstractContextManager[None]:
         return self._writers or nullcontext()
 
 

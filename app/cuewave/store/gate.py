@@ -4,10 +4,11 @@ A text gives a few marks, and an index gives the people who have those, so the c
 with the number of people.
 """
 
+import hmac
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from sqlalchemy import (
     BindParameter,
@@ -22,9 +23,10 @@ from sqlalchemy import (
     select,
 )
 
+from cuewave.identifiers import matching_form
 from cuewave.parts.base import Part
 from cuewave.store.access import AuditEntry, User
-from cuewave.store.people import Identity
+from cuewave.store.people import Identity, Tombstone
 from cuewave.store.privacy import IdentityMark
 from cuewave.store.redaction import (
     Name,
@@ -32,13 +34,19 @@ from cuewave.store.redaction import (
     all_marks,
     distinctive_marks,
     out_of_answer,
+    possible_names,
     strings_in,
     without_lookalikes,
 )
 from cuewave.store.sessions import Event
+from cuewave.store.studies import Study
+from cuewave.study.model import PlatformName
 
 T = TypeVar("T")
 
+IMPORTED = "import"
+"""Stands for the platform in the tombstone of an imported person."""
+_REHEARSAL = "rehearsal"
 _MOST_MARKS = 20_000
 IDENTITIES = select(
     *(Identity.id, Identity.study_id, Identity.participant_id, Identity.platform),
@@ -55,7 +63,7 @@ def names_of(identities: Iterable[Any]) -> Iterator[Name]:
     for each in identities:
         links = each.submissions.values() if isinstance(each.submissions, dict) else ()
         texts = {each.platform_id, each.link_key, each.email, *(link.get("id") for link in links)}
-        for text in filter(None, texts if each.platform != "rehearsal" else ()):
+        for text in filter(None, texts if each.platform != _REHEARSAL else ()):
             yield Name(text, each.study_id, each.participant_id, each.link_key is not None)
 
 
@@ -70,8 +78,39 @@ def clean_prose(
     for start in range(0, len(marks), _MOST_MARKS):
         found = connection.execute(_MARKED, {"marks": marks[start : start + _MOST_MARKS]})
         names.add(names_of(found))
+    names.add(erased_names(connection, text))
     staff = set(connection.scalars(select(User.email))) if "@" in text else set()
     return prose_without(names, text, study_id, staff, lookalikes=lookalikes)
+
+
+def erased_names(connection: Connection, text: str, study_id: int | None = None) -> list[Name]:
+    buried = select(Tombstone.study_id).filter_by(**{"study_id": study_id} if study_id else {})
+    if not connection.scalar(buried.limit(1)):
+        return []
+    found = erased_among(connection, possible_names(text))
+    return [name for name in found if study_id in (None, name.study_id)]
+
+
+def erased_among(connection: Connection, words: Iterable[str]) -> list[Name]:
+    """Those who were erased or unlinked are known only by a hash, made with the server's secret."""
+    if not (secret := connection.get_execution_options().get("secret")):
+        return []
+    by_digest = {
+        tombstone_digest(secret, platform, form): word
+        for word, form in ((word, matching_form(word)) for word in words)
+        for platform in (*get_args(PlatformName), "direct", IMPORTED)
+    }
+    digests, names = list(by_digest), []
+    query = select(Tombstone.study_id, Tombstone.digest)
+    query = query.where(Tombstone.study_id.in_(select(Study.id)))
+    for start in range(0, len(digests), _MOST_MARKS):
+        some = query.where(Tombstone.digest.in_(digests[start : start + _MOST_MARKS]))
+        names += [Name(by_digest[digest], study) for study, digest in connection.execute(some)]
+    return names
+
+
+def tombstone_digest(secret: str, platform: str, match: str) -> str:
+    return hmac.digest(secret.encode(), f"tombstone\n{platform}\n{match}".encode(), "sha256").hex()
 
 
 def prose_without(
@@ -160,10 +199,10 @@ def _clean_cell(connection: Connection, table: Table, row: dict[str, Any], text:
     return clean_prose(connection, row.get("study_id"), text, lookalikes=about_a_study)
 
 
-def mark_identities(connection: Connection, identities: Iterable[Any]) -> None:
-    """For those who have no marks yet."""
-    marks = {(name.mark, each.id) for each in identities for name in names_of([each])}
-    _insert_marks(connection, marks)
+def mark_the_unmarked(connection: Connection) -> None:
+    marked = select(IdentityMark.mark).filter_by(identity_id=Identity.id).exists()
+    found = connection.execute(IDENTITIES.where(~marked, Identity.platform != _REHEARSAL))
+    _insert_marks(connection, {(name.mark, each.id) for each in found for name in names_of([each])})
 
 
 def _insert_marks(connection: Connection, marks: Iterable[tuple[int, int]]) -> None:
@@ -173,7 +212,7 @@ def _insert_marks(connection: Connection, marks: Iterable[tuple[int, int]]) -> N
 
 @event.listens_for(Identity, "after_insert")
 def _mark_new(_mapper: object, connection: Connection, identity: Identity) -> None:
-    mark_identities(connection, [identity])
+    _insert_marks(connection, {(name.mark, identity.id) for name in names_of([identity])})
 
 
 @event.listens_for(Identity, "after_update")

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id
+from cuewave.store.base import Base, Id, StudyId
 
 
 class IdentityMark(Base):
@@ -28,6 +28,5 @@ class Purge(Base):
     __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[Id]
-    study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id", ondelete="SET NULL"))
-    """None if it concerns every study."""
+    study_id: Mapped[StudyId]
     asked_at: Mapped[datetime]

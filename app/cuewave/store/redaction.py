@@ -20,10 +20,12 @@ PLACEHOLDER = "[ID]"
 _WINDOW = 8
 _LONGEST_RUN = 200
 _MOST_TOKENS = 4
+_FEW = 20
 _INVISIBLE = re.compile("[\0-\b\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _RUN = re.compile(r"[a-z0-9]{8,}")
 _UNLIKE_A_WORD = re.compile(r"[a-z][0-9]+[a-z]|[0-9][a-z]+[0-9]|[a-z][0-9]{5}|[0-9]{5}[a-z]")
 _BASE_64 = re.compile(r"(?<![a-z0-9+/])[a-z0-9+/]{256,}")
+_WORD = re.compile(r"[\w.+@-]{2,200}")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _CUE = re.compile(
     r"(?:(?<![a-z])(?:sona|id|pid|code|label|participant|subject|worker|duplicate of"
@@ -51,7 +53,8 @@ def _folded(text: str) -> str:
     return text if text.isprintable() else _INVISIBLE.sub("", text)
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
+    """As `identifiers.matching_form`, but quick on long text, and with each accent apart."""
     return "".join(_folded(text).split())
 
 
@@ -87,6 +90,13 @@ def all_marks(text: str) -> set[int]:
     }.union(distinctive_marks(text))
 
 
+def possible_names(text: str, *, plain: bool = True) -> set[str]:
+    """Its words that could be whole names, for when those are known only by their hashes."""
+    words = {word.strip(".-_") for word in _WORD.findall(_folded(text))}
+    words |= {piece for word in words for piece in re.split(r"[._-]", word)}
+    return {word for word in words if word and (plain or Name(word, 0).anchor)}
+
+
 @dataclass(frozen=True)
 class Name:
     """An ID, a link's key or an address."""
@@ -98,7 +108,7 @@ class Name:
 
     @cached_property
     def form(self) -> str:
-        return _squeezed(self.text)
+        return squeezed(self.text)
 
     @cached_property
     def anchor(self) -> str | None:
@@ -138,16 +148,16 @@ class Name:
 
 
 def _replaced(text: str, names: Collection[Name], *, in_answer: bool, field: str = "") -> str:
-    squeezed = _squeezed(text) if names else ""
-    present = [name for name in names if name.form and name.form in squeezed]
+    letters = squeezed(text) if names else ""
+    present = [name for name in names if name.form and name.form in letters]
     if not present:
         return text
-    widths = {character: len(_squeezed(character)) for character in set(text)}
+    widths = {character: len(squeezed(character)) for character in set(text)}
     places = [place for place, character in enumerate(text) for _ in range(widths[character])]
     spans = []
     for name in present:
         at = -1
-        while (at := squeezed.find(name.form, at + 1)) >= 0:
+        while (at := letters.find(name.form, at + 1)) >= 0:
             start, end = places[at], places[at + len(name.form) - 1] + 1
             before = text[max(0, start - 40) : start] or f"{field[-40:]} "
             if name.is_meant(before, text[start:end], text[end : end + 20], in_answer=in_answer):
@@ -192,7 +202,7 @@ class Names:
 
     def out_of_prose(self, text: str, study_id: int | None) -> str:
         """For what a researcher or a service wrote. A short name counts in its own study only."""
-        names = self._marked(all_marks(text))
+        names = set(self) if len(self._by_mark) <= _FEW else self._marked(all_marks(text))
         wanted = [name for name in names if name.study_id == study_id or len(name.form) >= 5]
         return _replaced(text, wanted, in_answer=False)
 
@@ -200,8 +210,8 @@ class Names:
         """The writer's own names, and anyone's distinctive ones."""
         names = {name for name in self._marked(marks) if name.anchor}
         names |= self._by_person.get(writer, set()) if writer else set()
-        squeezed = _squeezed(text) if names else ""
-        return [name for name in names if name.form in squeezed]
+        letters = squeezed(text) if names else ""
+        return [name for name in names if name.form in letters]
 
 
 def out_of_answer(value: Any, names: Collection[Name], settings: Any = None) -> Any:
@@ -233,7 +243,7 @@ def out_of_answer(value: Any, names: Collection[Name], settings: Any = None) -> 
                 return each if new == parsed else orjson.dumps(new).decode()
             except (orjson.JSONDecodeError, orjson.JSONEncodeError, RecursionError):
                 pass
-        may_be_cut_json = '":' in each or len(each) > 10_000
+        may_be_cut_json = '":' in each or each.endswith("}") or len(each) > 10_000
         wanted = distinctive if may_be_cut_json else names
         return _replaced(each, wanted, in_answer=True, field=field)
 

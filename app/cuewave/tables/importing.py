@@ -7,14 +7,17 @@ from pathlib import Path
 
 from sqlalchemy import delete, insert, select
 
-from cuewave.conduct import audit, places
-from cuewave.conduct.finishing import review_exclusion, store_verdicts
+from cuewave.conduct import audit, places, standing
+from cuewave.conduct.finishing import store_verdicts
+from cuewave.conduct.identities import has_tombstone
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.record import SessionRecord
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
+from cuewave.identifiers import matching_form
 from cuewave.parts.base import Answer
 from cuewave.store.database import Transaction
+from cuewave.store.gate import IMPORTED
 from cuewave.store.people import REAL, Participant
 from cuewave.store.sessions import IssuedTrial, Session, StoredResponse, Verdict
 from cuewave.store.studies import Study
@@ -25,6 +28,8 @@ from cuewave.tables.published import Recorded, read_published
 class Imported:
     people: int = 0
     excluded: int = 0
+    erased: int = 0
+    """People who were passed over, as they had been erased from the study."""
     sessions_changed: int = 0
     sessions_unchanged: int = 0
     sessions_incomplete: int = 0
@@ -49,7 +54,12 @@ def import_published(
         known = tx.scalars(select(Participant).filter_by(study_id=study.id, cohort=REAL))
         everyone = {person.subject.casefold(): person for person in known}
         people, session_ids = {}, []
+        subjects = {found.subject for found in recorded.values()}
+        erased = {s for s in subjects if has_tombstone(lab, tx, [name], IMPORTED, matching_form(s))}
+        result.erased = len(set(map(matching_form, erased)))
         for (key, wave), found in sorted(recorded.items()):
+            if found.subject in erased:
+                continue
             if key not in people:
                 people[key] = everyone.get(key) or _new_person(lab, tx, study, found.subject)
             record = SessionRecord(tx, _session(lab, tx, study, people[key], wave), file)
@@ -72,6 +82,7 @@ def _new_person(lab: Lab, tx: Transaction, study: Study, subject: str) -> Partic
     if len(subject) > 100 or "/" in subject or not subject.isprintable():
         raise Refusal(f"The subject {subject[:100]!r} must be one short line, without a slash.")
     person = Participant(study_id=study.id, cohort=REAL, subject=subject, imported=True)
+    person.source = IMPORTED
     person.seed, person.cell, person.enrolled_at = "", "", lab.clock()
     tx.add(person)
     tx.flush()
@@ -120,7 +131,8 @@ def _merge(lab: Lab, record: SessionRecord, found: Recorded) -> bool:
             person.anchor_at = session.finished_at
         record.tx.execute(delete(Verdict).filter_by(session_id=session.id))
         store_verdicts(record)
-        review_exclusion(record.tx, person)
+    if new:
+        standing.review(record.tx, person, recount=False)
     return bool(new)
 
 

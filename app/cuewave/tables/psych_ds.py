@@ -5,12 +5,16 @@ import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
+from urllib.parse import parse_qsl, urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import tomlkit
 
+from cuewave.conduct import codes
+from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.studies import study_text
+from cuewave.parts.base import Json
 from cuewave.parts.columns import Table
 from cuewave.tables.catalogue import PAYMENTS, tables_of
 from cuewave.tables.codebook import codebook
@@ -18,7 +22,8 @@ from cuewave.tables.export import contents, write_csv
 from cuewave.tables.scope import Contents, Scope
 
 _PUBLIC = ("number", "label")
-_WAVE_SECRETS = ("completion_code", "connect_url", "sona_url")
+_SECRET_KEYS = ("_code", "_url")
+_SHORTEST_TOKEN = 8
 
 _README = """# {title}
 
@@ -31,7 +36,7 @@ text and dates have been removed.
 
 
 def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
-    written, rows = [], 0
+    written, rows, design = [], 0, _design(scope)
     study = re.sub(r"[^a-zA-Z0-9]", "", scope.study.name)
     with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for table in tables_of(scope.file):
@@ -43,9 +48,9 @@ def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
                 written.append(replace(table, columns=tuple(public.columns)))
         with archive.open("documentation/codebook.csv", "w") as file:
             write_csv(codebook(written), file)
-        archive.writestr("dataset_description.json", _description(scope, written))
-        archive.writestr("materials/study.toml", _design(study_text(scope.tx, scope.study)))
-        archive.writestr("README.md", _README.format(title=scope.file.title))
+        archive.writestr("dataset_description.json", _description(scope, design, written))
+        archive.writestr("materials/study.toml", tomlkit.dumps(design))
+        archive.writestr("README.md", _README.format(title=design["title"]))
     return rows
 
 
@@ -57,7 +62,7 @@ def _public(found: Contents) -> Contents:
     return Contents([found.columns[index] for index in kept], chunks)
 
 
-def _description(scope: Scope, tables: Sequence[Table]) -> str:
+def _description(scope: Scope, design: Json, tables: Sequence[Table]) -> str:
     meanings: dict[str, dict[str, None]] = {}
     for column in (column for table in tables for column in table.columns):
         unit = f" ({column.unit})" if column.unit else ""
@@ -65,8 +70,8 @@ def _description(scope: Scope, tables: Sequence[Table]) -> str:
     description = {
         "@context": "https://schema.org/",
         "@type": "Dataset",
-        "name": scope.file.title + " (rehearsal data)" * scope.selection.rehearsal,
-        "description": scope.file.description or scope.file.title,
+        "name": design["title"] + " (rehearsal data)" * scope.selection.rehearsal,
+        "description": design.get("description") or design["title"],
         "variableMeasured": [
             {"@type": "PropertyValue", "name": name, "description": "; or: ".join(each)}
             for name, each in meanings.items()
@@ -75,13 +80,41 @@ def _description(scope: Scope, tables: Sequence[Table]) -> str:
     return json.dumps(description, indent=2, ensure_ascii=False)
 
 
-def _design(text: str) -> str:
-    """The study file, less what would let a reader claim pay or credit, and less Prolific's
-    allow-lists and block-lists, which hold IDs. It is written afresh, without anyone's comments."""
-    study = tomllib.loads(text)
-    if filters := study.get("prolific", {}).get("filters"):
+def _design(scope: Scope) -> Json:
+    """The study file, less Prolific's lists of people and every code and address by which pay or
+    credit is claimed. Its comments are lost in parsing."""
+    study = tomllib.loads(study_text(scope.tx, scope.study))
+    prolific = study.get("prolific", {})
+    if filters := prolific.get("filters"):
         filters[:] = [each for each in filters if "list" not in str(each.get("filter_id"))]
-    for wave in study["waves"]:
-        for key in _WAVE_SECRETS:
-            wave.pop(key, None)
-    return tomlkit.dumps(study)
+    for table in (prolific, *study["waves"]):
+        for key in [key for key in table if key.endswith(_SECRET_KEYS)]:
+            del table[key]
+    named_nobody = AnswerGate(scope.tx.connection(), None).clean(study)
+    return dict(_without_codes(scope, named_nobody))
+
+
+def _without_codes(scope: Scope, value: Any) -> Any:
+    """The wording may repeat a code or a completion link. Only text with a space or a slash in it
+    is looked at, as a code can be spelt like a setting's value."""
+    file, secrets = scope.file, set[str | None]()
+    addresses: list[str | None] = [file.prolific.completion_url]
+    for wave in file.waves:
+        secrets |= {codes.shared_code(scope.study, wave, each) for each in codes.CODED_OUTCOMES}
+        secrets.add(wave.connect_url)
+        addresses += (wave.connect_url, wave.sona_url)
+    for address in filter(None, addresses):
+        query = parse_qsl(urlsplit(address).query)
+        secrets |= {value for key, value in query if key == "cc" or len(value) >= _SHORTEST_TOKEN}
+    known = "|".join(map(re.escape, sorted(filter(None, secrets), key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![A-Za-z0-9])(?:{known})(?![A-Za-z0-9])|(?<=[?&]cc=)[\w-]+")
+
+    def walk(each: Any) -> Any:
+        if isinstance(each, dict):
+            return {key: walk(inner) for key, inner in each.items()}
+        if isinstance(each, list):
+            return [walk(inner) for inner in each]
+        is_wording = isinstance(each, str) and re.search(r"[\s/]", each)
+        return pattern.sub("[code]", each) if is_wording else each
+
+    return walk(value)

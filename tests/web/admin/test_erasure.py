@@ -7,7 +7,7 @@ from tests.overview.cast import STUDY, arrive, begin_robots, page_of, play, rule
 from tests.support.studies import exported, exported_bytes
 from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher
-from tests.web.admin.stored import tables_holding
+from tests.web.admin.stored import holding, rows_by_table, tables_holding
 
 MARKER, OTHER = "Marker0042Zebra", "Other0099Heron"
 
@@ -36,7 +36,7 @@ def test_an_erased_person_is_nowhere_and_cannot_enrol_again(app, lab, client, cl
     write_off_everything(owner, lab, MARKER)
     owner.post(page_of(lab, MARKER), action="extend", wave=2, hours=1, reason="A private matter")
     total = exported(lab, "payments").amount.sum()
-    assert tables_holding(lab, MARKER) - {"cuewave.sqlite", "cuewave.sqlite-wal"} == {"identities"}
+    assert holding(rows_by_table(lab), MARKER) == {"identities"}
 
     assert "is erased" in owner.submit(f"{page_of(lab, MARKER)}/erase", confirm=subject)
     for trace in (MARKER, subject, token, "A private matter"):

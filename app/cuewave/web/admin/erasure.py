@@ -4,20 +4,45 @@ from flask import flash, g, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.erasure import erase, unlink
+from cuewave.store import purge
+from cuewave.store.studies import Study
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import confirmed
+
+
+def report_deletion(done: str, cleared: bool) -> None:
+    """Says no more than is true of the bytes."""
+    if not cleared:
+        flash(
+            "What you removed is in no page or export, but is still in the database's files. The "
+            "server keeps trying to clear them, and the Overview says so until it has.",
+            "late",
+        )
+        return
+    copies = "Earlier backups and downloads still hold what was removed"
+    if not g.lab.db.is_sqlite:
+        copies += ", as does PostgreSQL's write-ahead log until it is written over"
+    ours = sorted(path.name for path in g.lab.settings.home_folder.glob("before-*.sqlite"))
+    made = f" The server's home folder has these backups: {', '.join(ours[-5:])}." if ours else ""
+    flash(f"{done} {copies}.{made}", "fine")
 
 
 @blueprint.post("/studies/<name>/people/<subject>/erase")
 def erase_person(name: str, subject: str) -> ResponseReturnValue:
     confirmed(subject, "erase this person")
-    erase(g.lab, name, subject)
-    flash("The person is erased.", "fine")
+    report_deletion("The person is erased.", erase(g.lab, name, subject))
     return redirect(url_for(".people", name=name), 303)
 
 
 @blueprint.post("/studies/<name>/unlink")
 def unlink_study(name: str) -> ResponseReturnValue:
     confirmed(name, "unlink the study")
-    unlink(g.lab, name)
-    return back("Every platform ID and e-mail address is deleted. The data are kept.")
+    done = "The data are kept, and every platform ID and e-mail address is deleted."
+    report_deletion(done, unlink(g.lab, name))
+    return back()
+
+
+@blueprint.app_template_global()
+def deletion_is_pending(study: Study) -> bool:
+    with g.lab.db.read() as tx:
+        return purge.is_pending(tx, study.id)

@@ -1,0 +1,168 @@
+"""Taking names back out of stored text. The search keeps no writer waiting; only the mending
+needs a write transaction."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from sqlalchemy import Column, Connection, Select, Text, cast, func, null, or_, select, update
+
+from cuewave.parts.registry import part_types
+from cuewave.store.access import User
+from cuewave.store.gate import free_text_columns, prose_without
+from cuewave.store.people import Participant
+from cuewave.store.redaction import Names, distinctive_marks, out_of_answer, strings_in
+from cuewave.store.schema import metadata
+from cuewave.store.sessions import Event, IssuedTrial, PartRun, Session, StoredEntry, StoredResponse
+from cuewave.store.studies import Study, StudyVersion
+from cuewave.study.parsing import load_study
+
+_FEW_NAMES = 20
+_BATCH = {"yield_per": 200}
+
+
+@dataclass(frozen=True)
+class Cell:
+    column: Column[Any]
+    key: dict[str, Any]
+    value: Any
+    study_id: int | None
+    writer: int | None = None
+    """The participant whose browser sent it. None for what a researcher or a service wrote."""
+    version: int = 0
+    part: str | None = None
+
+
+Mention = tuple[Cell, Callable[[Any], Any]]
+"""A cell that names someone, and what takes the name out."""
+
+
+def mentions(
+    connection: Connection, names: Names, *, entries: bool = True, lookalikes: bool = False
+) -> list[Mention]:
+    """In every study. Without `entries`, own experiments' rows are not read."""
+    staff = set(connection.scalars(select(User.email)))
+
+    @cache
+    def prose(study_id: int | None, text: str) -> str:
+        shapes = lookalikes and study_id is not None
+        return prose_without(names, text, study_id, staff, lookalikes=shapes)
+
+    @cache
+    def settings(study_id: int, version: int, part: str) -> Any:
+        text = select(StudyVersion.text).filter_by(study_id=study_id, number=version)
+        return load_study(connection.scalars(text).one()).parts[part].model_dump()
+
+    found: list[Mention] = []
+    for cell in cells(connection, names, entries=entries):
+        mend: Callable[[Any], Any] = partial(prose, cell.study_id)
+        if cell.writer:
+            text = "\n|".join(strings_in(cell.value))
+            named = names.in_answer(text, cell.writer, distinctive_marks(text))
+            if not named or out_of_answer(cell.value, named) == cell.value:
+                continue
+            kept = cell.part and settings(cell.study_id, cell.version, cell.part)
+            mend = partial(out_of_answer, names=named, settings=kept)
+        if mend(cell.value) != cell.value:
+            found.append((cell, mend))
+    return found
+
+
+def take_back(connection: Connection, found: list[Mention]) -> None:
+    for cell, mend in found:
+        # It may have changed or gone since the search.
+        query = select(cell.column).filter_by(**cell.key).with_for_update(key_share=True)
+        if value := connection.scalar(query):
+            change = update(cell.column.table).filter_by(**cell.key)
+            connection.execute(change.values({cell.column: mend(value)}))
+
+
+def cells(
+    connection: Connection, names: Names | None = None, *, entries: bool = True
+) -> Iterator[Cell]:
+    """All stored free text, less some that can't hold these `names`."""
+    queries = [*_prose_queries(), *_answer_queries(names, entries)]
+    for column, query in queries:
+        keys = column.table.primary_key.columns
+        query = query.add_columns(*(key.label(f"key_{key.name}") for key in keys))
+        for row in connection.execute(query, execution_options=_BATCH):
+            key = dict(zip(keys.keys(), row[-len(keys) :], strict=True))
+            yield Cell(column, key, *row[: -len(keys)])
+
+
+def _prose_queries() -> Iterator[tuple[Column[Any], Select[Any]]]:
+    for table in metadata.sorted_tables:
+        study: Any = table.c.get("study_id", null())
+        if "study" in table.c:
+            study = select(Study.id).filter_by(name=table.c.study).scalar_subquery()
+        elif "study_id" not in table.c and "participant_id" in table.c:
+            theirs = select(Participant.study_id).filter_by(id=table.c.participant_id)
+            study = theirs.scalar_subquery()
+        for name in free_text_columns(table) if table is not Event.__table__ else ():
+            yield table.c[name], select(table.c[name], study).where(table.c[name] != "")
+
+
+def _answer_queries(
+    names: Names | None, entries: bool
+) -> Iterator[tuple[Column[Any], Select[Any]]]:
+    open_ended = [name for name, kind in part_types().items() if kind.open_ended_kinds]
+
+    def run_of(table: Any) -> Any:
+        return (PartRun.session_id == table.session_id) & (PartRun.name == table.part)
+
+    def sent(attribute: Any, part: Any) -> tuple[Column[Any], Select[Any]]:
+        column = attribute.property.columns[0]
+        query = select(column, Session.study_id, Session.participant_id, Session.version, part)
+        query = query.select_from(column.table)
+        if attribute.class_ is not Session:
+            query = query.join(Session, Session.id == column.table.c.session_id)
+        return column, query.where(column.is_not(None), *_could_hold(column, names))
+
+    column, query = sent(Event.detail, null())
+    yield column, query.where(column != "")
+    yield sent(Session.device, null())
+    for attribute in (StoredResponse.data, StoredResponse.rows):
+        column, query = sent(attribute, StoredResponse.part)
+        query = query.join(PartRun, run_of(StoredResponse))
+        yield column, query.where(PartRun.type.in_(_types_that_take_text()))
+    # What an experiment keeps is handed on through these two.
+    column, query = sent(PartRun.measures, PartRun.name)
+    yield column, query.where(PartRun.type.in_(open_ended))
+    column, query = sent(IssuedTrial.show, IssuedTrial.part)
+    yield column, query.join(PartRun, run_of(IssuedTrial)).where(PartRun.type.in_(open_ended))
+    if entries:
+        column, query = sent(StoredEntry.data, IssuedTrial.part)
+        of_trial = (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == StoredEntry.seq)
+        yield column, query.join(IssuedTrial, of_trial)
+
+
+def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:
+    """For a few names, the database passes over most rows far faster than Python would."""
+    listed = list(names or ())
+    if not 0 < len(listed) <= _FEW_NAMES:
+        return []
+    text = func.lower(cast(column, Text))
+    anchors = sorted(
+        {name.anchor if name.anchor.isascii() else "@" for name in listed if name.anchor}
+    )
+    writers = {name.participant_id for name in listed if name.participant_id}
+    held = (text.contains(anchor, autoescape=True) for anchor in anchors)
+    return [or_(Session.participant_id.in_(writers), *held)]
+
+
+@cache
+def _types_that_take_text() -> list[str]:
+    def takes_text(schema: Any) -> bool:
+        if isinstance(schema, list):
+            return any(map(takes_text, schema))
+        if not isinstance(schema, dict) or {"enum", "const"} & schema.keys():
+            return False
+        anything = schema.get("additionalProperties") is True
+        return anything or schema.get("type") == "string" or takes_text(list(schema.values()))
+
+    return [
+        name
+        for name, kind in part_types().items()
+        if takes_text([model.model_json_schema() for model in kind.responses.values()])
+    ]
