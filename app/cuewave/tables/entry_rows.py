@@ -182,6 +182,5 @@ def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return orjson.dumps(value).decode()
     if isinstance(value, str):
-        # R stops reading a value at a NUL.
-        return guarded(value.replace("\0", "\ufffd"))
+        return guarded(value)
     return int(value) if isinstance(value, bool) else value

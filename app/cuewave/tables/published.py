@@ -11,6 +11,7 @@ import pandas as pd
 
 from cuewave.csvfile import Sheet, plain_name, read_table
 from cuewave.errors import Refusal
+from cuewave.identifiers import matching_form
 from cuewave.parts.base import Answer, Json, Trial
 from cuewave.parts.mood import Mood
 from cuewave.parts.questionnaire import Questionnaire
@@ -36,7 +37,7 @@ class Recorded:
 
 
 Sessions = dict[tuple[str, int], Recorded]
-"""By the subject without its letter case, and the wave."""
+"""By the subject's matching form, and the wave."""
 
 
 def read_published(
@@ -80,9 +81,10 @@ def _read_trials(file: StudyFile, sources: Sequence[Path | bytes], sessions: Ses
         sheet, own = sheets[sheet_number], [rows[position] for position in positions]
         name, robot = _robot_of(file, sheet, line, wave)
         _check_fits(robot, own, sheet, line)
-        recorded = sessions[subject.casefold(), int(wave)]
+        recorded = sessions[matching_form(subject), int(wave)]
         if recorded.answers:
-            sheet.refuse(line, f"subject {subject!r} has session {wave} twice; keep one")
+            written = sheet.frame["subject"][line]
+            sheet.refuse(line, f"subject {written!r} has session {wave} twice; keep one")
         recorded.subject, recorded.has_trials = subject, True
         recorded.answers[name] = [Answer(trial, {}, [row]) for row in own]
         recorded.complete = len(own) == robot.blocks * robot.block_length
@@ -117,7 +119,7 @@ def _read_surveys(file: StudyFile, sheet: Sheet, sessions: Sessions) -> None:
         subject, wave = subjects[line], int(waves[line])
         if name not in file.wave(wave).part_names:
             sheet.refuse(line, f"it has answers to {name}, which is not in session {wave}")
-        recorded = sessions[subject.casefold(), wave]
+        recorded = sessions[matching_form(subject), wave]
         if name in recorded.answers:
             sheet.refuse(line, f"subject {subject!r} has answered {name} in session {wave} already")
         recorded.subject = recorded.subject or subject

@@ -1,6 +1,7 @@
 """Reading and writing the JSON that the runner speaks, within the stated limits."""
 
 import gzip
+import re
 from typing import Any, TypeVar
 
 import orjson
@@ -12,13 +13,15 @@ from cuewave.errors import Refusal
 MAX_BODY_BYTES = 2**20
 MAX_NESTING = 32
 _WORTH_COMPRESSING_BYTES = 2000
+# An escaped backslash, a whole surrogate pair, or (in the group) half of one.
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 M = TypeVar("M", bound=BaseModel)
 
 
 def parse_message(model: type[M], body: bytes) -> M:
     try:
-        value = orjson.loads(body)
+        value = _loads(body)
     except orjson.JSONDecodeError as error:
         raise Refusal(f"The body is not JSON that can be read: {error.msg}.") from None
     if body.count(b"{") + body.count(b"[") > MAX_NESTING and _nests_too_deeply(value):
@@ -29,6 +32,14 @@ def parse_message(model: type[M], body: bytes) -> M:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))[:100] or "the body"
         raise Refusal(f"{place}: {problem['msg']}.") from None
+
+
+def _loads(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        # Pasted or shortened text can hold half an emoji, which must not cost the answer.
+        return orjson.loads(_ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], body))
 
 
 def _nests_too_deeply(value: Any) -> bool:
