@@ -158,8 +158,8 @@ def test_a_list_names_the_columns_that_were_not_read():
 
 @pytest.mark.parametrize(
     ("written", "read"),
-    [("a\0b", "a\ufffdb"), ('"' + "a," * 100_000 + '"', "a," * 100_000)],
-    ids=["a NUL", "very long"],
+    [("a\0b", "a\ufffdb"), ("a\0\0", "a"), ('"' + "a," * 100_000 + '"', "a," * 100_000)],
+    ids=["a NUL", "padding", "very long"],
 )
 def test_one_odd_comment_does_not_cost_the_file(written, read):
     sheet = read_table(f"subject,text\np1,{written}\np2,fine\n".encode(), ["subject"])

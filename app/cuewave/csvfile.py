@@ -30,6 +30,7 @@ _SEPARATORS = ",;\t|"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_NUL_PADDING = re.compile(rb'(?<!\0)\0++(?=[,;\t|"\r\n]|$)')
 _WORD_AND_MARK = re.compile(r'\S+ +"?([01]|true|false|yes|no)"?', re.IGNORECASE)
 
 # The default would take one long cell for a broken file.
@@ -55,6 +56,8 @@ class Sheet:
     row_word: str = "line"
     unread: tuple[str, ...] = ()
     """A list's columns that were not asked for, as it heads them. Tell the user of them."""
+    aliased: tuple[tuple[str, str], ...] = ()
+    """Columns that the file heads in another way, each with that heading."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame.columns
@@ -75,7 +78,7 @@ class Sheet:
             line = int(wrong.index[wrong].min())
             value = self.frame.at[line, column]
             shown = "empty" if pd.isna(value) else repr(str(value)[:60])
-            self.refuse(line, f"{column} is {shown}, {cause}")
+            self.refuse(line, f"{dict(self.aliased).get(column, column)} is {shown}, {cause}")
 
     def text(self, column: str, *, blank: bool = False) -> "pd.Series[str]":
         """Here and below, an empty cell is refused unless `blank`, when it is missing."""
@@ -240,8 +243,9 @@ def _lines(source: Path | str | bytes, name: str | None) -> tuple[str, list[str]
     advice = "Save it as “CSV UTF-8”."
     if b"\0" in source[:_NO_NUL_WITHIN_BYTES]:
         raise Refusal(f"{name} is not UTF-8 text: it may be a workbook, or UTF-16. {advice}")
-    # A later NUL is in someone's text, where pandas would end the cell.
-    source = source.replace(b"\0", "\ufffd".encode())
+    if b"\0" in source:
+        # A later NUL pads a cell, or is in someone's text, where pandas would end the cell.
+        source = _NUL_PADDING.sub(b"", source).replace(b"\0", "\ufffd".encode())
     try:
         lines = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").readlines()
     except UnicodeDecodeError as error:
@@ -315,6 +319,11 @@ def _sheet(
     optional: Sequence[str] | None,
 ) -> Sheet:
     columns = _columns(header, known, required, optional, name)
+    aliased = tuple(
+        (column, header[at].strip())
+        for at, column in columns.items()
+        if _letters(header[at]) != _letters(column)
+    )
     rows = _rows(lines, start, separator, name)
     width = max(position for position, field in enumerate(header, 1) if field.strip())
     if rows and _has_row_names(rows, separator, len(header)):
@@ -340,7 +349,7 @@ def _sheet(
         skipinitialspace=True,
     )
     cells.index = pd.Index([line for line, _, _ in rows], dtype=np.int64)
-    return Sheet(name, _tidied(cells, columns.values()), separator)
+    return Sheet(name, _tidied(cells, columns.values()), separator, aliased=aliased)
 
 
 def _rows(lines: list[str], start: int, separator: str, name: str) -> list[tuple[int, int, str]]:

@@ -19,6 +19,7 @@ def test_a_report_leaves_out_only_the_marked_subject_and_names_unused_columns(tm
     ("text", "message"),
     [
         ("subject,bad\na,0\nb,1\nc,0\n", r"beside the subjects \(bad\)"),
+        ("subject,Rejected\na,0\nb,maybe\n", "line 3: Rejected is 'maybe'"),
         ("subject,Include\na,1\nb,0\n", r"\(Include\)"),
         ("subject,\na,0\nb,1\n", r"\(column 2\)"),
         ("subject,reason\na,\nb,slow\n", r"\(reason\)"),

@@ -69,7 +69,8 @@ def add_questionnaires(
         pd.DataFrame(shown),
         "A score is the sum of its items, without the attention item, for people who answered "
         "them all and whose answers no rule dropped. The correlations are Spearman’s, with 95% "
-        "bootstrap intervals. They are exploratory, and not corrected for their number.",
+        "bootstrap intervals. They are exploratory, and not corrected for their number: by "
+        "chance, about one in twenty leaves out 0, and more do with under ten people.",
         dict.fromkeys(["Mean", "SD", "Median", "Cronbach’s α"], "z.2f"),
     )
     every_score = pd.concat(scores, ignore_index=True)[[*SESSION, "scale", "score"]]

@@ -10,6 +10,7 @@ from cuewave.errors import Refusal
 _SHOWN = {
     "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
     "contrasts": ["session", "parameter", "mean", "lower", "upper"],
+    "learning-bias": ["session", "model", "quantity", "mean", "lower", "upper"],
     "comparison": [
         "session",
         "model",

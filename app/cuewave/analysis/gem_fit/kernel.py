@@ -1,7 +1,7 @@
 """M5's likelihood, its gradient and its simulation, compiled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -68,6 +68,14 @@ class Runs:
         draws = rng.random((len(codes), count), dtype=np.float32)
         _simulate(codes, np.ascontiguousarray(parameters), draws)
         return draws.T
+
+    def played_by(self, parameters: Values, rng: np.random.Generator) -> Self:
+        """The same schedules, each played once with its row of M5's parameters. For fitting only:
+        `frame` keeps the choices that it had."""
+        codes = self.codes.copy()
+        for run, own in enumerate(parameters):
+            codes[self.rows(run), CHOICE] = self.simulate(run, own, 1, rng)[0]
+        return replace(self, codes=codes)
 
 
 @njit(inline="always")

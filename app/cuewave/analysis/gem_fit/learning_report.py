@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import LINES, VERMILION
-from cuewave.analysis.gem_fit import summaries
+from cuewave.analysis.gem_fit import learning_bias, summaries
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import LABELS, MODELS, Model, models_named
@@ -28,12 +28,21 @@ def fit_gem(
     """Fit each person's sessions separately, by maximum a posteriori."""
     chosen = models_named(models)
     trials.check_reportable()
-    fits = estimate(Runs.of(trials.frame), chosen, seed, progress)
+    runs, gaps = Runs.of(trials.frame), pd.DataFrame()
+    if set(chosen) & set(learning_bias.TWO_RATES):
+        needed = {*chosen, learning_bias.ONE_RATE, *learning_bias.TWO_RATES}
+        fits = estimate(runs, models_named(model.name for model in needed), seed, progress)
+        gaps = learning_bias.contrasts(fits, learning_bias.null_fits(runs, fits, seed, progress))
+        fits = fits[fits["model"].isin([model.name for model in chosen])]
+        fits = fits.dropna(axis=1, how="all").reset_index(drop=True)
+    else:
+        fits = estimate(runs, chosen, seed, progress)
     tables = {
         "group": summaries.group_estimates(fits),
         "subjects": fits,
         "comparison": summaries.comparison(fits),
         "bias-tests": summaries.bias_tests(fits),
+        "learning-bias": gaps,
         **_predictions(trials, fits, chosen, seed, progress),
     }
     page = Page("Gem task: learning models", seed, trials, libraries=["numba"])
@@ -47,7 +56,10 @@ def fit_gem(
         for session in trials.sessions
     }
     sections = {"Model comparison": _add_comparison} if len(chosen) > 1 else {}
-    sections |= {"Parameters": _add_parameters, "Posterior predictive checks": _add_checks}
+    sections["Parameters"] = _add_parameters
+    if not gaps.empty:
+        sections["Learning bias"] = learning_bias.add_learning_bias
+    sections["Posterior predictive checks"] = _add_checks
     for title, add in sections.items():
         page.section(title)
         for session, own in by_session.items():
@@ -75,10 +87,16 @@ def _predictions(
 def _add_comparison(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
     table = tables["comparison"].set_index("model")
     most = table["frequency"].max()
+    best = str(table["median_aic"].idxmin())
+    behind = summaries.aic_behind(tables["subjects"], best)
+    rivals = [str(name) for name, gap in behind.iterrows() if readings.side(gap) <= 0]
+    margin = f"but is not clearly ahead of {listed(rivals)}" if rivals else "and is clearly ahead"
     reading = (
         "A lower AIC is a better fit for the number of parameters. "
-        f"{table['median_aic'].idxmin()} has the lowest median AIC. Best for the most people "
-        f"({most:.0%}): {listed(table.index[table['frequency'] == most])}. Where models are close, "
+        f"{best} has the lowest median AIC, {margin}, by the 95% interval of people’s mean "
+        f"difference. Best for the most people ({most:.0%}): "
+        f"{listed(table.index[table['frequency'] == most])}. A model also wins for some people by "
+        "chance, so these shares don’t count who has a bias. Where models are close, "
         "prefer one that passes the predictive checks below, and that “cuewave recover” can tell "
         "from the rest."
     )
@@ -103,12 +121,23 @@ def _add_parameters(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> N
     group, fits = tables["group"], tables["subjects"]
     name = "M3" if (group["model"] == "M3").any() else group["model"].iloc[-1]
     rows = group[group["model"] == name].set_index("parameter")
-    reading = "Each dot is a person, under the mean and its 95% confidence interval."
+    reading = (
+        "Each dot is a person, under the mean and its 95% confidence interval. Estimates are "
+        "noisy, so the dots would spread even if everyone were alike."
+    )
     if "pi" in rows.index:
         reading += (
             " A π above 0 is a pull towards pressing for the immediate reward and holding back "
-            f"for the delayed one. Its mean is {with_interval(rows, 'mean', digits=3)['pi']}."
+            f"for the delayed one. Its mean is {readings.written(rows.loc['pi'], 'mean', 3)}. "
+        ) + readings.verdict(
+            rows.loc["pi"],
+            "So on average people are pulled that way.",
+            "So on average people are pulled the opposite way.",
         )
+        if name == "M3":
+            reading += " M3 would also show a learning bias as π; M5 tells the two apart."
+    if "alpha0" in rows.index:
+        reading += " Don’t compare α₀ with α₁ here: see “Learning bias”."
     with page.figure(f"Parameters of {name}{when}", reading, 2.2) as figure:
         panels = plots.panels(figure, (LABELS[p].replace(", ", "\n") for p in rows.index))
         for axes, parameter in zip(panels, rows.index, strict=True):
@@ -133,6 +162,8 @@ def _add_parameters(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> N
         "People on a bound": group["on_bound"],
     }
     note = "A mode on a bound is common for ξ. For a learning rate, it means little is known of it."
+    if "learning-bias" in tables:
+        note += " α₀ and α₁ differ here even when the true rates are equal: see “Learning bias”."
     page.table(f"Estimates{when}", pd.DataFrame(shown), note)
 
 

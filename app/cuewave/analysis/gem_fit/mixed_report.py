@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
-from cuewave.analysis import netcdf, plots
+from cuewave.analysis import netcdf, plots, readings
 from cuewave.analysis.figures import LINES
+from cuewave.analysis.gem_fit import individual_bias
 from cuewave.analysis.gem_fit.mixed import MixedFit, count, sample_mixed
 from cuewave.analysis.nuts import Budget
-from cuewave.analysis.page import Page, listed, number, with_interval
+from cuewave.analysis.page import Page, number, with_interval
+from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.trials import Trials
 
@@ -39,11 +42,14 @@ def fit_mixed(
         fit = sample_mixed(own, budget, seed, progress, trials.titled("Mixed model", session))
         people = fit.subjects()
         means = people.pivot(index="subject", columns="parameter", values="mean")[fit.terms]
+        effects = individual_bias.reward_effects(own)
+        link = individual_bias.agreement(effects, Resampler(np.random.default_rng([seed, session])))
         tables = {
             "group": fit.group(),
             "contrasts": fit.contrasts(),
             "subjects": means.reset_index(),
             "subject-estimates": people,
+            "individual-bias": pd.DataFrame([link]),
             "predicted-rates": fit.predictions(np.random.default_rng([seed, session])),
         }
         found.append({name: table.assign(session=session) for name, table in tables.items()})
@@ -56,6 +62,8 @@ def fit_mixed(
             )
         when = trials.titled("", session)
         _add_effects(page, when, fit, tables["group"], tables["contrasts"])
+        page.section(f"Differences between people{when}")
+        individual_bias.add_agreement(page, when, effects, link)
         _add_variation(page, when, fit, tables["group"], people)
         _add_check(page, when, tables["predicted-rates"])
         page.text(sampling.verdict())
@@ -88,11 +96,19 @@ def _add_effects(
 ) -> None:
     page.section(f"Effects{when}")
     fixed = group[: len(fit.terms)].set_index("parameter")
-    clear = fixed.index[(fixed["lower"] > 0) | (fixed["upper"] < 0)]
-    reading = (
-        "Posterior means and HDIs. A reward effect above 0 is the intertemporal Pavlovian bias: "
-        f"here it is {with_interval(fixed, 'mean')['reward']}. Terms whose HDI leaves out 0: "
-        f"{listed(_label(term).lower() for term in clear)}."
+    others = fixed.drop("reward").rename(lambda term: _label(term).lower())
+    tails = pd.Series(2 * ndtr(-abs(others["mean"]) / others["sd"]), others.index)
+    reading = " ".join(
+        [
+            "Posterior means and HDIs. A reward effect above 0 would be the intertemporal "
+            f"Pavlovian bias. Here it is {readings.written(fixed.loc['reward'], 'mean')}.",
+            readings.verdict(
+                fixed.loc["reward"],
+                "So on average people have that bias.",
+                "So on average people have the opposite bias.",
+            ),
+            readings.findings("Other terms that differ from 0, by their posterior’s tails", tails),
+        ]
     )
     with page.figure(f"Fixed effects{when}", reading, 2.2, 5) as figure:
         axes = figure.subplots()
@@ -106,14 +122,14 @@ def _add_effects(
 def _add_variation(
     page: Page, when: str, fit: MixedFit, group: pd.DataFrame, subjects: pd.DataFrame
 ) -> None:
-    page.section(f"Differences between people{when}")
     terms = len(fit.terms)
     own = subjects[subjects["parameter"] == "reward"].sort_values("mean")
     reading = (
-        "Left: each person’s reward effect, in order, with its central 95% interval. "
-        f"Of {len(own)} people, {(own['lower'] > 0).sum()} clearly press more for the immediate "
-        f"reward and {(own['upper'] < 0).sum()} for the delayed one. Right: how the terms go "
-        "together across people, as posterior means; bold where the HDI leaves out 0."
+        "Left: each person’s reward effect, in order, with its central 95% interval. The model "
+        "takes luck in learning for an effect, so an interval that leaves out 0 does not show "
+        "that the person has a bias: many do so among learners with none. Right: how the terms go "
+        "together across people, as posterior means; bold where the HDI leaves out 0, without "
+        "correction. Learning alone makes terms go together too."
     )
     with page.figure(f"People’s effects{when}", reading, 3) as figure:
         left, right = figure.subplots(1, 2)
@@ -135,7 +151,9 @@ def _add_variation(
         right.set_xticks(range(terms - 1), labels[:-1], rotation=40, ha="right")
         right.set_yticks(range(terms - 1), labels[1:])
         right.invert_yaxis()
-    _add_table(page, "SDs between people", group[terms : 2 * terms].assign(parameter=fit.terms))
+    sds = group[terms : 2 * terms].assign(parameter=fit.terms)
+    note = "These include luck in learning, so an SD above 0 is no evidence of individual biases."
+    _add_table(page, "SDs between people", sds, note)
 
 
 def _add_check(page: Page, when: str, rates: pd.DataFrame) -> None:

@@ -1,17 +1,16 @@
 """What a gem design can measure: simulate people with known parameters, and fit them again."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.design import check_people
 from cuewave.analysis.gem_fit.estimate import estimate
-from cuewave.analysis.gem_fit.kernel import CHOICE, Codes, Runs
+from cuewave.analysis.gem_fit.kernel import Codes, Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, LABELS, MODELS, Model, models_named
 from cuewave.analysis.gem_fit.summaries import winners
 from cuewave.analysis.page import Page, listed, number, with_interval
@@ -65,12 +64,8 @@ def recover_gem(
     pairs, best = [], {}
     for model, true in truths.items():
         rng = np.random.default_rng([seed, list(MODELS).index(model.name)])
-        codes = runs.codes.copy()
-        for run, own in enumerate(model.full(true)):
-            codes[runs.rows(run), CHOICE] = runs.simulate(run, own, 1, rng)[0]
-        fits = estimate(
-            replace(runs, codes=codes), chosen, seed, progress, f"Refitting {model.name}"
-        )
+        played = runs.played_by(model.full(true), rng)
+        fits = estimate(played, chosen, seed, progress, f"Refitting {model.name}")
         best[model.name] = winners(fits).value_counts()
         refit = fits[fits["model"] == model.name].reset_index()
         pairs += [
@@ -172,12 +167,10 @@ def _add_parameters(page: Page, recovered: pd.DataFrame, recovery: pd.DataFrame)
     page.section("Parameter recovery")
     for model, rows in recovery.groupby("model"):
         symbols = rows["parameter"].map(lambda name: LABELS[name].partition(",")[0])
-        good = rows["rho"] >= _GOOD_RHO
         reading = (
             "Each dot is a simulated person; on the dotted line, the estimate is the truth. "
-            f"Parameters that keep people in order (Spearman’s ρ of {_GOOD_RHO} or more): "
-            f"{listed(symbols[good])}. Too noisy for individual differences: "
-            f"{listed(symbols[~good])}."
+            f"To study individual differences, Spearman’s ρ should reach {_GOOD_RHO}. "
+            + readings.standing_against(_GOOD_RHO, rows.set_index(symbols))
         )
         titles = [f"{s}  (ρ = {number(rho)})" for s, rho in zip(symbols, rows["rho"], strict=True)]
         columns = len(rows) if len(rows) <= 5 else 3

@@ -14,17 +14,23 @@ REPLAYS = 1000
 REWARD_EFFECT = "immediate less delayed"
 
 
+def mean_with_interval(values: "pd.Series[float]") -> dict[str, float]:
+    """The 95% interval is by t."""
+    mean, half = values.mean(), special.stdtrit(len(values) - 1, 0.975) * values.sem()
+    return {"n": len(values), "mean": mean, "lower": mean - half, "upper": mean + half}
+
+
 def group_estimates(fits: pd.DataFrame) -> pd.DataFrame:
     """As the paper's Table 1: `sd` is between people, and the interval is the mean's, by t."""
     rows = []
     for (model, session), people in fits.groupby(["model", "session"]):
         for name in MODELS[str(model)].parameters:
             values = people[name]
-            mean, half = values.mean(), special.stdtrit(len(values) - 1, 0.975) * values.sem()
             low, high = BOUNDS[name]
             on_bound = ((values < low + 1e-6) | (values > high - 1e-6)).sum()
-            found = (mean, values.std(), mean - half, mean + half, values.median())
-            rows.append((name, *found, len(values), on_bound, model, session))
+            spread = {"sd": values.std(), "median": values.median(), "on_bound": on_bound}
+            which = {"parameter": name, "model": model, "session": session}
+            rows.append(which | mean_with_interval(values) | spread)
     columns = "parameter mean sd lower upper median n on_bound model session"
     return pd.DataFrame(rows, columns=columns.split())
 
@@ -33,6 +39,13 @@ def winners(fits: pd.DataFrame) -> "pd.Series[str]":
     """Each session's model with the lowest AIC. A tie goes to the one with fewer parameters."""
     aic = fits.pivot(index=SESSION, columns="model", values="aic")
     return aic.round(6).idxmin(axis=1).astype(str)
+
+
+def aic_behind(fits: pd.DataFrame, best: str) -> pd.DataFrame:
+    """For each other model, the mean of people's AIC less their AIC under `best`."""
+    aic = fits.pivot(index=SESSION, columns="model", values="aic")
+    behind = {name: mean_with_interval(aic[name] - aic[best]) for name in aic.columns.drop(best)}
+    return pd.DataFrame.from_dict(behind, orient="index")
 
 
 def comparison(fits: pd.DataFrame) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import LINES
-from cuewave.analysis.page import Page, number, p_in_text, p_value, with_interval
+from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.csvfile import plain_name
@@ -50,11 +50,22 @@ def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, 
         reading = (
             "Left: the share of presses at each showing of a gem, averaged over people, with 95% "
             "bootstrap bands. Right: each person’s share, under the mean and its interval. An "
-            "intertemporal Pavlovian bias puts orange above blue. People pressed "
-            f"{_more(100 * found['mean']['action'], 'points more often', 'points less often')} "
-            "on go than on no-go trials, and "
-            f"{_more(100 * found['mean']['reward'], 'points more often', 'points less often')} "
-            f"for the immediate than for the delayed reward ({p_in_text(found['p']['reward'])})."
+            "intertemporal Pavlovian bias puts orange above blue. "
+            + _finding(
+                found.loc["action"],
+                "The go rate on go less no-go trials",
+                (100, "points"),
+                "So people learned when to press.",
+                "So people pressed more when they should not have.",
+            )
+            + " "
+            + _finding(
+                found.loc["reward"],
+                "The go rate for immediate less delayed rewards",
+                (100, "points"),
+                "So people pressed more for the immediate reward.",
+                "So people pressed more for the delayed reward.",
+            )
         )
         with page.figure(trials.titled("Go rates by condition", session), reading, 2.7) as figure:
             left, right = figure.subplots(1, 2, width_ratios=[3, 2], sharey=True)
@@ -77,12 +88,15 @@ def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict
     summary, tests = _summaries(times, resampler)
     for session in names:
         found = tests[tests["session"] == session].set_index("contrast")
-        lag_ms = 1000 * found["mean"]["reward_in_go"]
         reading = (
             "Each dot is a person’s median time to press, under the mean and its 95% bootstrap "
-            "interval. Presses on no-go trials are errors. Correct presses were "
-            f"{_more(lag_ms, 'ms slower', 'ms faster')} for the immediate reward "
-            f"({p_in_text(found['p']['reward_in_go'])})."
+            "interval. Presses on no-go trials are errors. "
+        ) + _finding(
+            found.loc["reward_in_go"],
+            "The time of correct presses for immediate less delayed rewards",
+            (1000, "ms"),
+            "So people were slower for the immediate reward.",
+            "So people were faster for the immediate reward.",
         )
         title = trials.titled("Response times by condition", session)
         with page.figure(title, reading, 2.2, 4) as figure:
@@ -138,9 +152,15 @@ def _add_tests(
         f"Mean, {unit} [95% CI]": with_interval(tests, "mean", scale, 1),
         "p": tests["p"],
     }
-    note = "Among people with a value in each condition. p is from flipping each person’s sign."
+    note = (
+        "Among people with a value in each condition. p is from flipping each person’s sign, "
+        "without correction."
+    )
     page.table(title, pd.DataFrame(shown), note, {"p": p_value})
 
 
-def _more(difference: float, above: str, below: str) -> str:
-    return f"{number(abs(difference), '.1f')} {below if difference < 0 else above}"
+def _finding(
+    test: readings.Estimate, what: str, unit: tuple[int, str], above: str, below: str
+) -> str:
+    value = readings.written(test, "mean", 1, *unit)
+    return f"{what} is {value}. {readings.verdict(test, above, below)}"

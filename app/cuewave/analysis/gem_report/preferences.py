@@ -7,7 +7,8 @@ from matplotlib.ticker import MaxNLocator
 from cuewave.analysis import plots
 from cuewave.analysis.companions import Sources, read_companion
 from cuewave.analysis.figures import BLUE
-from cuewave.analysis.page import Page, number, p_in_text, with_interval
+from cuewave.analysis.page import Page, number
+from cuewave.analysis.readings import verdict, written
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.csvfile import Sheet
@@ -73,9 +74,13 @@ def _add_rates(
     middle, link = resampler.median(rates["k"].to_numpy()), resampler.correlation(log_k, biases)
     reading = (
         "Kirby’s k from the 27 choices; the higher it is, the less patient the person. Its median "
-        f"is {_written(middle, 'median', 4)} a day, and the median consistency is "
+        f"is {written(middle, 'median', 4)} a day, and the median consistency is "
         f"{rates['consistency'].median():.0%}. Spearman’s ρ between k and the immediacy bias (go "
-        f"rate for immediate less delayed rewards) is {_written(link, 'rho')}."
+        f"rate for immediate less delayed rewards) is {written(link, 'rho')}. "
+    ) + verdict(
+        link,
+        "So less patient people had the larger bias.",
+        "So more patient people had the larger bias.",
     )
     with page.figure(title, reading, 2.1) as figure:
         left, right = figure.subplots(1, 2, sharex=True)
@@ -122,7 +127,7 @@ def _add_outcomes(page: Page, amounts: pd.DataFrame, trials: Trials, resampler: 
         rows.append(
             {"Session": trials.sessions[people["session"].iloc[0]], "Titration": titration}
             | {status.capitalize(): (people["status"] == status).sum() for status in _STATUSES}
-            | {"Median amount [95% CI]": _written(middle, "median", 1)}
+            | {"Median amount [95% CI]": written(middle, "median", 1)}
         )
     page.table(
         "How the titrators ended",
@@ -140,9 +145,13 @@ def _add_stability(
     reading = (
         "Each dot is a person’s matching amount in the two titrations; darker dots are several "
         "people. Near the dotted line, the two rewards were still matched at the second. "
-        f"Spearman’s ρ is {_written(link, 'rho')}. The mean change is {_written(change, 'mean')} "
-        f"({p_in_text(change['p'])}), and the mean absolute change "
-        f"{number(pd.Series(abs(second - first)).mean())}."
+        f"Spearman’s ρ is {written(link, 'rho')}. "
+        + verdict(
+            link, "So people tended to keep their order.", "So their order tended to reverse."
+        )
+        + f" The mean absolute change is {number(pd.Series(abs(second - first)).mean())}, and the "
+        f"mean change {written(change, 'mean')}. "
+        + verdict(change, "So the amounts rose.", "So the amounts fell.")
     )
     with page.figure(
         trials.titled("Stability of the titration", session), reading, 2.6, 3
@@ -151,7 +160,3 @@ def _add_stability(
         plots.agreement(axes, first, second)
         axes.set(xlabel=f"Amount in {wide.columns[0]}", ylabel=f"Amount in {wide.columns[1]}")
     return link | {f"change_{key}": value for key, value in change.items() if key != "n"}
-
-
-def _written(found: dict[str, float], middle: str, digits: int = 2) -> str:
-    return with_interval(pd.DataFrame([found]), middle, digits=digits).iloc[0]

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.companions import Sources, read_companion
 from cuewave.analysis.figures import BLUE, LINES, VERMILION
 from cuewave.analysis.gem_report.choices import contrasts_of
-from cuewave.analysis.page import Page, listed, p_value, with_interval
+from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.csvfile import Sheet
@@ -54,8 +54,8 @@ def add_ratings(
     for session in sorted(set(means["session"])):
         people = wide[wide.index.get_level_values("session") == session]
         summary = means[means["session"] == session].set_index("rated")
-        clear = tests.loc[(tests["session"] == session) & (tests["p"] < 0.05), "contrast"]
-        _draw_ratings(page, trials.titled("Attractiveness", session), people, summary, clear)
+        p = tests[tests["session"] == session].set_index("contrast")["p"].rename("“{}”".format)
+        _draw_ratings(page, trials.titled("Attractiveness", session), people, summary, p)
     shown = {
         "Session": tests["session"].map(trials.sessions),
         "Contrast": tests["contrast"],
@@ -88,14 +88,13 @@ def _by_person(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
 
 
 def _draw_ratings(
-    page: Page, title: str, people: pd.DataFrame, summary: pd.DataFrame, clear: "pd.Series[str]"
+    page: Page, title: str, people: pd.DataFrame, summary: pd.DataFrame, p: "pd.Series[float]"
 ) -> None:
     reading = (
         "Each dot is a person’s rating, under the mean and its 95% bootstrap interval. Orange "
         "stands for the immediate reward and blue for the delayed. Matched rewards should be "
-        "rated alike, and so should gems before anyone knows what they pay. Differences with "
-        f"p < 0.05: {listed(f'“{contrast}”' for contrast in clear)}."
-    )
+        "rated alike, and so should gems before anyone knows what they pay. "
+    ) + readings.findings("Differences", p)
     with page.figure(title, reading, 2.3) as figure:
         rewards, *gems = figure.subplots(1, 3, sharey=True, width_ratios=[1, 2, 2])
         groups = {reward.capitalize(): people[reward].to_numpy() for reward in _REWARDS}

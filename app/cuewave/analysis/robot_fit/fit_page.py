@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, GREY, LINES
 from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.robot_fit import labels, loo
@@ -27,7 +27,7 @@ def fit_page(
     page = Page("Robot task: learning models", fitter.seed, trials, warnings, labels.LIBRARIES)
     names = trials.sessions
     of_best = {name: table[table["model"] == best.name] for name, table in tables.items()}
-    _add_estimates(page, of_best, best, names, tables["group"]["model"].nunique())
+    _add_estimates(page, of_best, best, names, tables["comparison"])
     _add_checks(page, of_best, best, names)
     _add_comparison(page, tables["comparison"], names)
     add_reliability(page, tables, best, names)
@@ -40,11 +40,17 @@ def fit_page(
     return page
 
 
-def _add_estimates(page: Page, tables: Tables, model: Model, names: Names, fitted: int) -> None:
+def _add_estimates(
+    page: Page, tables: Tables, model: Model, names: Names, comparison: pd.DataFrame
+) -> None:
     page.section(f"Estimates of {model.name}")
     kinds = list(dict.fromkeys(map(kind_of, model.parameters)))
+    overall = comparison[comparison["session"] == comparison["session"].iloc[-1]]
+    fitted, rivals = len(overall), [name for name in loo.rivals_in(overall) if name != model.name]
+    doubt = f", though not clearly better than {listed(rivals)}" if rivals else ""
     lead = (
-        f"{model.name} predicts best of the {fitted} models fitted; the CSV files hold them all. "
+        f"{model.name} predicts best of the {fitted} models fitted{doubt}; the CSV files hold "
+        "them all. "
     )
     roles = {
         "beta": "β is how strongly learned values steer the choice",
@@ -99,11 +105,17 @@ def _add_estimates(page: Page, tables: Tables, model: Model, names: Names, fitte
 
 def _pavlovian_reading(contrasts: pd.DataFrame, names: Names) -> str:
     tau = contrasts[contrasts["parameter"].map(kind_of) == "tau"]
-    gaps = [
-        f"{gap} in {names[session].lower()}".replace("in day", "on day")
-        for session, gap in zip(tau["session"], with_interval(tau, "mean"), strict=True)
-    ]
-    return f" The Pavlovian bias, τ win less τ lose, is {listed(gaps)}." if gaps else ""
+    sentences = []
+    for _, gap in tau.iterrows():
+        when = f"in {names[gap['session']].lower()}".replace("in day", "on day")
+        conclusion = readings.verdict(
+            gap,
+            "So people were readier to press for a win than to avoid a loss.",
+            "So people were readier to press to avoid a loss than for a win.",
+        )
+        value = readings.written(gap, "mean")
+        sentences.append(f" The Pavlovian bias, τ win less τ lose, is {value} {when}. {conclusion}")
+    return "".join(sentences)
 
 
 def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import INK
-from cuewave.analysis.page import Page, listed, number
+from cuewave.analysis.page import Page, number
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.hierarchy import Fitter
 from cuewave.analysis.robot_fit.labels import symbol
@@ -49,17 +49,15 @@ def recovery_page(tables: Tables, origin: str, fitter: Fitter, warnings: list[st
 def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
     page.section(f"Parameters of {model.name}")
     recovery, subjects = tables["recovery"].set_index("parameter"), tables["subjects"]
-    weak = [symbol(name) for name in recovery.index[~(recovery["r"] >= _WELL_RECOVERED)]]
+    # Fisher's interval.
+    centre = np.arctanh(recovery["r"].clip(-0.9999, 0.9999))
+    half = 1.96 / np.sqrt(max(len(subjects) / len(recovery) - 3, 1e-9))
+    bounds = pd.DataFrame({"lower": np.tanh(centre - half), "upper": np.tanh(centre + half)})
     reading = (
         "Each dot is a simulated person. Estimates are drawn towards the group where the trials "
-        "say little, which flattens the cloud. The correlation with the truth "
-        + (
-            f"is under {_WELL_RECOVERED} for {listed(weak)}, so differences between people are "
-            "measured poorly there."
-            if weak
-            else f"is at least {_WELL_RECOVERED} for every parameter."
-        )
-    )
+        "say little, which flattens the cloud. To study individual differences, the correlation "
+        f"with the truth should reach {_WELL_RECOVERED}. "
+    ) + readings.standing_against(_WELL_RECOVERED, bounds.rename(symbol))
     height = labels.height_in(model.parameters, 1.8)
     width = min(7.2, 0.4 + 1.9 * len(model.parameters))
     title = f"True and recovered parameters of {model.name}"

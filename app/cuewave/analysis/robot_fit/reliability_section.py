@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from cuewave.analysis import readings
 from cuewave.analysis.figures import COLOURS, GREY
-from cuewave.analysis.page import Page, listed, with_interval
+from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.robot_fit import labels
 from cuewave.analysis.robot_fit.models import Model
 from cuewave.analysis.robot_fit.reliability import MEAN, SPLIT_HALF, TEST_RETEST
@@ -40,17 +41,13 @@ def add_reliability(
 
 def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
     pairs = rows[rows["sessions"] != MEAN]
-    overall = pairs.groupby("parameter", sort=False)[["rho", "correlation"]].mean()
-
-    def reaching(measure: str) -> str:
-        reached = [labels.symbol(name) for name in overall.index[overall[measure] >= _ACCEPTABLE]]
-        return "every parameter" if len(reached) == len(overall) else listed(reached)
-
+    bounds = pairs.set_index("parameter")[["correlation_lower", "correlation_upper"]]
+    bounds = bounds.set_axis(["lower", "upper"], axis=1).rename(labels.symbol)
     reading = (
         "Bars are 95% intervals: for ρ from a bootstrap over people, otherwise from the posterior. "
-        f"The dotted line is the customary {_ACCEPTABLE}. On average, ρ reaches it for "
-        f"{reaching('rho')}, and the model's correlation for {reaching('correlation')}."
-    )
+        f"The dotted line is the customary {_ACCEPTABLE}. ρ runs high, so go by the model's "
+        "correlation. "
+    ) + readings.standing_against(_ACCEPTABLE, bounds)
     count = pairs["label"].nunique()
     height = 1.1 + len(model.parameters) * (0.14 + 0.06 * count)
     with page.figure(f"{kind.capitalize()} reliability", reading, height) as figure:
@@ -66,7 +63,7 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
             axes.set_title(title)
         lowest = pairs[[f"{measure}_lower" for measure in _MEASURES]].min().min()
         row[0].set_xlim(min(0, lowest - 0.05), 1.03)
-        row[0].set_yticks(range(len(overall)), map(labels.symbol, model.parameters))
+        row[0].set_yticks(range(len(model.parameters)), map(labels.symbol, model.parameters))
         row[0].invert_yaxis()
         figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 

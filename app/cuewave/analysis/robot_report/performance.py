@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, LINES, SKY, WIDTH_IN
 from cuewave.analysis.page import Format, Page, listed, number, p_value, with_interval
 from cuewave.analysis.robot_report.measures import BANDS, CHANCE, MEASURES
@@ -53,14 +53,13 @@ def add_measures(
         "(Pavlovian bias). Feedback sensitivity is accuracy after truthful feedback on the same "
         "robot, less accuracy after misleading feedback."
     )
-    clear = (tests["p"] < 0.05).groupby(tests["measure"]).all()
+    weakest = tests["p"].fillna(1).groupby(tests["measure"], sort=False).max().rename(in_text)
     reading = (
         "Each dot is a person. Rings are medians, with 95% bootstrap intervals, and the dotted "
-        "line is chance or no bias. Measures that differ from it in every session (p < 0.05): "
-        f"{listed(in_text(name) for name in MEASURES if clear[name])}."
-    )
+        "line is chance or no bias. "
+    ) + readings.findings("Measures that differ from it in every session", weakest)
     if tests["n"].min() < _PILOT_SIZE:
-        reading += " With so few people this test has little power, so go by the intervals."
+        reading += " With so few people this test has little power, and the intervals are rough."
     unit, ticks = plots.session_ticks(names)
     with page.figure("Measures by session", reading) as figure:
         for axes, name in zip(plots.panels(figure, MEASURES.values()), MEASURES, strict=True):
@@ -119,10 +118,8 @@ def add_bands(page: Page, counts: pd.DataFrame, tests: pd.DataFrame, names: Name
         "tell people apart as the dark band grows."
     )
     if len(names) > 1:
-        changed = (_TYPE_NAMES[robot].lower() for robot in tests.loc[tests["p"] < 0.05, "robot"])
-        reading += (
-            f" Trial types whose bands change between sessions (p < 0.05): {listed(changed)}."
-        )
+        p = tests.set_index("robot")["p"].rename(lambda robot: _TYPE_NAMES[robot].lower())
+        reading += " " + readings.findings("Trial types whose bands change between sessions", p)
     unit, ticks = plots.session_ticks(names)
     shares = counts.set_index(["robot", "band", "session"])["share"].to_dict()
     with page.figure("Accuracy bands by trial type", reading, 2.3) as figure:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cuewave.analysis import plots
+from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, GREY, VERMILION
 from cuewave.analysis.page import Page, listed, p_value, with_interval
 from cuewave.analysis.robot_report.measures import CHANCE, MEASURES
@@ -19,13 +19,11 @@ def add_reliability(page: Page, table: pd.DataFrame, names: Names) -> None:
         return
     first, second = table["first"].map(names), table["second"].map(names)
     compared = (first + ", halves").where(first == second, first + " and " + second.str.lower())
-    reached = (table["rho"] >= _ACCEPTABLE_RHO).groupby(table["measure"]).all()
     reading = (
         "Spearman’s ρ between the two halves of a session, and between sessions, with 95% "
         "bootstrap intervals. The higher it is, the better the measure keeps people in order. "
-        f"Measures that always reach the conventional {_ACCEPTABLE_RHO} (dashed): "
-        f"{listed(in_text(name) for name in MEASURES if reached[name])}."
-    )
+        f"The dashed line is the conventional {_ACCEPTABLE_RHO}. "
+    ) + readings.standing_against(_ACCEPTABLE_RHO, table.set_index("measure").rename(in_text))
     height = 0.9 + 0.22 * compared.nunique()
     with page.figure("Reliability of the measures", reading, height) as figure:
         panels = plots.panels(figure, MEASURES.values(), sharex=True, sharey=True)
@@ -95,11 +93,9 @@ def add_comparison(
         page.text(f"Sessions are matched by their position: {matched}.")
 
     reading = "Means over people, with 95% bootstrap intervals, in the sessions that both have."
-    for contrast, rows in tests.groupby("contrast"):
-        differing = listed(map(in_text, rows.loc[rows["p"] < 0.05, "measure"]))
-        reading += (
-            f" Measures whose {contrast} differs between the studies (p < 0.05): {differing}."
-        )
+    tested = "the " + tests["contrast"].replace("effect", "level") + " of "
+    p = tests["p"].set_axis(tested + tests["measure"].map(in_text))
+    reading += " " + readings.findings("What differs between the studies", p)
     unit, ticks = plots.session_ticks(names)
     places = {session: place for place, session in enumerate(names)}
     studies = (("study", "This study", BLUE, -0.08), ("against", "The other", VERMILION, 0.08))

@@ -1,0 +1,122 @@
+"""How often the reports' readings claim an effect, in simulated people without and with one.
+Arguments, if any, choose among: behaviour, learning, mixed and robot."""
+
+import sys
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from cuewave.analysis import readings
+from cuewave.analysis.gem_fit import individual_bias, learning_bias, summaries
+from cuewave.analysis.gem_fit.estimate import estimate
+from cuewave.analysis.gem_fit.kernel import CHOICE, Runs
+from cuewave.analysis.gem_fit.mixed import count, sample_mixed
+from cuewave.analysis.gem_fit.models import models_named
+from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.results import no_progress
+from cuewave.analysis.robot_fit import fit_robot
+from cuewave.analysis.robot_report import measures
+from cuewave.analysis.robot_report.comparison import compare_studies
+from cuewave.analysis.trials import gem_trials, robot_trials
+from tests.analysis import gem_players
+from tests.analysis.robot_fit import plain_model
+from tests.analysis.robot_players import study_of
+
+# The mean and SD of pi, and alpha0 less alpha1.
+LEARNERS = {
+    "no bias": (0, 0, 0),
+    "pi as published": (0.03, 0.2, 0),
+    "pi of 0.25": (0.25, 0.12, 0),
+    "alpha0 higher by 0.2": (0, 0, 0.2),
+}
+
+
+def gem_samples(people, samples, pi, pi_sd, gap):
+    """Their other parameters have the means and spreads of the paper's Table 1."""
+    schedules = Runs.of(gem_trials(gem_players.played(people)).frame)
+    for seed in range(samples):
+        rng = np.random.default_rng([seed, people])
+        alpha, tau = rng.beta(0.54, 2.3, people), rng.gamma(7.37, 0.995, people)
+        xi, b = rng.beta(0.43, 2.1, people), rng.normal(0.06, 0.3, people)
+        own = [np.minimum(alpha + gap, 1), alpha, tau, xi, b, rng.normal(pi, pi_sd, people)]
+        runs = schedules.played_by(np.column_stack(own), rng)
+        yield runs, runs.frame.assign(choice=runs.codes[:, CHOICE]), Resampler(rng, 1000)
+
+
+def show(label, claims):
+    shares = (f"{name} {np.count_nonzero(each)}/{len(each)}" for name, each in claims.items())
+    print(f"{label}: {', '.join(shares)}", flush=True)
+
+
+def behaviour():
+    for name in list(LEARNERS)[:3]:
+        for people in (12, 46, 184):
+            claims = defaultdict(list)
+            for _, frame, resampler in gem_samples(people, 200, *LEARNERS[name]):
+                effects = individual_bias.reward_effects(count(frame))
+                mean = resampler.mean_test(effects.mean(axis=1).to_numpy())
+                link = individual_bias.agreement(effects, resampler)
+                claims["reward effect"].append(readings.side(mean))
+                claims["individual biases"].append(readings.side(link) > 0)
+            show(f"Gem, {name}, {people} people", claims)
+
+
+def learning():
+    for name, learners in LEARNERS.items():
+        claims = defaultdict(list)
+        for seed, (runs, _, _) in enumerate(gem_samples(184, 20, *learners)):
+            fits = estimate(runs, models_named(["M3", "M4", "M5"]), seed)
+            gaps = learning_bias.contrasts(
+                fits, learning_bias.null_fits(runs, fits, seed, no_progress)
+            )
+            pi = summaries.mean_with_interval(fits.query("model == 'M3'")["pi"])
+            claims["learning bias"].append(learning_bias.direction(gaps))
+            claims["M4's gap, uncorrected"].append(readings.side(gaps.iloc[0]))
+            claims["M3's pi"].append(readings.side(pi))
+        show(f"Gem, {name}, 184 people", claims)
+
+
+def mixed():
+    for name in ("no bias", "pi of 0.25"):
+        claims = defaultdict(list)
+        for seed, (_, frame, _) in enumerate(gem_samples(46, 20, *LEARNERS[name])):
+            group = sample_mixed(count(frame), seed=seed).group().set_index("parameter")
+            claims["reward effect"].append(readings.side(group.loc["reward"]))
+        show(f"Mixed model, {name}, 46 people", claims)
+
+
+def robot():
+    claims = defaultdict(list)
+    for seed in range(100):
+        resampler = Resampler(np.random.default_rng(seed), 1000)
+        ours, other = (
+            robot_trials(study_of(30, (1, 2), 15, 2 * seed + n, skill=0.5)) for n in range(2)
+        )
+        values = measures.robot_measures(ours)
+        tests = {
+            "measures": measures.within_sessions(values.query("session == 1"), resampler),
+            "bands": measures.band_tests(measures.bands(ours.scored)),
+            "studies": compare_studies(values, measures.robot_measures(other), resampler)[0],
+        }
+        for name, table in tests.items():
+            claims[name].append(readings.clear_of_chance(pd.Series(table["p"])).any())
+    show("Robot report, 30 people at chance", claims)
+    for gap in (0, 1.2):
+        claims = defaultdict(list)
+        for seed in range(20):
+            rng = np.random.default_rng(seed)
+
+            def taus(*_, rng=rng, gap=gap):
+                return {"tau_win": rng.normal(0.5 + gap, 0.8), "tau_lose": rng.normal(0.5, 0.8)}
+
+            table = plain_model.played(30, values=taus, seed=seed)
+            bias = fit_robot(table, models=["M3"], seed=seed).tables["contrasts"].iloc[0]
+            claims["Pavlovian bias"].append(readings.side(bias))
+        show(f"Robot M3, a bias of {gap}, 30 people", claims)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (behaviour, learning, mixed, robot)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
