@@ -1,11 +1,16 @@
 """A study's Prolific token, which is kept encrypted because it can spend money."""
 
 import re
+import time
 from base64 import urlsafe_b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from cuewave.conduct import audit, free_text
 from cuewave.conduct.lab import Lab
@@ -16,6 +21,12 @@ from cuewave.store.database import Transaction
 from cuewave.store.outreach import ProlificAccount, ProlificWave
 
 _PLAIN = re.compile(r"[A-Za-z0-9_-]{1,500}")
+_LEASE = timedelta(minutes=5)
+_TRIES_FOR_THE_LEASE, _BETWEEN_TRIES_S = 50, 0.2
+
+
+class Busy(Refusal):
+    pass
 
 
 def _cipher(lab: Lab) -> Fernet:
@@ -28,11 +39,18 @@ def connect(lab: Lab, name: str, token: str, workspace_id: str, project_id: str 
         raise Refusal("Paste the API token from your Prolific account's settings.")
     if not all(_PLAIN.fullmatch(each) for each in (workspace_id, project_id or "none")):
         raise Refusal("A workspace or project ID is the letters and digits in its web address.")
-    with ProlificApi(lab.settings.prolific_url, token) as api:
-        currency = api.balance(workspace_id).currency_code
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        currency = lab.file(tx, study).pay.currency
+    with _client(lab, study.id, token) as api:
+        check_currency(api.balance(workspace_id).currency_code, currency)
+        if project_id and project_id not in {each.id for each in api.projects(workspace_id)}:
+            raise Refusal(
+                "That project is not in this workspace. Correct its ID, or leave it out and "
+                "cuewave makes one."
+            )
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
-        check_currency(currency, lab.file(tx, study).pay.currency)
         account = ProlificAccount(study_id=study.id, workspace_id=workspace_id)
         account.sealed_token = _cipher(lab).encrypt(token.encode()).decode()
         account.project_id = project_id or None
@@ -73,6 +91,40 @@ def _client(lab: Lab, study_id: int, token: str) -> ProlificApi:
             return free_text.clean(tx, study_id, text)
 
     return ProlificApi(lab.settings.prolific_url, token, clean=clean)
+
+
+@contextmanager
+def sole_client(lab: Lab, study_id: int, *, wait: bool = True) -> Iterator[ProlificApi]:
+    """For looking at the studies there and then changing them, which two must not do at once."""
+    with client(lab, study_id) as api:
+        account = update(ProlificAccount).filter_by(study_id=study_id)
+        for _ in range(_TRIES_FOR_THE_LEASE if wait else 1):
+            now = lab.clock()
+            free = ProlificAccount.busy_until.is_(None) | (ProlificAccount.busy_until <= now)
+            with lab.db.writing() as connection:
+                if connection.execute(account.where(free).values(busy_until=now + _LEASE)).rowcount:
+                    break
+            if wait:
+                time.sleep(_BETWEEN_TRIES_S)
+        else:
+            raise Busy("cuewave is still waiting for Prolific. Try again in a few minutes.")
+        try:
+            yield api
+        finally:
+            ours = account.filter_by(busy_until=now + _LEASE)
+            with lab.db.writing() as connection:
+                connection.execute(ours.values(busy_until=None))
+
+
+def remember(lab: Lab, row: ProlificAccount | ProlificWave, **values: Any) -> None:
+    """Stores at once what Prolific said or is about to be told, as the next call may never end."""
+    if changed := {key: value for key, value in values.items() if getattr(row, key) != value}:
+        key = {"wave": row.wave} if isinstance(row, ProlificWave) else {}
+        change = update(type(row)).filter_by(study_id=row.study_id, **key)
+        with lab.db.writing() as connection:
+            connection.execute(change.values(changed))
+        for name, value in changed.items():
+            setattr(row, name, value)
 
 
 @dataclass(frozen=True)

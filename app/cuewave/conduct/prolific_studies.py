@@ -1,175 +1,242 @@
-"""Making one draft on Prolific for each wave, and publishing it."""
+"""What the researcher does to the studies on Prolific: making drafts, publishing and stopping."""
 
-from collections.abc import Mapping
-from html import escape
-from math import ceil, sqrt
-from typing import Any
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
-from sqlalchemy import select, update
-
-from cuewave.conduct import audit, prolific_account
-from cuewave.conduct.codes import CODED_OUTCOMES, shared_code
+from cuewave.conduct import audit, prolific_account, prolific_drafts
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.prolific_account import remember, sole_client
+from cuewave.conduct.prolific_sync import (
+    DRAFT,
+    ENDED,
+    RemoteStudy,
+    should_recruit,
+    waves_of,
+    why_halted,
+)
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
-from cuewave.money import format_amount, to_minor
-from cuewave.platforms.links import study_link
+from cuewave.money import format_minor
+from cuewave.platforms import prolific_replies as replies
+from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.prolific import Prolific
+from cuewave.platforms.prolific_api import ProlificApi
 from cuewave.store.outreach import ProlificAccount, ProlificWave
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
+from cuewave.words import count_of
 
-_ALLOW_LIST = "participant_group_allowlist"
-_CODE_TYPES = {
-    "finished": ("COMPLETED", None),
-    "declined": ("NO_CONSENT", "Did not consent"),
-    "ineligible": ("OTHER", "Is not eligible"),
-    "unsuitable": ("INCOMPATIBLE_DEVICE", "The device can't run the study"),
-}
+MOST_PLACES = 100_000
+_PUT_RIGHT = "Press Update the drafts to put it right."
+# Prolific is asked once what this many places of this reward would cost, to learn its fees.
+_QUOTE = (1000, 100)
 
 
 def create_drafts(lab: Lab, name: str, places: int) -> None:
-    """Spends nothing. Run again, it makes only the drafts that are missing."""
-    if not 1 <= places <= 100_000:
-        raise Refusal("Give a number of places from 1 to 100,000.")
-    with lab.db.write() as tx:
+    """Spends nothing. Makes the drafts that are missing, and brings the others up to date."""
+    _check_places(places)
+    study, file = _ready(lab, name)
+    with sole_client(lab, study.id) as api:
+        account = _check_workspace(lab, api, study, file)
+        with lab.db.write() as tx:
+            row = {"study_id": study.id, "places": places, "next_sync_at": lab.clock()}
+            rows = [row | {"wave": position} for position in range(1, len(file.waves) + 1)]
+            tx.execute(lab.db.insert_new(ProlificWave), rows)
+            detail = count_of(places, "place", "places")
+            audit.record(lab, tx, "made drafts on Prolific", study, detail)
+        projects = _projects(lab, api, study, account)
+        made = {each.internal_name: each.id for each in api.studies(projects[0])}
+        for wave in range(1, len(file.waves) + 1):
+            remote = RemoteStudy.load(lab, api, study.id, wave)
+            if remote.row.published_at:
+                continue
+            theirs = remote.look() if remote.row.remote_id else None
+            if not theirs and (found := made.get(prolific_drafts.label(study, remote.day))):
+                theirs = remote.note(api.study(found))
+            if theirs and theirs.status not in DRAFT:
+                continue
+            if wave > 1:
+                _find_or_make_group(remote, account.workspace_id)
+            remember(lab, remote.row, places=places if wave == 1 else prolific_drafts.SPARE_PLACES)
+            _write_draft(remote, theirs, projects)
+            remember(lab, remote.row, error="")
+
+
+def _check_places(places: int) -> None:
+    if not 1 <= places <= MOST_PLACES:
+        raise Refusal(f"Give a number of places from 1 to {MOST_PLACES:,}.")
+
+
+def _ready(lab: Lab, name: str) -> tuple[Study, StudyFile]:
+    with lab.db.read() as tx:
         study = find_study(tx, name)
-        file, account = lab.file(tx, study), tx.get(ProlificAccount, study.id)
-        _check_ready(lab, study, file)
-        if account is None:
-            raise Refusal("Connect the study to Prolific first.")
-        row = {"study_id": study.id, "places": places, "next_sync_at": lab.clock()}
-        rows = [row | {"wave": position} for position in range(1, len(file.waves) + 1)]
-        tx.execute(lab.db.insert_new(ProlificWave), rows)
-        missing = tx.scalars(
-            select(ProlificWave).filter_by(study_id=study.id, remote_id=None)
-        ).all()
-        audit.record(lab, tx, "made drafts on Prolific", study, f"{places} places")
-    with prolific_account.client(lab, study.id) as api:
-        prolific_account.check_currency(
-            api.balance(account.workspace_id).currency_code, file.pay.currency
-        )
-        project = {"project": account.project_id} if account.project_id else {}
-        for remote in sorted(missing, key=lambda remote: remote.wave):
-            if remote.wave > 1 and not remote.group_id:
-                label = f"{name} day {file.wave(remote.wave).day}"
-                remote = _fill(
-                    lab, remote, "group_id", api.create_group(label, account.workspace_id)
-                )
-            if not remote.remote_id:
-                remote.places = places
-                draft = {**_draft(lab, study, file, remote), **project}
-                _fill(lab, remote, "remote_id", api.create_study(draft).id)
-
-
-def _check_ready(lab: Lab, study: Study, file: StudyFile) -> None:
-    if study.state != "live":
+        file = lab.file(tx, study)
+    if study.state == "draft":
         raise Refusal("Launch the study first, so that what Prolific shows is what will run.")
+    if study.state == "closed":
+        raise Refusal("The study is closed. Reopen it on the Setup tab first.")
     if Prolific.name not in file.recruitment.platforms:
         raise Refusal('Add "prolific" to `platforms` under [recruitment] first.')
     if not lab.settings.public_url:
         raise Refusal("Set CUEWAVE_PUBLIC_URL to the address that participants will use.")
+    return study, file
 
 
-def _fill(lab: Lab, remote: ProlificWave, column: str, value: str) -> ProlificWave:
-    """After a double click the first ID stands, so a draft and its allow-list stay a pair."""
-    key = {"study_id": remote.study_id, "wave": remote.wave}
-    with lab.db.write() as tx:
-        unset = update(ProlificWave).filter_by(**key, **{column: None})
-        tx.execute(unset.values({column: value, "places": remote.places}))
-        return tx.get_one(ProlificWave, key)
+def _check_workspace(lab: Lab, api: ProlificApi, study: Study, file: StudyFile) -> ProlificAccount:
+    """Also notes its balance and fees, so that the tab can show them without asking Prolific."""
+    with lab.db.read() as tx:
+        account = tx.get_one(ProlificAccount, study.id)
+    balance = api.balance(account.workspace_id)
+    prolific_account.check_currency(balance.currency_code, file.pay.currency)
+    available = None if balance.available_balance is None else round(balance.available_balance)
+    fee_rate = api.cost(*_QUOTE) / (_QUOTE[0] * _QUOTE[1]) - 1
+    remember(lab, account, balance=available, fee_rate=fee_rate, checked_at=lab.clock())
+    return account
 
 
-def _draft(lab: Lab, study: Study, file: StudyFile, remote: ProlificWave) -> Mapping[str, Any]:
-    wave = file.wave(remote.wave)
-    minutes = max(1, ceil(file.minutes(wave)))
-    allow_list = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
-    codes = []
-    for outcome in CODED_OUTCOMES:
-        code_type, reason = _CODE_TYPES[outcome]
-        action = {"action": "REQUEST_RETURN", "return_reason": reason}
-        actions = [action if reason else {"action": "MANUALLY_REVIEW"}]
-        code = shared_code(study, wave, outcome)
-        codes.append({"code": code, "code_type": code_type, "actions": actions})
-    root = lab.settings.public_url or ""
-    filters = allow_list if remote.wave > 1 else file.prolific.model_dump(mode="json")["filters"]
-    return {
-        "name": file.title if remote.wave == 1 else f"{file.title} (day {wave.day})",
-        "internal_name": f"{study.name} day {wave.day}",
-        "description": _description(file),
-        "external_study_url": study_link(root, study.name, wave.day, Prolific.placeholders),
-        "prolific_id_option": "url_parameters",
-        "total_available_places": remote.places,
-        "estimated_completion_time": minutes,
-        "maximum_allowed_time": ceil(2 + 3 * minutes + 2 * sqrt(minutes)),
-        "reward": to_minor(wave.base_pay, file.pay.currency),
-        "completion_codes": codes,
-        "device_compatibility": ["desktop"],
-        "filters": filters,
-        **({"is_external_study_url_secure": True} if file.prolific.signed_links else {}),
-    }
+def check_balance(lab: Lab, name: str) -> None:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        file = lab.file(tx, study)
+    with prolific_account.client(lab, study.id) as api:
+        _check_workspace(lab, api, study, file)
 
 
-def _description(file: StudyFile) -> str:
-    """Prolific asks that every wave and its pay be described up front."""
-    visits = "".join(
-        f"<li>Day {wave.day}: about {ceil(file.minutes(wave))} minutes, "
-        f"{format_amount(wave.base_pay + wave.retention_bonus, file.pay.currency)}</li>"
-        for wave in file.waves
-    )
-    later = "<p>Not everyone is invited to the later visits.</p>" * (len(file.waves) > 1)
-    return f"<p>{escape(file.description or file.title)}</p><ul>{visits}</ul>{later}"
+def _projects(lab: Lab, api: ProlificApi, study: Study, account: ProlificAccount) -> list[str]:
+    """The workspace's projects, with ours first. Without one, Prolific would put a draft into the
+    account's first project, which can be in a workspace with another currency."""
+    titles = {each.id: each.title for each in api.projects(account.workspace_id)}
+    ours, title = account.project_id, prolific_drafts.label(study)
+    if ours is None or ours not in titles:
+        found = next((key for key in titles if titles[key] == title), None)
+        ours = found or api.create_project(title, account.workspace_id)
+        remember(lab, account, project_id=ours)
+    return [ours, *titles]
+
+
+def _find_or_make_group(remote: RemoteStudy, workspace_id: str) -> None:
+    api, name = remote.api, prolific_drafts.label(remote.study, remote.day)
+    if remote.row.group_id:
+        try:
+            group = api.group(remote.row.group_id)
+            if not group.is_deleted and group.workspace_id in (None, workspace_id):
+                return
+        except ServiceFailure as failure:
+            if failure.status != 404:
+                raise
+    named = (each.id for each in api.groups(workspace_id) if each.name == name)
+    group_id = next(named, None) or api.create_group(name, workspace_id)
+    remember(remote.lab, remote.row, group_id=group_id)
+
+
+def _write_draft(
+    remote: RemoteStudy, theirs: replies.Study | None, projects: list[str], screen_outs: bool = True
+) -> replies.Study:
+    """Only some workspaces have paid screen-outs, which we learn only by asking for one."""
+    ours = remote.settings(screen_outs=screen_outs)
+    send: Callable[[], replies.Study]
+    if theirs is None:
+        send = partial(remote.api.create_study, {**ours, "project": projects[0]})
+    else:
+        moved = {} if theirs.project in projects else {"project": projects[0]}
+        if not (changes := prolific_drafts.changes(theirs, ours) | moved):
+            return theirs
+        send = partial(remote.api.change_study, theirs.id, changes)
+    try:
+        return remote.note(send())
+    except ServiceFailure as failure:
+        if failure.fate != "refused" or ours == remote.settings():
+            raise
+    return _write_draft(remote, theirs, projects, screen_outs=False)
 
 
 def publish(lab: Lab, name: str, wave: int) -> None:
     """This spends money. The caller has had the cost confirmed."""
+    study, file = _ready(lab, name)
+    with sole_client(lab, study.id) as api:
+        remote = RemoteStudy.load(lab, api, study.id, wave)
+        if (theirs := remote.look()) is None:
+            raise Refusal(f"The draft has been deleted on Prolific. {_PUT_RIGHT}")
+        if theirs.status == "SCHEDULED":
+            raise Refusal("It is scheduled on Prolific, and cuewave will notice when it starts.")
+        if theirs.status in DRAFT:
+            _check_publishable(remote, theirs)
+            account = _check_workspace(lab, api, study, file)
+            theirs = _publish_draft(remote, theirs, _projects(lab, api, study, account))
+        remote.adopt(theirs)
+        remote.sync()
+        with suppress(ServiceFailure):
+            _check_workspace(lab, api, study, file)
+
+
+def _check_publishable(remote: RemoteStudy, theirs: replies.Study) -> None:
+    """The draft can be edited on Prolific, but must cost no more than was confirmed here."""
+    with remote.lab.db.read() as tx:
+        if not should_recruit(remote.lab, tx, remote.study, remote.row.wave):
+            raise Refusal("The study is paused or full here, so newcomers would be turned away.")
+    ours, currency = remote.settings(), remote.file.pay.currency
+    if theirs.reward > ours["reward"]:
+        there, here = (format_minor(n, currency) for n in (theirs.reward, ours["reward"]))
+        raise Refusal(f"The draft's reward is {there} on Prolific and {here} here. {_PUT_RIGHT}")
+    if remote.row.wave == 1 and theirs.total_available_places != remote.row.places:
+        raise Refusal(
+            f"The draft's number of places is {theirs.total_available_places} on Prolific and "
+            f"{remote.row.places} here. {_PUT_RIGHT}"
+        )
+    prolific_drafts.check_filters(theirs, ours, _PUT_RIGHT)
+
+
+def _publish_draft(
+    remote: RemoteStudy, theirs: replies.Study, projects: list[str]
+) -> replies.Study:
+    # Screen-outs that the draft lacks were not in the cost that was confirmed.
+    theirs = _write_draft(remote, theirs, projects, screen_outs=bool(remote.screen_out(theirs)))
+    try:
+        return remote.note(remote.api.transition(remote.id, "PUBLISH"))
+    except ServiceFailure as failure:
+        if failure.fate == "unknown":
+            raise Refusal(
+                f"{failure} It may have been published. Pressing Publish again is safe."
+            ) from failure
+        if not (remote.screen_out(theirs) and re.search("screen.?out", str(failure), re.I)):
+            raise
+    _write_draft(remote, theirs, projects, screen_outs=False)
+    return remote.note(remote.api.transition(remote.id, "PUBLISH"))
+
+
+def raise_places(lab: Lab, name: str, places: int) -> None:
+    """Day 0 gains places only in this way. The caller has had the cost confirmed."""
+    _check_places(places)
+    study, _ = _ready(lab, name)
+    with sole_client(lab, study.id) as api:
+        remote = RemoteStudy.load(lab, api, study.id, 1)
+        if not (remote.row.published_at and (theirs := remote.look())):
+            raise Refusal(f"Day 0 is not published. {_PUT_RIGHT}")
+        if theirs.status in ENDED and remote.row.halted_by == "researcher":
+            raise Refusal(f"Day 0 {why_halted(remote.row)}")
+        if places < theirs.total_available_places:
+            raise Refusal(
+                f"Prolific never lowers places, and has {theirs.total_available_places:,}. Set "
+                "`capacity` under [recruitment], and cuewave pauses day 0 when that is reached."
+            )
+        if places > theirs.total_available_places:
+            remote.note(api.change_study(remote.id, {"total_available_places": places}))
+            remote.record("added places on Prolific", f", to {places}")
+        remote.sync()
+
+
+def stop_all(lab: Lab, name: str) -> None:
+    """A paused study keeps the money for its unused places, and a stopped one gives it back."""
     with lab.db.read() as tx:
         study = find_study(tx, name)
-        file, remote = lab.file(tx, study), tx.get(ProlificWave, (study.id, wave))
-    _check_ready(lab, study, file)
-    if remote is None or remote.remote_id is None:
-        raise Refusal("Make the drafts on Prolific first.")
-    with prolific_account.client(lab, study.id) as api:
-        theirs, ours = api.study(remote.remote_id).model_dump(), _draft(lab, study, file, remote)
-        # One that was published on Prolific's own site is only taken note of.
-        is_draft = theirs["status"] == "UNPUBLISHED"
-        _check_same(theirs, ours, "reward", *["total_available_places"] * is_draft)
-        if is_draft or wave > 1:
-            _check_filters(theirs, ours)
-        if is_draft:
-            if stale := _stale_settings(theirs, ours):
-                api.change_study(remote.remote_id, stale)
-            api.transition(remote.remote_id, "PUBLISH")
-    with lab.db.write() as tx:
-        stored = tx.get_one(ProlificWave, (study.id, wave))
-        stored.published_at, stored.places = lab.clock(), theirs["total_available_places"]
-        audit.record(lab, tx, "published on Prolific", study, f"day {file.wave(wave).day}")
-
-
-def _check_same(theirs: Mapping[str, Any], ours: Mapping[str, Any], *settings: str) -> None:
-    """The draft can be edited on Prolific, but must cost what was confirmed here."""
-    for setting in settings:
-        if theirs[setting] != ours[setting]:
-            raise Refusal(
-                f"The draft's {setting} is {theirs[setting]} on Prolific and {ours[setting]} "
-                "here. Change it back there."
-            )
-
-
-def _check_filters(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
-    """Filters may be added on Prolific. Without one of ours, the wrong people would get in."""
-    for wanted in ours["filters"]:
-        if not any(wanted.items() <= each.items() for each in theirs.get("filters") or ()):
-            name = wanted.get("filter_id")
-            what = "its allow-list" if name == _ALLOW_LIST else f"the study file's filter {name}"
-            raise Refusal(f"The draft on Prolific lacks {what}. Set that there first.")
-
-
-def _stale_settings(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
-    """The link and the codes can change here after the draft is made, and publishing fixes them."""
-    linking = ("external_study_url", "is_external_study_url_secure")
-    stale = {key: ours[key] for key in linking if key in ours and theirs.get(key) != ours[key]}
-    known = {each["code"] for each in theirs.get("completion_codes") or ()}
-    if any(each["code"] not in known for each in ours["completion_codes"]):
-        stale["completion_codes"] = ours["completion_codes"]
-    return stale
+        waves = [each.wave for each in waves_of(tx, study) if each.published_at]
+    if study.state != "closed":
+        raise Refusal("Close the study on the Setup tab first.")
+    with sole_client(lab, study.id) as api:
+        for wave in waves:
+            remote = RemoteStudy.load(lab, api, study.id, wave)
+            if (theirs := remote.look()) and theirs.status in ("ACTIVE", "PAUSED"):
+                remote.note(api.transition(remote.id, "STOP"))
+                remote.record("stopped on Prolific")

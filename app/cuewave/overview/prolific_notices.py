@@ -2,16 +2,37 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import select
-
+from cuewave.conduct import prolific_groups, prolific_sync
 from cuewave.overview.notice import Notice
 from cuewave.overview.view import View
-from cuewave.store.outreach import ProlificWave
+from cuewave.store.outreach import ProlificAccount, ProlificWave
 
 
 def about_prolific(view: View) -> Iterator[Notice]:
-    for remote in view.tx.scalars(select(ProlificWave).filter_by(study_id=view.study.id)):
-        if remote.error:
-            day = view.file.wave(remote.wave).day
-            text = f"Day {day}'s allow-list on Prolific is out of date."
-            yield Notice("failed", text, "recruitment")
+    if view.tx.get(ProlificAccount, view.study.id):
+        for remote in prolific_sync.waves_of(view.tx, view.study):
+            if notice := notice_about(view, remote):
+                yield notice
+
+
+def notice_about(view: View, remote: ProlificWave) -> Notice | None:
+    """Analysts see these too, so Prolific's own words stay on the Recruitment tab."""
+    ours = (view.lab, view.tx, view.study)
+    day = f"Day {view.file.wave(remote.wave).day}"
+    wanted = prolific_sync.should_recruit(*ours, remote.wave)
+    if prolific_sync.is_behind(*ours, remote):
+        lag = "is still paused on Prolific"
+        if not wanted:
+            lag = "is still recruiting on Prolific, though people would be turned away here"
+        text = f"{day} {lag}. The server keeps trying to change that."
+        return Notice("failed" if remote.error else "late", text, "recruitment")
+    if remote.error:
+        return Notice("failed", f"{day} could not be kept up to date on Prolific.", "recruitment")
+    if wanted and remote.status == prolific_sync.DELETED:
+        return Notice("late", f"{day}'s draft has been deleted on Prolific.", "recruitment")
+    halted = wanted and remote.halted_by not in (None, "cuewave")
+    if halted and (
+        remote.wave == 1 or prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave)
+    ):
+        return Notice("late", f"{day} {prolific_sync.why_halted(remote)}", "recruitment")
+    return None
