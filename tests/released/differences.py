@@ -4,6 +4,7 @@ Each function is given one of the release's rows, and changes it to what is expe
 it if the row is meant to be gone. Its docstring is the reason. New columns need no entry.
 """
 
+import re
 from dataclasses import dataclass
 
 
@@ -27,6 +28,12 @@ def unpaid_amounts_are_held_after_a_restore(export, row):
             row["note"] += f". {doubt}"
 
 
+def leaked_ids_are_removed(export, row):
+    """The upgrade takes known IDs out of reasons and comments."""
+    for name in row.keys() & {"override_reason", "text"}:
+        row[name] = re.sub("5eed[0-9a-f]{20}", "[ID]", row[name])
+
+
 INTENDED = {
-    "0001": [unpaid_amounts_are_held_after_a_restore],
+    "0001": [unpaid_amounts_are_held_after_a_restore, leaked_ids_are_removed],
 }
