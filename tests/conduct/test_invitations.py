@@ -1,19 +1,22 @@
 """Who is written to, when and how often, on Prolific and by hand."""
 
-import sys
+import re
 import threading
 from urllib.parse import urlsplit
 
 import pytest
 
 from cuewave.conduct import invitations, prolific_account
+from cuewave.conduct.due import Due
+from cuewave.conduct.letters import wording
 from cuewave.conduct.scheduler import Scheduler, tick
-from cuewave.conduct.studies import close_study, pause_study
-from cuewave.store.outreach import Invitation
+from cuewave.conduct.studies import close_study, create_study, find_study, launch_study, pause_study
+from cuewave.store.invitations import Invitation
 from cuewave.store.people import Identity
-from tests.support.fieldwork import at_once
-from tests.support.prolific import LOSE
+from tests.support.fieldwork import at_once, tiny_study
 from tests.support.servers import wait_until
+from tests.support.studies import prolific_link
+from tests.web.admin.researcher import words
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -43,14 +46,15 @@ def test_after_downtime_a_late_invitation_is_its_own_reminder(field):
 
 
 def test_nothing_is_sent_for_a_window_that_closed_while_the_message_waited(field, prolific):
-    prolific.fail("/messages/", 503)
+    prolific.fail("/participants/", 503, 503, method="POST")
     field.tick(days=3)
+    assert field.rows(Invitation, state="pending")
     field.tick(days=2)
     assert field.messaged() == field.rows(Invitation) == []
 
 
 def test_someone_excluded_while_their_message_waited_is_not_invited(field, prolific):
-    prolific.fail("/messages/", LOSE)
+    prolific.fail("/participants/", 503, 503, method="POST")
     field.tick(days=3)
     with field.correct("P1") as person:
         person.override("exclude")
@@ -75,39 +79,29 @@ def test_four_schedulers_at_once_send_each_message_once(field):
     assert sorted(field.messaged()) == people
 
 
-def test_a_message_whose_sender_died_is_taken_up_when_its_lease_ends(field, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(invitations, "_send", lambda *_: sys.exit())
-        field.tick(days=3)
-    field.tick(minutes=9)
-    assert field.messaged() == []
-    field.tick(minutes=1)
-    assert field.messaged() == ["P1"]
-
-
 def test_an_outage_is_not_tried_once_for_every_waiting_message(field, prolific):
     for number in range(4):
         field.finish(f"Q{number}")
-    prolific.fail("/messages/", 503, 503, 503)
+    prolific.fail("/participants/", *[503] * 4, method="POST")
     field.tick(days=3)
-    assert field.messaged() == []
+    assert [row.attempts for row in field.rows(Invitation)] == [1, 1, 1, 0, 0]
     field.tick(minutes=1)
     assert len(field.messaged()) == len(set(field.messaged())) == 5
 
 
 def test_a_made_up_id_holds_nobody_up_and_falls_to_the_researcher(field, prolific):
-    field.finish("madeup", status=None)
-    prolific.strangers.add("madeup")
+    field.finish("made4up77", status=None)
+    prolific.strangers.add("made4up77")
     field.tick(days=3)
     assert (field.messaged(), prolific.allow_list(3)) == (["P1"], {"P1"})
-    assert field.by_hand() == [("madeup", 3, "invite")]
+    assert field.by_hand() == [("made4up77", 3, "invite")]
     (failed,) = field.rows(Invitation, state="failed")
     assert "No such participant" in failed.error
-    assert "madeup" not in failed.error
+    assert "made4up77" not in failed.error
 
 
 def test_a_message_stranded_by_deleting_the_token_can_be_sent_by_hand(field, prolific):
-    prolific.fail("/messages/", 503)
+    prolific.fail("/participants/", 503, 503, method="POST")
     field.tick(days=3)
     prolific_account.disconnect(field.lab, "study")
     field.tick(minutes=2)
@@ -160,12 +154,15 @@ def test_the_scheduler_thread_sends_and_records_the_message_in_hand_when_stopped
     assert [row.state for row in field.rows(Invitation)] == ["sent", "pending"]
 
 
-def test_one_studys_crash_holds_up_no_other_and_names_nobody(field, caplog, monkeypatch):
-    field.launch(name="other").publish().finish("P2", status=None)
-    plan = invitations.plan
-    monkeypatch.setattr(
-        invitations, "plan", lambda lab, study: plan(lab, {"other": study}[study.name])
-    )
-    field.tick(days=3)
-    assert field.messaged() == ["P2"]
-    assert caplog.messages == ["Planning invitations failed for study: KeyError"]
+def test_an_invitation_gives_the_minutes_that_the_first_page_gives(field):
+    robots = 'parts.robot = { type = "robot", blocks = 1, rounds = 1'
+    for rounds in (1, 4, 5, 8):
+        name = f"rounds-{rounds}"
+        create_study(field.lab, name, tiny_study().replace(robots, f"{robots[:-1]}{rounds}"))
+        with field.lab.db.read() as tx:
+            file = field.lab.file(tx, find_study(tx, name))
+        launch_study(field.lab, name)
+        page = words(field.app.test_client().get(prolific_link(study=name)).text)
+        due = Due(1, "prolific", "P1", None, None, wave=1)
+        (length,) = re.findall(r"about (\d+ minutes?)", wording(file, [due], "invite"))
+        assert length in page

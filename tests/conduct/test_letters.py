@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from cuewave.conduct import invitations
-from cuewave.store.outreach import Invitation
+from cuewave.store.invitations import Invitation
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -33,6 +33,50 @@ def test_each_message_holds_a_link_that_opens_its_wave(field, mailbox):
         "Bonus for coming back"
         in field.visitor(links(mailbox.messages[1])[0].query).finish().ending["html"]
     )
+
+
+def test_the_link_that_was_mailed_for_day_0_opens_day_3(field, mailbox):
+    (person,) = field.launch().add_people(ANN)
+    field.tick()
+    field.finish(person)
+    field.clock.advance(days=3)
+    link = links(mailbox.messages[0])[0]
+    assert link.query == f"key={person['key']}"
+    assert field.visitor(link.query).enter().outcome == "admitted"
+
+
+@pytest.mark.parametrize(
+    ("step", "reply", "said"),
+    [
+        ("sender", "553 5.7.1 Not your address", "refused the sender, so check CUEWAVE_SMTP_FROM"),
+        (
+            "message",
+            f"554 5.7.1 Spam for <{ANN}>",
+            "refused the message: 554 5.7.1 Spam for <[ID]>",
+        ),
+        ("address", f"553 {ANN} is unknown", "refused the address: 553 [ID] is unknown"),
+    ],
+)
+def test_a_permanent_refusal_goes_to_due_now_in_words(field, mailbox, step, reply, said):
+    field.launch().add_people(ANN)
+    mailbox.sender_reply = reply if step == "sender" else None
+    mailbox.data_replies += [reply] * (step == "message")
+    mailbox.replies |= {ANN: reply} if step == "address" else {}
+    field.tick()
+    field.tick(hours=1)
+    (row,) = field.rows(Invitation)
+    assert (field.by_hand(), row.attempts) == ([(ANN, 0, "invite")], 1)
+    assert said in row.error
+
+
+def test_a_mailbox_that_stays_busy_goes_to_due_now_in_the_end(field, mailbox):
+    field.launch().add_people(ANN)
+    mailbox.replies[ANN] = "450 Busy"
+    for _ in range(12):
+        field.tick(minutes=30)
+    (row,) = field.rows(Invitation)
+    assert (field.by_hand(), row.attempts) == ([(ANN, 0, "invite")], 9)
+    assert row.error.startswith("Given up after 9 tries. The mail server could not take it")
 
 
 def test_opting_out_takes_a_post_stops_mail_and_leaves_the_link_working(field, mailbox):
@@ -70,7 +114,7 @@ def test_mail_is_not_sent_unencrypted_when_the_server_offers_no_starttls(field, 
     field.launch().add_people(ANN)
     field.tick()
     assert mailbox.messages == []
-    assert "STARTTLS" in field.rows(Invitation, state="pending")[0].error
+    assert "STARTTLS" in field.rows(Invitation, state="failed")[0].error
 
 
 def test_nobody_is_invited_only_to_be_turned_away(field, mailbox):

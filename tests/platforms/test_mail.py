@@ -9,10 +9,12 @@ from aiosmtpd.smtp import AuthResult
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from pydantic import SecretStr
 
 from cuewave.platforms import mail
 from cuewave.platforms.failure import ServiceFailure
 from cuewave.settings import Settings
+from cuewave.store.invitations import Invitation
 from tests.support.fieldwork import ROOT
 from tests.support.mailbox import Mailbox
 from tests.support.servers import Gunicorn, wait_until
@@ -60,6 +62,39 @@ def test_the_password_goes_only_to_a_server_that_is_trusted(security, certificat
     (received,) = box.messages
     assert (received["Subject"], received["Bcc"]) == ("Étude Bcc: x@example.org", None)
     assert (received.get_content().strip(), passwords) == ("€5", [b"secret"])
+
+
+def guarded_mailbox(field, password, offered, **options):
+    def check(server, session, envelope, mechanism, given):
+        offered.append(given.password)
+        return AuthResult(success=given.password == "Straße".encode(), handled=False)
+
+    box = Mailbox(authenticator=check, auth_require_tls=False, **options)
+    account = {"smtp_user": "lab", "smtp_password": SecretStr(password)}
+    field.configure(smtp_host="127.0.0.1", smtp_port=box.port, smtp_security="none", **account)
+    return box
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
+@pytest.mark.parametrize("lacking", ["PLAIN", "LOGIN"])
+def test_a_password_beyond_ascii_works(field, lacking):
+    with guarded_mailbox(field, "Straße", [], auth_exclude_mechanism=[lacking]) as box:
+        field.launch().add_people("ann@example.org")
+        field.tick()
+    assert box.received() == [("ann@example.org", "Invitation")]
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
+@pytest.mark.parametrize("password", ["wrong", "wröng"])
+def test_a_wrong_password_is_tried_once_and_everyone_goes_to_due_now(field, password):
+    offered = []
+    with guarded_mailbox(field, password, offered, auth_exclude_mechanism=["LOGIN"]):
+        field.launch().add_people("\n".join(f"p{n}@example.org" for n in range(5)))
+        field.tick()
+        field.tick(hours=1)
+    assert (len(field.by_hand()), offered) == (5, [password.encode()])
+    (error,) = {row.error for row in field.rows(Invitation)}
+    assert "refused the sign-in, so check CUEWAVE_SMTP_USER and CUEWAVE_SMTP_PASSWORD: 535" in error
 
 
 def test_cuewave_serve_sends_invitations_by_itself(field, prolific, mailbox):

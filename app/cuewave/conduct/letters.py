@@ -1,7 +1,8 @@
 """The words of an invitation or reminder, and the two ways of delivering them."""
 
 from collections.abc import Sequence
-from math import ceil
+from datetime import datetime, timedelta
+from html import unescape
 from urllib.parse import urlencode
 
 from sqlalchemy import select
@@ -11,14 +12,19 @@ from cuewave.conduct.due import Due
 from cuewave.conduct.identities import arrival_of
 from cuewave.conduct.lab import Lab
 from cuewave.errors import Refusal
+from cuewave.identifiers import matching_form
 from cuewave.money import format_amount
 from cuewave.platforms import mail
+from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.links import study_link
 from cuewave.store.database import Transaction
 from cuewave.store.people import Identity
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
+from cuewave.words import count_of
+
+_CLOCKS_DIFFER_BY = timedelta(minutes=5)
 
 
 def wording(file: StudyFile, people: Sequence[Due], kind: str) -> str:
@@ -36,8 +42,7 @@ def wording(file: StudyFile, people: Sequence[Due], kind: str) -> str:
     pay = None if any(repeats) else wave.base_pay + wave.retention_bonus
     paid = f" and pays {format_amount(pay, file.pay.currency)}" if pay else ""
     reset = "The researcher has reset your visit, so that you can do it again. " * all(repeats)
-    minutes = ceil(file.minutes(wave))
-    length = f"{minutes} minute{'s' * (minutes != 1)}"
+    length = count_of(file.whole_minutes(wave), "minute", "minutes")
     return f"{reset}{opening} It takes about {length} at a computer with a keyboard{paid}."
 
 
@@ -49,10 +54,10 @@ def by_email(lab: Lab, study: Study, file: StudyFile, due: Due, kind: str) -> No
     if not can_mail(lab):
         raise Refusal("The server is no longer set up to send e-mail.")
     root = (lab.settings.public_url or "").rstrip("/")
-    link = study_link(root, study.name, file.wave(due.wave).day, f"key={due.link_key}")
+    link = study_link(root, study.name, None, f"key={due.link_key}")
     opt_out_url = f"{root}/s/{study.name}/stop?key={due.link_key}"
     text = (
-        f"{wording(file, [due], kind)}\n\nThis link is for you alone:\n{link}\n\n"
+        f"{wording(file, [due], kind)}\n\nThis link is yours alone, for every visit:\n{link}\n\n"
         f"Questions? Write to {file.contact}.\n\nTo get no more of these messages:\n{opt_out_url}\n"
     )
     message = mail.compose(
@@ -81,8 +86,29 @@ def by_prolific(lab: Lab, study: Study, file: StudyFile, due: Due, kind: str) ->
     thread = published.get(1, remote).study_id
     with prolific_account.client(lab, study.id) as api:
         if remote.group_id:
-            api.add_members(remote.group_id, [due.platform_id])
+            try:
+                api.add_members(remote.group_id, [due.platform_id])
+            except ServiceFailure as failure:
+                # Whatever became of that call, the message has not gone.
+                failure.fate = "refused" if failure.fate == "refused" else "try-later"
+                raise
         api.message(thread, due.platform_id, f"{wording(file, [due], kind)} {where}")
+
+
+def is_in_thread(lab: Lab, study: Study, due: Due, text: str, since: datetime) -> bool:
+    """Prolific gives a message no ID and sanitises its text, so only the letters are compared."""
+    with prolific_account.client(lab, study.id) as api:
+        thread = api.thread(due.platform_id)
+    return any(
+        matching_form(each.sender_id) != matching_form(due.platform_id)
+        and each.sent_at >= since - _CLOCKS_DIFFER_BY
+        and _letters(text) in _letters(each.body)
+        for each in thread
+    )
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unescape(text)))
 
 
 def _earlier_parameters(tx: Transaction, due: Due) -> str:

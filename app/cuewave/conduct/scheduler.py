@@ -3,14 +3,25 @@ while: what is due is always worked out afresh from the database and the clock."
 
 import logging
 import threading
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from cuewave.conduct import invitations, prolific_groups, prolific_payments, reconciliation
+from cuewave.conduct import (
+    invitations,
+    prolific_groups,
+    prolific_payments,
+    reconciliation,
+    sending,
+    steps,
+    tidying,
+)
 from cuewave.conduct.lab import Lab
+from cuewave.errors import Refusal
+from cuewave.store.jobs import JobFailure
 from cuewave.store.studies import Study
 
 _EVERY_S = 30
@@ -22,24 +33,63 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
     lab = replace(lab, actor="scheduler")
     with lab.db.read() as tx:
         studies = tx.scalars(select(Study).where(Study.launched_at.is_not(None))).all()
-    jobs: dict[str, Callable[[Lab, Study], None]] = {
+        failing = {(each.study_id, each.job) for each in tx.scalars(select(JobFailure))}
+    for_each_study: dict[str, Callable[[Lab, Study], None]] = {
+        "Ending answered sessions": steps.end_answered_sessions,
         "Planning invitations": invitations.plan,
         "Updating allow-lists": prolific_groups.sync_groups,
-        "Sending invitations": partial(invitations.send_pending, stopping=stopping),
+        "Sending invitations": partial(sending.send_pending, stopping=stopping),
+        "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
     }
+    for_the_server: dict[str, Callable[[Lab], object]] = {}
     if settle:
-        jobs["Settling batches"] = prolific_payments.settle_unknown
-        jobs["Checking held amounts"] = reconciliation.recheck_holds
-    for study in studies:
-        for label, job in jobs.items():
-            if stopping():
-                return
-            try:
-                job(lab, study)
-            except Exception as error:
-                # One study's trouble must not hold up the rest. The error's own text is left
-                # out, as it may name a participant.
-                _log.error("%s failed for %s: %s", label, study.name, type(error).__name__)
+        for_each_study["Settling batches"] = prolific_payments.settle_unknown
+        for_each_study["Checking held amounts"] = reconciliation.recheck_holds
+        for_the_server["Searching older text for new IDs"] = tidying.sweep_for_new_names
+    for_the_server["Clearing deleted data from the files"] = tidying.finish_deletions
+    jobs: list[tuple[Study | None, str, Callable[[], object]]] = [
+        (study, label, partial(job, lab, study))
+        for study in studies
+        for label, job in for_each_study.items()
+    ]
+    jobs += [(None, label, partial(job, lab)) for label, job in for_the_server.items()]
+    for study, label, job in jobs:
+        if stopping():
+            return
+        study_id, error = study.id if study else None, None
+        try:
+            job()
+        except Exception as failure:
+            # One job's trouble must not hold up the rest.
+            _log_failure(f"{label} failed" + (f" for {study.name}" if study else ""), failure)
+            error = str(failure) if isinstance(failure, Refusal) else type(failure).__name__
+        if (error is not None) != ((study_id, label) in failing):
+            _note(lab, study_id, label, error)
+
+
+def _note(lab: Lab, study_id: int | None, label: str, error: str | None) -> None:
+    try:
+        with lab.db.write() as tx:
+            tx.execute(delete(JobFailure).filter_by(study_id=study_id, job=label))
+            if error is not None:
+                tx.add(JobFailure(study_id=study_id, job=label, since=lab.clock(), error=error))
+    except Exception as failure:
+        _log_failure(f"The outcome of a job ({label}) could not be recorded", failure)
+
+
+def _log_failure(what: str, failure: BaseException) -> None:
+    """With every frame and cause, but without the errors' own texts, which may name someone."""
+    chain, error = list[BaseException](), failure
+    while error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__ or error
+    blocks = (
+        "Traceback (most recent call last):\n"
+        + "".join(traceback.format_tb(each.__traceback__))
+        + type(each).__name__
+        for each in reversed(chain)
+    )
+    _log.error("%s:\n%s", what, "\nwhich led to:\n".join(blocks))
 
 
 class Scheduler(threading.Thread):
@@ -55,7 +105,7 @@ class Scheduler(threading.Thread):
             try:
                 tick(self._lab, settle=settle, stopping=self._stopping.is_set)
             except Exception as error:
-                _log.error("The scheduler could not read the studies: %s", type(error).__name__)
+                _log_failure("The scheduler could not read the studies", error)
             ticks += 1
             self._stopping.wait(self._every_s)
 

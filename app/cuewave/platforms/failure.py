@@ -1,5 +1,6 @@
 """A call to an outside service that did not succeed."""
 
+from textwrap import shorten
 from typing import Literal
 
 from cuewave.errors import Refusal
@@ -13,7 +14,16 @@ class ServiceFailure(Refusal):
     def __init__(
         self, fate: Fate, summary: str, detail: str = "", status: int | None = None
     ) -> None:
-        super().__init__(f"{summary}: {detail[:300]}" if detail else f"{summary}.")
+        # Cut between words, as the gate would not know half an ID.
+        detail = shorten(detail[:5000], 300, placeholder="…", break_on_hyphens=False)
+        super().__init__(f"{summary}: {detail}" if detail else f"{summary}.")
         self.fate, self.status = fate, status
         self.summary = summary
         """Without the service's own words, which can name a participant."""
+
+
+class SenderRefused(ServiceFailure):
+    """No message can go until a setting is put right, whoever it is for."""
+
+    def __init__(self, summary: str, detail: str = "") -> None:
+        super().__init__("refused", summary, detail)

@@ -2,14 +2,21 @@
 
 import smtplib
 import ssl
+from base64 import b64encode
 from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from typing import Any
 
-from cuewave.platforms.failure import Fate, ServiceFailure
+from cuewave.platforms.failure import SenderRefused, ServiceFailure
 from cuewave.settings import Settings
 
 _TIMEOUT_S = 30
+_SIGNED_IN, _GO_ON = 235, 334
+_REFUSED: dict[type[OSError], tuple[str, str]] = {
+    smtplib.SMTPAuthenticationError: ("the sign-in", "CUEWAVE_SMTP_USER and CUEWAVE_SMTP_PASSWORD"),
+    smtplib.SMTPSenderRefused: ("the sender", "CUEWAVE_SMTP_FROM and the account"),
+}
 
 
 def compose(
@@ -28,29 +35,90 @@ def compose(
     return message
 
 
+class _Connection(smtplib.SMTP):
+    handed_over = False
+    """From then on, silence does not show that the message was not taken."""
+
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        self.handed_over = True
+        return super().data(msg)
+
+    def sign_in(self, user: str, password: str) -> None:
+        """smtplib sends only ASCII, where the standard (RFC 4616) has UTF-8."""
+        if (user + password).isascii():
+            self.login(user, password)
+            return
+        self.ehlo_or_helo_if_needed()
+        offered = self.esmtp_features.get("auth", "").upper().split()
+        if "PLAIN" in offered:
+            mechanism, answers = "PLAIN", [f"\0{user}\0{password}"]
+        elif "LOGIN" in offered:
+            mechanism, answers = "LOGIN", [user, password]
+        else:
+            raise smtplib.SMTPNotSupportedError("It offers neither AUTH PLAIN nor AUTH LOGIN.")
+        code, reply = self.docmd("AUTH", mechanism)
+        for answer in answers:
+            if code == _GO_ON:
+                encoded = b64encode(answer.encode(errors="surrogateescape"))
+                code, reply = self.docmd(encoded.decode())
+        if code != _SIGNED_IN:
+            raise smtplib.SMTPAuthenticationError(code, reply)
+
+
+class _TlsConnection(_Connection, smtplib.SMTP_SSL):
+    pass
+
+
 def send(settings: Settings, message: EmailMessage) -> None:
+    server = None
     try:
-        with closing(_connect(settings)) as server:
+        with closing(server := _connect(settings)):
             if settings.smtp_security == "starttls":
                 server.starttls(context=ssl.create_default_context())
             if settings.smtp_user and settings.smtp_password:
-                server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+                server.sign_in(settings.smtp_user, settings.smtp_password.get_secret_value())
             server.send_message(message)
-            # The message is delivered, so a rude goodbye must not make it be sent again.
+            # The message is delivered, so a rude goodbye is no failure.
             with suppress(OSError):
                 server.quit()
-    except smtplib.SMTPRecipientsRefused as error:
-        code = next(iter(error.recipients.values()))[0]
-        fate: Fate = "refused" if code >= 500 else "try-later"
-        raise ServiceFailure(fate, f"The mail server refused the address ({code})") from error
     except OSError as error:
-        raise ServiceFailure("try-later", "The mail could not be sent", str(error)) from error
+        raise _in_words(error, handed_over=bool(server and server.handed_over)) from error
 
 
-def _connect(settings: Settings) -> smtplib.SMTP:
+def _connect(settings: Settings) -> _Connection:
     host, port = settings.smtp_host or "", settings.smtp_port
     if settings.smtp_security == "tls":
-        return smtplib.SMTP_SSL(
-            host, port, timeout=_TIMEOUT_S, context=ssl.create_default_context()
-        )
-    return smtplib.SMTP(host, port, timeout=_TIMEOUT_S)
+        return _TlsConnection(host, port, timeout=_TIMEOUT_S, context=ssl.create_default_context())
+    return _Connection(host, port, timeout=_TIMEOUT_S)
+
+
+def _reply_in(error: OSError) -> tuple[int, str]:
+    """The server's code and words. The code is 0 if it gave none."""
+    said: bytes | str
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        code, said = next(iter(error.recipients.values()))
+    elif isinstance(error, smtplib.SMTPResponseException):
+        code, said = error.smtp_code, error.smtp_error
+    else:
+        return 0, str(error)
+    return code, f"{code} {said if isinstance(said, str) else said.decode(errors='replace')}"
+
+
+def _in_words(error: OSError, *, handed_over: bool) -> ServiceFailure:
+    code, said = _reply_in(error)
+    if 400 <= code < 500:
+        return ServiceFailure("try-later", "The mail server could not take it just now", said)
+    if code >= 500:
+        if isinstance(error, smtplib.SMTPRecipientsRefused):
+            return ServiceFailure("refused", "The mail server refused the address", said)
+        if isinstance(error, smtplib.SMTPDataError):
+            return ServiceFailure("refused", "The mail server refused the message", said)
+        what, setting = _REFUSED.get(type(error), ("the connection", "CUEWAVE_SMTP_HOST"))
+        return SenderRefused(f"The mail server refused {what}, so check {setting}", said)
+    if handed_over:
+        return ServiceFailure("unknown", "The mail server did not say whether it took it", said)
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return SenderRefused("The mail server's certificate is not trusted", said)
+    if type(error) in (smtplib.SMTPNotSupportedError, smtplib.SMTPException):
+        return SenderRefused("The mail server does not suit the CUEWAVE_SMTP settings", said)
+    return ServiceFailure("try-later", "The mail server could not be reached", said)

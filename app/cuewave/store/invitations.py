@@ -26,11 +26,12 @@ class Invitation(Base):
     round: Mapped[int]
     """Above 0 when a voided wave was issued again."""
     state: Mapped[str]
-    """pending, sending, sent or failed."""
+    """pending, sending, sent, failed, or unknown if it may have been sent."""
     route: Mapped[str]
     """prolific, email or list."""
     attempts: Mapped[int] = mapped_column(default=0)
     not_before: Mapped[datetime]
-    """When to try next or, while sending, when the lease ends."""
+    """When to try next; while sending, when the lease ends; while unknown, when to look again."""
+    attempted_at: Mapped[datetime | None]
     sent_at: Mapped[datetime | None]
     error: Mapped[FreeText] = mapped_column(default="")

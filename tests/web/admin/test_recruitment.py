@@ -91,8 +91,49 @@ def test_a_failed_invitation_is_shown_and_can_be_tried_again(field, prolific):
     prolific.fail("/messages/", 403)
     field.tick(days=3)
     page = recruitment(field)
-    assert "P1 Day 3 failed Prolific answered 403" in page.text
+    assert "P1 Invitation, day 3 failed Prolific answered 403" in page.text
     page.press("Try again now")
     field.tick()
     assert (field.messaged(), "403" in page.open().text.split()) == (["P1"], False)
     assert "API token" in page.press("Delete the token").text
+
+
+def test_a_failed_invitation_of_someone_who_has_finished_is_no_longer_a_failure(field, prolific):
+    field.launch().publish().finish("P1")
+    prolific.fail("/messages/", 403)
+    field.tick(days=3)
+    page = recruitment(field)
+    person = f"/admin/studies/study/people/{field.person('P1').subject}"
+    assert "Invitation by Prolific failed" in page.researcher.read(person)
+    field.finish("P1", 3)
+    assert "could not be sent" not in page.open().text
+    assert "Invitation by Prolific not sent, and no longer needed" in page.researcher.read(person)
+
+
+def test_the_page_says_what_a_list_changed_and_what_it_did_not_keep(field):
+    page = recruitment(field.launch())
+    page.press("Add these people", people="id,email\nP1,\nP2,bo@example.org\nP3,cy@example.org")
+    rows = ["P1,ann@example.org", "P2,b@example.org", "P3,", "P4,cy@example.org", "P5,"]
+    listed = "\n".join(["ID,E-mail,Phone", *(f"{row},555" for row in rows)])
+    page.press("Add these people", people=listed)
+    assert "Not stored, as the address belongs to another ID already: line 5." in page.text
+    assert (
+        "New personal links: 1. Addresses added to known IDs: 1. Addresses corrected: 1. "
+        "Known already, and unchanged: 1. Addresses in the list: 3. Not kept: Phone."
+    ) in page.text
+    page.press("Add these people", people="Example, Di <di@example.org>")
+    assert "Not kept: the names beside addresses." in page.text
+
+
+def test_one_person_is_never_called_people(field):
+    page = recruitment(field.launch()).press("Add these people", people="P1")
+    page.press("I have sent this")
+    page.researcher.get("/admin/studies/study/personal-links.csv")
+    log = page.researcher.read("/admin/audit")
+    assert re.findall(r"\b1 (?:person|people|rows?)", log) == ["1 row", "1 person", "1 person"]
+
+
+def test_without_a_token_the_allow_list_is_for_a_participant_group(field):
+    field.launch().finish("P1")
+    field.clock.advance(days=3)
+    assert "give each follow-up a participant group as its allow-list" in recruitment(field).text

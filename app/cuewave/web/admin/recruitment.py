@@ -1,9 +1,10 @@
 """Links and codes, invitations, personal links, and the connection to Prolific."""
 
 import re
+import textwrap
 from collections import defaultdict
 
-from flask import Response, g, request
+from flask import Response, flash, g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
@@ -19,6 +20,7 @@ from cuewave.platforms.prolific import Prolific
 from cuewave.store.outreach import Invitation
 from cuewave.store.people import Identity, Participant
 from cuewave.tables.cells import cells, csv_bytes
+from cuewave.web.admin.erasure import report_deletion
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import (
     public_root,
@@ -29,6 +31,7 @@ from cuewave.web.admin.pages import (
     viewing,
 )
 from cuewave.web.admin.prolific import prolific_card
+from cuewave.words import count_of
 
 _MOST_SHOWN = 50
 
@@ -50,8 +53,6 @@ def recruitment(name: str, problem: str | None = None) -> str:
         ours = Invitation.study_id == study.id
         sent = select(Invitation.wave, Invitation.kind, func.count()).where(ours)
         sent = sent.filter_by(state="sent").group_by(Invitation.wave, Invitation.kind)
-        troubled = select(Invitation, Identity.platform_id).join(Identity)
-        troubled = troubled.where(ours, Invitation.state != "sent", Invitation.error != "")
         listed = (Identity.study_id == study.id, Identity.platform == Direct.name)
         unused = select(Identity).where(*listed).filter_by(participant_id=None)
         return study_page(
@@ -64,7 +65,9 @@ def recruitment(name: str, problem: str | None = None) -> str:
             to_send=dict(sorted(to_send.items())),
             open_now=dict(sorted(open_now.items())),
             sent={(wave, kind): count for wave, kind, count in tx.execute(sent)},
-            troubled=tx.execute(troubled.limit(_MOST_SHOWN)).all(),
+            unsent=mailing.in_trouble("failed", "pending"),
+            in_doubt=mailing.in_trouble("unknown"),
+            most_shown=_MOST_SHOWN,
             listed=tx.scalar(select(func.count()).select_from(Identity).where(*listed)),
             unused=tx.scalars(unused.order_by(Identity.id.desc()).limit(_MOST_SHOWN)).all(),
             problem=problem,
@@ -78,10 +81,23 @@ def add_people(name: str) -> ResponseReturnValue:
         people = roster.read_roster(*uploaded() or (request.form["people"].encode(), "The list"))
     except Refusal as refusal:
         return recruitment(name, str(refusal)), 422
-    added = len(roster.add_invitees(g.lab, name, people))
-    addressed = sum(bool(person.email) for person in people)
-    known = f" Known already: {len(people) - added:,}." * (added < len(people))
-    return back(f"New personal links: {added:,}.{known} Addresses in the list: {addressed:,}.")
+    changes = roster.store_people(g.lab, name, people)
+    if lines := sorted(set(changes.clashing_lines)):
+        shown = ", ".join(map(str, lines[:20])) + " and more" * (len(lines) > 20)
+        where = f"line{'s' * (len(lines) > 1)} {shown}"
+        flash(f"Not stored, as the address belongs to another ID already: {where}.", "late")
+    counts = {
+        "Addresses added to known IDs": changes.addresses_added,
+        "Addresses corrected": changes.addresses_corrected,
+        "Known already, and unchanged": changes.unchanged,
+        "Erased earlier, so not added": changes.erased,
+    }
+    said = [f"New personal links: {len(changes.new_keys):,}."]
+    said += [f"{what}: {count:,}." for what, count in counts.items() if count]
+    said.append(f"Addresses in the list: {sum(bool(each.email) for each in people):,}.")
+    if people.unread:
+        said.append(f"Not kept: {textwrap.shorten(', '.join(people.unread), 300)}.")
+    return back(" ".join(said))
 
 
 @blueprint.get("/studies/<name>/personal-links.csv")
@@ -95,7 +111,9 @@ def personal_links(name: str) -> Response:
             + cells([study_link(public_root(), name, None, f"key={each.link_key}")])
             for each, subject in found
         ]
-        audit.record(g.lab, tx, "exported personal links", study, f"{len(rows)} rows")
+        audit.record(
+            g.lab, tx, "exported personal links", study, count_of(len(rows), "row", "rows")
+        )
     content = csv_bytes([("id", "email", "subject", "opted_out", "link"), *rows])
     headers = {"Content-Disposition": f"attachment; filename={name}-personal-links.csv"}
     return Response(content, mimetype="text/csv", headers=headers)
@@ -103,14 +121,14 @@ def personal_links(name: str) -> Response:
 
 @blueprint.post("/studies/<name>/personal-links/remove")
 def remove_link(name: str) -> ResponseReturnValue:
-    remove_invitee(g.lab, name, int(typed_number("identity", 1)))
-    return back("The link is removed, with its ID and address.")
+    cleared = remove_invitee(g.lab, name, int(typed_number("identity", 1)))
+    report_deletion("The link is removed, with its ID and address.", cleared)
+    return back()
 
 
 @blueprint.post("/studies/<name>/invitations/sent")
 def mark_sent(name: str) -> ResponseReturnValue:
-    ids = {int(each) for each in re.findall("[0-9]{1,18}", request.form["people"])}
-    invitations.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], ids)
+    invitations.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], _numbers("people"))
     return back("Marked as sent.")
 
 
@@ -118,3 +136,17 @@ def mark_sent(name: str) -> ResponseReturnValue:
 def retry_invitations(name: str) -> ResponseReturnValue:
     invitations.retry_failed(g.lab, name)
     return back("They will be tried again within a minute.")
+
+
+@blueprint.post("/studies/<name>/invitations/unknown")
+def settle_invitations(name: str) -> ResponseReturnValue:
+    again = request.form["decision"] == "again"
+    count = invitations.settle_unknown(g.lab, name, _numbers("messages"), send_again=again)
+    if not count:
+        raise Refusal("That has been settled already, so nothing was changed.")
+    outcome = "will go again within a minute" if again else "counted as sent"
+    return back(f"{count_of(count, 'message', 'messages')} {outcome}.")
+
+
+def _numbers(field: str) -> set[int]:
+    return {int(each) for each in re.findall("[0-9]{1,9}", request.form[field])}
