@@ -25,6 +25,9 @@ class Firefox:
     def goto(self, url):
         self._send("browsingContext.navigate", context=self._tab, url=url, wait="complete")
 
+    def reload(self):
+        self._send("browsingContext.reload", context=self._tab, wait="complete")
+
     def evaluate(self, expression):
         reply = self._send(
             "script.evaluate",

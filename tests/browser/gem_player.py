@@ -35,7 +35,7 @@ def control_time(page):
 def reach(participant, phase, ms=None):
     """Draws frames until `ms` into the phase, and returns the cue that was showing."""
     while (seen := participant.frame.evaluate(_REACH, [phase, ms])).get("paused"):
-        participant.frame.click(".timing-pause button")
+        participant.page.keyboard.press("Space")
     return seen
 
 

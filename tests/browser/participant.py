@@ -36,7 +36,7 @@ class Participant:
         self.answered = {}
         """By `seq`, what the handler returned."""
         self.acknowledged = {}
-        """By `seq`, the data of the first response that the server answered with a 200."""
+        """By `seq`, the data of the first whole response that the server answered with a 200."""
         self.errors = []
         """Uncaught errors, and breaches of the content security policy."""
         self._issued = {}
@@ -103,8 +103,9 @@ class Participant:
         if request.keys() == {"token", "tab"}:
             self._steps.append(response)
         for item in request.get("responses", ()):
-            if "entry" not in item:
-                self.acknowledged.setdefault(item["seq"], item["data"])
+            earlier = self.acknowledged.get(item["seq"], {})
+            if "entry" not in item and earlier.get("duration_ms") is None:
+                self.acknowledged[item["seq"]] = item["data"]
 
     def _note_message(self, message):
         if "Content Security Policy" in message.text:

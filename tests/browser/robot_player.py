@@ -55,7 +55,7 @@ def answer_robot(participant, trial, *, go):
     window_ms = trial["show"]["timing"]["window"]
     rt_ms = participant.random.randint(window_ms // 8, window_ms * 7 // 8) if go else None
     while (phase := frame.evaluate(_REACH_PRESS, rt_ms)) == "paused":
-        frame.click(".timing-pause button")
+        participant.page.keyboard.press("Space")
     if phase == "real time":
         return _answer_in_real_time(participant, go)
     if go:
@@ -85,7 +85,7 @@ def switch_window(page):
 
 def _answer_in_real_time(participant, go):
     while wait_for_phase(participant, "window", "paused") == "paused":
-        participant.frame.click(".timing-pause button")
+        participant.page.keyboard.press("Space")
     if go:
         participant.page.keyboard.press("Space")
     wait_for_phase(participant, "feedback")

@@ -68,7 +68,6 @@ def test_after_a_dialog_space_goes_on_and_is_not_counted_as_a_press(page, partic
     page.keyboard.press("Space")
     expect(page.locator(".timing-pause")).to_have_count(0)
     page.evaluate("frameClock.until()")
-    covered, resumed, _ = responses(participant)
-    assert not covered["focused"]
+    resumed, _, _ = responses(participant)
     assert (resumed["focused"], resumed["presses"], resumed["held"]) == (True, 0, False)
     assert resumed["phases_ms"] == TIMING

@@ -1,8 +1,6 @@
 """The same short session in Chromium and Firefox, with a trip out of full screen."""
 
-import json
-
-from tests.browser.robot_player import FRAME_CLOCK
+from tests.browser.either_browser import has, reach_the_game
 from tests.support.servers import wait_until
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 
@@ -16,27 +14,9 @@ above = 0
 """
 
 
-def has(tab, selector):
-    return tab.evaluate(f"document.querySelector({json.dumps(selector)}) !== null")
-
-
-def reach_first_robot(tab, url):
-    tab.goto(url)
-    tab.evaluate(FRAME_CLOCK.read_text().rstrip(";\n"))
-    for button in ("#begin", ".consent .primary"):
-        wait_until(lambda button=button: has(tab, f"{button}:enabled"))
-        tab.click(button)
-    wait_until(lambda: has(tab, ".pages"))
-    while has(tab, ".pages"):
-        tab.keyboard.press("ArrowRight")
-    wait_until(lambda: has(tab, ".pause.ready"))
-    tab.keyboard.press("Space")
-    wait_until(lambda: has(tab, ".robot"))
-
-
 def test_leaving_full_screen_once_is_one_exit_and_excludes_nobody(tab, lab, server):
     live_study(lab, short_robot(rounds=1, more=RULE))
-    reach_first_robot(tab, server + prolific_link())
+    reach_the_game(tab, server + prolific_link())
     for label in ("Exit full screen", "Full screen", "Exit full screen", None):
         if label:
             tab.click(FULL_SCREEN_BUTTON)

@@ -112,7 +112,8 @@ def test_space_neither_scrolls_nor_presses_a_button_but_still_types(page):
     expect(page.locator("dialog textarea")).to_have_value("a b c")
     reach(page)
     page.keyboard.press("Escape")
+    page.keyboard.press("Space")
+    reach(page)
     played, typed_over = responses(participant)
     assert summary(played) == (50, 3, 1, False)
     assert summary(typed_over) == (None, 0, 0, False)
-    assert not typed_over["focused"]

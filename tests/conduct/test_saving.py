@@ -90,6 +90,7 @@ def test_an_outage_is_not_mistaken_for_time_away(lab, client, clock):
         responses = [person.answer(trial) for trial in person.reach("robot")]
         person.save(responses[:4])
         clock.advance(hours=1)
+        responses[4]["data"]["duration_ms"] += 3_600_000 - age_ms
         person.save([response | {"age_ms": age_ms} for response in responses[4:]])
         person.finish()
     sessions = exported(lab, "sessions").sort_values("started_at")

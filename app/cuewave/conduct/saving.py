@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
+from cuewave.conduct import rival_answers
 from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.locks import NO_SUCH_SESSION
@@ -199,7 +200,8 @@ class _Writes:
         if self.responses:
             inserted = connection.execute(_insert_new(db, StoredResponse), self.responses).rowcount
             if inserted != len(self.responses):
-                self._log_second_answers()
+                for lost in rival_answers.settle(connection, self.session.id, self.responses):
+                    self._log_response("second-answer", lost["seq"], lost["tab"], lost["data"])
         if self.entries and connection.execute(_insert_new(db, StoredEntry), self.entries).rowcount:
             self._count_entry_bytes()
         if self.events:
@@ -219,13 +221,3 @@ class _Writes:
         more = more.values(entry_bytes=Session.entry_bytes + size).returning(Session.entry_bytes)
         if self.connection.execute(more).scalar_one() > MAX_ENTRY_BYTES_A_SESSION:
             raise Refusal(f"A session holds at most {MAX_ENTRY_BYTES_A_SESSION >> 20} MB of rows.")
-
-    def _log_second_answers(self) -> None:
-        numbers = [response["seq"] for response in self.responses]
-        query = select(StoredResponse.seq, StoredResponse.data).filter_by(
-            session_id=self.session.id
-        )
-        standing = dict(self.connection.execute(query.where(StoredResponse.seq.in_(numbers))).all())
-        for each in self.responses:
-            if each["data"] != standing[each["seq"]]:
-                self._log_response("second-answer", each["seq"], each["tab"], each["data"])

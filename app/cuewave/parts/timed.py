@@ -1,20 +1,30 @@
-"""What the frame-timed go/no-go tasks share: the response, its quality columns, and two
-measures of whether the task was played in one go and at a possible speed."""
+"""What the frame-timed go/no-go tasks share: the response, its quality columns and measures."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby, pairwise
 
 from pydantic import Field
 
+from cuewave.parts import clocks
 from cuewave.parts.base import Answer, Json, Response
 from cuewave.parts.columns import Column
 
 
-class TimedResponse(Response):
+class OutcomeResponse(Response):
+    """To a trial that shows its outcome. The browser keeps the answer before that is drawn."""
+
+    duration_ms: float | None = Field(ge=0)  # type: ignore[assignment]
+    """None if the trial was then cut off, as by a reload."""
+
+
+def was_cut_off(response: Json) -> bool:
+    return response["duration_ms"] is None
+
+
+class TimedResponse(OutcomeResponse):
     rt_ms: float | None = Field(ge=0)
     """From the frame that opened the response window to the first fresh press within it."""
     phases_ms: dict[str, float] = Field(max_length=10)
-    """How long each phase was on screen."""
+    """How long each phase was on screen, leaving out any that was cut off."""
     presses: int = Field(ge=0, le=10_000)
     """Every fresh press of the trial, the response included. Auto-repeats don't count."""
     early_presses: int = Field(ge=0, le=10_000)
@@ -34,8 +44,16 @@ QUALITY_COLUMNS = (
 )
 
 TIMING_MEASURES = (
-    Column("longest_gap", "Longest time away while the same stimuli were being learned", "min"),
-    Column("pace", "Time taken by the server's clock, over the time needed to show the trials"),
+    Column(
+        "longest_gap",
+        "Longest time away while the same stimuli were being learned; empty if the clocks conflict",
+        "min",
+    ),
+    Column(
+        "pace",
+        "Time taken by the server's clock, over the time needed to show the trials; empty if that "
+        "clock may have been set back",
+    ),
     Column(
         "invalid_share", "Share of trials on which the page could not take a key press", "share"
     ),
@@ -67,35 +85,28 @@ def overrun(response: Json, window_ms: float) -> str | None:
 
 
 def timing_measures(
+    played: Sequence[Answer],
     answers: Sequence[Answer],
-    needed_ms: Callable[[Answer], float],
+    needed_ms: clocks.NeededMs,
     stimulus_group: Callable[[Answer], object],
 ) -> Json:
-    """`answers` are the task's trials. A gap counts only between two of one stimulus group."""
-    if not answers or answers[0].received_at is None:
+    """`played` are the task's trials, among all of the part's `answers`."""
+    if not played or played[0].received_at is None:
         return {column.name: None for column in TIMING_MEASURES}
-    gaps_s = [
-        (after.answered_at - before.answered_at).total_seconds() - needed_ms(after) / 1000
-        for before, after in pairwise(answers)
-        if before.answered_at and after.answered_at
-        if stimulus_group(before) == stimulus_group(after)
-    ]
-    taken_s = sum(_span_s(list(step)) for _, step in groupby(answers, lambda answer: answer.step))
-    return {
-        "longest_gap": round(max([0.0, *gaps_s]) / 60, 3),
-        "pace": round(taken_s * 1000 / sum(map(needed_ms, answers)), 3),
-        "invalid_share": sum(not answer.rows[0]["valid"] for answer in answers) / len(answers),
-        "held_share": sum(answer.rows[0]["held"] for answer in answers) / len(answers),
-        "stutter_share": sum(a.rows[0]["longest_frame_ms"] > 50 for a in answers) / len(answers),
+    by_the_clocks = {
+        "longest_gap": clocks.longest_gap(played, answers, needed_ms, stimulus_group),
+        "pace": clocks.pace(played, needed_ms),
     }
-
-
-def _span_s(step: Sequence[Answer]) -> float:
-    return max(
-        (answer.received_at - answer.issued_at).total_seconds()
-        for answer in step
-        if answer.received_at and answer.issued_at
-    )
+    rows = [answer.rows[0] for answer in played]
+    measures: Json = {
+        **by_the_clocks,
+        "invalid_share": sum(not row["valid"] for row in rows) / len(rows),
+        "held_share": sum(row["held"] for row in rows) / len(rows),
+        "stutter_share": sum(row["longest_frame_ms"] > 50 for row in rows) / len(rows),
+    }
+    if in_doubt := [name for name, value in by_the_clocks.items() if value is None]:
+        measures["in_doubt"] = in_doubt
+    return measures
 
 
 def simulated_response(rt_ms: float | None, phases_ms: dict[str, float]) -> Json:

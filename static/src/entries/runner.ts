@@ -1,7 +1,7 @@
 import "../styles/participant.css";
 import folders from "plugin-folders";
 import { localizeTimes } from "../runner/ending";
-import { begin } from "../runner/enter";
+import { offerToBegin } from "../runner/enter";
 import { addFigures } from "../runner/figures";
 
 const stage = document.querySelector<HTMLElement>("#stage");
@@ -12,12 +12,6 @@ localizeTimes(document);
 document.querySelector(".not-loaded")?.remove();
 
 if (stage && beginButton) {
-  beginButton.disabled = false;
-  beginButton.addEventListener("click", () => {
-    beginButton.disabled = true;
-    void begin(
-      stage,
-      folders.flatMap((folder) => folder.plugins),
-    );
-  });
+  const plugins = folders.flatMap((folder) => folder.plugins);
+  offerToBegin(stage, beginButton, plugins);
 }

@@ -8,12 +8,19 @@ export interface RunningTrial {
    * Pass it to `addEventListener`, and cancel frames and timers on it.
    */
   signal: AbortSignal;
+  /** It is the first since a reload or other break, so the person may not be ready for it. */
+  resumed: boolean;
+  /**
+   * Call this before showing an outcome. If the trial is then cut off, as by a reload, `data` is
+   * its response, with a null `duration_ms`. Give `endsInMs` if it will end by itself.
+   */
+  saveAnswer(data: Record<string, unknown>, endsInMs?: number): void;
   /**
    * Queues one row of an open-ended trial, as safely as a response. The server takes these only for
    * a part's `open_ended_kinds`.
    */
   saveEntry(data: Record<string, unknown>): void;
-  log: Pick<EventLog, "recordError" | "frameFocus">;
+  log: Pick<EventLog, "record" | "recordError" | "frameFocus">;
 }
 
 let running: RunningTrial | null = null;

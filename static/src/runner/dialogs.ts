@@ -8,7 +8,7 @@ export interface Withdrawal {
 
 const LONGEST_REASON = 1000;
 
-/** Timed tasks pause at their next trial while a native dialog is open. */
+/** A timed trial pauses while a native dialog is open. */
 function open(label: string, ...children: Child[]): HTMLDialogElement {
   const heading = html("h2", { tabindex: -1, autofocus: true }, label);
   const dialog = html("dialog", { "aria-label": label }, heading, ...children);

@@ -1,14 +1,17 @@
 import type { PluginClass } from "../plugin-folder";
-import type { Credentials, Device, EnterReply } from "../protocol";
+import type { Device, EnterReply } from "../protocol";
+import { html } from "./dom";
 import { showEnding } from "./ending";
 import { guardInput } from "./input-guards";
+import { isUnderWay, keepCredentials, keptCredentials } from "./link-memory";
 import { call, retryWhenBack } from "./network";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Session } from "./session";
 import { keep, recall, storageWorks } from "./storage";
+import { unsentWithdrawals, WITHDRAWING, withdraw } from "./withdrawal";
 
-const linkKey = `link:${location.pathname}${location.search}`;
+const WELCOME_BACK = "Your progress was kept. Press Begin to carry on from where you were.";
 
 /**
  * Random, and kept for the study. It gets us back into our session if the reply that held the token
@@ -35,32 +38,67 @@ function device(): Device {
   };
 }
 
+function ownWithdrawal() {
+  return unsentWithdrawals().find(({ token }) => token === keptCredentials()?.token);
+}
+
 async function enter(browser: string): Promise<EnterReply> {
   // Without its styles a task would run, and look nothing like what was designed.
   if (!getComputedStyle(document.body).getPropertyValue("--ink")) {
     throw new Error("The file runner.css did not load. Please reload the page.");
   }
-  const earlier = recall<Credentials>(linkKey);
+  const withdrawal = ownWithdrawal();
+  if (withdrawal) return { ending: await withdraw(withdrawal) };
+  // The same person may have come by another link.
+  await sendWithdrawals();
+  const earlier = keptCredentials();
   // First, because entering gives no credentials to send them with once the wave has closed.
   if (earlier) await new Outbox(earlier).drain();
   return call("enter", () => ({ device: device(), token: earlier?.token ?? null, browser }));
 }
 
-/** Everything from the click on Begin. */
-export async function begin(stage: HTMLElement, plugins: PluginClass[]): Promise<void> {
+async function sendWithdrawals(): Promise<void> {
+  await Promise.allSettled(unsentWithdrawals().map((request) => withdraw(request)));
+}
+
+/** Readies the first page. Only a withdrawal that was left unsent needs no click. */
+export function offerToBegin(
+  stage: HTMLElement,
+  button: HTMLButtonElement,
+  plugins: PluginClass[],
+): void {
+  if (ownWithdrawal()) {
+    stage.replaceChildren();
+    void begin(stage, plugins);
+    return;
+  }
+  void sendWithdrawals();
+  if (isUnderWay()) {
+    const greeting = html("strong", {}, "Welcome back. ");
+    button.before(html("p", { class: "welcome-back" }, greeting, WELCOME_BACK));
+  }
+  button.disabled = false;
+  button.addEventListener("click", () => {
+    button.disabled = true;
+    void begin(stage, plugins);
+  });
+}
+
+async function begin(stage: HTMLElement, plugins: PluginClass[]): Promise<void> {
   guardInput(stage);
   retryWhenBack();
   const browser = browserKey();
   let reply: EnterReply | null = null;
   while (!reply) {
     try {
-      reply = await withNotice(stage, "Getting ready", enter(browser));
+      const wait = ownWithdrawal() ? WITHDRAWING : { title: "Getting ready" };
+      reply = await withNotice(stage, wait, enter(browser));
     } catch (error) {
       await showProblem(stage, error);
     }
   }
-  if ("token" in reply) keep(linkKey, { token: reply.token, tab: reply.tab });
-  const credentials = "token" in reply ? reply : recall<Credentials>(linkKey);
+  if ("token" in reply) keepCredentials(reply);
+  const credentials = "token" in reply ? reply : keptCredentials();
   const ending = "ending" in reply ? reply.ending : null;
   if (credentials) {
     document.body.classList.add("running");

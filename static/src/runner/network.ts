@@ -21,13 +21,24 @@ const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
 
 /** The server understood and said no, so the same request would fail again. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /** It gave a reason, as our server does and a proxy does not. */
+  readonly explained: boolean;
+
+  constructor(
+    readonly status: number,
+    reason?: string,
+  ) {
+    super(reason ?? `The server answered ${status}.`);
+    this.explained = reason !== undefined;
+  }
+}
 
 /** One attempt. Anything it throws but a `Refusal` is worth another. */
 export async function post<Name extends keyof Calls>(
   name: Name,
   request: Calls[Name][0],
-  keepalive = false,
+  keepalive = name === "withdraw",
 ): Promise<Calls[Name][1]> {
   const body = JSON.stringify(request);
   const attempt = new AbortController();
@@ -48,7 +59,8 @@ export async function post<Name extends keyof Calls>(
     const reply = await response.json().catch(() => null);
     if (status === 200 && REPLY_FIELDS[name].some((field) => field in reply)) return reply;
     const refused = status >= 400 && status < 500 && status !== 408 && status !== 429;
-    throw new (refused ? Refusal : Error)(reply?.error ?? `The server answered ${status}.`);
+    if (refused) throw new Refusal(status, reply?.error);
+    throw new Error(reply?.error ?? `The server answered ${status}.`);
   } finally {
     clearTimeout(timer);
     removeEventListener("online", giveUp);

@@ -17,10 +17,19 @@ function contactLine(): HTMLElement | null {
   return contact ? html("p", { class: "small" }, `If this goes on, write to ${contact}.`) : null;
 }
 
+export interface Wait {
+  title: string;
+  whileOffline?: string;
+}
+
+const ANSWERS_ARE_KEPT =
+  "Please stay on this page, and check your internet connection. Your answers are kept here, " +
+  "and the study will carry on by itself as soon as it can.";
+
 /** Covers the stage with a notice if `work` is not done almost at once. */
 export async function withNotice<T>(
   stage: HTMLElement,
-  title: string,
+  { title, whileOffline = ANSWERS_ARE_KEPT }: Wait,
   work: Promise<T>,
   stop?: AbortSignal,
 ): Promise<T> {
@@ -37,8 +46,7 @@ export async function withNotice<T>(
     panel.dataset.notice = trouble ? "offline" : "saving";
     heading.textContent = trouble ? "Waiting for a connection" : title;
     text.textContent = trouble
-      ? "Please stay on this page, and check your internet connection. Your answers are kept " +
-        "here, and the study will carry on by itself as soon as it can."
+      ? whileOffline
       : "Please stay on this page. This should only take a moment.";
     help.replaceChildren((slow && contactLine()) || "");
   }

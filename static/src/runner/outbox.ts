@@ -1,9 +1,9 @@
 import type { Credentials, QueuedEvent, QueuedResponse, SaveRequest } from "../protocol";
-import { call, post, retryNow } from "./network";
+import { call, post, Refusal, retryNow } from "./network";
 import { forget, keep, keysUnder, recall } from "./storage";
 
-type Content =
-  { response: Omit<QueuedResponse, "age_ms"> } | { event: Omit<QueuedEvent, "age_ms"> };
+type Response = Omit<QueuedResponse, "age_ms">;
+type Content = { response: Response } | { event: Omit<QueuedEvent, "age_ms"> };
 /** `at` is by the wall clock, the only one that runs through a reload and through sleep. */
 type Stored = Content & { at: number };
 type Item = Stored & { key: string; size: number; alone?: boolean; refused?: boolean };
@@ -12,6 +12,7 @@ const BATCH_ITEMS = 250;
 // At three bytes a character, still within the 64 KiB that a closing page may send.
 const BATCH_CHARACTERS = 16_000;
 const OVERDUE_MS = 2000;
+const HOLD_SLACK_MS = 500;
 
 export interface OutboxListener {
   /** The server says that this page should stop. */
@@ -23,6 +24,7 @@ export interface OutboxListener {
 export class Outbox {
   private items: Item[] = [];
   private setAside: Item[] = [];
+  private held: { item: Item; timer: number } | null = null;
   private sending: Promise<void> | null = null;
   private added = 0;
   private readonly scope: string;
@@ -41,15 +43,53 @@ export class Outbox {
 
   /** It is stored at once, and sent after `delayMs` or with whatever is sent before then. */
   add(content: Content, delayMs = 0): void {
+    const { item } = this.store(content);
+    this.release();
+    this.enqueue(item, delayMs);
+  }
+
+  /**
+   * Stores a response that a fuller one should replace within `ms`, which spares the server a
+   * second save. It is sent if that does not happen, or at once if there is no storage.
+   */
+  hold(response: Response, ms: number): void {
+    const { item, lasts } = this.store({ response });
+    this.release();
+    if (lasts && ms)
+      this.held = { item, timer: setTimeout(() => this.release(), ms + HOLD_SLACK_MS) };
+    else this.enqueue(item, 0);
+  }
+
+  private release(): void {
+    const item = this.takeHeld();
+    if (item) this.enqueue(item, 0);
+  }
+
+  private takeHeld(): Item | undefined {
+    const { held } = this;
+    this.held = null;
+    clearTimeout(held?.timer);
+    return held?.item;
+  }
+
+  /** A response takes the place of the one that is held, which is of the same trial. */
+  private store(content: Content): { item: Item; lasts: boolean } {
     // Copied, so that a plugin can't change what it has already reported.
     const text = JSON.stringify({ ...content, at: Date.now() });
     const stored: Stored = JSON.parse(text);
     const place = [this.credentials.tab, this.added++].map((n) => String(n).padStart(7, "0"));
     const key = this.scope + place.join(":");
-    keep(key, stored);
-    this.items.push({ ...stored, key, size: text.length });
+    const lasts = keep(key, stored);
+    const answers = "response" in content && content.response.entry === undefined;
+    const replaced = lasts && answers && this.takeHeld();
+    if (replaced) forget(replaced.key);
+    return { item: { ...stored, key, size: text.length }, lasts };
+  }
+
+  private enqueue(item: Item, delayMs: number): void {
+    this.items.push(item);
     const send = () => {
-      if ("response" in content) retryNow();
+      if ("response" in item) retryNow();
       void this.send();
     };
     if (delayMs) setTimeout(send, delayMs);
@@ -58,6 +98,7 @@ export class Outbox {
 
   /** Resolves when nothing is left to send. */
   async drain(): Promise<void> {
+    this.release();
     await this.send();
     // One more chance, in case the refusal came from something between us and the server.
     this.items.push(...this.setAside.splice(0));
@@ -66,6 +107,7 @@ export class Outbox {
 
   /** A last try that outlives the page, beside any request under way. */
   async sendBeforeClosing(): Promise<void> {
+    this.release();
     const batch = this.batch();
     if (!batch.length) return;
     try {
@@ -105,6 +147,8 @@ export class Outbox {
         if (!live) this.listener?.onNotLive();
       } catch (refusal) {
         this.isolate(batch, String((refusal as Error).message));
+        const gone = refusal instanceof Refusal && refusal.explained && refusal.status === 404;
+        if (gone) this.listener?.onNotLive();
       }
     }
     this.sending = null;

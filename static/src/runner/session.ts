@@ -4,11 +4,15 @@ import { Bar } from "./bar";
 import { closeDialogs, openDeletion, openWithdrawal, type Withdrawal } from "./dialogs";
 import { showEnding } from "./ending";
 import { EventLog } from "./events";
-import { call } from "./network";
+import { setUnderWay } from "./link-memory";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Steps, type Surroundings } from "./steps";
 import { runTimeline } from "./timeline";
+import { WITHDRAWING, withdraw } from "./withdrawal";
+
+/** The session goes on after these, in another tab or on another device. */
+const PASSING_ENDINGS = ["other-tab", "wrong-device"];
 
 const ownScript = (document.currentScript as HTMLScriptElement).src;
 
@@ -20,6 +24,7 @@ export class Session {
   private interruption = new AbortController();
   private withdrawal: Withdrawal | null = null;
   private failure: Error | null = null;
+  private hasPlayed = false;
 
   constructor(
     stage: HTMLElement,
@@ -63,7 +68,8 @@ export class Session {
   }
 
   private async play(stop: AbortSignal): Promise<Ending | null> {
-    const steps = new Steps(this.page, stop);
+    const steps = new Steps(this.page, stop, this.hasPlayed || this.page.credentials.tab > 1);
+    this.hasPlayed = true;
     this.failure = null;
     await runTimeline(this.stage, this.plugins, steps, stop);
     if (this.failure) throw this.failure;
@@ -72,6 +78,8 @@ export class Session {
 
   private end(ending: Ending): void {
     this.ended.abort();
+    if (!PASSING_ENDINGS.includes(ending.name)) setUnderWay(false);
+    if (ending.name === "gone") this.page.outbox.erase();
     this.page.bar.hide();
     if (!ending.can_withdraw) closeDialogs();
     const open = ending.withdrawn ? openDeletion : openWithdrawal;
@@ -87,12 +95,9 @@ export class Session {
     const { outbox, credentials, bar } = this.page;
     bar.hide();
     this.stage.replaceChildren();
-    const sent = outbox
-      .drain()
-      .then(() => call("withdraw", () => ({ ...credentials, ...withdrawal })));
-    const { ending } = await withNotice(this.stage, "Withdrawing you from the study", sent);
+    const sent = withdraw({ ...credentials, ...withdrawal }, outbox);
+    const ending = await withNotice(this.stage, WITHDRAWING, sent);
     this.withdrawal = null;
-    outbox.erase();
     return ending;
   }
 

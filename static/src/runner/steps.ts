@@ -1,6 +1,7 @@
 import type { Credentials, Ending, IssuedTrial } from "../protocol";
 import type { Bar } from "./bar";
 import type { EventLog } from "./events";
+import { setUnderWay } from "./link-memory";
 import { call } from "./network";
 import { withNotice } from "./notices";
 import type { Outbox } from "./outbox";
@@ -30,6 +31,7 @@ export class Steps implements TrialSource {
   constructor(
     private readonly page: Surroundings,
     private readonly stop: AbortSignal,
+    readonly resumes: boolean,
   ) {}
 
   get log(): EventLog {
@@ -39,7 +41,7 @@ export class Steps implements TrialSource {
   async next(): Promise<IssuedTrial | null> {
     if (!this.step.length) {
       const title = this.timesAnswered.size ? "Saving your answers" : "Getting ready";
-      await withNotice(this.page.stage, title, this.fetchStep(), this.stop);
+      await withNotice(this.page.stage, { title }, this.fetchStep(), this.stop);
     }
     const trial = this.step.shift();
     if (!trial) return null;
@@ -63,6 +65,11 @@ export class Steps implements TrialSource {
     outbox.add({ response: { seq, tab: credentials.tab, entry, data } });
   }
 
+  onAnswer({ seq }: IssuedTrial, data: Record<string, unknown>, endsInMs: number): void {
+    const { outbox, credentials } = this.page;
+    outbox.hold({ seq, tab: credentials.tab, data }, endsInMs);
+  }
+
   onResponse({ seq, kind }: IssuedTrial, data: Record<string, unknown>): void {
     const { log, outbox, credentials } = this.page;
     log.seq = null;
@@ -79,6 +86,7 @@ export class Steps implements TrialSource {
     if ("ending" in reply) this.ending = reply.ending;
     else {
       this.step = reply.trials;
+      setUnderWay(reply.consented);
       if (reply.consented) bar.show();
     }
   }

@@ -1,6 +1,7 @@
 import { initJsPsych } from "jspsych";
 import type { PluginClass } from "../plugin-folder";
 import type { IssuedTrial } from "../protocol";
+import { withSleep } from "../timing/frames";
 import { type RunningTrial, setCurrentTrial } from "./current-trial";
 import { html } from "./dom";
 import { screenChanged } from "./input-guards";
@@ -9,18 +10,26 @@ type Data = Record<string, unknown>;
 
 export interface TrialSource {
   readonly log: RunningTrial["log"];
+  /** Whether its first trial takes up a session that had begun. */
+  readonly resumes: boolean;
   /** Null ends the timeline. No frame is drawn between two trials unless this has to wait. */
   next(): Promise<IssuedTrial | null>;
   onStart(trial: IssuedTrial): void;
   onEntry(trial: IssuedTrial, data: Data): void;
+  onAnswer(trial: IssuedTrial, data: Data, endsInMs: number): void;
   onResponse(trial: IssuedTrial, data: Data): void;
 }
 
 const JSPSYCH_FIELDS = ["trial_type", "trial_index", "plugin_version", "time_elapsed"];
 
+function stopwatch(): () => number {
+  const [started, wall] = [performance.now(), Date.now()];
+  return () => withSleep(performance.now() - started, Date.now() - wall);
+}
+
 /**
  * Runs one jsPsych timeline, adding each trial as the one before it ends. A trial that `stop` cuts
- * short has no response.
+ * short has no response, unless it had saved its answer.
  */
 export async function runTimeline(
   stage: HTMLElement,
@@ -48,23 +57,31 @@ export async function runTimeline(
     if (!trial || stop.aborted) return;
     const type = plugins.find((plugin) => plugin.info.name === trial.kind);
     if (!type) throw new Error(`This page can't show a trial of kind "${trial.kind}"`);
-    let startedAt = 0;
+    const resumed = source.resumes && !timeline.length;
+    let elapsedMs = () => 0;
     timeline.push({
       ...trial.show,
       type,
       on_start() {
         afterimage.watch(jsPsych.getDisplayElement());
         running = new AbortController();
-        const saveEntry = (data: Data) => source.onEntry(trial, data);
-        setCurrentTrial({ seq: trial.seq, signal: running.signal, saveEntry, log: source.log });
+        setCurrentTrial({
+          seq: trial.seq,
+          signal: running.signal,
+          resumed,
+          saveAnswer: (data, endsInMs = 0) =>
+            source.onAnswer(trial, { ...data, duration_ms: null }, endsInMs),
+          saveEntry: (data) => source.onEntry(trial, data),
+          log: source.log,
+        });
         Object.assign(stage.dataset, { kind: trial.kind, seq: trial.seq });
         source.onStart(trial);
         screenChanged();
-        startedAt = performance.now();
+        elapsedMs = stopwatch();
       },
       async on_finish(row: Data) {
         if (stop.aborted) return;
-        const duration_ms = Math.round((performance.now() - startedAt) * 10) / 10;
+        const duration_ms = Math.round(elapsedMs() * 10) / 10;
         const fields = Object.entries(row).filter(([name]) => !JSPSYCH_FIELDS.includes(name));
         endTrial();
         source.onResponse(trial, { ...Object.fromEntries(fields), duration_ms });

@@ -12,6 +12,11 @@ const SLEEP_MS = 1000;
 
 const recentGaps = [1000 / 60];
 
+/** On macOS and Linux the page's clock stands still while the computer sleeps. */
+export function withSleep(pageMs: number, wallMs: number): number {
+  return wallMs > pageMs + SLEEP_MS ? wallMs : pageMs;
+}
+
 function refreshMs(gapMs: number): number {
   if (gapMs > 0 && recentGaps.push(gapMs) > 15) recentGaps.shift();
   const median = [...recentGaps].sort((a, b) => a - b)[recentGaps.length >> 1] ?? 0;
@@ -32,13 +37,12 @@ export function eachFrame(
   const step = (time: number) => {
     const wall = Date.now();
     const gapMs = time - (last?.time ?? time);
-    // On macOS and Linux the frame clock stands still while the computer sleeps.
     const wallGapMs = wall - (last?.wall ?? wall);
     last = { time, wall };
     request = requestAnimationFrame(step);
     draw({
       time,
-      gapMs: wallGapMs > gapMs + SLEEP_MS ? wallGapMs : gapMs,
+      gapMs: withSleep(gapMs, wallGapMs),
       reachMs: refreshMs(gapMs) / 2,
     });
   };

@@ -1,29 +1,38 @@
 import "./pause.css";
-import { button, card, html } from "../runner/dom";
+import { card, html } from "../runner/dom";
 import { isAway } from "./attention";
 import type { SpaceBar } from "./space-bar";
 
-const TEXT = "It waits while you are away. When you are ready, click Continue or press space.";
+const NOTICES = {
+  away: ["The game is paused", "It waits while you are away. Click anywhere on it to come back."],
+  dialog: ["The game is paused", "You have missed nothing."],
+  resumed: ["Welcome back", "Your progress was kept, and the game goes on from where you left it."],
+} as const;
 
-/** Covers the stage with a notice, and calls `resume` once the person is back and says so. */
+export type PauseReason = keyof typeof NOTICES;
+
+/**
+ * Covers the stage with a notice, and calls `resume` once the person is back. Only the space bar
+ * ends it, as a hand on the mouse would be too late for the next trial.
+ */
 export function pause(
+  reason: PauseReason,
   stage: HTMLElement,
   spaceBar: SpaceBar,
   signal: AbortSignal,
   resume: () => void,
 ): void {
-  const goOn = () => {
+  const [title, text] = NOTICES[reason];
+  const prompt = html("p", { class: "prompt" }, "Press ", html("kbd", {}, "space"), " to go on");
+  const notice = card("pause", title, html("p", {}, text), prompt);
+  const cover = html("div", { class: "timing-pause", role: "alert" }, notice);
+  stage.dataset.phase = "paused";
+  stage.append(cover);
+  signal.addEventListener("abort", () => cover.remove());
+  spaceBar.onPress = () => {
     if (isAway()) return;
-    spaceBar.onPress = () => {};
+    spaceBar.onPress = null;
     cover.remove();
     resume();
   };
-  const cover = html(
-    "div",
-    { class: "timing-pause", role: "alert" },
-    card("", "The game is paused", html("p", {}, TEXT), button("Continue", goOn, "primary")),
-  );
-  stage.append(cover);
-  signal.addEventListener("abort", () => cover.remove());
-  spaceBar.onPress = goOn;
 }

@@ -2,7 +2,7 @@ import { dialogIsOpen } from "./attention";
 
 /** One stay of the key in the down position, in event time stamps. */
 interface Stroke {
-  /** Minus infinity if the key went down before we were watching. */
+  /** Minus infinity if the key went down before we were watching, or to end a pause. */
   down: number;
   up: number;
 }
@@ -32,8 +32,8 @@ function rememberUntilReleased(): void {
 
 /** Records the space bar, and keeps it from scrolling or pressing buttons, until `signal` aborts. */
 export class SpaceBar {
-  /** Called on each fresh press. */
-  onPress: () => void = () => {};
+  /** While set, it takes the fresh presses, which then are not the trial's. */
+  onPress: (() => void) | null = null;
   private readonly strokes: Stroke[] = heldOver ? [{ down: -Infinity, up: Infinity }] : [];
 
   constructor(signal: AbortSignal) {
@@ -62,8 +62,9 @@ export class SpaceBar {
     event.preventDefault();
     // Remote desktops send repeats without marking them as such.
     if (this.isDown()) return;
-    this.strokes.push({ down: event.repeat ? -Infinity : event.timeStamp, up: Infinity });
-    if (!event.repeat) this.onPress();
+    const counts = !event.repeat && !this.onPress;
+    this.strokes.push({ down: counts ? event.timeStamp : -Infinity, up: Infinity });
+    if (!event.repeat) this.onPress?.();
   }
 
   private keyUp(event: KeyboardEvent): void {

@@ -104,6 +104,7 @@ def measures(design: Design, answers: Sequence[Answer]) -> Json:
         "attention_failures": sum(not row["accuracy"] for row in _check_rows(answers, "attention")),
         **timed.timing_measures(
             played,
+            answers,
             needed_ms=lambda answer: sum(answer.trial.show[f"{phase}_ms"] for phase in PHASES),
             stimulus_group=lambda answer: "the same four gems throughout",
         ),

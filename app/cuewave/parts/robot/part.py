@@ -91,7 +91,7 @@ class Robot(RobotSettings):
         return (
             scoring.choice_measures([answer.rows[0] for answer in played])
             | self._training_measures(checks)
-            | timing_measures(played, _needed_ms, lambda answer: answer.rows[0]["block"])
+            | timing_measures(played, answers, _needed_ms, lambda answer: answer.rows[0]["block"])
         )
 
     def _training_measures(self, checks: Sequence[Json]) -> Json:

@@ -23,6 +23,7 @@ from cuewave.parts.base import (
 )
 from cuewave.parts.columns import Column
 from cuewave.parts.settings import Name, Wording
+from cuewave.parts.timed import OutcomeResponse
 from cuewave.parts.titration import chooser, kirby
 from cuewave.parts.titration.columns import QUESTIONNAIRE_MEASURES, TITRATION, TITRATOR_MEASURES
 from cuewave.parts.titration.staircase import Choice, Offer, Result, Staircase, when
@@ -33,7 +34,7 @@ _LOTTERY_NOTE = (
 )
 
 
-class ChoiceResponse(Response):
+class ChoiceResponse(OutcomeResponse):
     choice: int = Field(ge=0, le=1)
     """0 for the amount today, 1 for the later one."""
     rt_ms: float = Field(ge=0)

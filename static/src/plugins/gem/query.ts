@@ -33,11 +33,12 @@ export const query = screenPlugin(
     data: CHOICE_DATA,
   },
   (show, finish, display) => {
-    const { signal } = currentTrial();
+    const { signal, saveAnswer } = currentTrial();
     const verdict = html("p", { role: "status" }, "Click one, or use the arrow keys.");
 
     // Ending on the space bar brings the hand back to it before the next gem.
     function remind(choice: Choice): void {
+      saveAnswer(choice);
       const right = show.options[show.answer];
       for (const [index, button] of pair.querySelectorAll("button").entries()) {
         button.classList.toggle("chosen", index === show.answer);

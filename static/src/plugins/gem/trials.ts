@@ -1,6 +1,5 @@
 // The two frame-timed trials: a gem, and the target of an attention check.
 import { ParameterType } from "jspsych";
-import { currentTrial } from "../../runner/current-trial";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { runTimedTrial, TIMED_DATA, type TimedResponse } from "../../timing/timed-trial";
 import { cross, gemTile, target } from "./cues";
@@ -56,7 +55,7 @@ export const gemTrial = screenPlugin(
       ],
       responseWindow: "cue",
       endsOnPress: false,
-      signal: currentTrial().signal,
+      onRest: () => stage.show(),
       onPhase(phase, pressed) {
         if (phase !== "feedback") return stage.show(phase === "cue" ? cue : centred(cross()));
         const won = pressed === (show.rewarded === "go");
@@ -90,7 +89,7 @@ export const targetTrial = screenPlugin(
       ],
       responseWindow: "window",
       endsOnPress: true,
-      signal: currentTrial().signal,
+      onRest: () => stage.show(),
       onPhase: (phase) => stage.show(...(phase === "target" ? [centred(target()), reminder] : [])),
     }).then(finish);
   },

@@ -1,6 +1,5 @@
 import { type JsPsychPlugin, ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
-import { currentTrial } from "../../runner/current-trial";
 import { runTimedTrial, TIMED_DATA, type TimedResponse } from "../../timing/timed-trial";
 import { lineupFigure, sceneFigure } from "./figures";
 import { LIGHT_NAMES } from "./scanner-light";
@@ -73,7 +72,10 @@ class RobotPlugin implements JsPsychPlugin<typeof info> {
       phases: PHASES.map((phase) => [phase, trial.timing[phase]] as const),
       responseWindow: "window",
       endsOnPress: true,
-      signal: currentTrial().signal,
+      onRest() {
+        scene.reset(trial);
+        arrived = false;
+      },
       onPhase(phase, pressed) {
         // The frame between two trials has enough to do, so the cue is drawn in this quiet one.
         if (phase !== "belt" && !arrived) {
@@ -81,7 +83,7 @@ class RobotPlugin implements JsPsychPlugin<typeof info> {
           scene.setRide(1);
           scene.loadCue(trial);
         }
-        if (phase === "window") scene.setCue(1);
+        if (phase === "window" || phase === "feedback") scene.setCue(1);
         if (phase === "feedback") {
           scene.showPoints(pressed ? trial.go_points : trial.nogo_points, trial.light);
         }

@@ -1,0 +1,37 @@
+// A confirmed withdrawal is kept in storage, like an answer, until the server has it.
+import type { Ending, WithdrawRequest } from "../protocol";
+import { call, Refusal } from "./network";
+import { Outbox } from "./outbox";
+import { forget, keep, keysUnder, recall } from "./storage";
+
+const SCOPE = "withdrawal:";
+
+export const WITHDRAWING = {
+  title: "Withdrawing you from the study",
+  whileOffline:
+    "Your withdrawal has not reached us yet. Please check your internet connection, and it will " +
+    "be sent by itself. If you have to close this page, open the same link again later.",
+};
+
+/** Those that any page of this browser has left unsent. */
+export function unsentWithdrawals(): WithdrawRequest[] {
+  return keysUnder(SCOPE).flatMap((key) => recall<WithdrawRequest>(key) ?? []);
+}
+
+export async function withdraw(request: WithdrawRequest, queue?: Outbox): Promise<Ending> {
+  const key = SCOPE + request.token;
+  keep(key, request);
+  const outbox = queue ?? new Outbox({ token: request.token, tab: request.tab });
+  // First, because what the person has earned follows from their answers.
+  await outbox.drain();
+  try {
+    const { ending } = await call("withdraw", () => request);
+    outbox.erase();
+    forget(key);
+    return ending;
+  } catch (error) {
+    // Unless it came from something between us and the server, it would come again.
+    if (error instanceof Refusal && error.explained) forget(key);
+    throw error;
+  }
+}
