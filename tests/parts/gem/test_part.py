@@ -144,3 +144,10 @@ def test_what_is_switched_off_is_neither_shown_nor_described():
     assert [answer.trial.kind for answer in answers] == ["pages", "pause"] + ["gem"] * 200
     assert not any(word in str(answers[0].trial.show) for word in ("lottery", "target", "reliable"))
     assert task.measure(CONTEXT, answers)["practice_failed"] == 0
+
+
+@pytest.mark.parametrize("practice_trials", [0, 5])
+def test_the_game_is_called_the_real_one_only_after_a_practice(practice_trials):
+    answers = walk(gem_task(practice_trials=practice_trials), gem_context())
+    titles = [answer.trial.show["title"] for answer in answers if answer.trial.kind == "pause"]
+    assert any("real game" in title for title in titles) == bool(practice_trials)

@@ -108,3 +108,10 @@ def test_a_trial_without_focus_is_no_choice_in_the_measures_or_the_bonus():
     assert [row["valid"] for row in rows_of(answers)] == [r["choice"] for r in rows_of(answers)]
     assert part.measure(context(), answers)["go_rate_win"] == 1
     assert part.awards(context(), answers)[0].amount == Decimal("0.40")
+
+
+def test_the_standard_practice_says_in_words_what_a_wrong_action_earns():
+    answers = play(robot(variant="standard"), context())
+    told = [a.trial.show["text"] for a in answers if a.trial.show.get("title") == "Practice"]
+    assert told
+    assert all("the wrong one earns none" in text and "+0" not in text for text in told)

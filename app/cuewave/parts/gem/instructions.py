@@ -8,6 +8,7 @@ from cuewave.parts.gem import draw
 from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
 from cuewave.parts.gem.design import Design
 from cuewave.parts.screens import page, pages, pause
+from cuewave.words import count_of
 
 
 def rules(design: Design, context: Context, cast: Cast) -> Trial:
@@ -89,11 +90,10 @@ def before_task(design: Design, cast: Cast) -> Trial:
         f"- **{terms['edge'].capitalize()}** edge: {cast.named(reward)}"
         for reward, terms in cast.rewards.items()
     )
-    minutes = ceil(design.playing_minutes)
-    length = f"{design.trials} rounds, about {minutes} minute{'s' * (minutes > 1)}"
-    return pause(
-        "Ready for the real game?", f"{length}. Keep a finger on the space bar.\n\n{edges}"
-    )
+    minutes = count_of(ceil(design.playing_minutes), "minute", "minutes")
+    length = f"{design.trials} rounds, about {minutes}"
+    title = "Ready for the real game?" if design.practice_trials else "Ready to play?"
+    return pause(title, f"{length}. Keep a finger on the space bar.\n\n{edges}")
 
 
 def gem_ratings(context: Context, cast: Cast, time: str) -> list[Trial]:

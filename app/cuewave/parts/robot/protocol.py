@@ -78,7 +78,8 @@ class Protocol:
             ("A", True, "Approve these robots: press the space bar when the light comes on."),
             ("B", False, "Reject these robots: do nothing."),
         ):
-            trials.append(pause("Practice", f"{task} The scanner shows +10 if you do, or +0."))
+            points = "The right action earns **+10** points here, and the wrong one earns none."
+            trials.append(pause("Practice", f"{task}\n\n{points}"))
             key = self._practice_key("go" if go else "no-go", go, attempt)
             for index in range(PRACTICE_LEAST):
                 show = self._show(f"practice-{rune}", None, go, (10, 0), first=index == 0)
