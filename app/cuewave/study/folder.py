@@ -1,13 +1,11 @@
 """A study as a folder on disk, for editing."""
 
-import zlib
-from collections.abc import Iterator, Mapping
-from io import BytesIO
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
-from zipfile import BadZipFile, ZipFile
 
 from cuewave.errors import Refusal
+from cuewave.study.archive import unzip
 from cuewave.study.parsing import read_study
 
 STUDY_FILE = "study.toml"
@@ -52,6 +50,11 @@ def _as_typed(path: str) -> str:
     return normalize("NFC", path)
 
 
+def folders_among(paths: Collection[str]) -> set[str]:
+    """Those that other paths lie within, and so can't be files."""
+    return {str(outer) for path in paths for outer in PurePosixPath(path).parents} & set(paths)
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         if path.name.startswith("."):
@@ -83,27 +86,16 @@ def write_folder(folder: Path, text: str, files: Mapping[str, bytes], *, force: 
 
 def read_zip(content: bytes, folder: str) -> dict[str, bytes]:
     """An archive's files as those of `folder`, whether or not they are wrapped in a folder."""
-    try:
-        with ZipFile(BytesIO(content)) as archive:
-            members = {
-                PurePosixPath(member.filename.replace("\\", "/")): member
-                for member in archive.infolist()
-                if not member.is_dir()
-            }
-            if odd := [path for path in members if path.is_absolute() or ".." in path.parts]:
-                raise Refusal(f"The zip holds {odd[0]}, which lies outside it.")
-            paths = [
-                p for p in members if not any(s.startswith((".", "__MACOSX")) for s in p.parts)
-            ]
-            if not paths:
-                raise Refusal("This zip holds no files.")
-            wrapped = len({p.parts[0] for p in paths}) == 1 and all(len(p.parts) > 1 for p in paths)
-            files, total = {}, 0
-            for path in paths:
-                total += (size := members[path].file_size)
-                check_sizes(str(path), size, total, len(paths))
-                name = _as_typed("/".join((folder, *path.parts[wrapped:])))
-                files[name] = archive.read(members[path])
-            return files
-    except (BadZipFile, RuntimeError, zlib.error) as error:
-        raise Refusal(f"This is not a zip file that can be read ({error}).") from error
+    files: dict[str, bytes] = {}
+    for path, held in unzip(content, check_sizes):
+        if files.setdefault(_as_typed(path), held) != held:
+            raise Refusal(f"The zip holds two different files called {path}. Keep one.")
+    for path in folders_among(files):
+        # An empty one is the folder's own entry, from an archiver that does not mark it.
+        if files.pop(path):
+            raise Refusal(f"The zip holds both a file and a folder called {path}. Rename one.")
+    if not files:
+        raise Refusal("This zip holds no files.")
+    tops = {"".join(path.partition("/")[:2]) for path in files}
+    wrapper = tops.pop() if len(tops) == 1 and all("/" in path for path in files) else ""
+    return {f"{folder}/{path.removeprefix(wrapper)}": held for path, held in files.items()}
