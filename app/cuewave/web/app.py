@@ -24,7 +24,7 @@ from cuewave.web.prose import prose
 def create_app(lab: Lab, *, is_demo: bool = False) -> Flask:
     app = Flask("cuewave", template_folder=TEMPLATES, static_folder=None)
     app.extensions["cuewave"] = lab
-    app.config.update(SECRET_KEY=lab.secret, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    app.config.update(SECRET_KEY=lab.secret, MAX_CONTENT_LENGTH=MAX_BODY_BYTES, IS_DEMO=is_demo)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(prose=prose, amount=format_amount, minor=format_minor)
 

@@ -6,6 +6,7 @@ from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.roster import Invitee, add_invitees
+from cuewave.conduct.studies import find_study
 from cuewave.study.starters import demo_names
 from cuewave.web.context import current_lab
 
@@ -14,7 +15,11 @@ blueprint = Blueprint("demo", __name__)
 
 @blueprint.get("/")
 def front() -> str:
-    return render_template("participant/demo.html")
+    lab = current_lab()
+    with lab.db.read() as tx:
+        files = {name: lab.file(tx, find_study(tx, name)) for name in demo_names()}
+    minutes = {name: file.whole_minutes(file.waves[0]) for name, file in files.items()}
+    return render_template("participant/demo.html", minutes=minutes)
 
 
 @blueprint.post("/demo/<name>")
