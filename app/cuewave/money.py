@@ -1,5 +1,7 @@
 """Amounts: decimals in the study file, integer minor units in the ledger."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated
 
@@ -27,9 +29,33 @@ def format_minor(minor: int, currency: str) -> str:
     return format_amount(from_minor(minor, currency), currency)
 
 
-def _known_currency(code: str) -> str:
-    if not is_currency(code):
-        raise ValueError(f'"{code}" is not a currency; use a code such as "USD", "GBP" or "EUR"')
+@dataclass(frozen=True)
+class Total:
+    """A sum that keeps its currencies apart."""
+
+    amounts: Mapping[str, Decimal]
+
+    @staticmethod
+    def of(amount: Decimal, currency: str) -> "Total":
+        return Total({currency: amount})
+
+    def __add__(self, other: "Total") -> "Total":
+        both = dict(self.amounts)
+        for currency, amount in other.amounts.items():
+            both[currency] = both.get(currency, 0) + amount
+        return Total(both)
+
+    def __mul__(self, times: int) -> "Total":
+        return Total({currency: amount * times for currency, amount in self.amounts.items()})
+
+    def __str__(self) -> str:
+        shown = [each for each in self.amounts.items() if each[1]] or [*self.amounts.items()][:1]
+        return " + ".join(format_amount(amount, currency) for currency, amount in shown)
+
+
+def _known_currency(typed: str) -> str:
+    if not is_currency(code := typed.strip().upper()):
+        raise ValueError(f'"{typed}" is not a currency; use a code such as "USD", "GBP" or "EUR"')
     return code
 
 

@@ -40,7 +40,7 @@ def test_a_taken_or_unfit_name_is_refused(lab, name):
     ("old", "new", "place"),
     [
         ("rounds = 2", "rounds = 3", "parts.robot.rounds"),
-        ("base_pay = 4.00", "base_pay = 5", "base_pay"),
+        ("bonus = 1.50", "bonus = 2", "parts.robot.bonus"),
     ],
 )
 def test_launching_freezes_the_design(lab, old, new, place):

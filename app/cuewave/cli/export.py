@@ -26,11 +26,14 @@ def command(
     custom-trials, verdicts, events or payments; or codebook; or psych-ds, for a zip to share.
     """
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.rehearsals import rehearsal_warning
     from cuewave.tables.downloads import download
     from cuewave.tables.scope import Selection
     from cuewave.whole_file import whole_file
 
     lab, selection = open_lab(), Selection(rehearsal, day, included)
+    if rehearsal and (warning := rehearsal_warning(lab, name)):
+        click.echo(warning, err=True)
     if str(output) in ("-", "/dev/stdout"):
         download(lab, name, table, sys.stdout.buffer, selection)
         return

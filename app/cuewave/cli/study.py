@@ -81,26 +81,32 @@ def _marker(folder: Path, name: str) -> Path:
 @command.command()
 @click.argument("name")
 def check(name: str) -> None:
-    """List everything that blocks a launch, with each wave's length and pay."""
+    """List everything that blocks a launch, with each wave's length and pay.
+
+    After launch, it lists the sessions in which a rule or bonus lacked some of its rows.
+    """
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.measure_checks import advice, doubtful_sessions
     from cuewave.conduct.studies import find_study, launch_blockers
     from cuewave.money import format_amount
-    from cuewave.study.launch import estimates, most_for_one_person
+    from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
+    from cuewave.words import count_of
 
     lab = open_lab()
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file, problems = lab.file(tx, study), launch_blockers(lab, tx, study)
-    currency = file.pay.currency
+        notes = [*advice(lab, tx, study), *doubtful_sessions(lab, tx, study)]
     for each in estimates(file):
         click.echo(
-            f"Day {each.wave.day}: about {each.minutes:.0f} minutes, at "
-            f"{format_amount(each.hourly_pay, currency)} an hour"
-            + ", which is below Prolific's minimum"
-            * each.below_minimum
+            f"Day {each.wave.day}: about {count_of(each.minutes, 'minute', 'minutes')}, at "
+            f"{format_amount(each.hourly_pay, file.pay.currency)} an hour"
+            + (", which is below Prolific's minimum" if each.below_minimum else "")
         )
-    click.echo(f"One person costs at most {format_amount(most_for_one_person(file), currency)}.")
+    click.echo(f"One person costs at most {cost(file).one_person}.")
+    for note in notes:
+        click.echo(note)
     if problems:
         raise StudyRefusal(f'"{name}" is not ready to launch:', problems)
     click.echo("Nothing blocks a launch.")

@@ -12,7 +12,8 @@ from sqlalchemy import select
 
 from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.simulation import DESKTOP, Actor, draw_persona, start_rehearsal, store_traits
+from cuewave.conduct.rehearsals import Claim
+from cuewave.conduct.simulation import DESKTOP, Actor, draw_persona, rehearsal, store_traits
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
 from cuewave.store.people import SIMULATED
@@ -87,7 +88,14 @@ def load_test(
         "verify": httpx.create_ssl_context(),
     }
     _check_reachable(url, options)
-    study, file = start_rehearsal(lab, name, participants, seed)
+    with rehearsal(lab, name, participants, seed) as ours:
+        return _play_all(ours, options, participants, seed, on_person)
+
+
+def _play_all(
+    ours: Claim, options: Json, participants: int, seed: int, on_person: Callable[[], None]
+) -> LoadResult:
+    lab, study, file = ours.lab, ours.study, ours.file
     given_up = Event()
     failures: list[Refusal] = []
 
@@ -96,7 +104,7 @@ def load_test(
             browser = _Browser(http, Actor(draw_persona(f"{seed}/{number}"), file, 0), given_up)
             query = f"day=0&rehearsal={rehearsal_pass(study, SIMULATED)}&who={number}"
             try:
-                browser.play(f"s/{name}/enter?{query}")
+                browser.play(f"s/{study.name}/enter?{query}")
             except Refusal as failure:
                 failures.append(failure)
                 given_up.set()

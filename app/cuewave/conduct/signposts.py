@@ -1,6 +1,5 @@
 """The links and codes that a researcher pastes into each platform."""
 
-import secrets
 from dataclasses import dataclass
 
 from cuewave.conduct.codes import rehearsal_pass, shared_code
@@ -28,8 +27,8 @@ class Signpost:
 
     @property
     def pilot_link(self) -> str:
-        """A new pilot each time."""
-        parameters = f"rehearsal={rehearsal_pass(self.study, PILOT)}&who={secrets.token_hex(4)}"
+        """It names nobody, so each click is a new pilot."""
+        parameters = f"rehearsal={rehearsal_pass(self.study, PILOT)}"
         return study_link(self.root, self.study.name, self.wave.day, parameters)
 
 

@@ -1,28 +1,27 @@
 """Simulated people, who go through the real session code on a moved clock."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from random import Random
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import select, update
 
 from cuewave.clock import MovableClock
-from cuewave.conduct import audit, places
 from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.endings import Ending
 from cuewave.conduct.enrolment import Admission, Knock, enter
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.rehearsals import Claim, claim, remove_people
 from cuewave.conduct.saving import MAX_ITEMS, Save, save
 from cuewave.conduct.steps import Step, next_step
-from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json, Persona, Player
-from cuewave.store.payments import LedgerRow
 from cuewave.store.people import SIMULATED, Participant
 from cuewave.store.sessions import Session
-from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
+from cuewave.words import count_of
 
 MAX_SIMULATED = 10_000
 # With these, about 30% are excluded and 11% of follow-ups are missed, as in the robot paper.
@@ -90,39 +89,43 @@ def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> E
     return step
 
 
-def start_rehearsal(lab: Lab, name: str, participants: int, seed: int) -> tuple[Study, StudyFile]:
+@contextmanager
+def rehearsal(lab: Lab, name: str, participants: int, seed: int) -> Iterator[Claim]:
+    """Makes way for new simulated people, and keeps other rehearsals out meanwhile."""
     if not 1 <= participants <= MAX_SIMULATED:
         raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
-    clear_simulated(lab, name)
-    with lab.db.write() as tx:
-        study = find_study(tx, name)
-        audit.record(lab, tx, "ran a rehearsal", study, f"{participants} people, seed {seed}")
-        return study, lab.file(tx, study)
+    detail = f"{count_of(participants, 'person', 'people')}, seed {seed}"
+    with claim(lab, name, "ran a rehearsal", detail) as ours:
+        remove_people(ours)
+        yield ours
 
 
 def simulate(
     lab: Lab, name: str, participants: int, seed: int, on_person: Callable[[], None] = lambda: None
 ) -> None:
     """Replaces the study's simulated people. Their last window closes before the present."""
-    study, file = start_rehearsal(lab, name, participants, seed)
-    entry_pass = rehearsal_pass(study, SIMULATED)
-    last = file.waves[-1]
-    span = timedelta(days=last.day + 1, hours=last.window_hours + 2)
-    for number in range(participants):
-        persona = draw_persona(f"{seed}/{number}")
-        clock = MovableClock(lab.clock() - span + timedelta(hours=20 * number / participants))
-        moved = replace(lab, clock=clock)
-        token = None
-        for day in _visits(file, persona, clock):
-            query = {"rehearsal": entry_pass, "who": str(number), "day": str(day)}
-            admission = enter(moved, Knock(name, query, SIMULATED_DEVICE), seed=persona.seed)
-            if isinstance(admission, Ending):
-                break
-            play(moved, clock, admission, Actor(persona, file, day))
-            token = admission.token
-        if token:
-            store_traits(lab, token, persona)
-        on_person()
+    with rehearsal(lab, name, participants, seed) as ours:
+        last = ours.file.waves[-1]
+        span = timedelta(days=last.day + 1, hours=last.window_hours + 2)
+        for number in range(participants):
+            arrival = lab.clock() - span + timedelta(hours=20 * number / participants)
+            _take_part(ours, number, draw_persona(f"{seed}/{number}"), MovableClock(arrival))
+            on_person()
+
+
+def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) -> None:
+    moved, token = replace(ours.lab, clock=clock), None
+    who = {"rehearsal": rehearsal_pass(ours.study, SIMULATED), "who": str(number)}
+    for day in _visits(ours.file, persona, clock):
+        ours.check()
+        knock = Knock(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
+        admission = enter(moved, knock, seed=persona.seed)
+        if isinstance(admission, Ending):
+            break
+        play(moved, clock, admission, Actor(persona, ours.file, day))
+        token = admission.token
+    if token:
+        store_traits(ours.lab, token, persona)
 
 
 def _visits(file: StudyFile, persona: Persona, clock: MovableClock) -> Iterator[int]:
@@ -142,20 +145,6 @@ def store_traits(lab: Lab, token: str, persona: Persona) -> None:
     traits = persona.traits | {"careless": int(persona.careless)}
     with lab.db.write() as tx:
         tx.execute(update(Participant).filter_by(id=owner).values(traits=traits))
-
-
-def clear_simulated(lab: Lab, name: str) -> None:
-    with lab.db.read() as tx:
-        study_id = find_study(tx, name).id
-        query = select(Participant.id).filter_by(study_id=study_id, cohort=SIMULATED)
-        people: Sequence[int] = tx.scalars(query).all()
-    # One at a time, so that a real participant's save never waits long.
-    for person_id in people:
-        with lab.db.write() as tx:
-            tx.execute(delete(LedgerRow).filter_by(participant_id=person_id))
-            tx.execute(delete(Participant).filter_by(id=person_id))
-    with lab.db.write() as tx:
-        places.recount(tx, study_id, SIMULATED)
 
 
 def unplayed_parts(file: StudyFile) -> list[str]:

@@ -9,13 +9,17 @@ from sqlalchemy import select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.measure_checks import pilot_findings
+from cuewave.conduct.versions import file_digests
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
 from cuewave.store.studies import Blob, Study, StudyAsset, StudyVersion
-from cuewave.study.launch import blockers, design_changes
+from cuewave.study.frozen import design_changes, reorderings
+from cuewave.study.launch import blockers, underpaid_waves
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import parse_study
+from cuewave.study.platforms import naming_platforms
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
 
 Files = Mapping[str, bytes]
@@ -41,20 +45,14 @@ def study_text(tx: Transaction, study: Study, version: int | None = None) -> str
 
 
 def study_files(tx: Transaction, study: Study, version: int | None = None) -> dict[str, bytes]:
-    query = select(StudyAsset.path, Blob.content).join(Blob)
-    query = query.where(
-        StudyAsset.study_id == study.id, StudyAsset.version == (version or study.version)
-    )
-    return dict(tx.execute(query).all())
+    digests = file_digests(tx, study, version)
+    query = select(Blob.sha256, Blob.content).where(Blob.sha256.in_(digests.values()))
+    contents = dict(tx.execute(query).all())
+    return {path: contents[digest] for path, digest in digests.items()}
 
 
 def study_paths(tx: Transaction, study: Study) -> list[str]:
-    return sorted(_digests(tx, study))
-
-
-def _digests(tx: Transaction, study: Study) -> dict[str, str]:
-    assets = tx.scalars(select(StudyAsset).filter_by(study_id=study.id, version=study.version))
-    return {asset.path: asset.sha256 for asset in assets}
+    return sorted(file_digests(tx, study))
 
 
 def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> None:
@@ -63,6 +61,7 @@ def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> 
             f'"{name}" can\'t name a study, as it goes into links: use up to 40 lower-case '
             "letters, digits and hyphens."
         )
+    text = naming_platforms(text)
     parse_study(text, frozenset(files or ()))
     with lab.db.write() as tx:
         new = {"name": name, "salt": secrets.token_hex(16), "created_at": lab.clock()}
@@ -81,8 +80,9 @@ def push_study(
     text = text.replace("\r\n", "\n")
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
-        old_digests = _digests(tx, study)
+        old_digests = file_digests(tx, study)
         digests = old_digests if files is None else _store_blobs(lab, tx, files)
+        text = naming_platforms(text, lab.file(tx, study))
         edited = parse_study(text, frozenset(digests))
         if text == study_text(tx, study) and digests == old_digests:
             return study.version
@@ -95,6 +95,7 @@ def push_study(
         if study.launched_at or _holds_real_data(tx, study):
             frozen += design_changes(lab.file(tx, study), edited)
         if study.launched_at:
+            frozen = frozen or _unsafe_after_launch(lab, tx, study, edited)
             frozen += _blockers(tx, edited, digests)
             if digests != old_digests:
                 changed = sorted({path for path, _ in digests.items() ^ old_digests.items()})
@@ -106,6 +107,17 @@ def push_study(
         _store_version(lab, tx, study, text, digests)
         audit.record(lab, tx, "saved the study file", study, f"version {study.version}")
         return study.version
+
+
+def _unsafe_after_launch(
+    lab: Lab, tx: Transaction, study: Study, edited: StudyFile
+) -> list[Problem]:
+    numbers = range(study.launched_version or study.version, study.version + 1)
+    since_launch = [lab.version(tx, study.id, number) for number in numbers]
+    problems = list(reorderings(since_launch, edited))
+    if not any("prolific" in each.recruitment.platforms for each in since_launch):
+        problems += underpaid_waves(edited)
+    return problems
 
 
 def _holds_real_data(tx: Transaction, study: Study) -> bool:
@@ -144,7 +156,10 @@ def _blockers(tx: Transaction, file: StudyFile, digests: Mapping[str, str]) -> l
 
 
 def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
-    problems = _blockers(tx, lab.file(tx, study), _digests(tx, study))
+    file = lab.file(tx, study)
+    problems = _blockers(tx, file, file_digests(tx, study))
+    if not study.launched_at:
+        problems += [*underpaid_waves(file), *pilot_findings(lab, tx, study).blockers]
     return with_lines(problems, study_text(tx, study))
 
 
@@ -156,7 +171,8 @@ def launch_study(lab: Lab, name: str) -> None:
             raise Refusal(f'"{name}" has been unlinked, so it can\'t be opened again.')
         if problems := launch_blockers(lab, tx, study):
             raise StudyRefusal(f'"{name}" is not ready to launch:', problems)
-        study.launched_at = study.launched_at or lab.clock()
+        if not study.launched_at:
+            study.launched_at, study.launched_version = lab.clock(), study.version
         _change_state(lab, tx, study, "live")
 
 

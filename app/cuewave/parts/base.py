@@ -248,6 +248,11 @@ class Part(Section):
     def largest_awards(self, parts: Mapping[str, "Part"]) -> list[Award]:
         return []
 
+    def ordered_texts(self) -> Mapping[tuple[str | int, ...], Sequence[str]]:
+        """By their place in its settings, the lists of wording whose order gives answers their
+        meaning. After launch an entry may be corrected, but not moved."""
+        return {}
+
     def faults(self, outline: Outline) -> list[str]:
         """What would stop the part from running at all. A study file with any is refused."""
         return []

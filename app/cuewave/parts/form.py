@@ -1,6 +1,6 @@
 """A page of mixed questions: demographics, eligibility, ratings or comments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar, Literal, Self
 
@@ -147,6 +147,12 @@ class Form(Part):
 
     def minutes(self) -> float:
         return len(self.questions) * 8 / 60
+
+    def ordered_texts(self) -> Mapping[tuple[str | int, ...], Sequence[str]]:
+        return {
+            ("questions",): [question.label for question in self.questions],
+            **{("questions", n, "options"): q.options for n, q in enumerate(self.questions)},
+        }
 
     def player(self, persona: Persona, random: Random) -> Player:
         return lambda kind, show: {

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from random import Random
 from typing import ClassVar, Literal, Self
@@ -190,6 +190,9 @@ class Questionnaire(Part):
 
     def minutes(self) -> float:
         return self.item_count * 4 / 60
+
+    def ordered_texts(self) -> Mapping[tuple[str | int, ...], Sequence[str]]:
+        return {("items",): self._wording(), ("options",): self.options}
 
     def blockers(self, outline: Outline) -> list[str]:
         where = f" from {self.source}" if self.source else ""

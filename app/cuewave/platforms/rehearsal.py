@@ -1,5 +1,7 @@
 """The links of pilots and simulated people, who come from no platform."""
 
+import secrets
+
 from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
 
 DUMMY_CODE = "REHEARSAL"
@@ -11,7 +13,7 @@ class Rehearsal(Platform):
     id_parameter = "rehearsal"
 
     def read(self, query: Query) -> Arrival:
-        who = optional_id(query, "who") or "pilot"
+        who = optional_id(query, "who") or secrets.token_hex(4)
         return Arrival(self.name, who, who)
 
     def hand_back(self, departure: Departure) -> Handback:

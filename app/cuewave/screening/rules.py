@@ -42,6 +42,9 @@ class Rule(Section):
     effect: Effect = "exclude"
     """`exclude` the person from analyses and follow-ups, `drop-session` or `drop-part` from
     analyses, or only `flag`. None of them changes pay."""
+    follow_up_effect: Effect | None = None
+    """Its effect after day 0, such as `drop-session`, so that a bad follow-up does not remove a
+    good day 0. Unless set, the same as `effect`."""
     days: list[int] | None = None
     """The waves that it applies to. Unless set, all."""
     set: Name | None = None
@@ -55,7 +58,7 @@ class Rule(Section):
     def _one_threshold(self) -> Self:
         if sum(getattr(self, comparison) is not None for comparison in _COMPARISONS) != 1:
             raise ValueError("give exactly one of above, below, at_least and at_most")
-        if self.effect == "drop-part" and self.part == EVERY_PART:
+        if "drop-part" in (self.effect, self.follow_up_effect) and self.part == EVERY_PART:
             raise ValueError("drop-part needs a measure of one named part")
         return self
 
@@ -74,6 +77,15 @@ class Rule(Section):
     @property
     def threshold(self) -> float:
         return float(getattr(self, self.comparison))
+
+    def applies_on(self, day: int) -> bool:
+        return self.days is None or day in self.days
+
+    def on(self, day: int) -> Self:
+        """The rule with the effect that it has on that day."""
+        if day and self.follow_up_effect:
+            return self.model_copy(update={"effect": self.follow_up_effect})
+        return self
 
     def sources(self, parts: Mapping[str, Part]) -> list[str]:
         """Those of `parts` whose measure this rule reads."""
@@ -102,9 +114,9 @@ def judge(
 ) -> list[Judgement]:
     """`parts` are the session's own. A rule about another day or another part says nothing."""
     judgements = []
-    for rule in rules:
+    for rule in (each.on(day) for each in rules):
         sources = rule.sources(parts)
-        if not sources or (rule.days is not None and day not in rule.days):
+        if not (sources and rule.applies_on(day)):
             continue
         values: list[Any] = [measures.get(name, {}).get(rule.measure_name) for name in sources]
         if None in values or (rehearsal and not rule.in_rehearsals):

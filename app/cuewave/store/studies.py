@@ -22,9 +22,15 @@ class Study(Base):
     """Random. Completion codes and rehearsal links derive from it."""
     created_at: Mapped[datetime]
     launched_at: Mapped[datetime | None]
+    launched_version: Mapped[int | None]
+    """The first version that real people could be shown."""
     unlinked_at: Mapped[datetime | None]
     restored_at: Mapped[datetime | None]
     erased_count: Mapped[int] = mapped_column(default=0)
+    rehearsal_key: Mapped[str | None]
+    """Set by a simulation when it begins, and cleared only if it gets to its end."""
+    rehearsal_seen_at: Mapped[datetime | None]
+    """When that simulation last showed that it is running."""
 
 
 class StudyVersion(Base):

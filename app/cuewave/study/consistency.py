@@ -93,7 +93,7 @@ def _rule_faults(study: StudyFile) -> Iterator[Problem]:
 
 
 def _why_unusable(study: StudyFile, rule: Rule) -> str | None:
-    waves = (wave for wave in study.waves if rule.days is None or wave.day in rule.days)
+    waves = (wave for wave in study.waves if rule.applies_on(wave.day))
     given = {name: study.parts[name] for wave in waves for name in wave.part_names}
     if rule in study.rules_in_force and not rule.sources(given):
         return "no wave that this rule applies to gives that part, so it would judge nobody."

@@ -1,12 +1,12 @@
-"""What stands between a draft and its launch, what it will cost, and what a launch freezes."""
+"""What stands between a draft and its launch, and what it will cost."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from typing import Any
+from decimal import ROUND_UP, Decimal
 
+from cuewave.money import Total, format_amount
 from cuewave.study.model import StudyFile, Wave
-from cuewave.study.problems import Place, Problem
+from cuewave.study.problems import Problem
 
 PROLIFIC_MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
 
@@ -14,28 +14,66 @@ PROLIFIC_MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
 @dataclass(frozen=True)
 class WaveEstimate:
     wave: Wave
-    minutes: float
+    minutes: int
     hourly_pay: Decimal
-    """From base pay alone, as Prolific judges it."""
+    """From base pay alone and the stated length, as Prolific judges it."""
     below_minimum: bool
     largest_bonus: Decimal
+    """In the study's currency, so without the prizes that have no exchange rate."""
+    bonuses: Total
+    """The largest in every currency."""
+    most: Total
+    """What one session can cost, before the platform's fees."""
 
 
 def estimates(study: StudyFile) -> list[WaveEstimate]:
+    currency = study.pay.currency
+
     def estimate(wave: Wave) -> WaveEstimate:
-        minutes = max(study.minutes(wave), 1)
-        awards = sum(study.pay.convert(award)[0] for award in study.largest_awards(wave))
-        hourly_pay = wave.base_pay * 60 / Decimal(minutes)
-        minimum = PROLIFIC_MINIMUM_HOURLY.get(study.pay.currency, 0)
+        minutes = study.whole_minutes(wave)
+        hourly_pay = wave.base_pay * 60 / minutes
+        minimum = PROLIFIC_MINIMUM_HOURLY.get(currency, 0)
         too_low = "prolific" in study.recruitment.platforms and hourly_pay < minimum
-        return WaveEstimate(wave, minutes, hourly_pay, too_low, wave.retention_bonus + awards)
+        awards = (Total.of(*study.pay.convert(award)) for award in study.largest_awards(wave))
+        bonuses = sum(awards, Total.of(wave.retention_bonus, currency))
+        most = Total.of(wave.base_pay, currency) + bonuses
+        largest = bonuses.amounts[currency]
+        return WaveEstimate(wave, minutes, hourly_pay, too_low, largest, bonuses, most)
 
     return [estimate(wave) for wave in study.waves]
 
 
-def most_for_one_person(study: StudyFile) -> Decimal:
-    """Before the platform's fees."""
-    return sum((each.wave.base_pay + each.largest_bonus for each in estimates(study)), Decimal(0))
+@dataclass(frozen=True)
+class Cost:
+    """Upper bounds, before the platform's fees."""
+
+    one_person: Total
+    day_0: Total
+    """Someone who is excluded, or stops, earns no more than this."""
+    paid_stops: Total
+    included: Total | None
+    """Unknown without a `capacity`."""
+
+
+def cost(study: StudyFile) -> Cost:
+    first, *later = (each.most for each in estimates(study))
+    one_person, recruitment = sum(later, first), study.recruitment
+    included = one_person * recruitment.capacity if recruitment.capacity else None
+    return Cost(one_person, first, first * recruitment.most_paid_stops, included)
+
+
+def underpaid_waves(study: StudyFile) -> Iterator[Problem]:
+    currency = study.pay.currency
+    for index, each in enumerate(estimates(study)):
+        if each.below_minimum:
+            minimum = PROLIFIC_MINIMUM_HOURLY[currency]
+            enough = (minimum * each.minutes / 60).quantize(Decimal("0.01"), ROUND_UP)
+            yield Problem(
+                ("waves", index, "base_pay"),
+                f"Day {each.wave.day} pays {format_amount(each.hourly_pay, currency)} an hour, and "
+                f"Prolific's minimum is {format_amount(minimum, currency)}. Raise `base_pay` to "
+                f"{enough} or more.",
+            )
 
 
 def blockers(
@@ -65,19 +103,3 @@ def blockers(
     for index, wave in enumerate(study.waves):
         if "sona" in study.recruitment.platforms and not wave.sona_url:
             yield Problem(("waves", index), "Set `sona_url`, or SONA will grant no credit.")
-
-
-def design_changes(launched: StudyFile, edited: StudyFile) -> list[Problem]:
-    frozen = "this is part of the design, which the launch froze. Undo it, or make a new study."
-    return [Problem(place, frozen) for place in _differences(launched.design(), edited.design())]
-
-
-def _differences(old: Any, new: Any, place: Place = ()) -> Iterator[Place]:
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        for key in {**old, **new}:
-            yield from _differences(old.get(key), new.get(key), (*place, key))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(pair[0], pair[1], (*place, index))
-    elif old != new:
-        yield place

@@ -35,7 +35,8 @@ class Recruitment(Section):
     """Who gets in. All of it may change after launch."""
 
     platforms: list[PlatformName] = Field(["prolific", "mturk"])
-    """Whose links are accepted. Personal links, which you hand out yourself, always are."""
+    """Whose links are accepted. Personal links, which you hand out yourself, always are. A new
+    study that leaves this out has `["prolific"]` written into its file."""
     capacity: int | None = Field(None, ge=1, le=1_000_000)
     """How many people to keep from day 0. Excluded people and drop-outs give their place back."""
     paid_stops: int | None = Field(None, ge=1, le=1_000_000)
@@ -107,9 +108,9 @@ class Wave(Section):
     parts: list[Name | list[Name]] = Field(min_length=1)
     """Its parts, in order. Those in an inner list are shuffled for each session."""
     base_pay: Amount = Decimal(0)
-    """What the platform pays when you approve the submission."""
+    """What the platform pays when you approve the submission. It may be raised after launch."""
     retention_bonus: Amount = Decimal(0)
-    """A bonus for finishing this wave."""
+    """A bonus for finishing this wave. It may be raised after launch."""
     completion_code: Correctable[Code | None] = None
     """Unless set, cuewave makes one for this study and wave."""
     connect_url: Correctable[WebAddress | None] = None
@@ -161,6 +162,17 @@ class StudyFile(Section):
         return [rule for rule in self.rules if rule.set in (None, self.rule_set)]
 
     @property
+    def rules_by_effect(self) -> list[Rule]:
+        """The rules in force, each once for every effect that it has in this study's waves."""
+        on_days = (
+            rule.on(wave.day)
+            for rule in self.rules_in_force
+            for wave in self.waves
+            if rule.applies_on(wave.day)
+        )
+        return list({(rule.name, rule.effect): rule for rule in on_days}.values())
+
+    @property
     def cells(self) -> list[str]:
         return ["/".join(levels) for levels in product(*self.counterbalance.values())]
 
@@ -204,7 +216,7 @@ class StudyFile(Section):
         return Outline(name, self.parts, waves, self.counterbalance, self.pay.currency, files)
 
     def design(self) -> Mapping[str, Any]:
-        """Everything that a launch freezes."""
+        """Everything that a launch freezes, but for a raise in pay."""
         design = self.model_dump(context=DESIGN_ONLY)
         # A person's cell lists their levels in the factors' order, so that order is frozen too.
         return design | {"counterbalance": list(self.counterbalance.items())}

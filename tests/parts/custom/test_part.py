@@ -12,9 +12,11 @@ from tests.web.admin.researcher import Researcher
 BESIDE_OTHERS = """
 [[waves]]
 day = 0
+base_pay = 1
 parts = ["consent", "task", "mood", "recall"]
 [[waves]]
 day = 3
+base_pay = 1
 parts = ["recall"]
 [parts.mood]
 type = "mood"

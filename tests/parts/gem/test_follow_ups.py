@@ -1,9 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.simulation import simulate
 from cuewave.conduct.studies import find_study
+from cuewave.screening.rules import judge
 from cuewave.store.people import PILOT
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_text
@@ -61,6 +64,15 @@ def test_the_manuals_examples_are_valid():
 def test_the_follow_up_that_the_preset_suggests_is_valid():
     text = re.sub(r"^# (?=\[\[waves|day =|base_pay|parts =)", "", preset_text("gem"), flags=re.M)
     assert [wave.day for wave in parse_study(text).waves] == [0, 3]
+
+
+@pytest.mark.parametrize("measure", ["attention_failures", "practice_failed", "unstable", "zero"])
+def test_the_presets_rules_exclude_on_day_0_and_later_drop_only_the_session(measure):
+    study = parse_study(preset_text("gem"))
+    measures = {"gem": {measure: 2}, "titration": {measure: 2}}
+    for day, effect in ((0, "exclude"), (3, "drop-session")):
+        judged = judge(study.rules_in_force, study.parts, measures, day=day)
+        assert [each.rule.effect for each in judged if each.outcome == "failed"] == [effect]
 
 
 def test_a_study_can_hold_both_tasks(lab):

@@ -4,11 +4,12 @@ import zipfile
 from html import unescape
 
 from cuewave.conduct.studies import create_study, find_study, study_text
-from cuewave.study.starters import derive, preset_names
+from cuewave.study.starters import derive, preset_names, preset_text
 from tests.overview.cast import STUDY, ruled_study
 from tests.support.experiments import PAGE
 from tests.support.studies import exported, short_robot
 from tests.support.visitor import Visitor
+from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher, words
 
 
@@ -41,6 +42,29 @@ def test_the_checklist_gives_hourly_pay_and_the_most_it_can_cost(app, lab):
     assert re.search(r"Day 3 \d+ \$4.00 \$[\d.]+ meets \$8.00 \$2.50", page)
     assert "One person costs at most $8.05" in page
     assert "100 included people cost at most $805.00" in page
+    # As many paid stops as places, each for at most day 0's $1.55.
+    assert "the most that the study can cost is $960.00" in page
+
+
+def test_a_prize_without_an_exchange_rate_is_not_added_to_pay(app, lab):
+    create_study(lab, "study", preset_text("gem").replace("# capacity = 200", "capacity = 10"))
+    owner = Researcher(app)
+    page = owner.read(f"{STUDY}/setup")
+    assert "One person costs at most £4.50 + €28.00" in page
+    assert "10 included people cost at most £45.00 + €280.00" in page
+    assert "£28" not in page
+
+
+def test_launching_and_closing_ask_first(app, lab):
+    create_study(lab, "study", derive(short_robot()))
+    owner = Researcher(app)
+    page = Page(owner, f"{STUDY}/setup").press("Launch", agree=False)
+    assert "This freezes its waves" in page.text
+    assert "Day 0 pays $4.00 for about 2 minutes, which is $120.00 an hour" in page.text
+    assert "Before launch" in owner.read(f"{STUDY}/setup")
+    page.press("Yes").open(f"{STUDY}/setup").press("Close", agree=False)
+    assert "not even a follow-up" in page.text
+    assert "Pause recruitment" in owner.read(f"{STUDY}/setup")
 
 
 def test_an_error_in_the_file_names_its_line_and_keeps_what_was_typed(app, lab):

@@ -157,8 +157,9 @@ class Custom(Part):
             return {}
         made = attempts(answers[0].entries, answers[0])
         counting = next(each for each in made if each.counts)
+        rows = _readable(counting) if counting.ending == "finished" else []
         return {
-            **{name: _value(each, counting) for name, each in self.measures.items()},
+            **{name: each.value(rows) for name, each in self.measures.items()},
             "attempts": len(made),
             "aborted": int(counting.ending == "aborted"),
             "rows": len(counting.rows),
@@ -167,10 +168,16 @@ class Custom(Part):
         }
 
     def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
-        if not (self.bonus and answers):
+        rows = finished_rows(answers) if self.bonus else None
+        if not self.bonus or rows is None or not (rows or answers[0].response["rows"]):
             return []
-        value = self.measure(context, answers).get(self.bonus.measure)
-        return [] if value is None else [Award("bonus", self.bonus.amount(value))]
+        name = self.bonus.measure
+        reading = self.measures[name].read(rows)
+        if reading.value is None:
+            doubt = f"Could not be worked out, as {reading.doubt}. This is the most it could be"
+            return [Award("bonus", self.bonus.cap, doubt=doubt)]
+        doubt = reading.doubt and f"For {name}, {reading.doubt}"
+        return [Award("bonus", self.bonus.amount(reading.value), doubt=doubt)]
 
     def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
         return [Award("bonus", self.bonus.cap)] if self.bonus else []
@@ -187,8 +194,11 @@ def _readable(attempt: Attempt) -> list[Json]:
     return [row for row in attempt.rows.values() if UNREADABLE not in row]
 
 
-def _value(measure: Measure, attempt: Attempt) -> float | None:
-    return measure.value(_readable(attempt)) if attempt.ending == "finished" else None
+def finished_rows(answers: Sequence[Answer]) -> list[Json] | None:
+    """What the declared measures read. None unless the timeline ran to its end."""
+    if not answers or answers[0].response["ending"] != "finished":
+        return None
+    return _readable(next(each for each in attempts(answers[0].entries, answers[0]) if each.counts))
 
 
 def _latest_kept(context: Context) -> tuple[int, str]:

@@ -4,12 +4,15 @@ from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct import studies
+from cuewave.conduct.measure_checks import advice
+from cuewave.conduct.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.signposts import signposts
 from cuewave.conduct.simulation import simulate, unplayed_parts
-from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, estimates, most_for_one_person
+from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, cost, estimates
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, viewing
 from cuewave.web.apart import apart
+from cuewave.words import count_of
 
 MOST_REHEARSED = 100
 _CHANGES = {
@@ -17,6 +20,9 @@ _CHANGES = {
     "pause": (studies.pause_study, "Newcomers are turned away. Follow-ups go on."),
     "close": (studies.close_study, "The study is closed. Sessions under way may finish."),
 }
+
+
+blueprint.add_app_template_global(rehearsal_warning)
 
 
 @blueprint.get("/studies/<name>/setup")
@@ -28,7 +34,11 @@ def setup(name: str) -> str:
             blockers=studies.launch_blockers(g.lab, view.tx, view.study),
             estimates=estimates(view.file),
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
-            most=most_for_one_person(view.file),
+            cost=cost(view.file),
+            advice=advice(g.lab, view.tx, view.study),
+            at_launch=g.lab.version(
+                view.tx, view.study.id, view.study.launched_version or view.study.version
+            ),
             signposts=signposts(view.study, view.file, request.url_root),
             unplayed=unplayed_parts(view.file),
             most_rehearsed=MOST_REHEARSED,
@@ -49,5 +59,12 @@ def change_state(name: str, change: str) -> ResponseReturnValue:
 def rehearse(name: str) -> ResponseReturnValue:
     people = int(typed_number("people", 1, MOST_REHEARSED))
     apart(simulate, g.lab, name=name, participants=people, seed=1)
-    flash(f"{people} simulated people have been through every wave.", "fine")
+    who = count_of(people, "simulated person has", "simulated people have")
+    flash(f"{who} been through the study.", "fine")
     return redirect(url_for(".overview", name=name, data="rehearsal"), 303)
+
+
+@blueprint.post("/studies/<name>/discard-rehearsal")
+def discard_rehearsal(name: str) -> ResponseReturnValue:
+    apart(discard_outdated, g.lab, name=name)
+    return back("The simulated people and the out-of-date pilots are gone.")

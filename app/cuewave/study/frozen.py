@@ -1,0 +1,85 @@
+"""What a launch freezes: the design, and the order of the texts that are scored by position."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+from unicodedata import normalize
+
+from cuewave.study.model import StudyFile
+from cuewave.study.problems import Place, Problem
+
+_MAY_RISE = ("base_pay", "retention_bonus")
+_RECOGNISABLE = 0.55
+"""How alike two texts must be for one to count as the other, reworded."""
+
+
+def design_changes(launched: StudyFile, edited: StudyFile) -> Iterator[Problem]:
+    for place, old, new in _differences(launched.design(), edited.design()):
+        if place[0] != "waves" or place[-1] not in _MAY_RISE:
+            yield Problem(
+                place,
+                "this is part of the design, which the launch froze. Undo it, or make a new study.",
+            )
+        elif new < old:
+            yield Problem(place, f"people were promised {old}. It can be raised, but not lowered.")
+
+
+def _differences(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any, Any]]:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from _differences(old.get(key), new.get(key), (*place, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(pair[0], pair[1], (*place, index))
+    elif old != new:
+        yield place, old, new
+
+
+def reorderings(since_launch: Sequence[StudyFile], edited: StudyFile) -> Iterator[Problem]:
+    """`edited` has the design of the versions `since_launch`. It is held against each of them, or
+    a text could be walked to another place in small steps."""
+    versions = [_ordered_texts(each) for each in since_launch]
+    for place, texts in _ordered_texts(edited).items():
+        history = [tuple(version[place]) for version in versions]
+        # To go back to the wording at launch is always safe.
+        changed = [n for n, text in enumerate(texts) if text not in (history[0][n], history[-1][n])]
+        moves = (move for old in dict.fromkeys(history) for move in _moves(old, texts, changed))
+        if changed and (move := next(moves, None)):
+            was, now = move
+            yield Problem(
+                place,
+                f'"{texts[now][:60]}" was number {was + 1}, and is now number {now + 1}. Answers '
+                "are stored and scored by position, so the launch froze the order. Put it back, or "
+                "make a new study.",
+            )
+
+
+def _ordered_texts(study: StudyFile) -> dict[Place, Sequence[str]]:
+    return {
+        ("parts", name, *place): texts
+        for name, part in study.parts_in_use.items()
+        for place, texts in part.ordered_texts().items()
+    }
+
+
+def _moves(
+    old: Sequence[str], new: Sequence[str], changed: Sequence[int]
+) -> Iterator[tuple[int, int]]:
+    """A text has moved if it is more like another place's old text than its own place's, and no
+    less like it than what stands there now. So "hpapy" may become "happy" beside "unhappy"."""
+    before, after = [_features(text) for text in old], [_features(text) for text in new]
+    kept = [_likeness(*pair) for pair in zip(before, after, strict=True)]
+    for now in changed:
+        likeness, was = max((_likeness(each, after[now]), n) for n, each in enumerate(before))
+        if likeness > kept[now] and likeness >= max(kept[was], _RECOGNISABLE):
+            yield was, now
+
+
+def _features(text: str) -> set[str]:
+    """Its pairs of neighbouring letters, and the whole of it."""
+    plain = f" {' '.join(normalize('NFKC', text).casefold().split())} "
+    return {plain, *map("".join, pairwise(plain))}
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other))
