@@ -12,8 +12,8 @@ from sqlalchemy import delete, select
 
 from cuewave.conduct import (
     invitations,
-    prolific_groups,
     prolific_payments,
+    prolific_sync,
     reconciliation,
     sending,
     steps,
@@ -37,7 +37,7 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
     for_each_study: dict[str, Callable[[Lab, Study], None]] = {
         "Ending answered sessions": steps.end_answered_sessions,
         "Planning invitations": invitations.plan,
-        "Updating allow-lists": prolific_groups.sync_groups,
+        "Keeping Prolific in step": prolific_sync.keep_in_step,
         "Sending invitations": partial(sending.send_pending, stopping=stopping),
         "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
     }

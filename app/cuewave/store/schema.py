@@ -3,10 +3,10 @@
 from sqlalchemy import Connection, inspect
 
 from cuewave.resources import MIGRATIONS
-from cuewave.store import access, invitations, outreach, payments, people, sessions, studies
+from cuewave.store import access, invitations, jobs, outreach, payments, people, sessions, studies
 from cuewave.store.base import Base
 
-TABLE_MODULES = (access, invitations, outreach, payments, people, sessions, studies)
+TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, sessions, studies)
 metadata = Base.metadata
 
 

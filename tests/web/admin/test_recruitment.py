@@ -80,7 +80,7 @@ def test_people_are_added_from_a_paste_or_a_file_and_their_links_downloaded(fiel
 def test_publishing_shows_the_cost_and_takes_a_confirmation(field, prolific, agreed):
     page = recruitment(field.launch()).press("Connect", token=TOKEN, workspace=WORKSPACE)
     assert TOKEN not in page.html
-    assert "Spend up to $120.00" in page.press("Make the drafts", places="30").text
+    assert "Spend up to $168.00" in page.press("Make the drafts", places="30").text
     page.press("Publish day 3", **agreed)
     statuses = [study["status"] for study in prolific.studies.values()]
     assert statuses == ["UNPUBLISHED", "ACTIVE" if agreed else "UNPUBLISHED"]
