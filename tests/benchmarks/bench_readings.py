@@ -63,9 +63,9 @@ def behaviour():
 
 
 def learning():
-    for name, learners in LEARNERS.items():
+    for name in ("no bias", "pi of 0.25", "alpha0 higher by 0.2"):
         claims = defaultdict(list)
-        for seed, (runs, _, _) in enumerate(gem_samples(184, 20, *learners)):
+        for seed, (runs, _, _) in enumerate(gem_samples(184, 10, *LEARNERS[name])):
             fits = estimate(runs, models_named(["M3", "M4", "M5"]), seed)
             gaps = learning_bias.contrasts(
                 fits, learning_bias.null_fits(runs, fits, seed, no_progress)

@@ -52,16 +52,20 @@ def import_published(
         if study.version != version:
             raise Refusal("The study file was changed during the import. Run it again.")
         known = tx.scalars(select(Participant).filter_by(study_id=study.id, cohort=REAL))
-        everyone = {person.subject.casefold(): person for person in known}
+        everyone = {matching_form(person.subject): person for person in known}
         people, session_ids = {}, []
-        subjects = {found.subject for found in recorded.values()}
-        erased = {s for s in subjects if has_tombstone(lab, tx, [name], IMPORTED, matching_form(s))}
-        result.erased = len(set(map(matching_form, erased)))
+        keys = {key for key, _ in recorded}
+        erased = {key for key in keys if has_tombstone(lab, tx, [name], IMPORTED, key)}
+        result.erased = len(erased)
         for (key, wave), found in sorted(recorded.items()):
-            if found.subject in erased:
+            if key in erased:
                 continue
             if key not in people:
                 people[key] = everyone.get(key) or _new_person(lab, tx, study, found.subject)
+            if not people[key].imported or people[key].data_deleted:
+                raise Refusal(
+                    f"{found.subject} is a participant here already. Nothing was imported."
+                )
             record = SessionRecord(tx, _session(lab, tx, study, people[key], wave), file)
             changed = _merge(lab, record, found)
             session_ids.append(record.session.id)
@@ -90,8 +94,6 @@ def _new_person(lab: Lab, tx: Transaction, study: Study, subject: str) -> Partic
 
 
 def _session(lab: Lab, tx: Transaction, study: Study, person: Participant, wave: int) -> Session:
-    if not person.imported or person.data_deleted:
-        raise Refusal(f"{person.subject} is a participant here already. Nothing was imported.")
     session = tx.scalar(select(Session).filter_by(participant_id=person.id, wave=wave))
     if session is None:
         planned = lab.file(tx, study).wave(wave)
@@ -110,14 +112,14 @@ def _merge(lab: Lab, record: SessionRecord, found: Recorded) -> bool:
     if not (found.has_trials or record.runs):
         # A mistyped subject would otherwise leave its real owner unjudged by the survey rules.
         raise Refusal(
-            f"The surveys have session {session.wave} of {person.subject!r}, and no trial file "
+            f"The surveys have session {session.wave} of {found.subject!r}, and no trial file "
             "does. Add its trials, or correct or remove that row. Nothing was imported."
         )
     new = [name for name in found.answers if name not in record.runs]
     for name in found.answers.keys() - new:
         if [a.rows for a in record.answers(name)] != [a.rows for a in found.answers[name]]:
             raise Refusal(
-                f"Session {session.wave} of {person.subject} was imported before, with other "
+                f"Session {session.wave} of {found.subject} was imported before, with other "
                 f"{name} data. Nothing was imported. Use a new study for the changed files."
             )
     for name in new:
