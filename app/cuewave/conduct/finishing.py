@@ -56,7 +56,3 @@ def store_verdicts(record: SessionRecord) -> list[Judgement]:
         for each in judgements
     )
     return judgements
-
-
-def review_exclusion(tx: Transaction, person: Participant) -> None:
-    standing.review(tx, person, recount=False)

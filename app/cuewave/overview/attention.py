@@ -12,6 +12,7 @@ from cuewave.overview.message_notices import about_invitations
 from cuewave.overview.money_notices import about_money
 from cuewave.overview.notice import Notice
 from cuewave.overview.prolific_notices import about_prolific
+from cuewave.overview.scheduler_notices import about_scheduler
 from cuewave.overview.view import View
 from cuewave.store.people import REAL, Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredResponse, Verdict
@@ -55,7 +56,7 @@ def awaits_a_decision(view: View) -> ColumnElement[bool]:
 
 
 def notices(view: View) -> list[Notice]:
-    found = list(_about_people(view))
+    found = [*about_scheduler(view), *_about_people(view)]
     if view.is_real:
         found += [
             *_about_paid_stops(view),

@@ -65,7 +65,7 @@ def exclusions(view: View) -> Exclusions:
     verdicts = verdicts.where(view.sessions).group_by(Verdict.rule, Verdict.effect, "result")
     sessions = Counter({tuple(key): count for *key, count in view.tx.execute(verdicts)})
     parts, rules = view.file.parts_in_use, []
-    for rule in view.file.rules_in_force:
+    for rule in view.file.rules_by_effect:
         name, excludes = rule.name, rule.effect == "exclude"
         count, only = (
             (failed[name], alone[name])
