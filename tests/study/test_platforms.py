@@ -1,8 +1,6 @@
 import pytest
-from sqlalchemy import update
 
 from cuewave.conduct.studies import create_study, launch_study, push_study
-from cuewave.store.studies import StudyVersion
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_names, preset_text
 from tests.study.test_frozen import STUDY
@@ -22,18 +20,17 @@ def test_no_preset_accepts_mturks_unsigned_links(preset):
 )
 def test_a_file_that_names_no_platform_does_not_let_mturk_in(lab, client, instead):
     text = STUDY.replace(NAMED, instead)
-    create_study(lab, "study", text)
+    create_study(lab, "study", preset_text("robot-modified"))
+    push_study(lab, "study", text)
     launch_study(lab, "study")
-    assert push_study(lab, "study", text) == 1
+    assert push_study(lab, "study", text) == 2
     assert client.get(prolific_link()).status_code == 200
     assert client.get(MTURK).status_code == 400
 
 
 def test_a_stored_study_that_names_none_keeps_accepting_mturk(lab, client):
     text = STUDY.replace(NAMED, "")
-    create_study(lab, "study", STUDY)
-    with lab.db.write() as tx:
-        tx.execute(update(StudyVersion).values(text=text))
+    create_study(lab, "study", text)
     push_study(lab, "study", text.replace("Order", "Another title"))
     assert client.get(MTURK).status_code == 200
 

@@ -117,10 +117,13 @@ def check(name: str) -> None:
 def launch(name: str) -> None:
     """Freeze the design and let people in. Also reopens a paused or closed study."""
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.prolific_sync import follow_state
     from cuewave.conduct.studies import launch_study
 
-    launch_study(open_lab(), name)
-    click.echo(f"{name} is live. `cuewave study links {name}` gives its links and codes.")
+    lab = open_lab()
+    launch_study(lab, name)
+    told = follow_state(lab, name)
+    click.echo(f"{name} is live.{told} `cuewave study links {name}` gives its links and codes.")
 
 
 @command.command()
@@ -150,10 +153,12 @@ def links(name: str) -> None:
 def pause(name: str) -> None:
     """Turn newcomers away. Follow-ups go on."""
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.prolific_sync import follow_state
     from cuewave.conduct.studies import pause_study
 
-    pause_study(open_lab(), name)
-    click.echo(f"{name} is paused.")
+    lab = open_lab()
+    pause_study(lab, name)
+    click.echo(f"{name} is paused.{follow_state(lab, name)}")
 
 
 @command.command()
@@ -161,7 +166,9 @@ def pause(name: str) -> None:
 def close(name: str) -> None:
     """Start no more sessions. Those under way may finish."""
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.prolific_sync import follow_state
     from cuewave.conduct.studies import close_study
 
-    close_study(open_lab(), name)
-    click.echo(f"{name} is closed.")
+    lab = open_lab()
+    close_study(lab, name)
+    click.echo(f"{name} is closed.{follow_state(lab, name)}")

@@ -61,7 +61,6 @@ def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> 
             f'"{name}" can\'t name a study, as it goes into links: use up to 40 lower-case '
             "letters, digits and hyphens."
         )
-    text = naming_platforms(text)
     parse_study(text, frozenset(files or ()))
     with lab.db.write() as tx:
         new = {"name": name, "salt": secrets.token_hex(16), "created_at": lab.clock()}

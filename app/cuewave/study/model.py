@@ -35,8 +35,8 @@ class Recruitment(Section):
     """Who gets in. All of it may change after launch."""
 
     platforms: list[PlatformName] = Field(["prolific", "mturk"])
-    """Whose links are accepted. Personal links, which you hand out yourself, always are. A new
-    study that leaves this out has `["prolific"]` written into its file."""
+    """Whose links are accepted. Personal links, which you hand out yourself, always are. The
+    presets name only Prolific, and an edit that leaves this out keeps those that were named."""
     capacity: int | None = Field(None, ge=1, le=1_000_000)
     """How many people to keep from day 0. Excluded people and drop-outs give their place back."""
     paid_stops: int | None = Field(None, ge=1, le=1_000_000)

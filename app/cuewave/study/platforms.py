@@ -6,14 +6,14 @@ from cuewave.study.model import StudyFile
 from cuewave.study.parsing import read_study
 
 
-def naming_platforms(text: str, before: StudyFile | None = None) -> str:
-    """The key's default lets in MTurk's unsigned links. Stored studies rely on that, so it stays,
-    and any other file that leaves the key out has it written in."""
-    if _names_them(read_study(text)) or (before and not _names_them(before)):
+def naming_platforms(text: str, before: StudyFile) -> str:
+    """The key's default lets in MTurk's unsigned links. Stored studies rely on that, so it stays.
+    Every preset names its platforms, and an edit that leaves them out has them written back."""
+    if _names_them(read_study(text)) or not _names_them(before):
         return text
     document = tomlkit.parse(text)
     recruitment = document.setdefault("recruitment", tomlkit.table())
-    recruitment["platforms"] = before.recruitment.platforms if before else ["prolific"]
+    recruitment["platforms"] = before.recruitment.platforms
     return tomlkit.dumps(document)
 
 

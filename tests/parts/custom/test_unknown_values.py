@@ -41,14 +41,13 @@ def launched(lab, *settings):
 
 def pilot_link(lab, who="a"):
     with lab.db.read() as tx:
-        return (
-            f"/s/study?day=0&rehearsal={rehearsal_pass(find_study(tx, 'study'), PILOT)}&who={who}"
-        )
+        entry = rehearsal_pass(find_study(tx, "study"), PILOT)
+    return f"/s/study?day=0&rehearsal={entry}&who={who}"
 
 
 def outcome(lab):
     """The first rule's verdict and value, and the bonuses."""
-    verdict = exported(lab, "verdicts").fillna("").iloc[0]
+    verdict = exported(lab, "verdicts").astype(object).fillna("").iloc[0]
     bonuses = exported(lab, "payments").query("kind == 'bonus'")
     return verdict.outcome, verdict.value, list(zip(bonuses.amount, bonuses.state, strict=True))
 

@@ -3,7 +3,7 @@
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct import studies
+from cuewave.conduct import prolific_sync, studies
 from cuewave.conduct.measure_checks import advice
 from cuewave.conduct.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.signposts import signposts
@@ -49,6 +49,7 @@ def setup(name: str) -> str:
 def change_state(name: str, change: str) -> ResponseReturnValue:
     act, message = _CHANGES[change]
     act(g.lab, name)
+    message += prolific_sync.follow_state(g.lab, name)
     if change != "launch":
         return back(message)
     flash(message, "fine")
