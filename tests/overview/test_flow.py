@@ -47,7 +47,7 @@ def test_every_person_is_counted_once_where_they_stopped(app, lab, client):
         assert "away Took a long break drop session 1 –" in page
         assert "Overlap eager + rash 1 1 person who failed a rule was included by an" in page
 
-    shown = {"all": 11, "included": 3, "excluded": 4, "flagged": 1, "unfinished": 3, "withdrawn": 2}
+    shown = {"all": 11, "included": 2, "excluded": 4, "flagged": 1, "unfinished": 3, "withdrawn": 2}
     for show, count in shown.items():
         assert f"Asked for deletion {count} pe" in owner.read(f"{STUDY}/people?show={show}"), show
 

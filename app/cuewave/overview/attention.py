@@ -8,9 +8,11 @@ from sqlalchemy import ColumnElement, func, select
 
 from cuewave.conduct.standing import SESSION_INCLUDED
 from cuewave.conduct.stopping import too_many_paid_stops
+from cuewave.overview.measure_notices import about_measures
 from cuewave.overview.message_notices import about_invitations
 from cuewave.overview.money_notices import about_money
 from cuewave.overview.notice import Notice
+from cuewave.overview.privacy_notices import about_deletions
 from cuewave.overview.prolific_notices import about_prolific
 from cuewave.overview.scheduler_notices import about_scheduler
 from cuewave.overview.view import View
@@ -56,14 +58,11 @@ def awaits_a_decision(view: View) -> ColumnElement[bool]:
 
 
 def notices(view: View) -> list[Notice]:
-    found = [*about_scheduler(view), *_about_people(view)]
+    sources = [about_scheduler, about_deletions, _about_people]
     if view.is_real:
-        found += [
-            *_about_paid_stops(view),
-            *about_invitations(view),
-            *about_prolific(view),
-            *about_money(view),
-        ]
+        sources += [_about_paid_stops, about_measures, about_invitations]
+        sources += [about_prolific, about_money]
+    found = [notice for source in sources for notice in source(view)]
     return sorted(found, key=lambda notice: notice.level != "failed")
 
 
