@@ -1,6 +1,5 @@
 """The texts that a researcher pastes in, read from and written into the study file."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +7,10 @@ from typing import Any
 import tomlkit
 
 from cuewave.errors import Refusal
-from cuewave.parts.consent import Consent
+from cuewave.parts.consent import ADULTS_ONLY, Consent
 from cuewave.parts.questionnaire import Questionnaire
 from cuewave.study.model import StudyFile
-
-_NUMBERING = re.compile(r"(\d+)[.)\t]\s*(.+)")
+from cuewave.study.pasted import with_lines_kept, without_numbers
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Blank:
     value: str
     rows: int = 1
     lines: int | None = None
-    """Set for a list, which is typed with one entry a line."""
+    """Set for a list, which is typed with one entry a line. 0 takes any number of them."""
     hint: str = ""
 
 
@@ -37,6 +35,15 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
         if isinstance(part, Consent):
             label = "Consent form" if name == "consent" else f"Consent form: {name}"
             yield Blank("Consent", f"parts.{name}.text", label, part.text, 14)
+            yield Blank(
+                "Consent",
+                f"parts.{name}.who_may_take_part",
+                "Who may take part" + f" ({name})" * (name != "consent"),
+                "\n".join(part.who_may_take_part),
+                rows=len(part.who_may_take_part) + 2,
+                lines=0,
+                hint=f'One condition a line. They are shown under the form, after "{ADULTS_ONLY}"',
+            )
         elif isinstance(part, Questionnaire):
             group = f"{name}: {part.source or part.title}"
             yield Blank(group, f"parts.{name}.text", f"{name} instruction", part.text, 2)
@@ -70,18 +77,32 @@ def _hint(part: Questionnaire, setting: str) -> str:
     return hint
 
 
+def changed_blanks(study: StudyFile, typed: Mapping[str, str]) -> dict[str, str]:
+    """Those of the typed values that differ from the study's, by key."""
+    return {
+        blank.key: value
+        for blank in blanks(study)
+        if (value := _trimmed(typed.get(blank.key, blank.value))) != _trimmed(blank.value)
+    }
+
+
+def _trimmed(value: str) -> str:
+    return value.replace("\r\n", "\n").strip()
+
+
 def with_wording(text: str, study: StudyFile, typed: Mapping[str, str]) -> str:
     """Comments and everything else in the file stay as they are."""
     document: Any = tomlkit.parse(text)
+    changed = changed_blanks(study, typed)
     for blank in blanks(study):
-        value = typed.get(blank.key, blank.value).replace("\r\n", "\n").strip()
-        if value == blank.value.strip():
+        if (value := changed.get(blank.key)) is None:
             continue
         *outer, last = blank.key.split(".")
         table = document
         for step in outer:
             table = table.setdefault(step, tomlkit.table())
         if blank.lines is None:
+            value = with_lines_kept(value, blank.value) if blank.rows > 1 else value
             table[last] = tomlkit.string(value, multiline="\n" in value)
         else:
             entries = tomlkit.array()
@@ -94,10 +115,7 @@ def _entries(blank: Blank, value: str) -> list[str]:
     lines = [line.strip() for line in value.splitlines() if line.strip()]
     if not lines:
         return [""] * (blank.lines or 0)
-    if len(lines) != blank.lines:
+    if blank.lines and len(lines) != blank.lines:
         raise Refusal(f"{blank.label}. There are {len(lines)}: put each on a line of its own.")
-    numbered = [found for line in lines if (found := _NUMBERING.fullmatch(line))]
-    # Items are shuffled, so numbers that came along with them would only confuse.
-    if blank.key.endswith("items") and [int(n[1]) for n in numbered] == [*range(1, len(lines) + 1)]:
-        return [found[2] for found in numbered]
-    return lines
+    # An option's number is part of its scale.
+    return lines if blank.key.endswith("options") else without_numbers(lines)
