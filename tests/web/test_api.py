@@ -118,3 +118,16 @@ def test_the_report_is_offered_and_downloads_as_a_file(app, lab):
     assert reply.headers["Content-Disposition"].startswith("attachment")
     assert "<svg" in reply.text
     assert "exported the robot report" in owner.read("/admin/audit")
+
+
+def test_a_download_that_fails_gives_a_browser_a_way_back_and_a_script_text(app, lab, client):
+    ruled_study(lab)
+    address, exports = "/api/studies/study/sessions.csv?day=x", "/admin/studies/study/exports"
+    link = {"Referer": f"http://localhost{exports}", "Accept": "text/html"}
+    reply = Researcher(app).get(address, headers=link)
+    assert (reply.status_code, reply.mimetype) == (400, "text/html")
+    assert "day takes a wave" in reply.text
+    assert f'href="{exports}">Go back' in reply.text
+    assert f'href="/admin/sign-in?next={exports}">Sign in' in client.get(address, headers=link).text
+    token = {"Authorization": f"Bearer {accounts.new_token(lab, 'another script')}"}
+    assert client.get(address, headers=link | token).mimetype == "text/plain"

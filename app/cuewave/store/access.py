@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id
@@ -16,8 +17,28 @@ class User(Base):
     """owner or analyst."""
     password_hash: Mapped[str]
     login_key: Mapped[str] = mapped_column(unique=True)
-    """What the sign-in cookie holds. A new one signs the user out everywhere."""
+    """Changes with the password, and so tells which browsers have signed in since."""
     created_at: Mapped[datetime]
+
+
+class SignIn(Base):
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    """A hash of the key in the browser's cookie."""
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    at: Mapped[datetime]
+
+
+class SentForm(Base):
+    __tablename__ = "sent_forms"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[datetime]
+    state: Mapped[str]
+    """running, done or refused."""
+    sealed: Mapped[str | None]
+    """What came of it, encrypted under a key that only the browser has."""
 
 
 class Token(Base):
@@ -35,7 +56,7 @@ class SignInAttempt(Base):
 
     id: Mapped[Id]
     account: Mapped[str] = mapped_column(index=True)
-    """A keyed hash of the address that was typed."""
+    """A keyed hash of the address that was typed and, if it is a known one, the browser."""
     at: Mapped[datetime] = mapped_column(index=True)
 
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import IO
 
-from flask import Blueprint, Response, abort, g, request, send_file
-from flask_login import current_user
+from flask import Blueprint, Response, abort, g, render_template, request, send_file, url_for
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
@@ -20,6 +19,7 @@ from cuewave.tables.catalogue import PAYMENTS, find_table
 from cuewave.tables.downloads import CODEBOOK, PSYCH_DS, download
 from cuewave.tables.export import tables_as_csv
 from cuewave.tables.scope import Selection
+from cuewave.web.admin import cookies, posted
 from cuewave.web.apart import apart
 from cuewave.web.context import current_lab
 
@@ -35,12 +35,28 @@ def _authorise() -> None:
         label = token_label(current_lab(), offered.token or "")
         actor, g.is_owner = label and f"token {label}", False
     else:
-        actor = getattr(current_user, "email", None)
-        g.is_owner = getattr(current_user, "role", None) == OWNER
+        g.user = cookies.current_user()
+        actor, g.is_owner = g.user and g.user.email, bool(g.user) and g.user.role == OWNER
     if not actor:
         advice = "Sign in, or send a working token as `Authorization: Bearer TOKEN`."
         raise Unauthorized(advice, www_authenticate=WWWAuthenticate("bearer"))
     g.lab = replace(current_lab(), actor=actor)
+
+
+@blueprint.after_request
+def _offer_a_way_back(response: Response) -> Response:
+    """A script gets its failure as text. Someone who followed a link gets a page."""
+    in_browser = g.get("user") or "text/html" in request.headers.get("Accept", "")
+    if response.status_code < 400 or request.authorization or not in_browser:
+        return response
+    message, way_back = response.get_data(as_text=True).strip(), posted.came_from()
+    if response.status_code == 401:
+        message = "You are not signed in."
+        way_back = url_for("admin.sign_in", next=way_back.removeprefix(request.script_root))
+    page = render_template("admin/download_failed.html", message=message, way_back=way_back)
+    response.set_data(page)
+    response.mimetype = "text/html"
+    return response
 
 
 def _selection() -> Selection:

@@ -12,7 +12,8 @@ from flask import Flask
 from werkzeug.wsgi import FileWrapper
 
 from cuewave.conduct.scheduler import Scheduler
-from cuewave.web.admin.guard import MAX_UPLOAD_BYTES, RESEARCHER_PATHS, carries_sign_in
+from cuewave.web.admin.cookies import RESEARCHER_PATHS, from_a_researcher
+from cuewave.web.admin.guard import MAX_UPLOAD_BYTES
 from cuewave.web.messages import MAX_BODY_BYTES
 
 Message = dict[str, Any]
@@ -51,7 +52,7 @@ class Gateway:
             scope["query_string"] = b""
         environ: Message = dict(build_environ(scope, body))  # type: ignore[arg-type]
         for_researcher = environ["PATH_INFO"].startswith(RESEARCHER_PATHS)
-        may_upload = for_researcher and carries_sign_in(self._app, environ)
+        may_upload = for_researcher and from_a_researcher(self._app, environ)
         limit = MAX_UPLOAD_BYTES if may_upload else MAX_BODY_BYTES
         size = int(environ.get("CONTENT_LENGTH") or 0)
         try:

@@ -5,6 +5,7 @@ import "../admin/status.css";
 import "../admin/tables.css";
 import "../admin/data.css";
 import "../admin/charts.css";
+import { keepDrafts } from "../admin/drafts";
 import { enhanceEditor } from "../admin/editor";
 
 /** On a phone each row is stacked, and every cell shows its column's heading. */
@@ -46,3 +47,4 @@ for (const failure of ["htmx:sendError", "htmx:responseError"]) {
 document.addEventListener("htmx:afterSwap", labelCells);
 labelCells();
 for (const editor of document.querySelectorAll(".editor")) enhanceEditor(editor);
+keepDrafts();

@@ -6,6 +6,7 @@ from argon2 import PasswordHasher
 
 from cuewave.conduct import accounts
 from tests.overview.cast import STUDY, page_of, play, ruled_study, subject_of
+from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, add_account, words
 
 
@@ -118,3 +119,60 @@ def test_changes_payments_and_exports_are_in_the_audit_log(app, lab, client):
     assert f"{owner.email} batch 1: paid study $4.00" in log
     assert f"overrode the rules: exclude study {subject_of(lab, 'P1')} Asked a friend" in log
     assert "command line created the study" in log
+
+
+def test_a_copy_of_the_cookie_is_dead_after_signing_out(app, lab, client):
+    ruled_study(lab)
+    here, there = Researcher(app), Researcher(app, role=None)
+    there.sign_in(here.email)
+    client.set_cookie("cuewave", here.client.get_cookie("cuewave").value)
+    assert client.get("/api/studies/study/payments.csv").status_code == 200
+    here.post("/admin/sign-out")
+    assert client.get("/api/studies/study/payments.csv").status_code == 401
+    assert client.get("/admin/").status_code == 302
+    assert there.get("/admin/").status_code == 200
+
+
+def test_a_copy_of_the_cookie_is_dead_after_a_change_of_password(app, client):
+    owner = Researcher(app)
+    client.set_cookie("cuewave", owner.client.get_cookie("cuewave").value)
+    owner.post("/admin/password", current=PASSWORD, new="x" * 12)
+    assert client.get("/admin/").status_code == 302
+
+
+@pytest.mark.parametrize("guessed", ["owner@lab.example", "{}@lab.example"])
+def test_a_strangers_guesses_do_not_lock_out_a_browser_that_has_signed_in(
+    app, guessed, monkeypatch
+):
+    monkeypatch.setattr(accounts, "TRIES_IN_ALL", 8)
+    owner, stranger = Researcher(app), Researcher(app, role=None)
+    owner.client.delete_cookie("cuewave")
+    page = Page(owner, "/admin/sign-in")
+    for number in range(9):
+        reply = stranger.sign_in(guessed.format(number), "a wrong guess")
+    assert reply.status_code == 429
+    assert "Sign out" in page.press("Sign in", email=owner.email, password=PASSWORD).text
+    assert stranger.sign_in(owner.email).status_code == 429
+
+
+def test_a_known_browser_has_five_tries_too(app):
+    owner = Researcher(app)
+    replies = [owner.sign_in(owner.email, "a wrong guess").status_code for _ in range(6)]
+    assert replies == [401] * 5 + [429]
+
+
+def test_signing_in_to_one_account_gives_no_more_tries_at_another(app):
+    owner, analyst, stranger = Researcher(app), Researcher(app, "analyst"), Researcher(app, None)
+    for _ in range(5):
+        stranger.sign_in(owner.email, "a wrong guess")
+    assert analyst.sign_in(owner.email).status_code == 429
+
+
+def test_browsers_that_knew_an_earlier_password_share_five_tries(app, lab):
+    first, second, stranger = Researcher(app), Researcher(app, None), Researcher(app, None)
+    second.sign_in(first.email)
+    accounts.set_password(lab, first.email, "another long password")
+    for browser, tries in ((stranger, 5), (first, 3), (second, 2)):
+        for _ in range(tries):
+            assert browser.sign_in(first.email, "a wrong guess").status_code == 401
+    assert second.sign_in(first.email, "a wrong guess").status_code == 429

@@ -4,10 +4,12 @@ from flask import Flask
 
 from cuewave.web.admin import (
     access,
+    cookies,
     editing,
     erasure,
     filters,
     guard,
+    once,
     overview,
     payments,
     people,
@@ -21,7 +23,7 @@ PAGE_MODULES = (access, editing, erasure, overview, payments, people, prolific, 
 
 
 def register(app: Flask) -> None:
-    guard.set_up_sign_in(app)
+    cookies.set_up(app)
     app.jinja_env.filters.update(filters.FILTERS)
-    app.jinja_env.globals.update(form_page=posted.form_page)
+    app.jinja_env.globals.update(form_page=posted.form_page, new_stamp=once.new_stamp)
     app.register_blueprint(guard.blueprint)

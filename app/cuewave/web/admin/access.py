@@ -1,14 +1,14 @@
 """Signing in, accounts, tokens and the audit log."""
 
-from flask import flash, g, redirect, render_template, request, session, url_for
+from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import login_user
 from sqlalchemy import select
 
 from cuewave.conduct import accounts
 from cuewave.errors import Refusal
 from cuewave.store.access import AuditEntry, Token, User
-from cuewave.web.admin.guard import back, blueprint, for_analysts, for_strangers, signed_in
+from cuewave.web.admin import cookies, refilling
+from cuewave.web.admin.guard import after_sign_in, back, blueprint, for_analysts, for_strangers
 
 _AUDIT_PAGE = 100
 
@@ -19,30 +19,27 @@ def sign_in() -> ResponseReturnValue:
     problem, status = None, 200
     if request.method == "POST":
         try:
-            user = accounts.sign_in(g.lab, request.form["email"], request.form["password"])
+            user = _checked(request.form["email"], request.form["password"])
             problem, status = "That address and password do not match.", 401
         except accounts.Throttled as refusal:
             user, problem, status = None, str(refusal), 429
         if user:
-            _begin_session(user)
-            wanted = request.args.get("next", "")
-            ours = wanted.startswith("/admin/") and wanted.isprintable()
-            return redirect(request.script_root + wanted if ours else url_for(".home"), 303)
+            cookies.begin_sign_in(user)
+            return after_sign_in()
     with g.lab.db.read() as tx:
         nobody = tx.scalar(select(User.id).limit(1)) is None
-    return render_template("admin/sign_in.html", problem=problem, nobody=nobody), status
+    held = refilling.held_fields()
+    return render_template("admin/sign_in.html", problem=problem, nobody=nobody, held=held), status
 
 
-def _begin_session(user: User) -> None:
-    session.clear()
-    session.permanent = True
-    login_user(signed_in(user))
+def _checked(email: str, password: str) -> User | None:
+    return accounts.sign_in(g.lab, email, password, cookies.device_marks())
 
 
 @blueprint.post("/sign-out")
 @for_analysts
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    cookies.end_sign_in()
     return redirect(url_for(".sign_in"), 303)
 
 
@@ -64,9 +61,9 @@ def _back_to_access(message: str, level: str = "fine") -> ResponseReturnValue:
 @blueprint.post("/password")
 @for_analysts
 def change_password() -> ResponseReturnValue:
-    if not accounts.sign_in(g.lab, g.user.email, request.form["current"]):
+    if not _checked(g.user.email, request.form["current"]):
         raise Refusal("That is not your current password.")
-    _begin_session(accounts.set_password(g.lab, g.user.email, request.form["new"]))
+    cookies.begin_sign_in(accounts.set_password(g.lab, g.user.email, request.form["new"]))
     return _back_to_access("Your password is changed, and you are signed out everywhere else.")
 
 

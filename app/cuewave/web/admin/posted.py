@@ -5,8 +5,14 @@ from urllib.parse import urlsplit
 
 from flask import abort, request, url_for
 
-FROM = "_from"
+STAMP, FROM = "_once", "_from"
 _FILE = "_file."
+
+
+def is_from_our_form() -> bool:
+    """As far as can be told without a CSRF token: enough to show what it holds, never to act."""
+    site = request.headers.get("Sec-Fetch-Site", "same-origin")
+    return STAMP in request.form and site == "same-origin"
 
 
 def typed() -> list[tuple[str, str]]:
