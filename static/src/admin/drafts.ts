@@ -11,8 +11,7 @@ const STAMPS = ["_once", "version"];
 
 function controls(form: HTMLFormElement): Control[] {
   return [...form.querySelectorAll<Control>("input, textarea, select")].filter(
-    ({ type, name }) =>
-      STAMPS.includes(name) || !["hidden", "password", "file"].includes(type),
+    ({ type, name }) => STAMPS.includes(name) || !["hidden", "password", "file"].includes(type),
   );
 }
 
@@ -37,37 +36,49 @@ function restore(form: HTMLFormElement, values: Drafts[string]): void {
   form.closest("details")?.setAttribute("open", "");
 }
 
-export function keepDrafts(): void {
-  const forms = 'form[method="post"][autocomplete="off"]';
-  const touched = new Set<HTMLFormElement>();
+const FORMS = 'form[method="post"][autocomplete="off"]';
+const PREFIX = "cuewave drafts ";
 
-  function store(): void {
-    if (!touched.size) return;
-    const drafts: Drafts = {};
-    for (const form of touched) {
-      drafts[identity(form)] = controls(form).map((c) => (isTicked(c) ? c.checked : c.value));
-    }
-    history.replaceState({ drafts }, "");
-  }
-
-  for (const type of ["input", "change", "submit"]) {
-    document.addEventListener(type, ({ target }) => {
-      const form = target instanceof Element && target.closest<HTMLFormElement>(forms);
-      if (!form || !controls(form).some(({ name }) => name === "_once")) return;
-      // Storing would make Back fetch the question's address, which takes only a POST.
-      if (form.closest("#question")) return;
-      touched.add(form);
-      if (type !== "input") store();
-    });
-  }
-  addEventListener("beforeunload", store);
-
-  const drafts: Drafts | undefined = history.state?.drafts;
-  if (!drafts) return;
-  const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  if (arrival?.type !== "back_forward") return history.replaceState(null, "");
-  for (const form of document.querySelectorAll<HTMLFormElement>(forms)) {
+function restoreAll(key: string): void {
+  const drafts: Drafts = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  for (const form of document.querySelectorAll<HTMLFormElement>(FORMS)) {
     const values = drafts[identity(form)];
     if (values) restore(form, values);
   }
+}
+
+function storeAll(key: string, forms: Set<HTMLFormElement>): void {
+  const drafts: Drafts = {};
+  for (const form of forms) {
+    drafts[identity(form)] = controls(form).map((c) => (isTicked(c) ? c.checked : c.value));
+  }
+  sessionStorage.setItem(key, JSON.stringify(drafts));
+}
+
+function forgetAll(): void {
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+  }
+}
+
+export function keepDrafts(): void {
+  // Where history entries have no keys, all visits to a page share its latest draft.
+  const { navigation } = window as { navigation?: { currentEntry: { key: string } | null } };
+  const key = PREFIX + (navigation?.currentEntry?.key ?? location.href);
+  const touched = new Set<HTMLFormElement>();
+  for (const type of ["input", "submit"]) {
+    document.addEventListener(type, ({ target }) => {
+      const form = target instanceof Element && target.closest<HTMLFormElement>(FORMS);
+      if (form) touched.add(form);
+    });
+  }
+  addEventListener("pagehide", () => {
+    if ([...touched].some((form) => form.matches(".sign-out"))) forgetAll();
+    else if (touched.size) storeAll(key, touched);
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && restoreAll(key));
+
+  const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  if (arrival?.type === "back_forward") restoreAll(key);
+  else if (arrival?.type === "reload") sessionStorage.removeItem(key);
 }
