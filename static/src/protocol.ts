@@ -2,10 +2,10 @@
 // to an address that the landing page gives. A refusal is a 4xx with `{ error: string }`.
 
 /**
- * Plain text. A blank line starts a paragraph, "# " a heading and "- " a list item, and
- * **stars** make bold. It is never read as HTML.
+ * HTML that the server made from a study's text, in `web/prose.py`. It comes as `NAME_html`, beside
+ * the text `NAME`, which is what is stored.
  */
-export type Prose = string;
+export type Markup = string;
 
 export interface Device {
   screen_width: number;
@@ -107,7 +107,7 @@ export interface Figure {
 
 export interface FormField {
   name: string;
-  label: string;
+  label_html: Markup;
   /** The answer is an option's index, a list of indexes, a number, or a string; null if left out. */
   type: "choice" | "scale" | "checkboxes" | "number" | "line" | "text";
   options: string[];
@@ -120,22 +120,22 @@ export interface FormField {
 /** The parameters and response of the plugins that any part can use. All add `duration_ms`. */
 export interface CommonTrials {
   pages: {
-    show: { pages: { title: string; text: Prose; figure: Figure | null }[]; button: string };
+    show: { pages: { title: string; text_html: Markup; figure: Figure | null }[]; button: string };
     response: object;
   };
-  pause: { show: { title: string; text: Prose; seconds: number }; response: object };
+  pause: { show: { title: string; text_html: Markup; seconds: number }; response: object };
   consent: {
-    show: { title: string; text: Prose; who_may_take_part: string[] };
+    show: { title: string; text_html: Markup; who_may_take_part_html: Markup[] };
     response: { agreed: boolean };
   };
   mood: { show: { prompt: string }; response: { value: number } };
   questionnaire: {
     /** Items are in the order to display, and so are the answers: indexes into `options`. */
-    show: { title: string; text: Prose; options: string[]; items: string[] };
+    show: { title: string; text_html: Markup; options: string[]; items_html: Markup[] };
     response: { answers: number[] };
   };
   form: {
-    show: { title: string; text: Prose; fields: FormField[]; button: string };
+    show: { title: string; text_html: Markup; fields: FormField[]; button: string };
     response: { answers: Record<string, number | number[] | string | null> };
   };
 }

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from cuewave.web.prose import for_display
 from tests.browser.participant import Participant, fill_form
 from tests.browser.saved import freeze_timers, wait_for_retries
 from tests.support.studies import live_study, prolific_link
@@ -14,7 +15,8 @@ class Screen(Participant):
             return {"seq": seq, "kind": kind, "part": "p", "show": show, "progress": 0}
 
         after = trial(2, "pause", {"title": "After", "text": ""})
-        step = {"trials": [trial(1, kind, {"title": "Title", "text": ""} | show), after]}
+        shown = trial(1, kind, {"title": "Title", "text": ""} | show)
+        step = {"trials": for_display([shown, after])}
         self.page.route("**/play/next", lambda route: route.fulfill(json=step))
         self.page.route("**/play/save", lambda route: route.fulfill(json={"live": True}))
         freeze_timers(self.page)
@@ -51,7 +53,7 @@ def field(name, kind, options=(), required=True, minimum=None, maximum=None):
 def test_prose_has_its_marks_and_is_never_html(screen):
     text = "# Head\r\nA **bold\nmove** <b>x</b>\n- one\n  more\n- two\n\n\nLast - really"
     screen.show("consent", text=text, who_may_take_part=[])
-    assert " ".join(screen.page.inner_html(".prose").split()) == (
+    assert " ".join(screen.page.inner_html(".prose").split()).replace("> <", "><") == (
         "<h2>Head</h2><p>A <strong>bold move</strong> &lt;b&gt;x&lt;/b&gt;</p>"
         "<ul><li>one more</li><li>two</li></ul><p>Last - really</p>"
     )

@@ -1,6 +1,8 @@
 """One renderer shows a study's prose, and text from a word processor keeps its shape."""
 
+import json
 import re
+from hashlib import sha256
 
 import pytest
 
@@ -8,6 +10,8 @@ from cuewave.study.parsing import load_study
 from cuewave.study.starters import preset_text
 from cuewave.study.wording import with_wording
 from cuewave.web.prose import prose
+from tests.support.studies import exported, live_study, prolific_link
+from tests.support.visitor import Visitor
 
 TEXT = preset_text("robot-modified")
 
@@ -102,3 +106,15 @@ def test_lines_that_only_wrap_are_still_joined_after_an_edit():
     assert consent(
         pasted(f"We pay through\nProlific. Ask us.\nWe answer.\n{from_pdf}", before)
     ) == (f"<p>We pay through Prolific. Ask us. We answer.</p><p>{' '.join(from_pdf.split())}</p>")
+
+
+def test_the_runner_gets_html_beside_the_text_and_the_fingerprint_is_of_the_text(lab, client):
+    live_study(lab)
+    visitor = Visitor(client, prolific_link()).enter()
+    show = visitor.reach("consent")[0]["show"]
+    assert "<strong>Withdraw</strong>" in show.pop("text_html")
+    assert "**Withdraw**" in show["text"]
+    assert show.pop("who_may_take_part_html") == show["who_may_take_part"]
+    visitor.finish()
+    fingerprint = sha256(json.dumps(show, sort_keys=True).encode()).hexdigest()[:10]
+    assert exported(lab, "sessions").consent_version.tolist() == [f"v{fingerprint}"]

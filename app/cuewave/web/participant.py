@@ -1,5 +1,6 @@
 """The first page of a study, and the calls that the runner makes."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
@@ -25,6 +26,7 @@ from cuewave.store.people import PILOT
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
 from cuewave.web.messages import read_message, reply
+from cuewave.web.prose import for_display
 
 blueprint = Blueprint("participant", __name__)
 
@@ -101,7 +103,7 @@ def next_trials() -> Response:
     result = next_step(current_lab(), sent.token, sent.tab)
     if isinstance(result, Ending):
         return _ending(result, result.file)
-    return reply(result)
+    return reply(replace(result, trials=for_display(result.trials)))
 
 
 @blueprint.post("/play/withdraw")

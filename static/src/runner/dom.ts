@@ -1,4 +1,4 @@
-import type { Prose } from "../protocol";
+import type { Markup } from "../protocol";
 
 /** True sets an empty attribute; false, null and undefined leave it out. */
 export type Attributes = Record<string, string | number | boolean | null | undefined>;
@@ -37,29 +37,14 @@ export function button(label: string, onClick: () => void, className?: string): 
   return element;
 }
 
-/** One line of prose, in which **stars** make bold. */
-export function inline(text: Prose): Child[] {
-  return text.split(/\*\*(.+?)\*\*/s).map((run, i) => (i % 2 ? html("strong", {}, run) : run));
+export function inline(markup: Markup = ""): DocumentFragment {
+  const template = html("template");
+  template.innerHTML = markup;
+  return template.content;
 }
 
-export function prose(text: Prose): HTMLElement {
-  const root = html("div", { class: "prose" });
-  for (const paragraph of text.split(/\n\s*\n/)) {
-    let list: HTMLElement | null = null;
-    // A line with no mark continues the one before it, unless that is a heading.
-    for (const block of paragraph.replace(/^(# .*)\r?\n/gm, "$1\0").split(/\0|\n(?=[#-] )/)) {
-      const line = block.trim();
-      if (line.startsWith("- ")) {
-        list ??= root.appendChild(html("ul"));
-        list.append(html("li", {}, ...inline(line.slice(2))));
-      } else if (line) {
-        list = null;
-        const heading = line.startsWith("# ");
-        root.append(html(heading ? "h2" : "p", {}, ...inline(heading ? line.slice(2) : line)));
-      }
-    }
-  }
-  return root;
+export function prose(markup?: Markup): HTMLElement {
+  return html("div", { class: "prose" }, inline(markup));
 }
 
 /** The panel that an untimed screen sits on. */

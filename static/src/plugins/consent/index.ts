@@ -10,14 +10,14 @@ const consent = screenPlugin(
     version: "1.0.0",
     parameters: {
       title: { type: ParameterType.STRING },
-      text: { type: ParameterType.STRING },
+      text_html: { type: ParameterType.HTML_STRING },
       /** Conditions that someone confirms by agreeing. */
-      who_may_take_part: { type: ParameterType.STRING, array: true },
+      who_may_take_part_html: { type: ParameterType.HTML_STRING, array: true },
     },
     data: { agreed: { type: ParameterType.BOOL } },
   },
   (show, finish, display) => {
-    const conditions = show.who_may_take_part.map((line) => html("li", {}, ...inline(line)));
+    const conditions = show.who_may_take_part_html.map((line) => html("li", {}, inline(line)));
     const who = html(
       "div",
       { class: "who" },
@@ -31,7 +31,14 @@ const consent = screenPlugin(
     );
     const contact = html("p", {}, `Questions? Write to ${document.body.dataset.contact}.`);
     display.append(
-      card("consent", show.title, prose(show.text), contact, conditions.length > 0 && who, choice),
+      card(
+        "consent",
+        show.title,
+        prose(show.text_html),
+        contact,
+        conditions.length > 0 && who,
+        choice,
+      ),
     );
   },
 );

@@ -77,7 +77,7 @@ export function makeField(field: FormField, index: number): Field {
   ]
     .filter(Boolean)
     .join("; ");
-  const label = [...inline(field.label), notes && html("small", {}, ` (${notes})`)];
+  const label = [inline(field.label_html), notes && html("small", {}, ` (${notes})`)];
   const complaint = html("p", { class: "complaint", id: `${id}-complaint` });
   const element = html(
     grouped ? "fieldset" : "div",

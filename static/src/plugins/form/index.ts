@@ -11,7 +11,7 @@ const form = screenPlugin(
     version: "1.0.0",
     parameters: {
       title: { type: ParameterType.STRING },
-      text: { type: ParameterType.STRING },
+      text_html: { type: ParameterType.HTML_STRING },
       /** As `FormField` in protocol.ts. */
       fields: { type: ParameterType.COMPLEX, array: true },
       button: { type: ParameterType.STRING, default: "Continue" },
@@ -44,7 +44,7 @@ const form = screenPlugin(
         finish({ answers: Object.fromEntries(answers) });
       }
     });
-    display.append(card("form", show.title, prose(show.text), element));
+    display.append(card("form", show.title, prose(show.text_html), element));
   },
 );
 

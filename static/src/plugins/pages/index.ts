@@ -23,13 +23,13 @@ const pages = screenPlugin(
     const last = show.pages.length - 1;
     let current = 0;
     // All pages lie in one spot, so the buttons stay put while someone leafs through.
-    const leaves = show.pages.map(({ title, text, figure }) =>
+    const leaves = show.pages.map(({ title, text_html, figure }) =>
       html(
         "div",
         { class: "leaf" },
         title && html("h1", {}, title),
         figure && html("div", { class: "figure" }, drawFigure(figure)),
-        prose(text),
+        prose(text_html),
       ),
     );
     const back = button("Back", () => turnTo(current - 1));

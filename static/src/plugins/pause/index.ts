@@ -14,7 +14,7 @@ const pause = screenPlugin(
     version: "1.0.0",
     parameters: {
       title: { type: ParameterType.STRING },
-      text: { type: ParameterType.STRING },
+      text_html: { type: ParameterType.HTML_STRING },
       /** How long to count down before space ends the pause. */
       seconds: { type: ParameterType.INT, default: 0 },
     },
@@ -24,7 +24,12 @@ const pause = screenPlugin(
     const { signal } = currentTrial();
     const countdown = html("p", { class: "prompt", role: "timer" });
     const prompt = html("p", { class: "prompt" }, "Press ", html("kbd", {}, "space"), " to go on");
-    const panel = card("pause", show.title, prose(show.text), show.seconds ? countdown : prompt);
+    const panel = card(
+      "pause",
+      show.title,
+      prose(show.text_html),
+      show.seconds ? countdown : prompt,
+    );
     const readyAt = performance.now() + Math.max(show.seconds * 1000, SHORTEST_MS);
     let timer = 0;
 

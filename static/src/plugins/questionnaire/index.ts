@@ -12,7 +12,7 @@ function row(item: string, index: number, options: string[]): HTMLElement {
   return html(
     "div",
     { class: "item", role: "radiogroup", "aria-labelledby": id, "aria-required": "true" },
-    html("div", { id }, ...inline(item)),
+    html("div", { id }, inline(item)),
     ...choices,
   );
 }
@@ -23,16 +23,16 @@ const questionnaire = screenPlugin(
     version: "1.0.0",
     parameters: {
       title: { type: ParameterType.STRING },
-      text: { type: ParameterType.STRING },
+      text_html: { type: ParameterType.HTML_STRING },
       options: { type: ParameterType.STRING, array: true },
       /** In the order to display. */
-      items: { type: ParameterType.STRING, array: true },
+      items_html: { type: ParameterType.HTML_STRING, array: true },
     },
     /** For each item as displayed, an index into `options`. */
     data: { answers: { type: ParameterType.INT, array: true } },
   },
   (show, finish, display) => {
-    const rows = show.items.map((item, index) => row(item, index, show.options));
+    const rows = show.items_html.map((item, index) => row(item, index, show.options));
     const headings = show.options.map((option) => html("div", {}, option));
     const complaint = html("p", { class: "complaint", role: "alert" });
     const form = html(
@@ -63,7 +63,7 @@ const questionnaire = screenPlugin(
       first.scrollIntoView({ block: "center" });
     });
     form.style.setProperty("--options", String(show.options.length));
-    display.append(card("questionnaire", show.title, prose(show.text), form));
+    display.append(card("questionnaire", show.title, prose(show.text_html), form));
   },
 );
 
