@@ -86,6 +86,7 @@ def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, 
     page.get_by_label("Consent form").fill("This is a test of the software.")
     press(page, "Save")
     press(page, "Launch")
+    press(page, "Yes")
     link = page.locator("code", has_text="PROLIFIC_PID").first.text_content()
     assert link.startswith(server)
 

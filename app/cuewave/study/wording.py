@@ -9,8 +9,8 @@ import tomlkit
 from cuewave.errors import Refusal
 from cuewave.parts.consent import ADULTS_ONLY, Consent
 from cuewave.parts.questionnaire import Questionnaire
+from cuewave.pasted_text import with_lines_kept, without_numbers
 from cuewave.study.model import StudyFile
-from cuewave.study.pasted import with_lines_kept, without_numbers
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from werkzeug.exceptions import Unauthorized
 from cuewave.conduct import audit
 from cuewave.conduct.accounts import OWNER, token_label
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.rehearsals import rehearsal_warning
 from cuewave.conduct.studies import find_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.tables.catalogue import PAYMENTS, find_table
@@ -85,10 +86,13 @@ def _send(work: Callable[..., object], name: str, what: str, suffix: str) -> Res
     size = file.tell()
     file.seek(0)
     # A filtered file says so in its name, so that it can't pass for the whole table.
-    label = re.sub(r"\W+", "-", f"{name}{selection}")
+    warning = rehearsal_warning(g.lab, name) if selection.rehearsal else None
+    label = re.sub(r"\W+", "-", f"{name}{selection}") + ("-outdated" if warning else "")
     response = send_file(file, as_attachment=True, download_name=f"{label}-{what}{suffix}")
     response.content_length = size
     response.headers["Cache-Control"] = "no-store"
+    if warning:
+        response.headers["Cuewave-Warning"] = warning
     return response
 
 
@@ -115,6 +119,9 @@ def _write_report(lab: Lab, name: str, what: str, output: IO[bytes], selection: 
     if what not in reports.TABLES:
         raise NotFound(f"There are reports for {' and '.join(reports.TABLES)}.")
     tables = tables_as_csv(lab, name, reports.TABLES[what], selection)
-    output.write(reports.report_of(what, tables, rehearsal=selection.rehearsal).html().encode())
+    results = reports.report_of(what, tables, rehearsal=selection.rehearsal)
+    if selection.rehearsal and (warning := rehearsal_warning(lab, name)):
+        results.page.warnings.insert(0, warning)
+    output.write(results.html().encode())
     with lab.db.write() as tx:
         audit.record(lab, tx, f"exported the {what} report", find_study(tx, name))

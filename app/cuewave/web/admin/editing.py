@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from cuewave.conduct.studies import push_study, study_files, study_paths, study_text
 from cuewave.errors import Refusal
 from cuewave.overview.view import View
-from cuewave.study.crossing import changed_lines, undoes_later_work
 from cuewave.study.folder import read_zip
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks, changed_blanks, with_wording
 from cuewave.web.admin import posted
+from cuewave.web.admin.crossing import changed_lines, undoes_later_work
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, uploaded, viewing
 from cuewave.words import count_of
