@@ -9,9 +9,9 @@ import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Session } from "./session";
 import { keep, recall, storageWorks } from "./storage";
-import { unsentWithdrawals, WITHDRAWING, withdraw } from "./withdrawal";
+import { unsentWithdrawals, withdraw, withdrawalNotice } from "./withdrawal";
 
-const WELCOME_BACK = "Your progress was kept. Press Begin to carry on from where you were.";
+const WELCOME_BACK = "Your progress was kept. Press Begin to carry on.";
 
 /**
  * Random, and kept for the study. It gets us back into our session if the reply that held the token
@@ -75,7 +75,7 @@ export function offerToBegin(
   void sendWithdrawals();
   if (isUnderWay()) {
     const greeting = html("strong", {}, "Welcome back. ");
-    button.before(html("p", { class: "welcome-back" }, greeting, WELCOME_BACK));
+    button.before(html("p", {}, greeting, WELCOME_BACK));
   }
   button.disabled = false;
   button.addEventListener("click", () => {
@@ -91,7 +91,7 @@ async function begin(stage: HTMLElement, plugins: PluginClass[]): Promise<void> 
   let reply: EnterReply | null = null;
   while (!reply) {
     try {
-      const wait = ownWithdrawal() ? WITHDRAWING : { title: "Getting ready" };
+      const wait = ownWithdrawal() ? withdrawalNotice() : { title: "Getting ready" };
       reply = await withNotice(stage, wait, enter(browser));
     } catch (error) {
       await showProblem(stage, error);

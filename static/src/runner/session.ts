@@ -9,7 +9,7 @@ import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Steps, type Surroundings } from "./steps";
 import { runTimeline } from "./timeline";
-import { WITHDRAWING, withdraw } from "./withdrawal";
+import { withdraw, withdrawalNotice } from "./withdrawal";
 
 /** The session goes on after these, in another tab or on another device. */
 const PASSING_ENDINGS = ["other-tab", "wrong-device"];
@@ -96,7 +96,7 @@ export class Session {
     bar.hide();
     this.stage.replaceChildren();
     const sent = withdraw({ ...credentials, ...withdrawal }, outbox);
-    const ending = await withNotice(this.stage, WITHDRAWING, sent);
+    const ending = await withNotice(this.stage, withdrawalNotice(), sent);
     this.withdrawal = null;
     return ending;
   }

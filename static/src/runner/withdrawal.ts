@@ -1,17 +1,23 @@
 // A confirmed withdrawal is kept in storage, like an answer, until the server has it.
 import type { Ending, WithdrawRequest } from "../protocol";
 import { call, Refusal } from "./network";
+import type { Wait } from "./notices";
 import { Outbox } from "./outbox";
-import { forget, keep, keysUnder, recall } from "./storage";
+import { forget, keep, keysUnder, recall, storageWorks } from "./storage";
 
 const SCOPE = "withdrawal:";
 
-export const WITHDRAWING = {
-  title: "Withdrawing you from the study",
-  whileOffline:
-    "Your withdrawal has not reached us yet. Please check your internet connection, and it will " +
-    "be sent by itself. If you have to close this page, open the same link again later.",
-};
+export function withdrawalNotice(): Wait {
+  const onClosing = storageWorks()
+    ? "If you have to close this page, open the same link in this browser later."
+    : "Please stay on this page until then.";
+  return {
+    title: "Withdrawing you from the study",
+    whileOffline:
+      "Your withdrawal has not reached us yet. Please check your internet connection, and it " +
+      `will be sent by itself. ${onClosing}`,
+  };
+}
 
 /** Those that any page of this browser has left unsent. */
 export function unsentWithdrawals(): WithdrawRequest[] {
