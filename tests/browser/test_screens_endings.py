@@ -1,5 +1,8 @@
-from tests.browser.saved import arrive, control_time, stored
-from tests.support.studies import live_study, prolific_link, short_robot
+from playwright.sync_api import expect
+
+from cuewave.conduct.erasure import erase
+from tests.browser.saved import arrive, control_time, queued, reach, stored
+from tests.support.studies import exported, live_study, prolific_link, short_robot
 from tests.support.visitor import Visitor
 
 
@@ -29,3 +32,15 @@ def test_declining_ends_the_session_and_the_page_stays_put(lab, server, context)
     assert person.page.url == server + prolific_link()
     assert [data["agreed"] for data in stored(lab).values()] == [False]
     assert person.page.get_by_role("button", name="Withdraw").count() == 0
+
+
+def test_someone_erased_in_mid_game_is_stopped_and_their_browser_keeps_no_answer(
+    lab, server, context
+):
+    live_study(lab)
+    person = arrive(control_time(context), server)
+    reach(person, "robot")
+    erase(lab, "study", exported(lab, "participants").subject[0])
+    person.page.evaluate("frameClock.until()")
+    expect(person.page.locator("[data-ending=gone]")).to_be_visible()
+    assert queued(person) == []
