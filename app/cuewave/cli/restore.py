@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli._options import FILE
+from cuewave.words import count_of
 
 
 @click.command("restore")
@@ -18,7 +19,7 @@ def command(file: Path, replace: bool) -> None:
     if result.safety_copy:
         click.echo(f"What was there before is in {result.safety_copy}.")
     if result.amounts_held or result.batches_unknown:
-        click.echo(
-            f"{result.amounts_held} amounts and {result.batches_unknown} batches may have been "
-            "paid since the backup. They are held until you check them on the Payments page."
-        )
+        amounts = count_of(result.amounts_held, "amount", "amounts")
+        batches = count_of(result.batches_unknown, "batch", "batches")
+        click.echo(f"{amounts} and {batches} may have been paid since the backup.")
+    click.echo("Nothing can be paid until you have compared or released it on the Payments page.")

@@ -1,16 +1,16 @@
 """Claiming what is owed into batches, and paying them by hand. No amount is ever in two."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, select, update
 
-from cuewave.conduct import audit
+from cuewave.conduct import audit, payable, platform_records
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.ledger import APPROVAL, BONUS
 from cuewave.conduct.studies import find_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.money import format_amount, format_minor, from_minor
@@ -18,13 +18,14 @@ from cuewave.platforms.base import Payee
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import Batch, LedgerRow
-from cuewave.store.people import REAL, Identity, Participant
+from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow
+from cuewave.store.people import Identity, Participant
 from cuewave.store.studies import Study
 from cuewave.study.launch import estimates
 from cuewave.study.model import StudyFile
 
-OPEN_STATES = ("confirmed", "listed", "sending", "unknown")
+ON_ITS_WAY = ("sending", "accepted", "unknown")
+OPEN_STATES = ("confirmed", "listed", *ON_ITS_WAY)
 SENDING_LEASE = timedelta(minutes=10)
 # Prolific moves money over some minutes, so its silence means nothing before this.
 SETTLING_TIME = timedelta(hours=1)
@@ -33,7 +34,7 @@ _MOST_PEOPLE = 5000
 _PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Group:
     """What can be paid together: a platform takes one list for each of its studies."""
 
@@ -58,45 +59,41 @@ class Proposal:
     by_subject: dict[str, int]
     currency: str
     people_left_over: int
+    not_compared: int
+    """How many of them the platform has said nothing about."""
 
     @property
     def total(self) -> int:
         return sum(self.by_subject.values())
 
 
-def _payable(study: Study, now: datetime) -> list[ColumnElement[bool]]:
-    ours = [LedgerRow.study_id == study.id, LedgerRow.cohort == REAL]
-    return [*ours, LedgerRow.state == "owed", LedgerRow.due_at <= now]
+def _payable(
+    tx: Transaction, study: Study, now: datetime, *where: ColumnElement[bool]
+) -> Iterator[tuple[Group, payable.Account, LedgerRow]]:
+    owed = (LedgerRow.study_id == study.id, LedgerRow.state == "owed")
+    for account in payable.accounts(tx, *owed, *where):
+        for row in account.rows:
+            if account.is_payable(row, now):
+                yield Group(row.wave, account.platform, row.route), account, row
 
 
 def waiting(tx: Transaction, study: Study, now: datetime) -> list[Waiting]:
-    key = (LedgerRow.wave, Identity.platform, LedgerRow.route, LedgerRow.currency)
-    query = (
-        select(*key, func.count(LedgerRow.participant_id.distinct()), func.sum(LedgerRow.amount))
-        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
-        .where(*_payable(study, now))
-        .group_by(*key)
-        .order_by(*key)
-    )
+    shares: dict[tuple[Group, str], Counter[int]] = defaultdict(Counter)
+    for group, account, row in _payable(tx, study, now):
+        shares[group, row.currency][account.person_id] += row.amount
     return [
-        Waiting(Group(wave, platform, route), people, total, currency)
-        for wave, platform, route, currency, people, total in tx.execute(query)
+        Waiting(group, len(by_person), by_person.total(), currency)
+        for (group, currency), by_person in sorted(shares.items())
     ]
 
 
 def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
-    file = lab.file(tx, study)
-    query = (
-        select(LedgerRow.id, Participant.subject, LedgerRow.amount, LedgerRow.currency)
-        .join(Participant, Participant.id == LedgerRow.participant_id)
-        .join(Identity)
-        .where(*_payable(study, lab.clock()), Identity.platform == group.platform)
-        .where(LedgerRow.wave == group.wave, LedgerRow.route == group.route)
-        .order_by(LedgerRow.id)
-    )
-    rows = defaultdict(list)
-    for row in tx.execute(query):
-        rows[row.subject].append(row)
+    file, rows, compared = lab.file(tx, study), defaultdict(list), set()
+    for its_group, account, row in _payable(tx, study, lab.clock(), LedgerRow.wave == group.wave):
+        if its_group == group:
+            rows[account.subject].append(row)
+            if account.record:
+                compared.add(account.subject)
     chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
     for subject in chosen:
         _check_plausible(
@@ -107,6 +104,7 @@ def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
         {subject: sum(row.amount for row in rows[subject]) for subject in chosen},
         file.pay.currency,
         len(rows) - len(chosen),
+        len(set(chosen) - compared),
     )
 
 
@@ -133,6 +131,21 @@ def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
     return estimate.wave.base_pay + estimate.largest_bonus
 
 
+def prepare_review(lab: Lab, name: str, group: Group) -> Refusal | None:
+    """Holds back what can't be paid before the total shows. Gives what kept Prolific from being
+    asked, which must not stop anyone from paying by hand."""
+    trouble = None
+    try:
+        if group.platform == Prolific.name:
+            platform_records.refresh(lab, name, group.wave)
+    except Refusal as refusal:
+        trouble = refusal
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        payable.review(tx, LedgerRow.study_id == study.id, LedgerRow.wave == group.wave)
+    return trouble
+
+
 def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
     """`expected_total` is what the researcher saw, so that nothing else can be claimed."""
     with lab.db.write() as tx:
@@ -153,6 +166,7 @@ def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
         claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
         if claimed.rowcount != len(proposal.row_ids):
             raise Refusal("An amount changed just now. Look the total over, and confirm again.")
+        _review(tx, batch)
         audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
         return batch.id
 
@@ -165,21 +179,40 @@ def find_batch(tx: Transaction, study: Study, batch_id: int) -> Batch:
 
 
 def state_of(batch: Batch, now: datetime) -> str:
-    """A payment whose sender never reported back has an unknown outcome."""
-    abandoned = batch.attempted_at and now > batch.attempted_at + SENDING_LEASE
-    return "unknown" if batch.state == "sending" and abandoned else batch.state
+    """The outcome is unknown if its sender never reported back, or its payment never showed."""
+    patience = {"sending": SENDING_LEASE, "accepted": SETTLING_TIME}.get(batch.state)
+    overdue = patience and batch.attempted_at and now > batch.attempted_at + patience
+    return "unknown" if overdue else batch.state
 
 
 def may_yet_show(batch: Batch, now: datetime) -> bool:
     """Whether a payment could have been made and still be missing from Prolific's records."""
     recent = batch.attempted_at is not None and now < batch.attempted_at + SETTLING_TIME
-    return recent and state_of(batch, now) == "unknown"
+    return recent and batch.state in ON_ITS_WAY
 
 
 def check_state(batch: Batch, now: datetime, allowed: Collection[str]) -> None:
     if (state := state_of(batch, now)) not in allowed:
         words = {"listed": "being paid by hand", "unknown": "of unknown outcome"}.get(state, state)
         raise Refusal(f"Batch {batch.id} is {words}, so that can't be done with it.")
+
+
+def objections(tx: Transaction, batch: Batch) -> dict[str, str]:
+    """By subject. A submission can be returned, or a late one accepted, after confirming."""
+    return {
+        account.subject: why
+        for account in payable.accounts(tx, LedgerRow.batch_id == batch.id)
+        for row in account.rows
+        if row.batch_id == batch.id and (why := account.why_not(row))
+    }
+
+
+def check_payable(tx: Transaction, batch: Batch) -> None:
+    for subject, why in objections(tx, batch).items():
+        raise Refusal(
+            f"{subject} can't be paid in this batch. {why}. If none of it is paid yet, cancel the "
+            "batch and review it again."
+        )
 
 
 def payees(tx: Transaction, batch: Batch) -> list[Payee]:
@@ -201,25 +234,33 @@ def payees(tx: Transaction, batch: Batch) -> list[Payee]:
 
 
 def _locked(tx: Transaction, name: str, batch_id: int) -> tuple[Study, Batch]:
-    """Changes to a batch take turns, so each sees the state that the one before left."""
-    study = find_study(tx, name)
-    batch = find_batch(tx, study, batch_id)
-    tx.refresh(batch, with_for_update={"key_share": True})
-    return study, batch
+    """Changes to a study's pay take turns, so each sees the state that the one before left."""
+    study = find_study(tx, name, lock=True)
+    return study, find_batch(tx, study, batch_id)
+
+
+def _review(tx: Transaction, batch: Batch) -> None:
+    """What may be paid depends on what else is paid or in a batch."""
+    concerned = (LedgerRow.wave == batch.wave) | LedgerRow.unverified
+    payable.review(tx, LedgerRow.study_id == batch.study_id, concerned)
 
 
 def _set_state(
     lab: Lab, tx: Transaction, study: Study, batch: Batch, state: str, note: str = ""
 ) -> None:
-    batch.state, batch.note = state, note
     rows = update(LedgerRow).filter_by(batch_id=batch.id)
-    if state == "sending":
-        batch.attempted_at = lab.clock()
-    elif state == "paid":
-        batch.paid_at = lab.clock()
+    if state == "paid":
         tx.execute(rows.values(state="paid"))
     elif state == "cancelled":
-        tx.execute(rows.values(state="owed", batch_id=None))
+        tx.execute(rows.values(state="owed", batch_id=None, shown=None))
+    elif state in ("confirmed", "sending") or batch.state == "paid":
+        tx.execute(rows.values(state="batched", shown=None))
+    batch.state, batch.note = state, note
+    batch.paid_at = lab.clock() if state == "paid" else None
+    if state == "sending":
+        batch.attempted_at = lab.clock()
+    elif state in ("paid", "cancelled"):
+        _review(tx, batch)
     total = format_minor(batch.total, batch.currency)
     audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
 
@@ -229,11 +270,14 @@ def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: st
     with lab.db.write() as tx:
         study, batch = _locked(tx, name, batch_id)
         check_state(batch, lab.clock(), allowed)
-        if state == "cancelled" and may_yet_show(batch, lab.clock()):
+        if state in ("listed", "sending"):
+            check_payable(tx, batch)
+        elif state == "cancelled" and may_yet_show(batch, lab.clock()):
             raise Refusal(
                 "A payment can take an hour to show on Prolific, so this batch can't be called "
                 "unpaid until an hour after it was sent."
             )
+        batch.marked_from = state_of(batch, lab.clock()) if state == "paid" else None
         _set_state(lab, tx, study, batch, state)
         return batch
 
@@ -243,13 +287,51 @@ def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") ->
     that has been settled since, or followed by another, changes nothing."""
     with lab.db.write() as tx:
         study, batch = _locked(tx, name, attempt.id)
-        if batch.state in ("sending", "unknown") and batch.attempted_at == attempt.attempted_at:
+        if batch.state in ON_ITS_WAY and batch.attempted_at == attempt.attempted_at:
             _set_state(lab, tx, study, batch, state, note)
         return batch.state
 
 
+def note_shown(lab: Lab, seen: Batch, shown: Mapping[int, bool]) -> None:
+    """By person, whether the platform's records show this batch's payment."""
+    with lab.db.write() as tx:
+        payable.take_turn(tx, seen.study_id)
+        batch = tx.get_one(Batch, seen.id)
+        if (batch.state, batch.attempted_at) == (seen.state, seen.attempted_at):
+            for row in _rows(tx, batch):
+                if row.participant_id and not row.shown:
+                    row.shown = shown.get(row.participant_id)
+
+
+def not_shown(tx: Transaction, batch: Batch) -> Sequence[str]:
+    """The subjects whose payment was missing from the records when they were last read."""
+    query = select(Participant.subject).join(LedgerRow).filter_by(batch_id=batch.id, shown=False)
+    return tx.scalars(query.distinct().order_by(Participant.subject)).all()
+
+
+def why_it_stays_paid(tx: Transaction, study: Study, batch: Batch) -> str:
+    rows = _rows(tx, batch)
+    if any(row.shown for row in rows):
+        return "Payments of this batch have been seen on the platform, so it stays paid."
+    if study.unlinked_at or not all(row.participant_id for row in rows):
+        return "IDs in this batch have been erased, so it could not be paid again."
+    return ""
+
+
+def _rows(tx: Transaction, batch: Batch) -> Sequence[LedgerRow]:
+    return tx.scalars(select(LedgerRow).filter_by(batch_id=batch.id)).all()
+
+
 def take_list(lab: Lab, name: str, batch_id: int) -> str:
     """From now on the batch may have been paid by hand, so the API will not pay it."""
+    with lab.db.read() as tx:
+        batch = find_batch(tx, find_study(tx, name), batch_id)
+        base_pay = select(LedgerRow.id).filter_by(batch_id=batch.id)
+        risky = tx.scalar(base_pay.where(payable.MAY_DOUBLE_BASE_PAY).limit(1))
+    if risky and batch.platform == Prolific.name:
+        # While Prolific can't be asked, what it last said stands.
+        with suppress(Refusal):
+            platform_records.refresh(lab, name, batch.wave)
     batch = move(lab, name, batch_id, ("confirmed", "listed"), "listed")
     with lab.db.read() as tx:
         people = payees(tx, batch)
@@ -263,3 +345,39 @@ def mark_paid(lab: Lab, name: str, batch_id: int) -> None:
 def mark_unpaid(lab: Lab, name: str, batch_id: int) -> None:
     """The researcher has checked that no money moved. Its amounts are owed again."""
     move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "cancelled")
+
+
+def unmark_paid(lab: Lab, name: str, batch_id: int) -> None:
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), ("paid",))
+        if why := why_it_stays_paid(tx, study, batch):
+            raise Refusal(why)
+        before = batch.marked_from or ("unknown" if batch.attempted_at else "listed")
+        batch.marked_from = None
+        _set_state(lab, tx, study, batch, before, "No longer marked as paid")
+
+
+def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
+    """The researcher has looked for the amounts of a paid batch that the records didn't show.
+    Those that were not `paid` leave it, and are owed again."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), ("paid",))
+        rows = [row for row in _rows(tx, batch) if row.participant_id and not row.shown]
+        rows = [row for row in rows if paid or row.shown is False]
+        if not rows or study.unlinked_at:
+            raise Refusal("Nothing in this batch is in doubt any more.")
+        total = sum(row.amount for row in rows)
+        action = f"batch {batch.id}: {'found paid' if paid else 'owed again'}"
+        audit.record(lab, tx, action, study, format_minor(total, batch.currency))
+        if paid:
+            for row in rows:
+                row.shown = True
+        elif total == batch.total:
+            _set_state(lab, tx, study, batch, "cancelled")
+        else:
+            for row in rows:
+                row.state, row.batch_id, row.shown = "owed", None, None
+            batch.total -= total
+            _review(tx, batch)

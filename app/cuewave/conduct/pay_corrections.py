@@ -1,23 +1,27 @@
-"""What a researcher can change about one person's pay."""
+"""What a researcher can change about people's pay."""
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
-from cuewave.conduct import audit
+from cuewave.conduct import audit, payable
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.ledger import BONUS
+from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.money import format_amount, format_minor, from_minor, to_minor
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import LedgerRow
+from cuewave.store.payments import BONUS, LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
+from cuewave.words import count_of
+
+_COMPARE = " Compare with Prolific on the Payments page to bring its records up to date."
 
 
 @dataclass(frozen=True)
@@ -51,37 +55,87 @@ class PayCorrection:
         )
         if self.tx.scalar(twin.where(LedgerRow.state != "written-off").limit(1)):
             raise Refusal("That amount has been added already. To add another, give a new reason.")
+        payable.take_turn(self.tx, row.study_id)
         self.tx.add(row)
+        self._review_pay()
         self._record(f"added {shown}")
 
     def release(self, row_id: int, *, as_bonus: bool = False) -> None:
-        """`as_bonus` is for base pay whose submission can't be approved, as after a time-out."""
-        identity = identity_of(self.tx, self.person)
-        if as_bonus and identity and identity.platform == Prolific.name:
-            held = select(LedgerRow.held_by_platform).filter_by(id=row_id).with_for_update()
-            if not self.tx.scalar(held):
-                raise Refusal(
-                    "Prolific pays a submission by itself after 21 days, so a bonus could pay "
-                    "twice. Compare with Prolific on the Payments page first: if they timed out, "
-                    "the amount is held, and can then go as a bonus."
-                )
-        route = {"route": BONUS} if as_bonus else {}
-        self._change_row(row_id, "released" + " as a bonus" * as_bonus, state="owed", **route)
+        """Lifts the hold that the amount's note names, unless base pay would go twice. `as_bonus`
+        is for base pay whose submission can't be approved, as after a time-out."""
+        row = self._open_row(row_id)
+        if payable.MAY_BE_PAID in row.note:
+            row.may_be_paid = False
+        if row.held_by_platform and row.note != payable.MAY_BE_PAID:
+            row.released, row.unverified = True, False
+        row.state, row.held_by_platform, row.note = "owed", False, self.reason
+        if as_bonus:
+            row.route = BONUS
+        for account in payable.accounts(self.tx, LedgerRow.id == row.id):
+            account.count_shares_once()
+            for obstacle in account.obstacles(row):
+                if obstacle.firm:
+                    advice = _COMPARE if account.platform == Prolific.name else ""
+                    raise Refusal(f"That could pay base pay twice. {obstacle.why}.{advice}")
+            account.review()
+        shown = format_minor(row.amount, row.currency)
+        self._record(f"released{' as a bonus' * as_bonus} {shown}")
 
     def write_off(self, row_id: int) -> None:
-        self._change_row(row_id, "wrote off", state="written-off")
+        row = self._open_row(row_id)
+        row.state, row.held_by_platform, row.note = "written-off", False, self.reason
+        self._review_pay()
+        self._record(f"wrote off {format_minor(row.amount, row.currency)}")
 
-    def _change_row(self, row_id: int, action: str, **values: str) -> None:
-        change = update(LedgerRow).filter_by(id=row_id, participant_id=self.person.id)
-        change = change.where(LedgerRow.state.in_(("owed", "held")))
-        change = change.values(note=self.reason, held_by_platform=False, **values)
-        row = self.tx.execute(change.returning(LedgerRow.amount, LedgerRow.currency)).first()
-        if row is None:
+    def _open_row(self, row_id: int) -> LedgerRow:
+        payable.take_turn(self.tx, self.person.study_id)
+        query = select(LedgerRow).filter_by(id=row_id, participant_id=self.person.id)
+        row = self.tx.scalar(query.execution_options(populate_existing=True))
+        if row is None or row.state not in ("owed", "held"):
             raise Refusal("That amount is in a batch, paid or written off, so it can't change.")
-        self._record(f"{action} {format_minor(*row)}")
+        return row
+
+    def _review_pay(self) -> None:
+        payable.review(self.tx, LedgerRow.participant_id == self.person.id)
 
     def _record(self, action: str) -> None:
         audit.record(self.lab, self.tx, action, self.person, self.reason)
+
+
+def unverified(tx: Transaction, study: Study) -> list[tuple[payable.Account, LedgerRow]]:
+    """What is held for IDs that Prolific has said it does not know, or that another platform has
+    not been asked about."""
+    held = (LedgerRow.study_id == study.id, LedgerRow.state == "held")
+    return [
+        (account, row)
+        for account in payable.accounts(tx, *held)
+        for row in account.rows
+        if row.state == "held"
+        and (
+            account.status == payable.ABSENT
+            if account.platform == Prolific.name
+            else account.awaits_verifying(row)
+        )
+    ]
+
+
+def decide_unverified(lab: Lab, name: str, *, release: bool) -> int:
+    """Releases or writes off all of it at once, and gives the number of amounts. Prolific can't
+    pay an ID that it does not know, so those are never released."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        held = unverified(tx, study)
+        rows = [row for account, row in held if not (release and account.platform == Prolific.name)]
+        for row in rows:
+            if release:
+                row.unverified = False
+            else:
+                row.state, row.held_by_platform = "written-off", False
+                row.note = "The ID was not verified"
+        payable.review(tx, LedgerRow.study_id == study.id)
+        action = f"{'released' if release else 'wrote off'} pay for unverified IDs"
+        audit.record(lab, tx, action, study, count_of(len(rows), "amount", "amounts"))
+        return len(rows)
 
 
 def _read_amount(typed: str, currency: str) -> Decimal:

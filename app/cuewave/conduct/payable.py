@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, select, tuple_
 
@@ -24,9 +25,13 @@ other status; named in a list from a platform that gives no statuses."""
 
 SHARES = ("partial", "screen-out")
 """The kinds that are a part of base pay."""
+MAY_DOUBLE_BASE_PAY = (LedgerRow.route != APPROVAL) & LedgerRow.kind.in_(
+    ("base", "repeat", *SHARES)
+)
 
 MAY_BE_PAID = "Restored from a backup: check that it was not paid since"
 _UNVERIFIED = "Nothing has verified this ID yet"
+_NOT_COMPARED = "No comparison shows that their submission was returned or timed out"
 _DOUBTFUL_STATUSES = {
     ABSENT: "Prolific does not know this ID in this wave",
     TOO_NEW: "Not in the file from Prolific, which may be older than this session",
@@ -41,11 +46,17 @@ class Obstacle:
     """Paying would pay base pay twice, so the researcher's release does not lift it."""
 
 
+def _firm(why: str) -> Obstacle:
+    return Obstacle(why, firm=True)
+
+
 @dataclass
 class Account:
     """One person's amounts for one wave, and what is known about them."""
 
+    person_id: int
     subject: str
+    wave: int
     platform: str
     record: PlatformRecord | None
     rows: list[LedgerRow] = field(default_factory=list)
@@ -78,6 +89,17 @@ class Account:
         return self.whole is not None and self._shares_gone > self.whole.deducted
 
     @property
+    def pays_twice(self) -> bool:
+        """Whether base pay that has gone, or is not held, comes to more than it should."""
+        whole, going = self.whole, [row for row in self.base_pay_as_bonus if row.state != "held"]
+        if self.status in SUBMITTED:
+            return bool(going) or self._shares_gone > 0
+        if self.status == SCREENED_OUT and any(self._prolific_may_pay(row) for row in going):
+            return True
+        shares = sum(row.amount for row in self.shares if row.state != "held")
+        return whole is not None and whole.state != "held" and shares > whole.deducted
+
+    @property
     def _live(self) -> list[LedgerRow]:
         return [row for row in self.rows if row.state != "written-off"]
 
@@ -91,41 +113,37 @@ class Account:
 
     def obstacles(self, row: LedgerRow) -> list[Obstacle]:
         """Why the amount can't be paid by its route. With none, it can."""
-        return [*self._would_pay_twice(row), *self._doubts(row)]
+        return list(filter(None, (self._would_pay_twice(row), *self._doubts(row))))
 
     def why_not(self, row: LedgerRow) -> str:
         return ". ".join(obstacle.why for obstacle in self.obstacles(row))
 
-    def _would_pay_twice(self, row: LedgerRow) -> Iterator[Obstacle]:
+    def _would_pay_twice(self, row: LedgerRow) -> Obstacle | None:
         if row.route == SCREEN_OUT:
-            yield Obstacle("Prolific pays this when they enter the screen-out code", firm=True)
-        elif self.exceeds_base_pay and row is self.whole:
-            yield Obstacle("A share of this is paid or in a batch, so only the rest is due", True)
-        elif self.exceeds_base_pay and row in self.shares:
-            yield Obstacle("They have since finished, and their base pay includes this", firm=True)
-        elif self.platform == Prolific.name and row in self.base_pay_as_bonus:
-            yield from self._prolific_may_pay(row)
+            return _firm("Prolific pays this when they enter the screen-out code")
+        if self.exceeds_base_pay and row is self.whole:
+            return _firm("A share of this is paid or in a batch, so only the rest is due")
+        if self.exceeds_base_pay and row in self.shares:
+            return _firm("They have since finished, and their base pay includes this")
+        if self.platform == Prolific.name and row in self.base_pay_as_bonus:
+            return self._prolific_may_pay(row)
+        return None
 
-    def _prolific_may_pay(self, row: LedgerRow) -> Iterator[Obstacle]:
+    def _prolific_may_pay(self, row: LedgerRow) -> Obstacle | None:
         """Base pay goes as a bonus only once the submission is known to have ended unpaid."""
         status = self.status
         if status in SUBMITTED:
-            yield Obstacle(
-                "Their submission pays the base pay, so a bonus would pay it twice", True
-            )
-        elif status in UNDER_WAY:
-            yield Obstacle("They can still submit, which would pay the base pay twice", firm=True)
-        elif status == SCREENED_OUT:
-            if not (row.deducted and any(share.route == SCREEN_OUT for share in self.shares)):
-                yield Obstacle("Prolific has paid them for a screen-out instead", firm=True)
-        elif not (self.record and status in ENDED_UNPAID and not self.record.outdated):
-            firm = row is self.whole or status == UNCLEAR
-            if firm or not (row.released or status in _DOUBTFUL_STATUSES):
-                yield Obstacle(
-                    "Compare with Prolific, which pays the base pay itself unless the submission "
-                    "was returned or timed out",
-                    firm,
-                )
+            return _firm("Their submission pays the base pay, so a bonus would pay it twice")
+        if status in UNDER_WAY:
+            return _firm("They can still submit, which would pay the base pay twice")
+        if status == SCREENED_OUT:
+            beyond_it = any(each.route == SCREEN_OUT and each.id < row.id for each in self.shares)
+            return None if beyond_it else _firm("Prolific has paid them for a screen-out instead")
+        if self.record and status in ENDED_UNPAID and not self.record.outdated:
+            return None
+        if row is self.whole or status == UNCLEAR:
+            return _firm(_NOT_COMPARED)
+        return None if row.released or status in _DOUBTFUL_STATUSES else Obstacle(_NOT_COMPARED)
 
     def _doubts(self, row: LedgerRow) -> Iterator[Obstacle]:
         status = self.status
@@ -137,6 +155,9 @@ class Account:
             yield Obstacle(f"The submission is {str(status).lower()}, so it can't be approved")
         if self.awaits_restore_check(row):
             yield Obstacle(MAY_BE_PAID)
+
+    def is_payable(self, row: LedgerRow, now: datetime) -> bool:
+        return row.state == "owed" and row.due_at <= now and not self.obstacles(row)
 
     def awaits_verifying(self, row: LedgerRow) -> bool:
         return row.unverified and not self.id_is_known and row.route != SCREEN_OUT
@@ -150,7 +171,7 @@ class Account:
     def review(self) -> None:
         """Brings the amounts that are in no batch into line with what is known."""
         self._follow_submission()
-        self._count_shares_once()
+        self.count_shares_once()
         for row in self._open:
             if row.route == APPROVAL and self.status == APPROVED:
                 _close(row, "paid", "Approved on Prolific")
@@ -172,7 +193,7 @@ class Account:
                 # They never entered the code.
                 row.route = BONUS
 
-    def _count_shares_once(self) -> None:
+    def count_shares_once(self) -> None:
         """Finishing replaces a share that is unpaid, and one that has gone is taken off."""
         whole = self.whole
         if whole is None or (whole.state == "held" and not whole.held_by_platform):
@@ -206,7 +227,7 @@ def accounts(tx: Transaction, *with_an_amount: ColumnElement[bool]) -> list[Acco
     chosen = select(*key).where(LedgerRow.cohort == REAL, *with_an_amount).correlate(None)
     same = (PlatformRecord.participant_id == key[0]) & (PlatformRecord.wave == key[1])
     query = (
-        select(LedgerRow, Participant.subject, Identity.platform, PlatformRecord)
+        select(LedgerRow, Participant.id, Participant.subject, Identity.platform, PlatformRecord)
         .join(Participant, Participant.id == LedgerRow.participant_id)
         .join(Identity, Identity.participant_id == LedgerRow.participant_id)
         .outerjoin(PlatformRecord, same)
@@ -214,14 +235,14 @@ def accounts(tx: Transaction, *with_an_amount: ColumnElement[bool]) -> list[Acco
         .order_by(LedgerRow.id)
         .execution_options(populate_existing=True)
     )
-    found: dict[tuple[int | None, int], Account] = {}
-    for row, subject, platform, record in tx.execute(query):
-        account = Account(subject, platform, record)
-        found.setdefault((row.participant_id, row.wave), account).rows.append(row)
+    found: dict[tuple[int, int], Account] = {}
+    for row, person_id, subject, platform, record in tx.execute(query):
+        account = Account(person_id, subject, row.wave, platform, record)
+        found.setdefault((person_id, row.wave), account).rows.append(row)
     if any(row.unverified for account in found.values() for row in account.rows):
         known = _known_people(tx, chosen.with_only_columns(LedgerRow.participant_id))
-        for (person_id, _), account in found.items():
-            account.id_is_known = person_id in known
+        for account in found.values():
+            account.id_is_known = account.person_id in known
     return list(found.values())
 
 

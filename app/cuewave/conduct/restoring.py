@@ -4,20 +4,22 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import case, delete, literal, update
+from sqlalchemy import case, delete, literal, select, update
 
-from cuewave.conduct import audit
+from cuewave.conduct import audit, payable
 from cuewave.conduct.batches import OPEN_STATES
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.ledger import UNSETTLED
 from cuewave.conduct.payable import MAY_BE_PAID
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
 from cuewave.store.access import SecretCheck
 from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
 from cuewave.store.base import UtcDateTime
-from cuewave.store.payments import Batch, LedgerRow
+from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
 from cuewave.store.people import REAL
 from cuewave.store.studies import Study
+from cuewave.words import count_of
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,19 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
         target.execute(delete(SecretCheck))
         target.execute(update(Study).values(restored_at=lab.clock()))
 
-        # The backup can't know what was paid after it was made.
+        # The backup can't know what was paid after it was made, or what Prolific has said since.
+        target.execute(update(PlatformRecord).values(outdated=True, bonuses_agree=None))
         unpaid = update(LedgerRow).filter_by(cohort=REAL)
-        unpaid = unpaid.where((LedgerRow.state == "owed") | LedgerRow.held_by_platform)
-        already_held = update(LedgerRow).filter_by(
-            cohort=REAL, state="held", held_by_platform=False
+        unpaid = unpaid.where(LedgerRow.state.in_(("owed", "held")))
+        by_hand = (LedgerRow.state == "held") & ~LedgerRow.held_by_platform
+        note = case(
+            (~by_hand, MAY_BE_PAID),
+            (LedgerRow.note.contains(MAY_BE_PAID), LedgerRow.note),
+            else_=LedgerRow.note + f". {MAY_BE_PAID}",
         )
-        already_held = already_held.where(~LedgerRow.note.contains(MAY_BE_PAID))
-        target.execute(already_held.values(note=LedgerRow.note + f". {MAY_BE_PAID}"))
-        held = target.execute(unpaid.values(state="held", held_by_platform=False, note=MAY_BE_PAID))
+        held = target.execute(
+            unpaid.values(state="held", may_be_paid=True, held_by_platform=~by_hand, note=note)
+        )
         unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
         # Prolific's silence about an attempt counts only from now.
         attempted_at = case((Batch.attempted_at.is_not(None), literal(lab.clock(), UtcDateTime)))
@@ -63,10 +69,17 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
         return Restored(held.rowcount, unknown.rowcount, safety_copy)
 
 
-def release_restored(lab: Lab, name: str) -> None:
-    """The researcher has checked that none of what is still held was paid."""
+def release_restored(lab: Lab, name: str, *, nobody_lost: bool = False) -> None:
+    """The researcher has checked that none of what is still held was paid. With `nobody_lost`,
+    nobody took part between the backup and the restore, so later pay is not in doubt either."""
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
-        held = update(LedgerRow).filter_by(study_id=study.id, state="held", note=MAY_BE_PAID)
-        count = tx.connection().execute(held.values(state="owed", note="")).rowcount
-        audit.record(lab, tx, "released amounts held since a restore", study, f"{count} amounts")
+        doubted = select(LedgerRow).filter_by(study_id=study.id, may_be_paid=True)
+        rows = tx.scalars(doubted.where(LedgerRow.state.in_(UNSETTLED))).all()
+        for row in rows:
+            row.may_be_paid, row.note = False, row.note.removesuffix(f". {MAY_BE_PAID}")
+        if nobody_lost:
+            study.restored_at = None
+        payable.review(tx, LedgerRow.study_id == study.id)
+        detail = count_of(len(rows), "amount", "amounts") + ", and all later ones" * nobody_lost
+        audit.record(lab, tx, "released amounts held since a restore", study, detail)

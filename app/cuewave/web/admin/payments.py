@@ -4,19 +4,29 @@ from flask import Response, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from cuewave.conduct import batches, prolific_account, prolific_payments, reconciliation
-from cuewave.conduct.ledger import APPROVAL, BONUS, KINDS
-from cuewave.conduct.payable import MAY_BE_PAID
+from cuewave.conduct import (
+    batches,
+    pay_corrections,
+    pay_doubts,
+    platform_records,
+    prolific_account,
+    prolific_payments,
+    reconciliation,
+)
+from cuewave.conduct.ledger import KINDS
 from cuewave.conduct.restoring import release_restored
 from cuewave.errors import Refusal
 from cuewave.overview.bill import bill
+from cuewave.overview.view import View
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
-from cuewave.store.payments import Batch
+from cuewave.store.payments import APPROVAL, BONUS, Batch
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, typed_wave, uploaded, viewing
+from cuewave.words import count_of
 
 _BATCH = "/studies/<name>/batches/<int(max=1000000000):number>"
+_UNPAID = ("confirmed", "listed")
 
 
 @blueprint.get("/studies/<name>/payments")
@@ -33,8 +43,19 @@ def payments(name: str, findings: reconciliation.Findings | None = None) -> str:
             findings=findings,
             kinds=KINDS,
             platforms=PLATFORMS,
-            may_be_paid=MAY_BE_PAID,
+            **(_to_decide(view) if view.is_real else {}),
         )
+
+
+def _to_decide(view: View) -> dict[str, object]:
+    unverified = pay_corrections.unverified(view.tx, view.study)
+    return {
+        "doubts": pay_doubts.about_people(view.tx, view.study, view.file),
+        "doubtful_batches": pay_doubts.about_batches(view.tx, view.study),
+        "compared": platform_records.last_compared(view.tx, view.study),
+        "unverified": [row for _, row in unverified],
+        "can_verify": any(account.platform != Prolific.name for account, _ in unverified),
+    }
 
 
 @blueprint.post("/studies/<name>/payments")
@@ -42,7 +63,8 @@ def reconcile(name: str) -> str:
     wave, upload = typed_wave(name), uploaded()
     findings: reconciliation.Findings | None
     if upload:
-        findings = reconciliation.reconcile_file(g.lab, name, wave, *upload)
+        fresh = "fresh" in request.form
+        findings = reconciliation.reconcile_file(g.lab, name, wave, *upload, fresh=fresh)
     elif not (findings := reconciliation.reconcile_by_api(g.lab, name, wave)):
         raise Refusal("Choose the CSV file that Prolific exports for that wave's study.")
     return payments(name, findings)
@@ -52,8 +74,40 @@ def reconcile(name: str) -> str:
 def release_after_restore(name: str) -> ResponseReturnValue:
     if "checked" not in request.form:
         raise Refusal("Tick the box once you have checked the platform's records.")
-    release_restored(g.lab, name)
-    return back("Those amounts are owed again.")
+    release_restored(g.lab, name, nobody_lost="nobody_lost" in request.form)
+    return back("The restore no longer holds those amounts.")
+
+
+@blueprint.post("/studies/<name>/payments/verify")
+def verify_ids(name: str) -> ResponseReturnValue:
+    count = platform_records.verify_ids(g.lab, name, request.form["ids"])
+    return back(f"Verified {count_of(count, 'ID', 'IDs')}.")
+
+
+@blueprint.post("/studies/<name>/payments/unverified")
+def decide_unverified(name: str) -> ResponseReturnValue:
+    release = _chose("release", "write-off")
+    count = pay_corrections.decide_unverified(g.lab, name, release=release)
+    return back(f"{'Released' if release else 'Wrote off'} {count_of(count, 'amount', 'amounts')}.")
+
+
+@blueprint.post("/studies/<name>/payments/dismiss")
+def dismiss_doubt(name: str) -> ResponseReturnValue:
+    kind, subject = request.form["kind"], request.form["subject"]
+    pay_doubts.dismiss(g.lab, name, kind, subject, typed_wave(name))
+    return back("It is off the list.")
+
+
+@blueprint.post("/studies/<name>/payments/stopped")
+def credit_stopped_people(name: str) -> ResponseReturnValue:
+    count = pay_doubts.credit_stopped_people(g.lab, name)
+    return back(f"{count_of(count, 'person has', 'people have')} been credited their share.")
+
+
+def _chose(this: str, other: str) -> bool:
+    if (action := request.form["action"]) not in (this, other):
+        raise Refusal("That is not one of the choices.")
+    return action == this
 
 
 def _group(name: str) -> batches.Group:
@@ -65,10 +119,9 @@ def _group(name: str) -> batches.Group:
 
 @blueprint.post("/studies/<name>/batches/review")
 def check_before_review(name: str) -> ResponseReturnValue:
-    """Where we can ask Prolific, whoever it does not know is held back before the total shows."""
     group = _group(name)
-    if group.platform == Prolific.name:
-        reconciliation.reconcile_by_api(g.lab, name, group.wave)
+    if trouble := batches.prepare_review(g.lab, name, group):
+        flash(f"{trouble} This rests on what Prolific last said. You can pay it by hand.", "late")
     return redirect(url_for(".review", name=name, **vars(group)), 303)
 
 
@@ -77,14 +130,13 @@ def review(name: str) -> str:
     group = _group(name)
     with viewing(name, "real") as view:
         proposal = batches.propose(g.lab, view.tx, view.study, group)
-        published = prolific_account.published_waves(view.tx, view.study.id)
         return study_page(
             "review",
             view,
             group=group,
             proposal=proposal,
             platform=PLATFORMS[group.platform],
-            unchecked=group.platform == Prolific.name and group.wave not in published,
+            compared_at=platform_records.last_compared(view.tx, view.study).get(group.wave),
         )
 
 
@@ -98,16 +150,21 @@ def confirm_batch(name: str) -> ResponseReturnValue:
 def batch(name: str, number: int) -> str:
     with viewing(name, "real") as view:
         found = batches.find_batch(view.tx, view.study, number)
+        state = batches.state_of(found, view.now)
         published = prolific_account.published_waves(view.tx, view.study.id)
         return study_page(
             "batch",
             view,
             batch=found,
-            state=batches.state_of(found, view.now),
+            state=state,
             payees=batches.payees(view.tx, found),
             platform=PLATFORMS[found.platform],
             by_api=found.wave in published and found.platform == Prolific.name,
             may_yet_show=batches.may_yet_show(found, view.now),
+            objections=batches.objections(view.tx, found) if state in _UNPAID else {},
+            not_shown=batches.not_shown(view.tx, found),
+            stays_paid=batches.why_it_stays_paid(view.tx, view.study, found),
+            in_doubt=any(e.batch is found for e in pay_doubts.about_batches(view.tx, view.study)),
         )
 
 
@@ -120,12 +177,12 @@ def batch_list(name: str, number: int) -> Response:
 @blueprint.post(f"{_BATCH}/pay")
 def pay_batch(name: str, number: int) -> ResponseReturnValue:
     prolific_payments.pay(g.lab, name, number)
-    return back("Prolific has accepted the payment. It moves the money over the next minutes.")
+    return back("Prolific has accepted the payment. It counts as paid once its records show it.")
 
 
 @blueprint.post(f"{_BATCH}/settle")
 def settle_batch(name: str, number: int) -> ResponseReturnValue:
-    if prolific_payments.settle(g.lab, name, number) == "unknown":
+    if prolific_payments.settle(g.lab, name, number) in ("accepted", "unknown"):
         flash("Prolific's records do not settle it yet. Payments can take an hour to show.", "late")
     return back()
 
@@ -134,6 +191,19 @@ def settle_batch(name: str, number: int) -> ResponseReturnValue:
 def mark_paid(name: str, number: int) -> ResponseReturnValue:
     batches.mark_paid(g.lab, name, number)
     return back("Marked as paid.")
+
+
+@blueprint.post(f"{_BATCH}/unmark")
+def unmark_paid(name: str, number: int) -> ResponseReturnValue:
+    batches.unmark_paid(g.lab, name, number)
+    return back("The batch is no longer marked as paid.")
+
+
+@blueprint.post(f"{_BATCH}/unseen")
+def decide_unseen(name: str, number: int) -> ResponseReturnValue:
+    paid = _chose("paid", "owed")
+    batches.decide_unseen(g.lab, name, number, paid=paid)
+    return back("It stays paid." if paid else "Those amounts are owed again.")
 
 
 @blueprint.post(f"{_BATCH}/unpaid")
