@@ -103,8 +103,8 @@ class BonusRecords:
         records = select(PlatformRecord.participant_id, PlatformRecord.bonuses_agree)
         records = records.filter_by(study_id=self.study.id, wave=self.wave)
         with self.lab.db.read() as tx:
-            held = (LedgerRow.state == "held", LedgerRow.may_be_paid, LedgerRow.route == BONUS)
-            people, agree = _people(tx, *ours, *held), dict(tx.execute(records).all())
+            held = (LedgerRow.state == "held") & LedgerRow.may_be_paid & (LedgerRow.route == BONUS)
+            people, agree = _people(tx, *ours, held), dict(tx.execute(records).all())
             paid = self._booked(tx, Batch.state == "paid")
         waiting = [who for who in people if people[who] in self._submission_ids]
         waiting = [who for who in waiting if not agree.get(who)]

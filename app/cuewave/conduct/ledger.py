@@ -8,8 +8,10 @@ from sqlalchemy import func, select
 
 from cuewave.conduct import payable, prolific_account
 from cuewave.conduct.identities import identity_of
+from cuewave.conduct.pay_raise import beyond_reward
 from cuewave.conduct.record import SessionRecord
 from cuewave.money import to_minor
+from cuewave.parts.base import Award
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
@@ -26,6 +28,7 @@ KINDS = {
     "repeat": "Pay for repeating this visit",
     "partial": "Pay for the time spent",
     "screen-out": "Pay for the screening questions",
+    "raise": "Raise in pay",
     "bonus": "Performance bonus",
     "retention": "Bonus for coming back",
     "lottery": "Lottery prize",
@@ -38,11 +41,15 @@ _LEAST_ON_PROLIFIC = {"GBP": 10, "USD": 14}
 def credit_finished(record: SessionRecord, now: datetime, holding_rules: Sequence[str]) -> None:
     wave = record.file.wave(record.session.wave)
     base = _row(record, "base", "base", wave.base_pay, now)
+    extras = []
     if (platform := _platform(record)) and PLATFORMS[platform].approves:
         base.route = APPROVAL
+        if raised := beyond_reward(record.tx, record.session, record.file, platform):
+            extras.append(_award_row(record, "raise", raised, now))
+            base.amount -= extras[0].amount
     awards = _held_for(holding_rules, list(_awards(record, now)))
     retention = _row(record, "retention", "retention", wave.retention_bonus, now)
-    _add(record, base, [retention, *awards])
+    _add(record, base, [*extras, retention, *awards])
 
 
 def credit_withdrawn(
@@ -133,12 +140,16 @@ def _awards(record: SessionRecord, now: datetime) -> Iterator[LedgerRow]:
     for name in record.runs:
         awards = record.file.parts[name].awards(record.context(name), record.answers(name))
         for number, award in enumerate(awards, 1):
-            amount, currency = record.file.pay.convert(award)
-            row = _row(record, f"{name} {number}", award.kind, amount, now, currency)
-            row.due_at = now + timedelta(days=award.due_in_days)
-            if award.doubt:
-                _hold(row, award.doubt)
-            yield row
+            yield _award_row(record, f"{name} {number}", award, now)
+
+
+def _award_row(record: SessionRecord, source: str, award: Award, now: datetime) -> LedgerRow:
+    amount, currency = record.file.pay.convert(award)
+    row = _row(record, source, award.kind, amount, now, currency)
+    row.due_at = now + timedelta(days=award.due_in_days)
+    if award.doubt:
+        _hold(row, award.doubt)
+    return row
 
 
 def _row(

@@ -197,7 +197,7 @@ def verify_ids(lab: Lab, name: str, text: str) -> int:
             record = PlatformRecord(participant_id=person_id, wave=wave, study_id=study.id)
             record.status, record.seen_at, record.outdated = LISTED, lab.clock(), False
             tx.merge(record)
-        payable.review(tx, LedgerRow.study_id == study.id, LedgerRow.unverified)
+        payable.review(tx, LedgerRow.study_id == study.id, LedgerRow.unverified.is_(True))
         count = len({person_id for person_id, _ in found})
         audit.record(lab, tx, "verified IDs", study, count_of(count, "person", "people"))
         return count

@@ -54,7 +54,7 @@ class LedgerRow(Base):
     """What in the session earned it. The key makes a second credit impossible."""
     wave: Mapped[int]
     kind: Mapped[str]
-    """base, repeat, partial, screen-out, bonus, retention, lottery or adjustment."""
+    """base, repeat, partial, screen-out, raise, bonus, retention, lottery or adjustment."""
     route: Mapped[str]
     """approval, bonus or screen-out."""
     amount: Mapped[int]
