@@ -6,8 +6,9 @@ import pytest
 
 from cuewave.analysis.reports import TABLES, report_of
 from cuewave.tables.export import tables_as_csv
-from tests.overview.cast import arrive, ruled_study
+from tests.overview.cast import arrive, ruled_study, subject_of
 from tests.support.studies import exported, exported_bytes
+from tests.web.admin.researcher import Researcher
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from tests.support.studies import exported, exported_bytes
     ],
     ids=["a NUL", "half an emoji", "long, with a header in it"],
 )
-def test_one_persons_text_breaks_no_save_export_or_report(lab, client, typed, kept):
+def test_one_persons_text_breaks_no_save_page_export_or_report(lab, app, client, typed, kept):
     ruled_study(lab, after=("comments",))
     visitor = arrive(client, "P1")
     answer = visitor.answer(visitor.reach("form")[0])
@@ -32,3 +33,6 @@ def test_one_persons_text_breaks_no_save_export_or_report(lab, client, typed, ke
     assert len(report_of("robot", tables).tables["measures"]) == 1
     assert set(exported(lab, "surveys").text) == {kept}
     assert zipfile.ZipFile(io.BytesIO(exported_bytes(lab, "psych-ds"))).testzip() is None
+    owner = Researcher(app)
+    for page in ("", "/people", f"/people/{subject_of(lab, 'P1')}"):
+        assert owner.get(f"/admin/studies/study{page}", follow_redirects=True).status_code == 200
