@@ -89,17 +89,19 @@ def load(
         return read(*sources, exclude=listed, include=include), {}
 
     from cuewave.conduct.lab import open_lab
+    from cuewave.conduct.rehearsals import rehearsal_warning
     from cuewave.tables.export import tables_as_csv
     from cuewave.tables.scope import Selection
 
-    table = f"{task}-trials"
-    tables = tables_as_csv(open_lab(), name, [table, *companions], Selection(rehearsal=rehearsal))
+    lab, table = open_lab(), f"{task}-trials"
+    tables = tables_as_csv(lab, name, [table, *companions], Selection(rehearsal=rehearsal))
     if table not in tables:
         remedy = "in its rehearsal" if rehearsal else "yet. For simulated people, add --rehearsal"
         raise Refusal(f'The study "{name}" has no {task} trials {remedy}.')
     trials = read(tables.pop(table), exclude=listed, include=include)
     if rehearsal:
-        trials = replace(trials, warnings=(REHEARSAL_WARNING, *trials.warnings))
+        said = filter(None, (REHEARSAL_WARNING, rehearsal_warning(lab, name)))
+        trials = replace(trials, warnings=(*said, *trials.warnings))
     return trials, tables
 
 
