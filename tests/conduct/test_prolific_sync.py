@@ -5,6 +5,8 @@ from click.testing import CliRunner
 
 from cuewave.cli import main
 from cuewave.conduct import prolific_account, prolific_studies
+from cuewave.conduct.saving import Save, save
+from cuewave.conduct.steps import next_step
 from cuewave.conduct.studies import (
     close_study,
     create_study,
@@ -214,6 +216,22 @@ def test_the_screen_out_pays_the_share_for_the_screening(field, prolific, text, 
     assert publish_screening(field, text) == cents
     (action,) = prolific.study(0)["completion_codes"][-1]["actions"]
     assert (action["fixed_screen_out_reward"], action["slots"]) == (cents, 2)
+
+
+def test_someone_who_fails_the_screening_gets_the_code_that_prolific_pays(field, prolific):
+    publish_screening(field, screening_study())
+    admission = field.enter("P1")
+    for data in ({"agreed": True}, {"answers": {f"screen{n}": 1 for n in range(3)}}):
+        (trial,) = next_step(field.lab, admission.token, admission.tab).trials
+        response = {"seq": trial["seq"], "tab": admission.tab, "age_ms": 0}
+        response["data"] = data | {"duration_ms": 24_000}
+        save(field.lab, Save.model_validate(vars(admission) | {"responses": [response]}))
+    ending = next_step(field.lab, admission.token, admission.tab)
+    prolific.submit("P1", code=ending.handback.code)
+    assert (prolific.submissions["sub-P1-0"].status, prolific.paid()) == (
+        "SCREENED OUT",
+        {"P1": 100},
+    )
 
 
 def test_a_workspace_without_screen_outs_gets_a_draft_without(field, prolific, owner):

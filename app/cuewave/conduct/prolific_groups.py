@@ -11,12 +11,6 @@ from cuewave.store.database import Transaction
 from cuewave.store.studies import Study
 
 
-def sync_groups(lab: Lab, study: Study) -> None:
-    from cuewave.conduct import prolific_sync
-
-    prolific_sync.keep_in_step(lab, study)
-
-
 def ids_due(lab: Lab, tx: Transaction, study_id: int, wave: int) -> set[str]:
     study = tx.get_one(Study, study_id)
     due = people_due(tx, study, lab.file(tx, study), lab.clock(), wave=wave)

@@ -124,7 +124,7 @@ def _find_or_make_group(remote: RemoteStudy, workspace_id: str) -> None:
             if not group.is_deleted and group.workspace_id in (None, workspace_id):
                 return
         except ServiceFailure as failure:
-            if failure.status != 404:
+            if failure.status not in (400, 404):
                 raise
     named = (each.id for each in api.groups(workspace_id) if each.name == name)
     group_id = next(named, None) or api.create_group(name, workspace_id)

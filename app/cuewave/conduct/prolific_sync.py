@@ -166,7 +166,8 @@ class RemoteStudy:
         try:
             return self.note(self.api.study(self.id))
         except ServiceFailure as failure:
-            if failure.status != 404 or self.row.published_at:
+            # Prolific's description gives 400 for every error, and is silent on this one.
+            if failure.status not in (400, 404) or self.row.published_at:
                 raise
         remember(self.lab, self.row, status=DELETED)
         return None
@@ -261,19 +262,26 @@ class RemoteStudy:
             raise
         self.record("paused on Prolific")
 
+    def _resume(self, theirs: replies.Study) -> replies.Study:
+        if theirs.status != "PAUSED":
+            return theirs
+        if self._is_out_of_slots(theirs):
+            remember(self.lab, self.row, halted_by="slots")
+            return theirs
+        theirs = self.note(self.api.transition(self.id, "START"))
+        self.record("resumed on Prolific")
+        return theirs
+
     def _recruit(self, theirs: replies.Study) -> None:
+        # First, so that a want of funds for more slots does not hold up the slots that it has.
+        theirs = self._resume(theirs)
         screen_out, slots = self.screen_out(theirs), self.file.recruitment.most_paid_stops
         if screen_out and (screen_out.slots or 0) < slots and theirs.status not in ENDED:
             screen_out.slots = slots
             codes = [each.model_dump(exclude_unset=True) for each in theirs.completion_codes]
             theirs = self.note(self.api.change_study(self.id, {"completion_codes": codes}))
             self.record("added screen-outs on Prolific", f", to {slots}")
-        if theirs.status == "PAUSED":
-            if self._is_out_of_slots(theirs):
-                remember(self.lab, self.row, halted_by="slots")
-                return
-            theirs = self.note(self.api.transition(self.id, "START"))
-            self.record("resumed on Prolific")
+            theirs = self._resume(theirs)
         may_grow = self.row.wave > 1 and (
             theirs.status == "ACTIVE" or self.row.halted_by == "places"
         )
