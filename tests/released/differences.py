@@ -34,6 +34,19 @@ def leaked_ids_are_removed(export, row):
         row[name] = re.sub("5eed[0-9a-f]{20}", "[ID]", row[name])
 
 
+def a_follow_up_counts_only_while_day_0_stands(export, row):
+    """This person's day 0 was voided after their day 3. The release's pages disagreed on them."""
+    if row["subject"] == "cmmi94fmj8i3":
+        if export.selection == "included":
+            row.clear()
+        elif "excluded" in row and export.table != "participants":
+            row["excluded"] = "1"
+
+
 INTENDED = {
-    "0001": [unpaid_amounts_are_held_after_a_restore, leaked_ids_are_removed],
+    "0001": [
+        unpaid_amounts_are_held_after_a_restore,
+        leaked_ids_are_removed,
+        a_follow_up_counts_only_while_day_0_stands,
+    ],
 }

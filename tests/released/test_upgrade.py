@@ -15,16 +15,20 @@ import pytest
 from sqlalchemy import JSON, MetaData, func, select
 
 from cuewave.clock import MovableClock
-from cuewave.conduct import prolific_account
+from cuewave.conduct import prolific_account, roster
 from cuewave.conduct.lab import open_lab
 from cuewave.conduct.restoring import restore
+from cuewave.conduct.scheduler import tick
 from cuewave.conduct.studies import find_study
 from cuewave.settings import Settings
 from cuewave.store.database import Database, sqlite_url
+from cuewave.store.invitations import Invitation
+from cuewave.store.people import Identity
 from cuewave.store.sessions import Session, StoredEntry, StoredResponse
 from cuewave.web.app import create_app
 from tests.released.differences import INTENDED, Export
 from tests.support.prolific import FakeProlific
+from tests.support.servers import wait_until
 from tests.support.studies import exported_bytes
 from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher
@@ -85,19 +89,24 @@ def database_url(request, engine):
 
 
 @pytest.fixture
-def lab(release, restored, database_url, clock, tmp_path):
+def prolific(clock):
+    with FakeProlific(clock) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def lab(release, restored, database_url, clock, prolific, tmp_path):
     shutil.copy(release.folder / "secret", tmp_path)
     if database_url and not restored:
         release.copy_to_postgresql(database_url)
     elif not restored:
         shutil.copy(release.folder / "cuewave.sqlite", tmp_path)
-    with FakeProlific(clock) as prolific:
-        settings = Settings(home=tmp_path, database_url=database_url, prolific_url=prolific.url)
-        lab = open_lab(settings, clock)
-        if restored:
-            restore(lab, release.folder / "backup.sqlite")
-        yield lab
-        lab.db.engine.dispose()
+    settings = Settings(home=tmp_path, database_url=database_url, prolific_url=prolific.url)
+    lab = open_lab(settings, clock)
+    if restored:
+        restore(lab, release.folder / "backup.sqlite")
+    yield lab
+    lab.db.engine.dispose()
 
 
 def read_rows(content):
@@ -190,13 +199,18 @@ def stored_answers(lab, token):
         return session, found | {(each.seq, each.number): each.data for each in entries}
 
 
+def queued_answers(under_way):
+    responses = under_way["save"]["responses"]
+    return {(each["seq"], each.get("entry")): each["data"] for each in responses}
+
+
 def test_a_save_queued_before_the_upgrade_is_stored_and_its_session_finishes(release, lab):
     client = create_app(lab).test_client()
     lab.clock.advance(minutes=2)
     assert release.facts["under_way"]
     for each in release.facts["under_way"]:
         visitor, token = Visitor(client, each["link"]), each["save"]["token"]
-        queued = {(r["seq"], r.get("entry")): r["data"] for r in each["save"]["responses"]}
+        queued = queued_answers(each)
         _, before = stored_answers(lab, token)
         assert not before.keys() & queued.keys()
         assert visitor.post("/play/save", each["save"])["live"]
@@ -206,3 +220,49 @@ def test_a_save_queued_before_the_upgrade_is_stored_and_its_session_finishes(rel
         assert session.status == "finished"
         for key, data in (before | queued).items():
             assert data.items() <= after[key].items()
+
+
+@pytest.mark.parametrize("restored", [False], ids=["upgraded"])
+def test_todays_page_sends_what_the_releases_page_left_in_storage(release, lab, server, page):
+    for each in release.facts["under_way"]:
+        page.goto(server + each["link"])
+        for key, value in each["storage"].items():
+            page.evaluate(
+                "([key, text]) => localStorage.setItem(key, text)", [key, json.dumps(value)]
+            )
+        page.reload()
+        page.click("#begin")
+        token, queued = each["save"]["token"], queued_answers(each)
+        wait_until(lambda: queued.keys() <= stored_answers(lab, token)[1].keys())  # noqa: B023
+        _, stored = stored_answers(lab, token)
+        assert all(data.items() <= stored[key].items() for key, data in queued.items())
+
+
+first_release = pytest.mark.parametrize("release", ARCHIVES[:1], indirect=True, ids=["0001"])
+
+
+@first_release
+@pytest.mark.parametrize("restored", [False], ids=["upgraded"])
+def test_messages_that_the_first_release_may_have_sent_are_not_sent_again(lab, prolific):
+    dropped, died = "5eed00000000000000000007", "5eed0000000000000000000e"
+    query = select(Identity.platform_id, Invitation.state).join(Invitation).filter_by(wave=2)
+    with lab.db.read() as tx:
+        assert dict(tx.execute(query).all())["P-001"] == "pending"
+    lab.clock.advance(hours=1)
+    tick(lab)
+    with lab.db.read() as tx:
+        states = dict(tx.execute(query).all())
+    assert (states[dropped], states[died]) == ("unknown", "unknown")
+    assert not {dropped, died} & {each["recipient_id"] for each in prolific.messages}
+
+
+@first_release
+def test_an_accent_stored_by_the_first_release_matches_either_spelling(lab):
+    listed = "id,email\nREN\u00c9E,r@example.org\nZoe\u0308,z@example.org"
+    changes = roster.store_people(lab, "robots", roster.read_roster(listed.encode(), "The list"))
+    assert (changes.new_keys, changes.addresses_added) == ([], 2)
+    with lab.db.read() as tx:
+        addresses = dict(tx.execute(select(Identity.platform_id, Identity.email)).all())
+    # The release took these last two for different people, and they stay so.
+    spellings = ("Rene\u0301e", "Zoe\u0308", "Zo\u00eb")
+    assert [addresses[each] for each in spellings] == ["r@example.org", "z@example.org", None]

@@ -267,6 +267,7 @@ def follow_ups(field, mailbox):
     submits(field, 1, 3)
     submits(field, 2, 3, right=1)
     submits(field, 4, 3)
+    submits(field, 9, 3)
     mailbox.replies |= {"ann@example.org": "450 Busy", "bo@example.org": "550 No such user"}
     field.prolific.fail("/messages/", DROP, 429)
     field.clock.advance(hours=2)
@@ -283,6 +284,8 @@ def follow_ups(field, mailbox):
         invitations.send_pending(field.lab, study, lambda: False)
     worker = field.rows(Identity, platform="mturk")[0]
     invitations.mark_sent(field.lab, "robots", 2, "invite", {worker.id})
+    with field.correct(pid(9), "They had help") as person:
+        person.void(1)
 
     field.prolific.fail("/pay/", DROP)
     with suppress(Refusal):
@@ -304,6 +307,10 @@ def other_studies(field):
     launch_study(lab, "gems")
     for number in (31, 32, 33):
         Visitor(client, prolific_link(pid(number), study="gems")).finish()
+    away = Visitor(client, prolific_link(pid(35), study="gems")).enter()
+    away.save([away.answer(trial) for trial in away.reach("gem")[:2]])
+    field.clock.advance(minutes=45)
+    away.finish()
 
     own_study(lab, name="own")
     person = Experimenter(client, link=prolific_link(pid(41), study="own"))
@@ -336,11 +343,20 @@ def under_way(field):
     found.append((person, [each for call in save.call_args_list for each in call.args[0]]))
     from_prolific(field, 24)
     pause_study(field.lab, "gems")
-    events = [{"tab": 1, "number": 0, "kind": "blur", "seq": None, "age_ms": 0, "detail": ""}]
-    return [
-        {"link": person.link, "save": person.credentials | {"responses": queued, "events": events}}
-        for person, queued in found
-    ]
+    return [left_in_the_browser(person, queued) for person, queued in found]
+
+
+def left_in_the_browser(person, responses):
+    """As `runner/outbox.ts` keeps it in localStorage, and as it would send it."""
+    event = {"tab": 1, "number": 0, "kind": "blur", "seq": None, "detail": ""}
+    items = [{"response": {k: v for k, v in each.items() if k != "age_ms"}} for each in responses]
+    at = {"at": int(person.lab.clock().timestamp() * 1000)}
+    storage = {f"cuewave:link:{person.link}": person.credentials} | {
+        f"cuewave:queue:{person.token}:{person.tab:07}:{number:07}": item | at
+        for number, item in enumerate([*items, {"event": event}])
+    }
+    save = person.credentials | {"responses": responses, "events": [event | {"age_ms": 0}]}
+    return {"link": person.link, "save": save, "storage": storage}
 
 
 def check_that_nothing_is_missing(lab):
