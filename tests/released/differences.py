@@ -37,7 +37,7 @@ def leaked_ids_are_removed(export, row):
 def a_follow_up_counts_only_while_day_0_stands(export, row):
     """This person's day 0 was voided after their day 3. The release's pages disagreed on them."""
     if row["subject"] == "cmmi94fmj8i3":
-        if export.selection == "included":
+        if export.selection == "included" and export.table != "payments":
             row.clear()
         elif "excluded" in row and export.table != "participants":
             row["excluded"] = "1"

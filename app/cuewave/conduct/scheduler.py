@@ -16,6 +16,7 @@ from cuewave.conduct import (
     prolific_sync,
     reconciliation,
     sending,
+    sent_forms,
     steps,
     tidying,
 )
@@ -41,7 +42,9 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
         "Sending invitations": partial(sending.send_pending, stopping=stopping),
         "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
     }
-    for_the_server: dict[str, Callable[[Lab], object]] = {}
+    for_the_server: dict[str, Callable[[Lab], object]] = {
+        "Forgetting old forms": sent_forms.forget_old
+    }
     if settle:
         for_each_study["Settling batches"] = prolific_payments.settle_unknown
         for_each_study["Checking held amounts"] = reconciliation.recheck_holds

@@ -17,7 +17,7 @@ from cuewave.errors import Refusal
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.links import PLATFORMS, study_link
 from cuewave.platforms.prolific import Prolific
-from cuewave.store.outreach import Invitation
+from cuewave.store.invitations import Invitation
 from cuewave.store.people import Identity, Participant
 from cuewave.tables.cells import cells, csv_bytes
 from cuewave.web.admin.erasure import report_deletion
