@@ -44,8 +44,10 @@ quiz_attempts = 0
 
 
 def filled_in(text):
-    """Supplies the wording that a preset leaves to the researcher."""
+    """Supplies the wording that a preset leaves to the researcher, and any missing pay."""
     study = tomlkit.parse(text)
+    for wave in study["waves"]:
+        wave.setdefault("base_pay", 10)
     study["contact"].update(name="The test lab", email="lab@example.org")
     for name, part in study["parts"].items():
         if part["type"] == "consent":

@@ -25,6 +25,8 @@ from cuewave.parts.settings import Name, Section, Wording
 
 # On a shorter scale than the authors used, honest answers often form a line or a zigzag.
 _FEWEST_TO_JUDGE = 8
+# Burghoorn et al. lost 2 of 184 people to such an item, and about 27% of ours are careless.
+_CARELESS_WHO_MISS_AN_INSTRUCTION = 0.05
 _CARE_MEASURES = (
     Column("attention_penalty", "The penalty for the answer to the attention item"),
     Column("straightlining", "The largest share of items given one and the same option", "share"),
@@ -48,6 +50,15 @@ class AttentionItem(Section):
     """The penalty for each option, from left to right."""
     position: Literal["anywhere", "not-first", "middle"] = "not-first"
     """Where it may be shown."""
+
+    @property
+    def right_option(self) -> int:
+        return self.penalties.index(min(self.penalties))
+
+    @property
+    def is_an_instruction(self) -> bool:
+        """An absurd statement's answer is at an end. Only "pick this one" points between."""
+        return min(self.penalties) < min(self.penalties[0], self.penalties[-1])
 
 
 class Questionnaire(Part):
@@ -213,10 +224,14 @@ class Questionnaire(Part):
         level = persona.trait("symptom_level", lambda draw: draw.betavariate(2, 3)) * top
 
         def answer(item: str) -> int:
+            if self.attention and item == self.attention.text:
+                skims = persona.careless and (
+                    not self.attention.is_an_instruction
+                    or random.random() < _CARELESS_WHO_MISS_AN_INSTRUCTION
+                )
+                return random.randint(0, top) if skims else self.attention.right_option
             if persona.careless:
                 return random.randint(0, top)
-            if self.attention and item == self.attention.text:
-                return self.attention.penalties.index(min(self.attention.penalties))
             return min(top, max(0, round(random.gauss(level, 0.8))))
 
         return lambda kind, show: {

@@ -102,6 +102,12 @@ class Judgement:
     rule: Rule
     outcome: Outcome
     value: float | None
+    in_doubt: bool = False
+    """Not evaluated because the evidence conflicts, and not because there is none."""
+
+    @property
+    def holds_bonus(self) -> bool:
+        return self.rule.holds_bonus and (self.outcome == "failed" or self.in_doubt)
 
 
 def judge(
@@ -119,8 +125,11 @@ def judge(
         if not (sources and rule.applies_on(day)):
             continue
         values: list[Any] = [measures.get(name, {}).get(rule.measure_name) for name in sources]
-        if None in values or (rehearsal and not rule.in_rehearsals):
-            judgements.append(Judgement(rule, "not evaluated", None))
+        skipped = rehearsal and not rule.in_rehearsals
+        if None in values or skipped:
+            doubts = (measures.get(name, {}).get("in_doubt") for name in sources)
+            doubted = any(isinstance(each, list) and rule.measure_name in each for each in doubts)
+            judgements.append(Judgement(rule, "not evaluated", None, doubted and not skipped))
             continue
         # Rounding keeps a sum such as 0.1 + 0.2 from crossing a threshold of 0.3.
         value = round(sum(values), 12)
