@@ -15,6 +15,7 @@ from cuewave.conduct.identities import tombstone_digest
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
+from cuewave.headings import has_heading_words
 from cuewave.identifiers import matching_form
 from cuewave.platforms.direct import KEY_BYTES, Direct
 from cuewave.store.people import Identity, Tombstone
@@ -65,8 +66,11 @@ def read_roster(content: bytes, name: str) -> Roster:
         address = address_in(typed)
         if typed and not address:
             refuse(line, f"{typed[:60]!r} is not an e-mail address")
-        if len(label) > 200 or not label.isprintable():
-            refuse(line, "an ID is at most 200 characters, on one line")
+        label = label.replace("\xa0", " ")
+        if len(label) > 200:
+            refuse(line, "an ID is at most 200 characters")
+        if not label.isprintable():
+            refuse(line, f"the ID {label[:60]!r} holds a line break, tab or invisible character")
         if label and not any(map(str.isalnum, label)):
             refuse(line, f"{label!r} has no letter or digit, so it is not an ID")
         forms = (matching_form(label or address), matching_form(address))
@@ -82,12 +86,14 @@ def read_roster(content: bytes, name: str) -> Roster:
 
 
 def _copied_from_mail(content: bytes) -> _Cells:
-    """Empty unless it is such a list, which begins with a person and has no columns."""
+    """Empty unless it is such a list, which has no columns and at most a heading."""
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         return []
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if lines and has_heading_words(lines[0][1]) and not re.search("[,;\t|]", lines[0][1]):
+        del lines[0]
     if not (lines and "@" in lines[0][1] and _IN_BRACKETS.search(text)):
         return []
     return [(number, each, "") for number, line in lines for each in recipients(line)]
