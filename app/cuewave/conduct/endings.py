@@ -17,6 +17,7 @@ from cuewave.money import format_minor
 from cuewave.parts.base import Stop
 from cuewave.platforms.base import Departure, Handback, Outcome
 from cuewave.platforms.links import PLATFORMS
+from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import REAL
@@ -48,6 +49,7 @@ class Ending:
     withdrawn: bool = False
     data_deleted: bool = False
     deletion_unconfirmed: bool = False
+    deletion_pending: bool = False
     can_withdraw: bool = False
     reason: str | None = None
     """Why the task stopped them, where it is not that they are ineligible. It may be empty."""
@@ -103,6 +105,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,
         deletion_unconfirmed=person.deletion_unconfirmed,
+        deletion_pending=person.data_deleted and purge.is_pending(tx, study.id),
         can_withdraw=not person.data_deleted and (name != "declined" or session.wave > 1),
         reason=_stop_reason(lab, tx, session) if name == "ineligible" else None,
         screened_out=outcome == "screened-out",

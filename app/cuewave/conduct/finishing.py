@@ -21,8 +21,8 @@ def finish(record: SessionRecord, now: datetime) -> None:
         person.anchor_at = now
         if session.sitting > 1:
             _forget_follow_ups(record.tx, person)
-    failed = [each.rule for each in store_verdicts(record) if each.outcome == "failed"]
-    ledger.credit_finished(record, now, [rule.name for rule in failed if rule.holds_bonus])
+    holding = [each.rule.name for each in store_verdicts(record) if each.holds_bonus]
+    ledger.credit_finished(record, now, holding)
     standing.review(record.tx, person)
 
 

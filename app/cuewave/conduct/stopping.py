@@ -86,4 +86,4 @@ def _holding_rules(record: SessionRecord) -> list[str]:
         name: parts[name].measure(record.context(name), record.answers(name)) for name in tested
     }
     judgements = judge(rules, parts, so_far, day=session.day, rehearsal=session.cohort != REAL)
-    return [each.rule.name for each in judgements if each.outcome == "failed"]
+    return [each.rule.name for each in judgements if each.holds_bonus]

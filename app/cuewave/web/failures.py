@@ -8,6 +8,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from cuewave.errors import NotFound, Refusal
+from cuewave.tracebacks import frames_and_types
 from cuewave.web.messages import reply
 
 
@@ -54,5 +55,5 @@ def _crashed(error: Exception) -> Response:
     if current_app.testing:
         raise error
     code = secrets.token_hex(4)
-    current_app.logger.error("Error %s on %s", code, request.url_rule, exc_info=error)
+    current_app.logger.error("Error %s on %s:\n%s", code, request.url_rule, frames_and_types(error))
     return _respond(f"Something went wrong on our side. If you write to us, quote {code}.", 500)
