@@ -2,11 +2,17 @@
 
 import pytest
 import tomlkit
+from sqlalchemy import update
 
+from cuewave.conduct import prolific_studies
 from cuewave.conduct.studies import create_study, find_study, launch_study, push_study, study_text
 from cuewave.errors import Refusal
+from cuewave.store.studies import StudyVersion
 from tests.support.studies import exported, prolific_link
 from tests.support.visitor import Visitor
+from tests.web.admin.researcher import Researcher
+
+pytest_plugins = ["tests.support.outside"]
 
 ITEMS = ["I feel hpapy", "I feel unhappy", "I sleep well", "I enjoy my meals"]
 OPTIONS = ["Strongly disagree", "Disagree", "Agree", "Strongly agre"]
@@ -126,5 +132,30 @@ def test_pay_can_be_raised_for_sessions_to_come_and_never_lowered(lab, client):
     Visitor(client, prolific_link("P2")).finish()
     earned = exported(lab, "payments").groupby("platform_id").amount.sum()
     assert earned.to_dict() == {"P1": 1.0, "P2": 1.5}
+    # Nothing tells us whether the reward on Prolific was raised too.
+    assert list(exported(lab, "payments").query("kind == 'raise'").state) == ["held"]
     with pytest.raises(Refusal, match="can be raised, but not lowered"):
         edit(lab, waves__0__base_pay=1.25)
+
+
+def test_a_raise_beyond_the_reward_that_prolific_published_is_owed_as_a_bonus(field):
+    field.launch(days=(0,)).connect()
+    prolific_studies.publish(field.lab, "study", 1)
+    edit(field.lab, waves__0__base_pay=5)
+    field.finish("P1")
+    pay = exported(field.lab, "payments").set_index("kind").loc[["base", "raise"]]
+    assert pay[["amount", "route", "state"]].to_numpy().tolist() == [
+        [4, "approval", "owed"],
+        [1, "bonus", "owed"],
+    ]
+
+
+def test_an_order_that_an_older_cuewave_let_change_is_reported_and_can_be_put_back(lab, app):
+    launch(lab)
+    edit(lab, title="Second")
+    with lab.db.write() as tx:
+        reordered = STUDY.replace(str(ITEMS), str(ITEMS[::-1]))
+        tx.execute(update(StudyVersion).filter_by(number=2).values(text=reordered))
+    said = Researcher(app).read("/admin/studies/study/setup")
+    assert "Version 2 changed the order of parts.scale.items" in said
+    assert (edit(lab, title="Third"), edit(lab, parts__scale__items=ITEMS)) == (3, 4)

@@ -3,10 +3,14 @@ import pytest
 from cuewave.conduct.studies import create_study, launch_study, push_study
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_names, preset_text
-from tests.study.test_frozen import STUDY
 from tests.support.studies import prolific_link
 
 NAMED = 'recruitment = { platforms = ["prolific"] }\n'
+STUDY = f"""title = "Order"
+contact = {{ name = "The test lab", email = "lab@example.org" }}
+{NAMED}waves = [{{ day = 0, base_pay = 1.00, parts = ["consent"] }}]
+parts.consent = {{ type = "consent", text = "This is a test." }}
+"""
 MTURK = "/s/study?workerId=W1&assignmentId=A1&hitId=H1&turkSubmitTo=https://www.mturk.com"
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.record import SessionRecord
-from cuewave.conduct.versions import file_digests
+from cuewave.conduct.versions import file_digests, launched_versions
 from cuewave.parts.base import Json
 from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS
 from cuewave.parts.custom.part import Custom, finished_rows
@@ -16,6 +17,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import PILOT, REAL
 from cuewave.store.sessions import PartRun, Session
 from cuewave.store.studies import Study
+from cuewave.study.frozen import reorderings
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem
 
@@ -87,7 +89,7 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
             f"`cuewave study check {study.name}` lists the sessions concerned. To accept that such "
             'rows are left out, add `missing = "skip"`.'
         )
-        return [each + remedy for each in silent]
+        return [*(each + remedy for each in silent), *_past_reorderings(lab, tx, study)]
     found = pilot_findings(lab, tx, study)
     return [
         *(
@@ -97,6 +99,16 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
         *(f"In the latest pilot, {reading}." for reading in found.readings),
         *(each + SAY_HOW_MISSING_COUNTS for each in silent),
     ]
+
+
+def _past_reorderings(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
+    """An older cuewave saved these."""
+    for (_, before), (number, after) in pairwise(launched_versions(lab, tx, study).items()):
+        for problem in reorderings([before], after):
+            yield (
+                f"Version {number} changed the order of {problem.where}. Answers are scored by "
+                "position, so check the sessions from that `version` on before you use them."
+            )
 
 
 def _runs(

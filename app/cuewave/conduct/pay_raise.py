@@ -1,10 +1,10 @@
 """Base pay that was raised after launch. A platform pays the reward that it published."""
 
+from cuewave.conduct.prolific_account import published_reward
 from cuewave.money import format_amount, from_minor
 from cuewave.parts.base import Award
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.outreach import ProlificWave
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study, StudyVersion
 from cuewave.study.model import StudyFile
@@ -17,9 +17,9 @@ def beyond_reward(
     """The share of the session's base pay that approving its submission does not pay."""
     first = tx.get_one(Study, session.study_id).launched_version or session.version
     currency, doubt = file.pay.currency, ""
-    remote = tx.get(ProlificWave, (session.study_id, session.wave))
-    if platform == Prolific.name and remote and remote.published_at and remote.reward is not None:
-        reward = from_minor(remote.reward, currency)
+    published = published_reward(tx, session.study_id, session.wave)
+    if platform == Prolific.name and published is not None:
+        reward = from_minor(published, currency)
     elif session.version > first:
         launched = load_study(tx.get_one(StudyVersion, (session.study_id, first)).text)
         reward = launched.wave(session.wave).base_pay

@@ -10,10 +10,11 @@ from sqlalchemy import select
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.measure_checks import pilot_findings
-from cuewave.conduct.versions import file_digests
+from cuewave.conduct.versions import file_digests, launched_versions
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
+from cuewave.store.people_lists import without_forgotten
 from cuewave.store.studies import Blob, Study, StudyAsset, StudyVersion
 from cuewave.study.frozen import design_changes, reorderings
 from cuewave.study.launch import blockers, underpaid_waves
@@ -83,6 +84,8 @@ def push_study(
         digests = old_digests if files is None else _store_blobs(lab, tx, files)
         text = naming_platforms(text, lab.file(tx, study))
         edited = parse_study(text, frozenset(digests))
+        # An old editor tab or pulled folder must not bring an erased ID back.
+        text = without_forgotten(tx.connection(), study.id, text)
         if text == study_text(tx, study) and digests == old_digests:
             return study.version
         if based_on not in (None, study.version):
@@ -111,8 +114,7 @@ def push_study(
 def _unsafe_after_launch(
     lab: Lab, tx: Transaction, study: Study, edited: StudyFile
 ) -> list[Problem]:
-    numbers = range(study.launched_version or study.version, study.version + 1)
-    since_launch = [lab.version(tx, study.id, number) for number in numbers]
+    since_launch = list(launched_versions(lab, tx, study).values())
     problems = list(reorderings(since_launch, edited))
     if not any("prolific" in each.recruitment.platforms for each in since_launch):
         problems += underpaid_waves(edited)
