@@ -4,6 +4,7 @@ database each time, so a call that failed is simply made again.
 We only ever pause: a stopped study comes back only by gaining a place, which costs money."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -63,8 +64,10 @@ def keep_in_step(lab: Lab, study: Study) -> None:
         study = tx.get_one(Study, study.id)
         remotes = waves_of(tx, study) if tx.get(ProlificAccount, study.id) else []
         remotes = [remote for remote in remotes if is_due(tx, study, remote)]
-    for remote in remotes:
-        _try_to_sync(lab, study, remote, wait=False)
+    # If another replica is at it, all the rest is left to that one, or both could skip a wave.
+    with suppress(Busy):
+        for remote in remotes:
+            _try_to_sync(lab, study, remote, wait=False)
 
 
 def follow_state(lab: Lab, name: str) -> str:
@@ -80,11 +83,14 @@ def follow_state(lab: Lab, name: str) -> str:
     if remotes and not connected:
         return " The Prolific token was deleted, so make the same change on Prolific yourself."
     for remote in remotes:
-        problem = _try_to_sync(lab, study, remote, wait=True)
+        try:
+            problem = _try_to_sync(lab, study, remote, wait=True)
+        except Busy:
+            problem = "An earlier call is still waiting for its answer."
         with lab.db.read() as tx:
             stored = tx.get_one(ProlificWave, (study.id, remote.wave))
             if problem and is_behind(lab, tx, study, stored):
-                return f" Prolific has not followed yet. {problem} The server keeps trying."
+                return f" Prolific has not followed yet. {problem.rstrip('.')}. The server keeps trying."
     with lab.db.read() as tx:
         held_up = [
             f" Day {file.wave(remote.wave).day} {why_halted(remote)}"
@@ -114,8 +120,8 @@ def _try_to_sync(lab: Lab, study: Study, remote: ProlificWave, *, wait: bool) ->
     try:
         with sole_client(lab, study.id, wait=wait) as api:
             return RemoteStudy.load(lab, api, study.id, remote.wave).sync()
-    except Busy as busy:
-        return str(busy)
+    except Busy:
+        raise
     except Refusal as refusal:
         remember(lab, remote, error=str(refusal), next_sync_at=lab.clock() + _EVERY)
         return str(refusal)
