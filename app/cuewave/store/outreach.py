@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, StudyId
-from cuewave.store.invitations import Invitation as Invitation
 
 
 class ProlificAccount(Base):
