@@ -210,6 +210,13 @@ def test_filters_are_compared_by_meaning(field, prolific, age, countries, same):
     assert (statuses(prolific) == ["ACTIVE"], "lacks" not in page.text) == (same, same)
 
 
+def test_an_emptied_allow_list_is_not_sent(field, prolific):
+    emptied = 'prolific.filters = [{ filter_id = "custom_allowlist", selected_values = [] }]'
+    with pytest.raises(Refusal, match="has no `selected_values`"):
+        field.launch((0,), emptied).connect()
+    assert not prolific.studies
+
+
 def test_a_200_with_other_json_is_explained_on_the_tab(field, prolific):
     page = tab(field.launch().connect())
     prolific.fail("/", Reply({"maintenance": True}))

@@ -136,6 +136,9 @@ def _write_draft(
 ) -> replies.Study:
     """Only some workspaces have paid screen-outs, which we learn only by asking for one."""
     ours = remote.settings(screen_outs=screen_outs)
+    # Erasing people can empty an allow-list, and Prolific might take that for no filter at all.
+    if any(each.get("selected_values") == [] for each in ours["filters"]):
+        raise Refusal("A filter under [prolific] has no `selected_values`. Fill it or remove it.")
     send: Callable[[], replies.Study]
     if theirs is None:
         send = partial(remote.api.create_study, {**ours, "project": projects[0]})

@@ -90,7 +90,7 @@ def follow_state(lab: Lab, name: str) -> str:
         with lab.db.read() as tx:
             stored = tx.get_one(ProlificWave, (study.id, remote.wave))
             if problem and is_behind(lab, tx, study, stored):
-                return f" Prolific has not followed yet. {problem.rstrip('.')}. The server keeps trying."
+                return f" Prolific has not followed yet, and the server keeps trying. {problem}"
     with lab.db.read() as tx:
         held_up = [
             f" Day {file.wave(remote.wave).day} {why_halted(remote)}"
