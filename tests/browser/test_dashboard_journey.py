@@ -99,7 +99,7 @@ def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, 
     expect(page.get_by_role("img", name="Robot learning curves, day 0")).to_be_visible()
 
     follow(page, "People")
-    page.get_by_label("Platform ID").fill(PID)
+    page.get_by_label("Platform or submission ID").fill(PID)
     press(page, "Find")
     expect(page.get_by_text("with 8 task trials")).to_be_visible()
     person = page.url
@@ -117,6 +117,7 @@ def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, 
             press(page, "Download the list")
         assert PID in download.value.path().read_text()
         press(page, "Mark as paid")
+        press(page, "Yes")
         expect(page.get_by_role("status")).to_contain_text("Marked as paid")
     page.goto(person)
     expect(page.locator(".figures")).to_contain_text(re.compile(r"Owed\s*\$0.00\s*Paid\s*\$[45]\."))
