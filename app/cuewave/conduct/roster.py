@@ -52,9 +52,8 @@ class Roster:
 
 def read_roster(content: bytes, name: str) -> Roster:
     """A table with `email`, `id` or both, bare addresses or IDs, or a mail program's list."""
-    cells, unread = _copied_from_mail(content), []
-    if not cells:
-        cells, unread = _from_table(content, name)
+    copied = _copied_from_mail(content)
+    cells, unread = (copied, []) if copied else _from_table(content, name)
     if not 0 < len(cells) <= MAX_PEOPLE_A_LIST:
         raise Refusal(f"{name} must list from 1 to {MAX_PEOPLE_A_LIST:,} people.")
 

@@ -3,7 +3,6 @@ while: what is due is always worked out afresh from the database and the clock."
 
 import logging
 import threading
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,6 +23,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.errors import Refusal
 from cuewave.store.jobs import JobFailure
 from cuewave.store.studies import Study
+from cuewave.tracebacks import frames_and_types
 
 _EVERY_S = 30
 _SETTLE_EVERY_TICKS = 20
@@ -81,18 +81,7 @@ def _note(lab: Lab, study_id: int | None, label: str, error: str | None) -> None
 
 
 def _log_failure(what: str, failure: BaseException) -> None:
-    """With every frame and cause, but without the errors' own texts, which may name someone."""
-    chain, error = list[BaseException](), failure
-    while error not in chain:
-        chain.append(error)
-        error = error.__cause__ or error.__context__ or error
-    blocks = (
-        "Traceback (most recent call last):\n"
-        + "".join(traceback.format_tb(each.__traceback__))
-        + type(each).__name__
-        for each in reversed(chain)
-    )
-    _log.error("%s:\n%s", what, "\nwhich led to:\n".join(blocks))
+    _log.error("%s:\n%s", what, frames_and_types(failure))
 
 
 class Scheduler(threading.Thread):
