@@ -1,10 +1,14 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from argon2 import PasswordHasher
+from sqlalchemy import select
 
 from cuewave.conduct import accounts
+from cuewave.store.access import User
+from cuewave.store.database import Database, sqlite_url
 from tests.overview.cast import STUDY, page_of, play, ruled_study, subject_of
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, add_account, words
@@ -176,3 +180,16 @@ def test_browsers_that_knew_an_earlier_password_share_five_tries(app, lab):
         for _ in range(tries):
             assert browser.sign_in(first.email, "a wrong guess").status_code == 401
     assert second.sign_in(first.email, "a wrong guess").status_code == 429
+
+
+def test_whoever_was_signed_in_before_sign_ins_were_stored_stays_so(lab, tmp_path):
+    earlier = replace(lab, db=Database(sqlite_url(tmp_path / "earlier.sqlite")))
+    earlier.db.migrate("0006")
+    email = add_account(earlier)
+    with earlier.db.read() as tx:
+        in_cookie = tx.scalar(select(User.login_key))
+    earlier.db.migrate()
+    assert accounts.signed_in(earlier, in_cookie).email == email
+    accounts.end_sign_in(earlier, in_cookie)
+    assert accounts.signed_in(earlier, in_cookie) is None
+    earlier.db.engine.dispose()
