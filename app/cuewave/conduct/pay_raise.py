@@ -30,4 +30,4 @@ def beyond_reward(
     else:
         return None
     more = file.wave(session.wave).base_pay - reward
-    return Award("bonus", more, doubt=doubt) if more > 0 else None
+    return Award("raise", more, doubt=doubt) if more > 0 else None

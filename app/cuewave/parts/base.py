@@ -85,7 +85,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class Award:
-    kind: Literal["bonus", "lottery"]
+    kind: Literal["bonus", "lottery", "raise"]
     amount: Decimal
     currency: str | None = None
     """None for the currency that the study pays in."""

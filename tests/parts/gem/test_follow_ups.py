@@ -44,6 +44,13 @@ def test_missing_the_wave_that_titrates_again_carries_the_first_amount(lab, clie
     assert visit(lab, client, clock, plan, {0: 9, 14: 21})[1] == {0: {9}, 14: {9}}
 
 
+def test_a_titration_that_got_its_follow_up_dropped_is_not_carried_forward(lab, client, clock):
+    plan = waves(day0=TITRATING, day3=TITRATING, day14=CARRYING)
+    amounts = visit(lab, client, clock, plan, {0: 9, 3: -1, 14: 21})[1]
+    assert list(exported(lab, "sessions", included_only=True).day) == [0, 14]
+    assert amounts[14] == {9}
+
+
 def test_a_pilot_who_starts_at_a_carrying_wave_is_titrated_first(lab, client):
     live_study(lab, gem_study(gem=BRIEF, more=waves(day0=TITRATING, day3=CARRYING)))
     with lab.db.read() as tx:
