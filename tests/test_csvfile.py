@@ -138,7 +138,7 @@ def test_a_heading_of_another_name_is_never_a_value(heading):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Teilnehmer\np1\np2\n", "line 1: 'Teilnehmer' looks like a heading"),
+        ("Teilnehmer\np1\n", "line 1: 'Teilnehmer' looks like a heading"),
         ("name,reason\np1\np2,slow\n", "line 1: 'name' looks like a heading"),
         ("p1\nName\np2\n", "line 2: 'Name' looks like a heading"),
         ("p1\np2\nid\np3\n", "line 1: 'p1' stands above the header on line 3"),

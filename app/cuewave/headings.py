@@ -23,4 +23,4 @@ def is_id_or_address(cell: str) -> bool:
 
 def stands_out(first: str, others: Sequence[str]) -> bool:
     """Whether `first` is words above what are all IDs, as a heading in any language would be."""
-    return len(others) > 1 and not is_id_or_address(first) and all(map(is_id_or_address, others))
+    return bool(others) and not is_id_or_address(first) and all(map(is_id_or_address, others))
