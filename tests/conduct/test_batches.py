@@ -67,7 +67,7 @@ def test_only_the_total_that_was_shown_can_be_confirmed(field):
     assert field.rows(Batch) == []
 
 
-def test_a_cancelled_batch_is_owed_again_and_a_paid_one_is_final(field):
+def test_a_cancelled_batch_is_owed_again_and_a_paid_one_is_not_offered(field):
     field.launch().finish("P1")
     first = field.confirm()
     batches.mark_unpaid(field.lab, "study", first)

@@ -9,7 +9,7 @@ from cuewave.errors import Refusal
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.payments import Batch
 from tests.support.fieldwork import APPROVALS, at_once
-from tests.support.prolific import DROP, LOSE
+from tests.support.prolific import AFTER_ACTING, DROP, LOSE, STALL, Reply
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -56,8 +56,85 @@ def test_a_batch_is_paid_by_hand_or_by_the_api_and_never_both(field, prolific):
     assert prolific.paid() == (BONUSES if isinstance(listing, Refusal) else {})
 
 
-def test_paid_and_then_dropped_is_unknown_until_the_records_show_it(field, prolific):
-    number = pay_with_unknown_outcome(field, field.confirm(), DROP)
+@pytest.mark.parametrize("route", ["approval", "bonus"])
+def test_an_accepted_payment_is_paid_only_once_the_records_show_it(field, route):
+    pay(field, number := field.confirm(route))
+    field.tick(minutes=1)
+    assert state(field, number) == "accepted"
+    assert "paid" not in {row.state for row in field.ledger("P1")}
+    for act in (batches.mark_paid, batches.mark_unpaid, batches.take_list):
+        with pytest.raises(Refusal, match="is accepted"):
+            act(field.lab, "study", number)
+    field.tick(minutes=5)
+    assert state(field, number) == "paid"
+
+
+@pytest.mark.parametrize("route", ["approval", "bonus"])
+def test_a_payment_that_is_accepted_and_then_fails_can_be_made_again(field, prolific, route):
+    prolific.failing.update(BONUSES)
+    pay(field, number := field.confirm(route))
+    field.tick(hours=1)
+    assert (state(field, number), prolific.paid()) == ("confirmed", {})
+    prolific.failing.clear()
+    pay(field, number)
+    assert prolific.paid() == (BONUSES if route == "bonus" else {"P1": 400, "P2": 400})
+
+
+def test_when_one_bonus_of_a_batch_fails_only_that_one_is_owed_again(field, prolific):
+    prolific.failing.add("P2")
+    pay(field, number := field.confirm())
+    field.tick(minutes=61)
+    assert state(field, number) == "unknown"
+    batches.mark_paid(field.lab, "study", number)
+    batches.decide_unseen(field.lab, "study", number, paid=False)
+    prolific.failing.clear()
+    pay(field, field.confirm())
+    assert (prolific.paid(), [each.total for each in field.rows(Batch)]) == (BONUSES, [150, 113])
+
+
+def test_a_payment_that_shows_after_it_was_found_unpaid_is_not_sent_again(field, prolific):
+    number = pay_with_unknown_outcome(field, field.confirm(), LOSE)
+    field.tick(hours=1)
+    for who, amount in BONUSES.items():
+        prolific.submissions[f"sub-{who}-0"].bonuses.append(amount)
+    with pytest.raises(Refusal, match="Nothing was sent"):
+        pay(field, number)
+    field.tick()
+    assert (state(field, number), prolific.paid()) == ("paid", {})
+
+
+@pytest.mark.parametrize("fault", AFTER_ACTING)
+def test_an_approval_whose_answer_is_lost_is_settled_from_the_records(field, prolific, fault):
+    prolific.fail("/bulk-approve/", fault)
+    with pytest.raises(Refusal, match="It may have paid"):
+        pay(field, number := field.confirm(APPROVALS))
+    field.tick(minutes=5)
+    assert (state(field, number), prolific.paid()) == ("paid", {"P1": 400, "P2": 400})
+
+
+@pytest.mark.parametrize("path", ["/submissions/", "/bonus-payments/"])
+def test_a_failure_before_the_payment_pays_nothing_and_changes_nothing(field, prolific, path):
+    number = field.confirm()
+    for fault in (*AFTER_ACTING, STALL, Reply({"other": "json"})):
+        prolific.fail(path, fault)
+        with pytest.raises(Refusal, match="Prolific"):
+            pay(field, number)
+    assert (state(field, number), prolific.paid()) == ("confirmed", {})
+
+
+def test_records_that_cannot_be_read_settle_nothing(field, prolific):
+    pay(field, number := field.confirm())
+    for fault in (*AFTER_ACTING, Reply({"other": "json"})):
+        prolific.fail("/sub-P1-0/", fault)
+        field.tick(minutes=61)
+        assert state(field, number) == "unknown"
+    field.tick()
+    assert state(field, number) == "paid"
+
+
+@pytest.mark.parametrize("fault", AFTER_ACTING)
+def test_paid_and_then_dropped_is_unknown_until_the_records_show_it(field, prolific, fault):
+    number = pay_with_unknown_outcome(field, field.confirm(), fault)
     field.tick(minutes=1)
     with pytest.raises(Refusal, match="unknown outcome"):
         pay(field, number)
@@ -67,7 +144,7 @@ def test_paid_and_then_dropped_is_unknown_until_the_records_show_it(field, proli
     assert (state(field, number), prolific.paid()) == ("paid", BONUSES)
 
 
-@pytest.mark.parametrize("fault", [LOSE, 502])
+@pytest.mark.parametrize("fault", [LOSE, STALL, 502])
 def test_a_lost_payment_waits_an_hour_and_then_for_the_researcher(field, prolific, fault):
     number = pay_with_unknown_outcome(field, field.confirm(), fault)
     field.tick(minutes=59)

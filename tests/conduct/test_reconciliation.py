@@ -1,21 +1,13 @@
 import pytest
 
-from cuewave.conduct import prolific_payments, reconciliation
+from cuewave.conduct import batches, prolific_payments, reconciliation
 from cuewave.conduct.withdrawal import withdraw
 from cuewave.errors import Refusal
 from cuewave.platforms.prolific_api import Submission
 from tests.support.fieldwork import APPROVALS
+from tests.support.pay import by_api, by_file, named, says
 
 pytest_plugins = ["tests.support.outside"]
-
-
-def by_api(field, day=0):
-    return reconciliation.reconcile_by_api(field.lab, field.name, field.wave(day))
-
-
-def by_file(field, day=0, text=None):
-    content = (text or field.prolific.export(day)).encode()
-    return reconciliation.reconcile_file(field.lab, field.name, field.wave(day), content, "x.csv")
 
 
 @pytest.mark.parametrize("compare", [by_api, by_file])
@@ -32,8 +24,10 @@ def test_every_kind_of_mismatch_is_listed_and_only_the_payable_stay_owed(field, 
 
     found = compare(field)
     lists = (found.without_data, found.not_submitted, found.wrong_code, found.unknown)
-    named = [[each.platform_id for each in people] for people in lists]
-    assert (found.agreed, named) == (2, [["quit", "never"], ["slow"], ["nocode"], ["madeup"]])
+    assert (found.agreed, [named(people) for people in lists]) == (
+        2,
+        [["quit", "never"], ["slow"], ["nocode"], ["madeup"]],
+    )
     assert field.standing("approved")[0] == ("base", 400, "paid")
     assert field.payment_file(APPROVALS) == "fine,nocode"
     assert field.payment_file() == "fine,1.50\napproved,1.50\nslow,1.50\nnocode,1.50"
@@ -88,6 +82,87 @@ def test_another_waves_or_studys_file_marks_nothing_as_paid(field, prolific):
     with pytest.raises(Refusal, match="No submission ID or completion code"):
         by_file(field, 3, "Submission id,Participant id,Status\nelse,P1,APPROVED")
     assert {row.state for row in field.ledger("P1")} == {"owed"}
+
+
+def test_a_stray_code_does_not_make_another_waves_file_fit(field, prolific):
+    field.launch().publish()
+    old_code = field.finish("P1").handback.code
+    field.finish("P2")
+    field.clock.advance(days=3)
+    for who in ("P1", "P2"):
+        field.finish(who, 3, status="APPROVED")
+    prolific.submit("P1", 3, "APPROVED", old_code)
+    without_ids = "\n".join(line.partition(",")[2] for line in prolific.export(3).splitlines())
+    unknown_ids = f"Submission id,Participant id,Status,Completion code\nx,P1,APPROVED,{old_code}"
+    for text, cause in (
+        (prolific.export(3), "submissions of day 3"),
+        (without_ids, "fits day 0 as well as day 3"),
+        (unknown_ids, "No submission ID"),
+    ):
+        with pytest.raises(Refusal, match=cause):
+            by_file(field, 0, text)
+    assert {row.state for row in field.ledger("P2")} == {"owed"}
+    assert by_file(field, 3).agreed == 1
+
+
+def test_a_status_that_we_do_not_know_is_said_and_holds_every_amount(field):
+    field.launch((0,)).finish("P1")
+    findings = says(field, P1="Genehmigt")
+    assert {row.state for row in field.ledger("P1")} == {"held"}
+    assert [each.status for each in findings.unclear] == ["GENEHMIGT"]
+    says(field, P1="AWAITING REVIEW")
+    assert {row.state for row in field.ledger("P1")} == {"owed"}
+
+
+def test_an_id_that_prolific_does_not_know_leaves_the_analyses_until_it_does(field, prolific):
+    field.launch((0,)).publish().finish("P1", status=None)
+    by_api(field)
+    assert (field.person("P1").excluded, field.person("P1").reasons) == (
+        True,
+        "unknown-to-platform",
+    )
+    prolific.submit("P1")
+    by_api(field)
+    assert (field.person("P1").included, field.propose()[1].total) == (True, 150)
+
+
+def test_a_file_excludes_nobody_who_may_have_begun_after_it_was_exported(field):
+    field.launch((0,))
+    for who in ("before", "P1", "after"):
+        field.finish(who)
+        field.clock.advance(minutes=1)
+    export = "Submission id,Participant id,Status\nsub-P1-0,P1,APPROVED"
+    findings = by_file(field, text=export)
+    assert (field.person("before").excluded, field.person("after").excluded) == (True, False)
+    assert (named(findings.unknown), named(findings.too_new)) == (["before"], ["after"])
+    assert {row.state for row in field.ledger("after")} == {"held"}
+    assert named(by_file(field, text=export, fresh=True).unknown) == ["before", "after"]
+    assert field.person("after").excluded
+
+
+def test_a_comparison_says_who_was_marked_as_paid_and_is_not_approved(field):
+    field.launch((0,)).finish("P1")
+    field.finish("P2")
+    number = field.confirm(APPROVALS)
+    batches.mark_paid(field.lab, "study", number)
+    findings = says(field, P1="APPROVED", P2="AWAITING REVIEW")
+    assert (findings.agreed, named(findings.not_paid)) == (1, ["P2"])
+    with pytest.raises(Refusal, match="stays paid"):
+        batches.unmark_paid(field.lab, "study", number)
+    batches.decide_unseen(field.lab, "study", number, paid=False)
+    assert (field.standing("P1")[0][2], field.payment_file(APPROVALS)) == ("paid", "P2")
+
+
+def test_bonuses_that_were_marked_as_paid_are_looked_for_on_prolific(field, prolific):
+    field.launch((0,)).publish().finish("P1")
+    field.finish("P2")
+    batches.mark_paid(field.lab, "study", field.confirm())
+    prolific.submissions["sub-P1-0"].bonuses.append(150)
+    field.tick(hours=1)
+    assert [field.ledger(who)[1].shown for who in ("P1", "P2")] == [True, False]
+    assert named(by_api(field).not_paid) == ["P2"]
+    prolific.submissions["sub-P2-0"].bonuses.append(150)
+    assert by_api(field).agreed == 2
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from cuewave.conduct import batches
+from cuewave.conduct import batches, prolific_payments
 from cuewave.conduct.lab import open_lab
 from cuewave.conduct.restoring import release_restored, restore
 from cuewave.errors import Refusal
@@ -9,8 +9,11 @@ from cuewave.settings import Settings
 from cuewave.store.backup import back_up
 from cuewave.store.schema import metadata
 from cuewave.web.app import create_app
+from tests.support.pay import by_api, by_file
 from tests.support.studies import exported, live_study, prolific_link
 from tests.support.visitor import Visitor
+
+pytest_plugins = ["tests.support.outside"]
 
 BONUSES = batches.Group(1, "prolific", "bonus")
 APPROVALS = batches.Group(1, "prolific", "approval")
@@ -107,3 +110,38 @@ def test_a_session_finished_again_after_a_restore_is_held_and_so_is_a_newcomers(
         Visitor(client, prolific_link(pid)).finish()
     states = exported(lab, "payments").groupby("platform_id")["state"].agg(set)
     assert states.to_dict() == {"P1": {"held"}, "P2": {"held"}, "P3": {"held"}}
+
+
+@pytest.fixture
+def forgotten(field, prolific, tmp_path):
+    """P1 came, and got their bonus, after the backup. They come again, and so does P2."""
+    field.launch((0,)).publish()
+    back_up(field.lab.db, tmp_path / "empty")
+    field.finish("P1")
+    prolific_payments.pay(field.lab, "study", field.confirm())
+    restore(field.lab, tmp_path / "empty", replace=True)
+    field.clock.advance(minutes=1)
+    field.finish("P1", status=None)
+    field.finish("P2")
+    return field
+
+
+def test_someone_whom_a_restore_forgot_is_not_paid_again(forgotten, prolific):
+    assert forgotten.propose()[1].total == forgotten.propose("approval")[1].total == 0
+    by_api(forgotten)
+    assert (forgotten.propose()[1].total, forgotten.propose("approval")[1].total) == (0, 800)
+    forgotten.tick(hours=1)
+    prolific_payments.pay(forgotten.lab, "study", forgotten.confirm())
+    assert prolific.paid() == {"P1": 150, "P2": 150}
+
+
+def test_a_file_frees_no_bonus_and_only_the_researcher_ends_the_holding(forgotten):
+    forgotten.clock.advance(hours=2)
+    by_file(forgotten)
+    assert forgotten.propose()[1].total == 0
+    release_restored(forgotten.lab, "study")
+    forgotten.finish("P3")
+    assert forgotten.propose()[1].total == 300
+    release_restored(forgotten.lab, "study", nobody_lost=True)
+    forgotten.finish("P4")
+    assert forgotten.propose()[1].total == 600

@@ -122,6 +122,8 @@ def test_everyone_eligible_is_invited_once_a_wave_and_paid_to_the_cent(
                 lab.db.engine.dispose()
             replicas = [replica(field), replica(field)]
         at_once(*(lambda lab=lab: tick(lab) for lab in replicas))
+        # Each passes over a wave while the other talks to Prolific, and the next round has it.
+        tick(replicas[0])
         mailed += [(hour, message) for message in mailbox.messages[len(mailed) :]]
         for day in DAYS[1:]:
             due = {p.name for p in people if "@" not in p.name and p.is_due(day, hour)}
@@ -133,6 +135,7 @@ def test_everyone_eligible_is_invited_once_a_wave_and_paid_to_the_cent(
                 withdraw(field.lab, field.enter(person.link).token, delete_data=False)
         if hour % (6 * 24) == 24 or hour == END:
             pay_everything(field, paid_by_hand)
+    field.tick(minutes=10)
     for lab in replicas:
         lab.db.engine.dispose()
 

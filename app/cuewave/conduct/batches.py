@@ -1,13 +1,13 @@
 """Claiming what is owed into batches, and paying them by hand. No amount is ever in two."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import func, select, update
 
 from cuewave.conduct import audit, payable, platform_records
 from cuewave.conduct.lab import Lab
@@ -18,7 +18,7 @@ from cuewave.platforms.base import Payee
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow
+from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow, PlatformRecord
 from cuewave.store.people import Identity, Participant
 from cuewave.store.studies import Study
 from cuewave.study.launch import estimates
@@ -34,7 +34,7 @@ _MOST_PEOPLE = 5000
 _PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Group:
     """What can be paid together: a platform takes one list for each of its studies."""
 
@@ -67,33 +67,36 @@ class Proposal:
         return sum(self.by_subject.values())
 
 
-def _payable(
-    tx: Transaction, study: Study, now: datetime, *where: ColumnElement[bool]
-) -> Iterator[tuple[Group, payable.Account, LedgerRow]]:
-    owed = (LedgerRow.study_id == study.id, LedgerRow.state == "owed")
-    for account in payable.accounts(tx, *owed, *where):
-        for row in account.rows:
-            if account.is_payable(row, now):
-                yield Group(row.wave, account.platform, row.route), account, row
-
-
 def waiting(tx: Transaction, study: Study, now: datetime) -> list[Waiting]:
-    shares: dict[tuple[Group, str], Counter[int]] = defaultdict(Counter)
-    for group, account, row in _payable(tx, study, now):
-        shares[group, row.currency][account.person_id] += row.amount
+    key = (LedgerRow.wave, Identity.platform, LedgerRow.route, LedgerRow.currency)
+    query = (
+        select(*key, func.count(LedgerRow.participant_id.distinct()), func.sum(LedgerRow.amount))
+        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
+        .where(*payable.payable_now(tx, study.id, now))
+        .group_by(*key)
+        .order_by(*key)
+    )
     return [
-        Waiting(group, len(by_person), by_person.total(), currency)
-        for (group, currency), by_person in sorted(shares.items())
+        Waiting(Group(wave, platform, route), people, total, currency)
+        for wave, platform, route, currency, people, total in tx.execute(query)
     ]
 
 
 def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
-    file, rows, compared = lab.file(tx, study), defaultdict(list), set()
-    for its_group, account, row in _payable(tx, study, lab.clock(), LedgerRow.wave == group.wave):
-        if its_group == group:
-            rows[account.subject].append(row)
-            if account.record:
-                compared.add(account.subject)
+    file = lab.file(tx, study)
+    query = (
+        select(LedgerRow.id, Participant.subject, LedgerRow.amount, LedgerRow.currency)
+        .join(Participant, Participant.id == LedgerRow.participant_id)
+        .join(Identity)
+        .where(*payable.payable_now(tx, study.id, lab.clock()), Identity.platform == group.platform)
+        .where(LedgerRow.wave == group.wave, LedgerRow.route == group.route)
+        .order_by(LedgerRow.id)
+    )
+    rows = defaultdict(list)
+    for row in tx.execute(query):
+        rows[row.subject].append(row)
+    known = select(Participant.subject).join(PlatformRecord)
+    compared = set(tx.scalars(known.filter_by(study_id=study.id, wave=group.wave)))
     chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
     for subject in chosen:
         _check_plausible(
@@ -166,6 +169,7 @@ def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
         claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
         if claimed.rowcount != len(proposal.row_ids):
             raise Refusal("An amount changed just now. Look the total over, and confirm again.")
+        check_payable(tx, batch)
         _review(tx, batch)
         audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
         return batch.id

@@ -14,7 +14,7 @@ from cuewave.errors import Refusal
 from cuewave.money import format_amount, format_minor, from_minor, to_minor
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import BONUS, LedgerRow
+from cuewave.store.payments import BONUS, LedgerRow, PlatformRecord
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
@@ -105,7 +105,11 @@ class PayCorrection:
 def unverified(tx: Transaction, study: Study) -> list[tuple[payable.Account, LedgerRow]]:
     """What is held for IDs that Prolific has said it does not know, or that another platform has
     not been asked about."""
-    held = (LedgerRow.study_id == study.id, LedgerRow.state == "held")
+    absent = select(PlatformRecord.participant_id).filter_by(status=payable.ABSENT)
+    doubted = LedgerRow.unverified | LedgerRow.participant_id.in_(
+        absent.filter_by(study_id=study.id)
+    )
+    held = (LedgerRow.study_id == study.id, LedgerRow.state == "held", doubted)
     return [
         (account, row)
         for account in payable.accounts(tx, *held)

@@ -12,8 +12,9 @@ from cuewave.store.payments import APPROVAL, BONUS, SCREEN_OUT, LedgerRow, Platf
 from cuewave.store.people import REAL, Identity, Participant
 from cuewave.store.studies import Study
 
-APPROVED, SCREENED_OUT, RETURNED = "APPROVED", "SCREENED OUT", "RETURNED"
-SUBMITTED = ("AWAITING REVIEW", APPROVED)
+AWAITING_REVIEW, APPROVED = "AWAITING REVIEW", "APPROVED"
+SCREENED_OUT, RETURNED = "SCREENED OUT", "RETURNED"
+SUBMITTED = (AWAITING_REVIEW, APPROVED)
 """Prolific pays the reward, on approval or by itself after 21 days."""
 UNDER_WAY = ("RESERVED", "ACTIVE")
 ENDED_UNPAID = (RETURNED, "TIMED OUT", "REJECTED")
@@ -156,9 +157,6 @@ class Account:
         if self.awaits_restore_check(row):
             yield Obstacle(MAY_BE_PAID)
 
-    def is_payable(self, row: LedgerRow, now: datetime) -> bool:
-        return row.state == "owed" and row.due_at <= now and not self.obstacles(row)
-
     def awaits_verifying(self, row: LedgerRow) -> bool:
         return row.unverified and not self.id_is_known and row.route != SCREEN_OUT
 
@@ -255,8 +253,36 @@ def _known_people(tx: Transaction, among: Select[int | None]) -> set[int | None]
     return {*tx.scalars(listed), *tx.scalars(paid.where(LedgerRow.participant_id.in_(among)))}
 
 
+def _unusual() -> ColumnElement[bool]:
+    """Narrows down whom to ask about. Nearly every amount is plainly owed, and no obstacle or
+    review could concern it, so a large study's need not all be loaded."""
+    approved_bonus = (PlatformRecord.status == APPROVED) & (LedgerRow.route == BONUS)
+    news = select(PlatformRecord.wave).where(
+        PlatformRecord.participant_id == LedgerRow.participant_id,
+        PlatformRecord.wave == LedgerRow.wave,
+        PlatformRecord.status != AWAITING_REVIEW,
+        ~approved_bonus,
+    )
+    doubted = LedgerRow.may_be_paid | LedgerRow.unverified | news.correlate(LedgerRow).exists()
+    owed, held = LedgerRow.state == "owed", LedgerRow.state == "held"
+    return MAY_DOUBLE_BASE_PAY | held | (owed & doubted)
+
+
+def payable_now(tx: Transaction, study_id: int, now: datetime) -> list[ColumnElement[bool]]:
+    """Selects the study's amounts that may go into a batch."""
+    ours = [LedgerRow.study_id == study_id, LedgerRow.cohort == REAL]
+    objected = [
+        row.id
+        for account in accounts(tx, *ours, LedgerRow.state != "held", _unusual())
+        for row in account.rows
+        if row.state == "owed" and account.obstacles(row)
+    ]
+    due = (LedgerRow.state == "owed") & (LedgerRow.due_at <= now)
+    return [*ours, due, LedgerRow.id.not_in(objected)]
+
+
 def review(tx: Transaction, *where: ColumnElement[bool]) -> None:
     """Called after any change to such amounts, or to what is known about them."""
-    for account in accounts(tx, LedgerRow.state.in_(("owed", "held")), *where):
+    for account in accounts(tx, *where, _unusual()):
         account.review()
     tx.flush()

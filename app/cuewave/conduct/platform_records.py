@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, insert, select, update
 
 from cuewave.conduct import audit, payable, prolific_account, standing
 from cuewave.conduct.lab import Lab
@@ -130,18 +130,20 @@ def keep(lab: Lab, name: str, wave: int, listing: Listing, *, from_file: bool) -
 def _store(
     tx: Transaction, study: Study, wave: int, said: dict[int, str], at: datetime, from_file: bool
 ) -> set[int]:
-    stored = select(PlatformRecord).filter_by(study_id=study.id, wave=wave)
-    records = {record.participant_id: record for record in tx.scalars(stored)}
+    """In bulk, as participants' saves may be waiting for the database."""
+    stored = select(PlatformRecord.participant_id, PlatformRecord.status, PlatformRecord.seen_at)
+    before = {row[0]: row for row in tx.execute(stored.filter_by(study_id=study.id, wave=wave))}
     not_erased = set(tx.scalars(select(Participant.id).filter_by(study_id=study.id)))
-    taken = set()
-    for person_id in said.keys() & not_erased:
-        if (record := records.get(person_id)) is None:
-            record = PlatformRecord(participant_id=person_id, wave=wave, study_id=study.id)
-            tx.add(record)
-        elif record.seen_at > at or not _can_follow(record.status, said[person_id], from_file):
-            continue
-        record.status, record.seen_at, record.outdated = said[person_id], at, False
-        taken.add(person_id)
+    taken = {
+        who
+        for who in said.keys() & not_erased
+        if who not in before
+        or (before[who].seen_at <= at and _can_follow(before[who].status, said[who], from_file))
+    }
+    shared = {"wave": wave, "study_id": study.id, "seen_at": at, "outdated": False}
+    for change, people in ((insert, taken - before.keys()), (update, taken & before.keys())):
+        if rows := [{"participant_id": who, "status": said[who]} | shared for who in people]:
+            tx.execute(change(PlatformRecord), rows)
     for row in tx.scalars(select(LedgerRow).filter_by(study_id=study.id, wave=wave, released=True)):
         row.released = row.participant_id not in taken
     return taken

@@ -13,7 +13,7 @@ from cuewave.conduct.ledger import UNSETTLED
 from cuewave.conduct.payable import MAY_BE_PAID
 from cuewave.conduct.studies import find_study
 from cuewave.errors import Refusal
-from cuewave.store.access import SecretCheck
+from cuewave.store.access import SecretCheck, SignIn
 from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
 from cuewave.store.base import UtcDateTime
 from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
@@ -45,6 +45,8 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
         copy_rows(source, target)
 
         target.execute(delete(SecretCheck))
+        # Or a cookie that was signed out after the backup would work again.
+        target.execute(delete(SignIn))
         target.execute(update(Study).values(restored_at=lab.clock()))
 
         # The backup can't know what was paid after it was made, or what Prolific has said since.

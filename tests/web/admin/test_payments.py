@@ -1,6 +1,7 @@
 import io
 
-from tests.support.prolific import DROP
+from tests.support.pay import consents_and_withdraws, says
+from tests.support.prolific import DROP, STALL
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher
 
@@ -54,3 +55,56 @@ def test_comparing_with_an_uploaded_export_lists_the_mismatches(field):
     assert "P2 never began approved" in page.text
     assert f"P1 {field.person('P1').subject} timed out" in page.text
     assert "Waiting $1.50 Held $4.00" in page.text
+
+
+def test_mark_as_paid_asks_and_can_be_undone(field):
+    field.launch().finish("P1")
+    page = payments(field).press("Review", 1).press("Confirm").press("Download the list")
+    page.press("Mark as paid", agree=False)
+    assert field.standing("P1")[1][2] == "batched"
+    page.press("Yes")
+    assert field.standing("P1")[1][2] == "paid"
+    assert "list downloaded" in page.press("Undo").text
+    assert field.standing("P1")[1][2] == "batched"
+
+
+def test_while_prolific_is_down_a_batch_is_reviewed_and_paid_by_hand(field, prolific):
+    field.launch((0,)).publish().finish("P1")
+    prolific.fail("/", STALL, 503, 503)
+    page = payments(field).press("Review", 1)
+    assert "Prolific did not answer" in page.text
+    assert page.press("Confirm $1.50").press("Download the list").download == "P1,1.50"
+    assert "Marked as paid" in page.press("Mark as paid").text
+
+
+def test_review_asks_for_a_comparison_only_where_there_has_been_none(field):
+    field.launch().finish("P1")
+    page = payments(field)
+    assert "first compare" in page.press("Review").text
+    says(field, P1="AWAITING REVIEW")
+    assert "first compare" not in page.open().text
+    assert "Last compared with Prolific" in page.text
+    field.finish("P2")
+    assert "came before 1 of these people" in page.open().text
+
+
+def test_someone_with_held_pay_is_not_said_to_be_owed_nothing(field):
+    consents_and_withdraws(field.launch(), "P1")
+    export = b"Submission id,Participant id,Status\nsub-P1-0,P1,AWAITING REVIEW\n"
+    page = payments(field).press("Compare", wave="1", file=(io.BytesIO(export), "export.csv"))
+    assert "Submitted without finished data" in page.text
+    assert "Nothing is owed" not in page.text
+
+
+def test_a_returned_submission_stays_listed_until_the_researcher_decides(field):
+    field.launch().finish("P1")
+    field.finish("P2")
+    says(field, P1="RETURNED", P2="RETURNED")
+    page = payments(field)
+    assert "2 people finished, and then returned" in page.open("/admin/studies/study").text
+    assert field.person("P1").included
+    with field.correct("P2") as person:
+        person.override("exclude")
+    page.open(PAYMENTS).press("Keep their data")
+    says(field, P1="RETURNED", P2="RETURNED")
+    assert "For you to decide" not in page.open(PAYMENTS).text
