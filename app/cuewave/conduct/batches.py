@@ -95,8 +95,8 @@ def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
     rows = defaultdict(list)
     for row in tx.execute(query):
         rows[row.subject].append(row)
-    known = select(Participant.subject).join(PlatformRecord)
-    compared = set(tx.scalars(known.filter_by(study_id=study.id, wave=group.wave)))
+    known = select(Participant.subject).join(PlatformRecord).filter_by(wave=group.wave)
+    compared = set(tx.scalars(known.where(Participant.study_id == study.id)))
     chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
     for subject in chosen:
         _check_plausible(

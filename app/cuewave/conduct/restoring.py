@@ -31,7 +31,7 @@ class Restored:
 
 def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
     home, safety_copy = lab.settings.home_folder, None
-    with opened_backup(path, home) as source, lab.db.write() as tx:
+    with opened_backup(path, home, lab.secret) as source, lab.db.write() as tx:
         target = tx.connection()
         if not is_empty(target):
             if not replace:
