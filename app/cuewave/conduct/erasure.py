@@ -15,7 +15,7 @@ from cuewave.errors import NotFound, Refusal
 from cuewave.identifiers import matching_form
 from cuewave.money import format_minor
 from cuewave.store import people_lists, purge, sweep
-from cuewave.store.access import AuditEntry
+from cuewave.store.access import AuditEntry, SentForm
 from cuewave.store.database import Transaction
 from cuewave.store.gate import IDENTITIES, IMPORTED, names_of
 from cuewave.store.outreach import ProlificAccount
@@ -107,6 +107,8 @@ def _names(tx: Transaction, whose: ColumnElement[bool]) -> Names:
 def _conclude(lab: Lab, tx: Transaction, study: Study, names: Names, action: str) -> None:
     tx.flush()
     people_lists.rewrite_versions(tx.connection(), study.id, names)
+    # These are encrypted, so can't be searched, and a reload would show them again.
+    tx.execute(update(SentForm).where(SentForm.sealed.is_not(None)).values(sealed=None))
     purge.ask_for(tx, study.id, lab.clock())
     audit.record(lab, tx, action, study)
 

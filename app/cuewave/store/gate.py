@@ -48,6 +48,7 @@ IMPORTED = "import"
 """Stands for the platform in the tombstone of an imported person."""
 _REHEARSAL = "rehearsal"
 _MOST_MARKS = 20_000
+_LONGEST_TYPED = 10_000
 IDENTITIES = select(
     *(Identity.id, Identity.study_id, Identity.participant_id, Identity.platform),
     *(Identity.platform_id, Identity.link_key, Identity.email, Identity.submissions),
@@ -55,6 +56,7 @@ IDENTITIES = select(
 _MARKED = IDENTITIES.join(IdentityMark).where(
     IdentityMark.mark.in_(bindparam("marks", expanding=True))
 )
+_ANY_TOMBSTONE = select(Tombstone.study_id).limit(1)
 _OWN = IDENTITIES.where(Identity.participant_id == bindparam("person"))
 
 
@@ -83,11 +85,12 @@ def clean_prose(
     return prose_without(names, text, study_id, staff, lookalikes=lookalikes)
 
 
-def erased_names(connection: Connection, text: str, study_id: int | None = None) -> list[Name]:
-    buried = select(Tombstone.study_id).filter_by(**{"study_id": study_id} if study_id else {})
-    if not connection.scalar(buried.limit(1)):
+def erased_names(
+    connection: Connection, text: str, study_id: int | None = None, *, plain: bool = True
+) -> list[Name]:
+    if not connection.scalar(_ANY_TOMBSTONE):
         return []
-    found = erased_among(connection, possible_names(text))
+    found = erased_among(connection, possible_names(text, plain=plain))
     return [name for name in found if study_id in (None, name.study_id)]
 
 
@@ -131,19 +134,24 @@ class AnswerGate:
         self._connection, self._writer = connection, participant_id
         self._names: Names | None = None
         self._asked: set[int] = set()
+        self._is_unlinked = False
 
     def clean(self, value: T, part: Part | None = None) -> T:
         """Timed trials hold no text, and so are spared every look-up."""
         if not _holds_text(value):
             return value
         if self._names is None:
-            self._names = Names(names_of(self._connection.execute(_OWN, {"person": self._writer})))
+            own = self._connection.execute(_OWN, {"person": self._writer}).all()
+            self._names, self._is_unlinked = Names(names_of(own)), bool(self._writer) and not own
         text = "\n|".join(strings_in(value))
         marks = set(islice(distinctive_marks(text), _MOST_MARKS))
         if (new := marks - self._asked) and len(self._asked) < _MOST_MARKS:
             self._asked |= new
             self._names.add(names_of(self._connection.execute(_MARKED, {"marks": list(new)})))
-        if found := self._names.in_answer(text, self._writer, marks):
+        found = self._names.in_answer(text, self._writer, marks)
+        if (marks or self._is_unlinked) and len(text) <= _LONGEST_TYPED:
+            found += erased_names(self._connection, text, plain=self._is_unlinked)
+        if found:
             return cast(T, out_of_answer(value, found, part and part.model_dump()))
         return value
 
@@ -182,7 +190,7 @@ def _clean_statement(
         texts = {name: row[name] for name in columns if isinstance(row.get(name), str)}
         return {name: _clean_cell(connection, table, row, text) for name, text in texts.items()}
 
-    given = {
+    given: dict[Any, Any] = {
         getattr(key, "key", key): value.value
         for key, value in (statement._values or {}).items()
         if isinstance(value, BindParameter)

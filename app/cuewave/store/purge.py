@@ -46,10 +46,10 @@ def attempt(db: Database, now: datetime, *, unhurried: bool = False) -> bool:
         asked = dict(connection.execute(select(Purge.id, Purge.asked_at)).all())
         if not asked:
             return True
-        if _size(db, connection) > SMALL_BYTES:
-            overdue = now - min(asked.values()) > _LONGEST_WAIT
-            if not (unhurried and (overdue or _is_quiet(connection, now))):
-                return False
+        overdue = now - min(asked.values()) > _LONGEST_WAIT
+        has_time = unhurried and (overdue or is_quiet(connection, now))
+        if not (has_time or is_small(db, connection)):
+            return False
     with db.engine.connect() as connection:
         connection.execution_options(isolation_level="AUTOCOMMIT")
         # Its settings and locks must not pass to the next user of the pool.
@@ -65,15 +65,15 @@ def attempt(db: Database, now: datetime, *, unhurried: bool = False) -> bool:
     return True
 
 
-def _size(db: Database, connection: Connection) -> int:
+def is_small(db: Database, connection: Connection) -> bool:
     if db.is_sqlite:
         query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     else:
         query = "SELECT " + " + ".join(f"pg_total_relation_size('{t.name}')" for t in _TABLES)
-    return int(connection.exec_driver_sql(query).scalar_one())
+    return int(connection.exec_driver_sql(query).scalar_one()) <= SMALL_BYTES
 
 
-def _is_quiet(connection: Connection, now: datetime) -> bool:
+def is_quiet(connection: Connection, now: datetime) -> bool:
     playing = select(Session.id).filter_by(status="active")
     return not connection.scalar(playing.where(Session.last_seen_at > now - _QUIET_FOR).limit(1))
 

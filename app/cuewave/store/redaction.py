@@ -221,6 +221,7 @@ def out_of_answer(value: Any, names: Collection[Name], settings: Any = None) -> 
     measures = (settings or {}).get("measures", {}).values()
     summed = {(measure.get("of") or "").rpartition(".")[2] for measure in measures} - {""}
     distinctive = [name for name in names if name.anchor]
+    unlike_a_field = [name for name in names if name.anchor or any(map(str.isdigit, name.form))]
 
     def walk(each: Any, field: str) -> Any:
         if isinstance(each, list):
@@ -228,7 +229,7 @@ def out_of_answer(value: Any, names: Collection[Name], settings: Any = None) -> 
         if isinstance(each, dict):
             cleaned: dict[str, Any] = {}
             for key, inner in each.items():
-                new = key if key in named else _replaced(key, distinctive, in_answer=True)
+                new = key if key in named else _replaced(key, unlike_a_field, in_answer=True)
                 while new != key and (new in cleaned or new in each):
                     new += "_"
                 cleaned[new] = walk(inner, key)

@@ -38,10 +38,8 @@ Mention = tuple[Cell, Callable[[Any], Any]]
 """A cell that names someone, and what takes the name out."""
 
 
-def mentions(
-    connection: Connection, names: Names, *, entries: bool = True, lookalikes: bool = False
-) -> list[Mention]:
-    """In every study. Without `entries`, own experiments' rows are not read."""
+def mentions(connection: Connection, names: Names, *, lookalikes: bool = False) -> list[Mention]:
+    """In every study."""
     staff = set(connection.scalars(select(User.email)))
 
     @cache
@@ -55,7 +53,7 @@ def mentions(
         return load_study(connection.scalars(text).one()).parts[part].model_dump()
 
     found: list[Mention] = []
-    for cell in cells(connection, names, entries=entries):
+    for cell in cells(connection, names):
         mend: Callable[[Any], Any] = partial(prose, cell.study_id)
         if cell.writer:
             text = "\n|".join(strings_in(cell.value))
@@ -78,11 +76,9 @@ def take_back(connection: Connection, found: list[Mention]) -> None:
             connection.execute(change.values({cell.column: mend(value)}))
 
 
-def cells(
-    connection: Connection, names: Names | None = None, *, entries: bool = True
-) -> Iterator[Cell]:
+def cells(connection: Connection, names: Names | None = None) -> Iterator[Cell]:
     """All stored free text, less some that can't hold these `names`."""
-    queries = [*_prose_queries(), *_answer_queries(names, entries)]
+    queries = [*_prose_queries(), *_answer_queries(names)]
     for column, query in queries:
         keys = column.table.primary_key.columns
         query = query.add_columns(*(key.label(f"key_{key.name}") for key in keys))
@@ -91,7 +87,7 @@ def cells(
             yield Cell(column, key, *row[: -len(keys)])
 
 
-def _prose_queries() -> Iterator[tuple[Column[Any], Select[Any]]]:
+def _prose_queries() -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
     for table in metadata.sorted_tables:
         study: Any = table.c.get("study_id", null())
         if "study" in table.c:
@@ -103,15 +99,13 @@ def _prose_queries() -> Iterator[tuple[Column[Any], Select[Any]]]:
             yield table.c[name], select(table.c[name], study).where(table.c[name] != "")
 
 
-def _answer_queries(
-    names: Names | None, entries: bool
-) -> Iterator[tuple[Column[Any], Select[Any]]]:
+def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
     open_ended = [name for name, kind in part_types().items() if kind.open_ended_kinds]
 
     def run_of(table: Any) -> Any:
         return (PartRun.session_id == table.session_id) & (PartRun.name == table.part)
 
-    def sent(attribute: Any, part: Any) -> tuple[Column[Any], Select[Any]]:
+    def sent(attribute: Any, part: Any) -> tuple[Column[Any], Select[*tuple[Any, ...]]]:
         column = attribute.property.columns[0]
         query = select(column, Session.study_id, Session.participant_id, Session.version, part)
         query = query.select_from(column.table)
@@ -131,10 +125,9 @@ def _answer_queries(
     yield column, query.where(PartRun.type.in_(open_ended))
     column, query = sent(IssuedTrial.show, IssuedTrial.part)
     yield column, query.join(PartRun, run_of(IssuedTrial)).where(PartRun.type.in_(open_ended))
-    if entries:
-        column, query = sent(StoredEntry.data, IssuedTrial.part)
-        of_trial = (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == StoredEntry.seq)
-        yield column, query.join(IssuedTrial, of_trial)
+    column, query = sent(StoredEntry.data, IssuedTrial.part)
+    of_trial = (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == StoredEntry.seq)
+    yield column, query.join(IssuedTrial, of_trial)
 
 
 def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:

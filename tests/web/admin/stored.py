@@ -11,7 +11,7 @@ from cuewave.store.base import Base
 def rows_by_table(lab):
     with lab.db.reading() as connection:
         return {
-            name: repr(connection.execute(select(table)).all()).encode()
+            name: repr(list(map(tuple, connection.execute(select(table))))).encode()
             for name, table in Base.metadata.tables.items()
         }
 

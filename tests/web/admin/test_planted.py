@@ -81,7 +81,10 @@ def test_the_id_is_not_in_the_servers_log(lab, settings):
     """Even when the database fails on the very statement that holds it."""
     ruled_study(lab)
     token = accounts.new_token(lab, "script")
-    with Gunicorn(settings) as server, httpx.Client(base_url=server.url, trust_env=False) as web:
+    with (
+        Gunicorn(settings) as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=60) as web,
+    ):
 
         def enter(pid):
             path, _, query = prolific_link(pid).partition("?")
