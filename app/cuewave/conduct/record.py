@@ -9,7 +9,14 @@ from sqlalchemy import func, select
 from cuewave.conduct.served_files import folder_address
 from cuewave.parts.base import Answer, Context, Entry, Json, Trial
 from cuewave.store.database import Transaction
-from cuewave.store.sessions import IssuedTrial, PartRun, Session, StoredEntry, StoredResponse
+from cuewave.store.sessions import (
+    IssuedTrial,
+    PartRun,
+    Session,
+    StoredEntry,
+    StoredResponse,
+    Verdict,
+)
 from cuewave.study.model import StudyFile
 
 
@@ -28,13 +35,22 @@ class SessionRecord:
     @cached_property
     def _earlier_runs(self) -> list[tuple[str, str, Json | None]]:
         """The person's other sessions, oldest first. A voided one's measures count only where
-        nothing else supplies them."""
+        nothing else supplies them. So do those that got their session dropped, such as a titration
+        that never settled, but an own experiment hands on what it kept regardless."""
+        failed = select(Verdict.rule).where(
+            Verdict.session_id == PartRun.session_id,
+            Verdict.outcome == "failed",
+            Verdict.effect == "drop-session",
+            func.substr(Verdict.measure, 1, func.length(PartRun.name) + 1) == PartRun.name + ".",
+        )
+        own = [name for name, part in self.file.parts.items() if part.measured_by_browser]
+        sound = ~failed.exists() | PartRun.name.in_(own)
         query = (
             select(PartRun.name, PartRun.type, PartRun.measures, Session.voided_at)
             .join(Session)
             .where(Session.participant_id == self.session.participant_id)
             .where(Session.id != self.session.id)
-            .order_by(Session.voided_at.is_(None), Session.wave, Session.id)
+            .order_by(Session.voided_at.is_(None), sound, Session.wave, Session.id)
         )
         return [
             (name, part_type, None if voided_at and name in self.session.plan else measures)
