@@ -4,9 +4,12 @@ from statistics import fmean
 
 import pytest
 
-from cuewave.parts.base import Persona
+from cuewave.conduct.simulation import draw_persona
+from cuewave.parts.base import Context, Persona
 from cuewave.parts.gem import schedule
 from cuewave.parts.gem.cast import Cast
+from cuewave.study.parsing import parse_study
+from cuewave.study.starters import preset_text
 from tests.parts.gem.walk import gem_context, gem_task, walk
 
 TASK = gem_task()
@@ -48,3 +51,13 @@ def test_careless_people_often_fail_attention_checks_and_careful_ones_seldom_do(
 
     assert failing(careless=True) >= 8
     assert failing(careless=False) <= 1
+
+
+def test_simulated_people_miss_the_temptation_check_about_as_rarely_as_the_papers():
+    scale = parse_study(preset_text("gem")).parts["temptation"]
+    [trial] = scale.next_step(Context("temptation", "seed"), [])
+    place = trial.show["items"].index(scale.attention.text)
+    players = (scale.player(draw_persona(str(n)), Random(n)) for n in range(4000))
+    missed = sum(player(trial.kind, trial.show)["answers"][place] != 1 for player in players)
+    # The paper has 2 of 184.
+    assert missed / 4000 == pytest.approx(2 / 184, abs=0.005)
