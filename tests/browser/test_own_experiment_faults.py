@@ -36,12 +36,11 @@ def test_an_aborted_timeline_is_not_a_finished_one(lab, server, page, version, a
       const on_finish = () => jsPsych.{abort}("<p>Your screen is <b>too small</b>.</p>");
       cuewave.run(jsPsych, [quick(), quick({{ on_finish }}), quick()]);"""
     begin(lab, server, page, script, version)
-    expect(page.locator(".pages")).to_contain_text("Your screen is too small.")
-    page.keyboard.press("ArrowRight")
+    expect(page.locator(".ending")).to_contain_text("Your screen is too small.")
     assert ending(page) == "ineligible"
     rows = exported(lab, "custom-trials")
     assert (list(rows.attempt_ending), list(rows.complete)) == (["aborted"] * 2, [0, 0])
-    assert exported(lab, "payments").empty
+    assert list(exported(lab, "payments").kind) == ["partial"]
 
 
 def test_awkward_values_are_kept_or_marked_and_jam_nothing(lab, server, page):

@@ -63,7 +63,7 @@ def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewh
     files = experiment(LOOKS_AROUND.replace("ELSEWHERE", elsewhere[0]))
     web_font = f"@import url({elsewhere[0]}/font.css);".encode()
     files["static/jspsych.css"] = web_font + files["static/jspsych.css"]
-    own_study(lab, AS_IN_NIVTURK, files)
+    own_study(lab, AS_IN_NIVTURK + 'after_abort = "continue"', files)
     tab.goto(server + prolific_link(PID))
     tab.evaluate(MESSAGE_GATE)
     tab.evaluate(

@@ -9,6 +9,7 @@ from tests.support.studies import exported, live_study, prolific_link
 from tests.support.visitor import Visitor
 
 ROBOTS = """based_on = "robot-demo-short"
+waves = [{ day = 0, base_pay = 4.00, parts = ["consent", "robot"] }]
 [parts.robot]
 rounds = 10
 """
