@@ -43,7 +43,7 @@ def test_failures_come_before_what_is_only_waiting(app, lab, client, clock):
 
     owner = Researcher(app)
     assert (
-        "1 session hit an error in the browser this week. 1 invitation could not be sent. "
+        "1 session hit an error in the browser this week. 1 message could not be sent. "
         "2 people need an invitation from you for day 3. "
         f"${exported(lab, 'payments').amount.sum():.2f} is waiting to be paid."
     ) in owner.read(STUDY)

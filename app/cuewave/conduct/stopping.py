@@ -73,7 +73,9 @@ def _minutes_played(record: SessionRecord, part: str) -> float:
     query = query.where(IssuedTrial.session_id == record.session.id)
     query = query.outerjoin(StoredResponse).outerjoin_from(IssuedTrial, StoredEntry)
     began_at, *heard_at = record.tx.execute(query).one()
-    return max(((at - began_at) / timedelta(minutes=1) for at in heard_at if at), default=0)
+    return max(
+        ((at - began_at) / timedelta(minutes=1) for at in heard_at if at and began_at), default=0
+    )
 
 
 def _holding_rules(record: SessionRecord) -> list[str]:

@@ -96,14 +96,11 @@ def methods(view: View) -> Methods:
         WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
         for wave, count in enumerate(wave_counts(view), 1)
     ]
-    conditions = (
-        Participant.included,
-        Participant.withdrawn_at.is_not(None),
-        Participant.data_deleted,
-    )
-    people = view.tx.execute(select(*map(func.count().filter, conditions)).where(view.people)).one()
+    count = func.count().filter
+    people = select(count(Participant.included), func.count(Participant.withdrawn_at))
+    people_and_deleted = people.add_columns(count(Participant.data_deleted)).where(view.people)
+    included, withdrew, deleted = view.tx.execute(people_and_deleted).one()
     erased = view.study.erased_count if view.is_real else 0
-    included, withdrew, deleted = people
     return Methods(
         waves, exclusions(view), included, withdrew, deleted, erased, _demographics(view)
     )

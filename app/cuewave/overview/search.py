@@ -27,8 +27,7 @@ def look_up(view: View, typed: str, *, by_identity: bool) -> list[str]:
     """The subjects that a subject code may mean or, `by_identity`, a platform ID, an e-mail
     address, a submission ID or a person's own completion code."""
     forms = _forms(typed)
-    matches = func.lower(Participant.subject).in_({*forms, typed.strip().lower()})
-    matches |= Participant.subject == typed.strip()
+    matches = func.lower(Participant.subject).in_(forms) | (Participant.subject == typed.strip())
     if by_identity:
         matches |= Participant.id.in_({*_by_identity(view, forms), *_by_code(view, forms)})
     query = select(Participant.subject).filter_by(study_id=view.study.id).order_by(Participant.id)
