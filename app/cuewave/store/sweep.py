@@ -100,10 +100,11 @@ def _prose_queries() -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
 
 
 def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
-    open_ended = [name for name, kind in part_types().items() if kind.open_ended_kinds]
+    open_ended = {name: part for name, part in part_types().items() if part.open_ended_kinds}
+    open_kinds = [kind for part in open_ended.values() for kind in part.open_ended_kinds]
 
-    def run_of(table: Any) -> Any:
-        return (PartRun.session_id == table.session_id) & (PartRun.name == table.part)
+    def trial_of(table: Any) -> Any:
+        return (IssuedTrial.session_id == table.session_id) & (IssuedTrial.seq == table.seq)
 
     def sent(attribute: Any, part: Any) -> tuple[Column[Any], Select[*tuple[Any, ...]]]:
         column = attribute.property.columns[0]
@@ -118,16 +119,15 @@ def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*
     yield sent(Session.device, null())
     for attribute in (StoredResponse.data, StoredResponse.rows):
         column, query = sent(attribute, StoredResponse.part)
-        query = query.join(PartRun, run_of(StoredResponse))
-        yield column, query.where(PartRun.type.in_(_types_that_take_text()))
+        query = query.join(IssuedTrial, trial_of(StoredResponse))
+        yield column, query.where(IssuedTrial.kind.in_(_kinds_that_take_text()))
     # What an experiment keeps is handed on through these two.
     column, query = sent(PartRun.measures, PartRun.name)
     yield column, query.where(PartRun.type.in_(open_ended))
     column, query = sent(IssuedTrial.show, IssuedTrial.part)
-    yield column, query.join(PartRun, run_of(IssuedTrial)).where(PartRun.type.in_(open_ended))
+    yield column, query.where(IssuedTrial.kind.in_(open_kinds))
     column, query = sent(StoredEntry.data, IssuedTrial.part)
-    of_trial = (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == StoredEntry.seq)
-    yield column, query.join(IssuedTrial, of_trial)
+    yield column, query.join(IssuedTrial, trial_of(StoredEntry))
 
 
 def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:
@@ -145,7 +145,7 @@ def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:
 
 
 @cache
-def _types_that_take_text() -> list[str]:
+def _kinds_that_take_text() -> list[str]:
     def takes_text(schema: Any) -> bool:
         if isinstance(schema, list):
             return any(map(takes_text, schema))
@@ -154,8 +154,5 @@ def _types_that_take_text() -> list[str]:
         anything = schema.get("additionalProperties") is True
         return anything or schema.get("type") == "string" or takes_text(list(schema.values()))
 
-    return [
-        name
-        for name, kind in part_types().items()
-        if takes_text([model.model_json_schema() for model in kind.responses.values()])
-    ]
+    shapes = (each for part in part_types().values() for each in part.responses.items())
+    return sorted({kind for kind, model in shapes if takes_text(model.model_json_schema())})
