@@ -3,10 +3,20 @@
 from sqlalchemy import Connection, inspect
 
 from cuewave.resources import MIGRATIONS
-from cuewave.store import access, invitations, jobs, outreach, payments, people, sessions, studies
+from cuewave.store import (
+    access,
+    invitations,
+    jobs,
+    outreach,
+    payments,
+    people,
+    privacy,
+    sessions,
+    studies,
+)
 from cuewave.store.base import Base
 
-TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, sessions, studies)
+TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, privacy, sessions, studies)
 metadata = Base.metadata
 
 
