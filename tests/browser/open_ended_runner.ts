@@ -1,6 +1,6 @@
 // The runner, with a consent screen that sends rows as an open-ended trial would.
 import { currentTrial } from "../../static/src/runner/current-trial";
-import { begin } from "../../static/src/runner/enter";
+import { offerToBegin } from "../../static/src/runner/enter";
 
 class OpenEnded {
   static info = { name: "consent", version: "1.0.0", parameters: {}, data: {} };
@@ -13,7 +13,4 @@ class OpenEnded {
 }
 
 const button = document.querySelector("#begin") as HTMLButtonElement;
-button.disabled = false;
-button.addEventListener("click", () => {
-  void begin(document.querySelector("#stage") as HTMLElement, [OpenEnded]);
-});
+offerToBegin(document.querySelector("#stage") as HTMLElement, button, [OpenEnded]);
