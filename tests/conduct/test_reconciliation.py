@@ -157,6 +157,9 @@ def test_bonuses_that_were_marked_as_paid_are_looked_for_on_prolific(field, prol
     field.launch((0,)).publish().finish("P1")
     field.finish("P2")
     batches.mark_paid(field.lab, "study", field.confirm())
+    by_api(field)
+    with pytest.raises(Refusal, match="an hour to show"):
+        batches.decide_unseen(field.lab, "study", 1, paid=False)
     prolific.submissions["sub-P1-0"].bonuses.append(150)
     field.tick(hours=1)
     assert [field.ledger(who)[1].shown for who in ("P1", "P2")] == [True, False]

@@ -29,6 +29,10 @@ OPEN_STATES = ("confirmed", "listed", *ON_ITS_WAY)
 SENDING_LEASE = timedelta(minutes=10)
 # Prolific moves money over some minutes, so its silence means nothing before this.
 SETTLING_TIME = timedelta(hours=1)
+_TOO_SOON = (
+    "A payment can take an hour to show on Prolific, so this batch can't be called unpaid until an "
+    "hour after it was sent."
+)
 _MOST_PEOPLE = 5000
 # The most that Prolific advises in one call.
 _PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
@@ -277,10 +281,7 @@ def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: st
         if state in ("listed", "sending"):
             check_payable(tx, batch)
         elif state == "cancelled" and may_yet_show(batch, lab.clock()):
-            raise Refusal(
-                "A payment can take an hour to show on Prolific, so this batch can't be called "
-                "unpaid until an hour after it was sent."
-            )
+            raise Refusal(_TOO_SOON)
         batch.marked_from = state_of(batch, lab.clock()) if state == "paid" else None
         _set_state(lab, tx, study, batch, state)
         return batch
@@ -372,6 +373,9 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
         rows = [row for row in rows if paid or row.shown is False]
         if not rows or study.unlinked_at:
             raise Refusal("Nothing in this batch is in doubt any more.")
+        sent_at = batch.attempted_at or batch.paid_at
+        if not paid and batch.route == BONUS and sent_at and lab.clock() < sent_at + SETTLING_TIME:
+            raise Refusal(_TOO_SOON)
         total = sum(row.amount for row in rows)
         action = f"batch {batch.id}: {'found paid' if paid else 'owed again'}"
         audit.record(lab, tx, action, study, format_minor(total, batch.currency))

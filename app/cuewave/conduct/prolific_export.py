@@ -3,14 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from sqlalchemy import select
+
 from cuewave.conduct.codes import shared_code
-from cuewave.conduct.identities import arrival_of
-from cuewave.conduct.platform_records import visitors
 from cuewave.errors import Refusal
 from cuewave.identifiers import matching_form
 from cuewave.platforms.base import is_id
+from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import Submission, plain_status
 from cuewave.store.database import Transaction
+from cuewave.store.people import Identity
+from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -46,13 +49,16 @@ def of_wave(
     Anyone can enter an old code, so codes count only where there are no submission IDs to go by."""
     waves_by_link: dict[str, set[int]] = defaultdict(set)
     came_with_a_link = set()
-    for position in range(1, len(file.waves) + 1):
-        for visitor in visitors(tx, study, position):
-            for session in visitor.sessions:
-                if link := arrival_of(visitor.identity, session).submission:
-                    waves_by_link[matching_form(link)].add(position)
-                    if position == wave:
-                        came_with_a_link.add(visitor.identity.match)
+    links = (
+        select(Identity.match, Identity.submissions, Session.id, Session.wave)
+        .join(Session, Session.participant_id == Identity.participant_id)
+        .where(Identity.study_id == study.id, Identity.platform == Prolific.name)
+    )
+    for match, by_session, session_id, position in tx.execute(links):
+        if link := by_session.get(str(session_id), {}).get("id"):
+            waves_by_link[matching_form(link)].add(position)
+            if position == wave:
+                came_with_a_link.add(match)
 
     def waves_of(submission: Submission) -> set[int]:
         return waves_by_link.get(matching_form(submission.id or ""), set())
