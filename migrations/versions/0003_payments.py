@@ -21,8 +21,9 @@ def upgrade() -> None:
     op.add_column("batches", sa.Column("marked_from", sa.Text()))
     op.add_column("ledger", sa.Column("deducted", sa.Integer(), nullable=False, server_default="0"))
     for flag in ("unverified", "may_be_paid", "released"):
-        column = sa.Column(flag, sa.Boolean(), nullable=False, server_default=sa.false())
-        op.add_column("ledger", column)
+        op.add_column(
+            "ledger", sa.Column(flag, sa.Boolean(), nullable=False, server_default=sa.false())
+        )
     op.add_column("ledger", sa.Column("shown", sa.Boolean()))
     records = op.create_table(
         "platform_records",
