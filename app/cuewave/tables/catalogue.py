@@ -112,7 +112,7 @@ PAYMENTS = Table(
         Column("platform_id", "Their ID there", holds="identifier"),
         Column("submission_id", "Their submission or assignment", holds="identifier"),
         Column("kind", ", ".join(KINDS), holds="label"),
-        Column("route", "Paid by approval of the submission, or as a bonus", holds="label"),
+        Column("route", "How it is paid: approval, bonus or screen-out", holds="label"),
         Column("amount", "In whole units of the currency"),
         Column("currency", "Its ISO code", holds="label"),
         Column("state", "owed, held, batched, paid or written-off", holds="label"),
