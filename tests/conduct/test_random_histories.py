@@ -25,7 +25,7 @@ from tests.web.admin.researcher import Researcher
 
 pytest_plugins = ["tests.support.outside"]
 
-STEPS = 45
+STEPS = 40
 DAYS = (0, 3)
 BASE_PAY, RETENTION = 400, {0: 0, 3: 100}
 # How many of four robots each gets right, and their bonus: that share of $1.50, rounded up.
@@ -62,21 +62,27 @@ class History:
         self.was_restored = False
 
     def step(self):
-        weights = {
-            **{self.finish: 8, self.withdraw: 3, self.move_submission: 4, self.wait: 4},
-            **{self.override: 2, self.drop: 2, self.void: 3, self.reinstate: 3},
-            **{self.compare: 5, self.pay: 8, self.review_amount: 7, self.back_up_or_restore: 2},
-        }
-        (act,) = self.random.choices(list(weights), list(weights.values()))
-        self.who, self.day = self.random.choice(list(RIGHT)), self.random.choice((0, *DAYS))
-        print(act.__name__, self.who, self.day)
-        with suppress(Refusal):
-            act()
+        """Tries until something is allowed, as most things are refused most of the time."""
+        arriving = {self.finish: 6, self.withdraw: 3}
+        correcting = {self.override: 2, self.drop: 2, self.void: 2, self.reinstate: 5}
+        paying = {self.compare: 3, self.pay: 8, self.review_amount: 6}
+        meanwhile = {self.move_submission: 3, self.wait: 3, self.back_up_or_restore: 2}
+        weights = arriving | correcting | paying | meanwhile
+        while True:
+            (act,) = self.random.choices(list(weights), list(weights.values()))
+            come = [(who, s.day) for who, person in self.people.items() for s in person.sittings]
+            if act in arriving:
+                self.who, self.day = self.random.choice(list(RIGHT)), self.random.choice(DAYS)
+            elif come:
+                self.who, self.day = self.random.choice(come)
+            else:
+                continue
+            with suppress(Refusal):
+                act()
+                return print(act.__name__, self.who, self.day)
 
     @property
     def person(self):
-        if self.who not in self.people:
-            raise Refusal("They have not come.")
         return self.people[self.who]
 
     @property
@@ -118,7 +124,7 @@ class History:
             )
 
     def wait(self):
-        self.field.clock.advance(hours=self.random.choice((0.2, 2, 36)))
+        self.field.clock.advance(hours=self.random.choice((2, 36, 72)))
         tick(self.lab)
 
     def override(self):
@@ -156,7 +162,7 @@ class History:
                     correction.void(self.field.wave(cut_short[0].day))
                 cut_short[0].voided, self.day = True, cut_short[0].day
                 return self.finish()
-        return None
+        raise Refusal("Nobody has withdrawn.")
 
     def compare(self):
         wave = self.field.wave(self.day)
@@ -170,7 +176,9 @@ class History:
         """Through the API or by hand, and at times long after the batch was confirmed."""
         with suppress(Refusal):
             self.field.confirm(self.random.choice((APPROVALS, BONUSES)), self.day)
-        for batch in self.field.rows(Batch, state="confirmed"):
+        if not (confirmed := self.field.rows(Batch, state="confirmed")):
+            raise Refusal("Nothing is waiting.")
+        for batch in confirmed:
             way = self.random.choice((self.pay_by_hand, self.pay_by_api, self.pay_by_api, None))
             try:
                 way and way(batch)
@@ -201,6 +209,8 @@ class History:
             for who, row in held
             if row.state == "held" and not row.may_be_paid and not self.is_repeat(who, row)
         ]
+        if not held:
+            raise Refusal("Nothing is held.")
         for who, row in self.random.sample(held, min(2, len(held))):
             with suppress(Refusal), self.field.correct(who) as correction:
                 if self.random.random() < 0.1:
