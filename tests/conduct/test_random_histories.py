@@ -65,8 +65,8 @@ class History:
         """Tries until something is allowed, as most things are refused most of the time."""
         arriving = {self.finish: 6, self.withdraw: 3}
         correcting = {self.override: 2, self.drop: 2, self.void: 2, self.reinstate: 5}
-        paying = {self.compare: 3, self.pay: 8, self.review_amount: 6}
-        meanwhile = {self.move_submission: 3, self.wait: 3, self.back_up_or_restore: 2}
+        paying = {self.compare: 5, self.pay: 8, self.review_amount: 6}
+        meanwhile = {self.move_submission: 4, self.wait: 3, self.back_up_or_restore: 1.5}
         weights = arriving | correcting | paying | meanwhile
         while True:
             (act,) = self.random.choices(list(weights), list(weights.values()))
@@ -104,7 +104,8 @@ class History:
     def finish(self):
         assert self.field.play(self.begin(), RIGHT[self.who]).name == "finished"
         self.person.sittings.append(Sitting(self.day, finished=True))
-        self.move_submission()
+        if self.random.random() < 0.5:
+            self.move_submission()
 
     def withdraw(self):
         admission = self.begin()
@@ -254,11 +255,13 @@ class History:
 
     def check_money(self, who, day):
         theirs = self.prolific.submissions.get(f"sub-{who}-{day}")
-        # Prolific approves a submission by itself in the end.
-        approved = theirs and theirs.status in ("APPROVED", "AWAITING REVIEW")
+        # A finisher may yet submit, and Prolific approves a submission by itself in the end.
+        finished = who in self.people and self.people[who].finishes(day)
+        paying = ("APPROVED", "AWAITING REVIEW", *["ACTIVE"] * bool(finished))
+        approved = theirs and theirs.status in paying
         received = sum(theirs.bonuses) + BASE_PAY * approved if theirs else 0
         assert received <= BASE_PAY + RETENTION[day] + BONUS[who], (who, day, theirs)
-        if not (who in self.people and self.people[who].finishes(day)):
+        if not finished:
             return
         rows = [row for row in self.field.ledger(who) if row.wave == self.field.wave(day)]
         booked = Counter()
