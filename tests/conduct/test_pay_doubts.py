@@ -76,3 +76,23 @@ def test_a_repeat_with_no_finish_before_it_is_base_pay(field):
     assert field.propose()[1].total < 550
     says(field, P1="APPROVED")
     assert [row.state for row in field.ledger("P1")] == ["written-off", "paid", "owed"]
+
+
+def test_a_batch_marked_as_paid_names_whom_prolific_could_not_have_approved(field):
+    field.launch((0,))
+    for who in ("P1", "P2"):
+        field.finish(who)
+    batch = field.confirm("approval")
+    batches.take_list(field.lab, "study", batch)
+    says(field, P1="AWAITING REVIEW", P2="TIMED-OUT")
+    batches.mark_paid(field.lab, "study", batch)
+    assert "Prolific's records don't show all of it" in Researcher(field.app).read(STUDY)
+    batches.decide_unseen(field.lab, "study", batch, paid=False)
+    assert field.standing("P1")[0] == ("base", 400, "paid")
+    assert field.standing("P2")[0] == ("base", 400, "held")
+
+
+def test_pay_that_a_comparison_has_held_is_not_said_to_wait_for_one(field):
+    field.launch((0,)).finish("P1")
+    says(field, P1="TIMED-OUT")
+    assert "$4.00 is held for your review." in Researcher(field.app).read(STUDY)

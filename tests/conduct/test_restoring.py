@@ -9,9 +9,10 @@ from cuewave.settings import Settings
 from cuewave.store.backup import back_up
 from cuewave.store.schema import metadata
 from cuewave.web.app import create_app
-from tests.support.pay import by_api, by_file
+from tests.support.pay import by_api, by_file, named, release
 from tests.support.studies import exported, live_study, prolific_link
 from tests.support.visitor import Visitor
+from tests.web.admin.researcher import Researcher
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -145,3 +146,15 @@ def test_a_file_frees_no_bonus_and_only_the_researcher_ends_the_holding(forgotte
     release_restored(forgotten.lab, "study", nobody_lost=True)
     forgotten.finish("P4")
     assert forgotten.propose()[1].total == 600
+
+
+def test_releasing_the_rest_leaves_a_bonus_that_prolific_may_show_as_paid(forgotten, prolific):
+    forgotten.clock.advance(hours=2)
+    assert named(by_api(forgotten).other_bonuses) == ["P1"]
+    assert release_restored(forgotten.lab, "study") == 1
+    prolific_payments.pay(forgotten.lab, "study", forgotten.confirm())
+    assert prolific.paid() == {"P1": 150, "P2": 150}
+    page = Researcher(forgotten.app).read("/admin/studies/study/payments")
+    assert "Prolific lists other bonuses for them than the ledger has as paid" in page
+    release(forgotten, "P1", "bonus")
+    assert forgotten.propose()[1].total == 150

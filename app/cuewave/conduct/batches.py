@@ -283,8 +283,19 @@ def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: st
         elif state == "cancelled" and may_yet_show(batch, lab.clock()):
             raise Refusal(_TOO_SOON)
         batch.marked_from = state_of(batch, lab.clock()) if state == "paid" else None
+        if state == "paid":
+            _doubt_the_unpayable(tx, batch)
         _set_state(lab, tx, study, batch, state)
         return batch
+
+
+def _doubt_the_unpayable(tx: Transaction, batch: Batch) -> None:
+    """A platform pays what it can of a pasted list, so the rest must not vanish as paid."""
+    for account in payable.accounts(tx, LedgerRow.batch_id == batch.id):
+        for row in account.rows:
+            if row.batch_id == batch.id and not row.shown and account.platform_cannot_pay(row):
+                row.shown = False
+    tx.flush()
 
 
 def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") -> str:

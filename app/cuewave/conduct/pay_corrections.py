@@ -66,7 +66,7 @@ class PayCorrection:
         row = self._open_row(row_id)
         if payable.MAY_BE_PAID in row.note:
             row.may_be_paid = False
-        if row.held_by_platform and row.note != payable.MAY_BE_PAID:
+        if row.held_by_platform and not row.note.startswith(payable.MAY_BE_PAID):
             row.released, row.unverified = True, False
         row.state, row.held_by_platform, row.note = "owed", False, self.reason
         if as_bonus:

@@ -31,6 +31,7 @@ MAY_DOUBLE_BASE_PAY = (LedgerRow.route != APPROVAL) & LedgerRow.kind.in_(
 )
 
 MAY_BE_PAID = "Restored from a backup: check that it was not paid since"
+_OTHER_BONUSES = "Prolific lists other bonuses for them than the ledger has as paid"
 _UNVERIFIED = "Nothing has verified this ID yet"
 _NOT_COMPARED = "No comparison shows that their submission was returned or timed out"
 _DOUBTFUL_STATUSES = {
@@ -154,7 +155,9 @@ class Account:
             yield Obstacle(_UNVERIFIED)
         elif row.route == APPROVAL and status in _NOT_SUBMITTED and not row.released:
             yield Obstacle(f"The submission is {str(status).lower()}, so it can't be approved")
-        if self.awaits_restore_check(row):
+        if self.seems_paid_since_backup(row):
+            yield Obstacle(f"{MAY_BE_PAID}. {_OTHER_BONUSES}")
+        elif self.awaits_restore_check(row):
             yield Obstacle(MAY_BE_PAID)
 
     def awaits_verifying(self, row: LedgerRow) -> bool:
@@ -165,6 +168,14 @@ class Account:
         if self.record is None or self.record.outdated or self.status not in PROLIFIC_STATUSES:
             return row.may_be_paid
         return row.may_be_paid and row.route == BONUS and not self.record.bonuses_agree
+
+    def seems_paid_since_backup(self, row: LedgerRow) -> bool:
+        disagree = self.record is not None and self.record.bonuses_agree is False
+        return disagree and row.may_be_paid and row.route == BONUS and row in self._open
+
+    def platform_cannot_pay(self, row: LedgerRow) -> bool:
+        unapprovable = row.route == APPROVAL and self.status in _NOT_SUBMITTED
+        return (unapprovable or self.status == ABSENT) and not row.released
 
     def review(self) -> None:
         """Brings the amounts that are in no batch into line with what is known."""
@@ -242,6 +253,12 @@ def accounts(tx: Transaction, *with_an_amount: ColumnElement[bool]) -> list[Acco
         for account in found.values():
             account.id_is_known = account.person_id in known
     return list(found.values())
+
+
+def seem_paid_since_backup(tx: Transaction, *where: ColumnElement[bool]) -> list[LedgerRow]:
+    """Bonuses that a restore holds, of people for whom Prolific lists what the backup lacks."""
+    found = accounts(tx, *where, LedgerRow.may_be_paid.is_(True))
+    return [row for each in found for row in each.rows if each.seems_paid_since_backup(row)]
 
 
 def _known_people(tx: Transaction, among: Select[int | None]) -> set[int | None]:

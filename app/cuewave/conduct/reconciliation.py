@@ -49,6 +49,8 @@ class Findings:
     """They are in a batch that is booked as paid, and the records don't show it."""
     paid_twice: list[Mismatch] = field(default_factory=list)
     """Base pay of theirs is in a batch of bonuses, and Prolific pays it too."""
+    other_bonuses: list[Mismatch] = field(default_factory=list)
+    """A restore holds a bonus of theirs, and Prolific lists what the backup lacks."""
 
 
 def reconcile_by_api(lab: Lab, name: str, wave: int) -> Findings | None:
@@ -111,6 +113,7 @@ def _findings(
         not_paid = set(tx.scalars(missing.where(*in_wave)))
         shared = payable.accounts(tx, *in_wave, payable.MAY_DOUBLE_BASE_PAY)
         twice = {account.subject for account in shared if account.pays_twice}
+        since_backup = {row.participant_id for row in payable.seem_paid_since_backup(tx, *in_wave)}
     findings, code = Findings(), shared_code(study, planned, "finished") or ""
     for visitor in ours:
         submission = listing.by_person.get(visitor.identity.match)
@@ -118,6 +121,8 @@ def _findings(
         lists = [findings.not_paid] if visitor.person_id in not_paid else []
         if visitor.subject in twice:
             lists.append(findings.paid_twice)
+        if visitor.person_id in since_backup:
+            lists.append(findings.other_bonuses)
         if visitor.person_id in outdated:
             lists.append(findings.outdated)
         elif (mismatches := _disagreement(findings, visitor, listing, code)) is not None:

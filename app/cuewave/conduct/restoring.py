@@ -71,13 +71,15 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
         return Restored(held.rowcount, unknown.rowcount, safety_copy)
 
 
-def release_restored(lab: Lab, name: str, *, nobody_lost: bool = False) -> None:
+def release_restored(lab: Lab, name: str, *, nobody_lost: bool = False) -> int:
     """The researcher has checked that none of what is still held was paid. With `nobody_lost`,
-    nobody took part between the backup and the restore, so later pay is not in doubt either."""
+    nobody took part between the backup and the restore, so later pay is not in doubt either.
+    Bonuses that Prolific's records speak against stay held. Gives how many those are."""
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         doubted = select(LedgerRow).filter_by(study_id=study.id, may_be_paid=True)
-        rows = tx.scalars(doubted.where(LedgerRow.state.in_(UNSETTLED))).all()
+        kept = set(payable.seem_paid_since_backup(tx, LedgerRow.study_id == study.id))
+        rows = set(tx.scalars(doubted.where(LedgerRow.state.in_(UNSETTLED)))) - kept
         for row in rows:
             row.may_be_paid, row.note = False, row.note.removesuffix(f". {MAY_BE_PAID}")
         if nobody_lost:
@@ -85,3 +87,4 @@ def release_restored(lab: Lab, name: str, *, nobody_lost: bool = False) -> None:
         payable.review(tx, LedgerRow.study_id == study.id)
         detail = count_of(len(rows), "amount", "amounts") + ", and all later ones" * nobody_lost
         audit.record(lab, tx, "released amounts held since a restore", study, detail)
+        return len(kept)

@@ -25,7 +25,7 @@ def about_money(view: View) -> Iterator[Notice]:
         people = count_of(len({each.person_id for each in doubts}), "person", "people")
         text = _ABOUT_PEOPLE[kind].format(people)
         yield Notice("failed" if kind == pay_doubts.TWICE else "late", text, "payments")
-    key = (LedgerRow.state, LedgerRow.held_by_platform, LedgerRow.currency)
+    key = (LedgerRow.state, LedgerRow.currency)
     sums = (
         select(*key, func.sum(LedgerRow.amount))
         .where(LedgerRow.study_id == view.study.id, LedgerRow.cohort.in_(view.cohorts))
@@ -33,11 +33,8 @@ def about_money(view: View) -> Iterator[Notice]:
         .group_by(*key)
         .order_by(*key)
     )
-    for state, by_platform, currency, total in view.tx.execute(sums):
-        held = (
-            "held until it is checked with the platform" if by_platform else "held for your review"
-        )
-        what = "waiting to be paid" if state == "owed" else held
+    for state, currency, total in view.tx.execute(sums):
+        what = "waiting to be paid" if state == "owed" else "held for your review"
         yield Notice("late", f"{format_minor(total, currency)} is {what}.", "payments")
 
 

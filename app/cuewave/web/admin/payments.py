@@ -74,7 +74,11 @@ def reconcile(name: str) -> str:
 def release_after_restore(name: str) -> ResponseReturnValue:
     if "checked" not in request.form:
         raise Refusal("Tick the box once you have checked the platform's records.")
-    release_restored(g.lab, name, nobody_lost="nobody_lost" in request.form)
+    if kept := release_restored(g.lab, name, nobody_lost="nobody_lost" in request.form):
+        return back(
+            f"Released, except for {count_of(kept, 'amount', 'amounts')} that Prolific may have "
+            "paid since the backup. Decide about each on that person's page."
+        )
     return back("The restore no longer holds those amounts.")
 
 
