@@ -6,6 +6,7 @@ from cuewave.conduct import prolific_groups, prolific_sync
 from cuewave.overview.notice import Notice
 from cuewave.overview.view import View
 from cuewave.store.outreach import ProlificAccount, ProlificWave
+from cuewave.words import count_of
 
 
 def about_prolific(view: View) -> Iterator[Notice]:
@@ -30,6 +31,12 @@ def notice_about(view: View, remote: ProlificWave) -> Notice | None:
         return Notice("failed", f"{day} could not be kept up to date on Prolific.", "recruitment")
     if wanted and remote.status == prolific_sync.DELETED:
         return Notice("late", f"{day}'s draft has been deleted on Prolific.", "recruitment")
+    if wanted and remote.wave > 1 and not remote.published_at:
+        if due := prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave):
+            who = count_of(len(due), "person who is", "people who are")
+            text = f"{day} is not published on Prolific, so {who} due can't take part."
+            return Notice("failed", f"{text} Publish it, and cuewave invites them.", "recruitment")
+        return None
     halted = wanted and remote.halted_by not in (None, "cuewave")
     if halted and (
         remote.wave == 1 or prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave)
