@@ -3,8 +3,9 @@ import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { html } from "../../runner/dom";
+import { dialogIsOpen } from "../../timing/attention";
 import { keepFocusIn, removeFrame } from "./focus";
-import type { FromFrame, Outcome, Told } from "./messages";
+import type { FromFrame, Outcome, ToFrame, Told } from "./messages";
 
 // Without allow-same-origin, the script can reach neither this page, whose address holds the
 // platform's ID, nor its storage, nor a researcher's cookie.
@@ -75,11 +76,17 @@ class Custom {
         finish({ ...outcome, start: starts });
       }
 
+      function tellOfDialog(): void {
+        const message: ToFrame = { type: "dialog", covered: dialogIsOpen() };
+        frame.contentWindow?.postMessage(message, "*");
+      }
+
       function onMessage(message: FromFrame): void {
         if (message.type === "hello" && outcome) end();
         else if (message.type === "hello") {
           starts++;
           unansweredLoads--;
+          if (dialogIsOpen()) tellOfDialog();
         } else if (message.type === "row") {
           let piece = 0;
           for (const text of pieces(message.text)) {
@@ -113,7 +120,12 @@ class Custom {
         { signal },
       );
       frame.addEventListener("load", onLoad);
-      signal.addEventListener("abort", () => removeFrame(frame));
+      const dialogs = new MutationObserver(tellOfDialog);
+      dialogs.observe(document.body, { subtree: true, attributeFilter: ["open"] });
+      signal.addEventListener("abort", () => {
+        dialogs.disconnect();
+        removeFrame(frame);
+      });
       display.append(html("div", { class: "custom fill" }, frame));
       frame.focus();
     });

@@ -30,3 +30,9 @@ export type FromFrame =
   | { type: "error"; message: string; fatal: boolean }
   /** The timeline is over. Until it is `final`, the script's `on_finish` is still at work. */
   | { type: "end"; outcome: Outcome; final: boolean };
+
+/** Whether one of the runner's dialogs is open over the experiment. */
+export interface ToFrame {
+  type: "dialog";
+  covered: boolean;
+}

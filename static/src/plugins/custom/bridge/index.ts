@@ -2,6 +2,7 @@
 import type { Told } from "../messages";
 import { asJson, wellFormed } from "./as-json";
 import { report, tell, watchPage } from "./page";
+import { type Pausable, Pausing } from "./pausing";
 import { Rows } from "./rows";
 
 const LONGEST_KEPT = 10_000;
@@ -10,7 +11,7 @@ const LONGEST_MESSAGE = 2000;
 type Abort = (message?: string, data?: object) => void;
 
 /** What jsPsych 7 and 8 have in common, and their two names for aborting. */
-interface JsPsych {
+interface JsPsych extends Pausable {
   run(timeline: unknown): Promise<void>;
   getInitSettings(): Record<"on_data_update" | "on_finish", (data: unknown) => unknown>;
   data: { get(): { values(): object[] } };
@@ -36,6 +37,7 @@ export function makeBridge() {
   const told = readTold();
   let keptText = told.kept;
   let begun = false;
+  const pausing = new Pausing();
   const loaded = watchPage(() => begun);
 
   /** Remembers values for this person's later experiments, once this one has ended. */
@@ -97,6 +99,7 @@ export function makeBridge() {
     };
 
     await loaded;
+    await pausing.control(jsPsych);
     try {
       await jsPsych.run(timeline);
     } catch (error) {
