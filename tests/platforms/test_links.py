@@ -50,6 +50,17 @@ def test_a_link_that_identifies_nobody_is_refused(query):
         read_link(tidy_query(query), ALL)
 
 
+@pytest.mark.parametrize("length", [5, 12, 23])
+def test_a_link_cut_within_its_prolific_id_enrols_nobody(length):
+    with pytest.raises(BadLink, match="cut short"):
+        read_link(tidy_query({"day": "0", "PROLIFIC_PID": HEX[:length]}), ALL)
+
+
+def test_a_short_prolific_id_is_taken_if_the_link_goes_on_after_it():
+    query = tidy_query({"PROLIFIC_PID": "12345", "SESSION_ID": "4"})
+    assert read_link(query, ALL) == Arrival("prolific", "12345", "4")
+
+
 @pytest.mark.parametrize(
     "host", ["https://www.mturk.com.example", "http://www.mturk.com", "https://example.org"]
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cuewave.platforms.base import (
     Arrival,
+    BadLink,
     Departure,
     Handback,
     Payee,
@@ -25,6 +26,13 @@ class Prolific(Platform):
 
     def read(self, query: Query) -> Arrival:
         platform_id = _spelt(self.required_id(query))
+        # Nobody could be paid under part of an ID, and the whole link would give a second go.
+        # Something shorter, such as 123, is a researcher trying the link.
+        if re.fullmatch(r"[0-9a-fA-F]{5,23}", platform_id) and "session_id" not in query:
+            raise BadLink(
+                "This link was cut short, and holds only part of your Prolific ID. Please go back "
+                "to Prolific and open the study from there."
+            )
         submission = optional_id(query, "session_id")
         return Arrival(self.name, platform_id, submission and _spelt(submission))
 
