@@ -84,6 +84,7 @@ def test_someone_erased_in_mid_session_is_not_told_to_carry_on(field):
     visitor.reach("robot")
     erase(field.lab, "study", field.person("P1").subject)
     assert (visitor.next(), visitor.outcome) == ([], "gone")
+    assert "through the site that invited you" in says(visitor)
     assert "you can close this page" in says(visitor)
 
 
