@@ -1,8 +1,10 @@
 """Building blocks for everything that a researcher sets in the study file."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -28,9 +30,26 @@ def _blank_in_design(
     return None if info.context == DESIGN_ONLY else serialize(value)
 
 
+def shaped(pattern: str, in_words: str) -> AfterValidator:
+    """Pydantic's own `pattern` would show a researcher the regular expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"this must be {in_words}, but it is {text[:60]!r}")
+        return text
+
+    return AfterValidator(check)
+
+
 T = TypeVar("T")
 Correctable = Annotated[T, WrapSerializer(_blank_in_design)]
 """A setting that is no part of the design, so it may change after launch."""
 
 Wording = Correctable[Annotated[str, Field(max_length=50_000)]]
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
+Name = Annotated[
+    str,
+    shaped(
+        r"[a-z0-9][a-z0-9_-]{0,39}",
+        "up to 40 lower-case letters, digits, - and _, starting with a letter or digit",
+    ),
+]

@@ -3,12 +3,12 @@
 import operator
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from cuewave.parts.base import Json, Part
-from cuewave.parts.settings import Name, Section, Wording
+from cuewave.parts.settings import Name, Section, Wording, shaped
 
 Effect = Literal["exclude", "drop-session", "drop-part", "flag"]
 Outcome = Literal["passed", "failed", "not evaluated"]
@@ -29,7 +29,9 @@ class Rule(Section):
     """What exports and the dashboard call it."""
     meaning: Wording = ""
     """A sentence for the dashboard."""
-    measure: str = Field(pattern=r"^[^.]+\.[^.]+$")
+    measure: Annotated[
+        str, shaped(r"[^.]+\.[^.]+", "a part and its measure, such as robot.accuracy")
+    ]
     """`PART.MEASURE`, or `*.MEASURE` for the sum over the session's parts that have it."""
     above: float | None = None
     """Fails when the value is greater than this."""

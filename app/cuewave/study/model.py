@@ -11,12 +11,19 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from cuewave.money import Amount, Currency
 from cuewave.parts.base import Award, Outline, Part
 from cuewave.parts.registry import part_types
-from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording
+from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.screening.rules import Rule
 
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
-WebAddress = Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)]
-Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,64}$")]
+WebAddress = Annotated[
+    str,
+    Field(max_length=2000),
+    shaped(r"https?://\S+", "a whole address, such as https://example.org"),
+]
+Code = Annotated[str, shaped(r"[A-Za-z0-9_-]{4,64}", "4 to 64 letters, digits, - and _")]
+EmailAddress = Annotated[
+    str, shaped(r"([^@\s]+@[^@\s]+\.[^@\s]+)?", "one e-mail address alone, such as lab@example.org")
+]
 
 
 class Contact(Section):
@@ -24,7 +31,7 @@ class Contact(Section):
 
     name: Wording = ""
     """A person or a lab. Needed before launch."""
-    email: Correctable[Annotated[str, Field(pattern=r"^([^@\s]+@[^@\s]+\.[^@\s]+)?$")]] = ""
+    email: Correctable[EmailAddress] = ""
     """Needed before launch."""
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, field_validator, model_validator
@@ -27,7 +27,7 @@ from cuewave.parts.custom.attempts import MOST_ROWS, UNREADABLE, Attempt, attemp
 from cuewave.parts.custom.measures import Bonus, FieldName, Measure
 from cuewave.parts.custom.references import problems
 from cuewave.parts.screens import page, pages
-from cuewave.parts.settings import Correctable, Name
+from cuewave.parts.settings import Correctable, Name, shaped
 
 CUSTOM_TRIALS = Table(
     "custom-trials",
@@ -65,7 +65,13 @@ class Custom(Part):
     """Your own jsPsych 7 or 8 experiment."""
 
     type: Literal["custom"]
-    folder: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")
+    folder: Annotated[
+        str,
+        shaped(
+            r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}",
+            "one folder's name, of up to 60 letters, digits, dots, - and _",
+        ),
+    ]
     """The folder beside the study file that holds it, with its copy of jsPsych."""
     page: str = Field("index.html", max_length=200)
     """The HTML file to open, within the folder."""
