@@ -36,7 +36,7 @@ def test_a_dialog_in_any_phase_costs_no_trial_and_no_bonus(lab, server, context)
         reach_phase(page, "window")
         if key["row"]["action"] == "go":
             page.keyboard.press("Space")
-        if number == 4:
+        if number >= 4:
             reach_phase(page, "feedback")
             read_for_a_while(page)
         page.evaluate("frameClock.until()")
@@ -45,9 +45,12 @@ def test_a_dialog_in_any_phase_costs_no_trial_and_no_bonus(lab, server, context)
     rows = exported(lab, "robot-trials")
     assert list(rows.valid) == list(rows.accuracy) == [1] * 8
     assert list(rows.total_keys) == list(rows.choice)
-    assert list(rows.feedback_ms.isna()) == [number == 4 for number in range(8)]
+    assert list(rows.feedback_ms.isna()) == [number >= 4 for number in range(8)]
     assert list(exported(lab, "payments").query("kind == 'bonus'").amount) == [1.60]
-    assert [event.detail for event in events(lab, "paused-for-dialog")] == list(TIMING)
+    assert [event.detail for event in events(lab, "paused-for-dialog")] == [
+        *TIMING,
+        *["feedback"] * 3,
+    ]
     assert events(lab, "second-answer") == []
 
 

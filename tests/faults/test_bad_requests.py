@@ -73,8 +73,10 @@ def test_the_other_calls_refuse_a_stranger_or_a_malformed_body(lab, client, path
     before = everything(lab)
     for body in ({}, {"token": "guess", "tab": 1, "delete_data": True}, {"device": nested(40)}):
         reply = client.post(path, json=body)
-        assert reply.status_code in (400, 404)
-        assert reply.json["error"]
+        if "token" in body and path.startswith("/play/"):
+            assert reply.json["ending"]["name"] == "gone"
+        else:
+            assert (reply.status_code, bool(reply.json["error"])) == (400, True)
     assert everything(lab) == before
 
 

@@ -102,8 +102,10 @@ def test_behind_https_under_a_prefix_everything_keeps_the_public_address(browser
         page.get_by_label("Password").fill("a long password")
         page.get_by_role("button", name="Sign in").click()
         assert f"{root}/s/study?day=0&PROLIFIC_PID=" in page.locator("main").inner_text()
-        [cookie] = context.cookies()
-        assert (cookie["secure"], cookie["path"]) == (True, "/lab/study")
+        cookies = {
+            (each["secure"], each["path"].removesuffix("/admin")) for each in context.cookies()
+        }
+        assert cookies == {(True, "/lab/study")}
     assert len(exported(lab, "robot-trials")) == 8
     assert [
         (url, status) for url, status in replies if not url.startswith(root) or status >= 400

@@ -2,9 +2,11 @@ import { dialogIsOpen } from "./attention";
 
 /** One stay of the key in the down position, in event time stamps. */
 interface Stroke {
-  /** Minus infinity if the key went down before we were watching, or to end a pause. */
+  /** Minus infinity if the key went down before we were watching. */
   down: number;
   up: number;
+  /** It was made to end a pause, so it is no response. */
+  endsPause?: boolean;
 }
 
 // A held key need not repeat, so a later trial has no other way to learn of it.
@@ -46,7 +48,8 @@ export class SpaceBar {
 
   /** The times of the fresh presses from `start` up to, but not including, `end`. */
   pressesBetween(start: number, end: number): number[] {
-    return this.strokes.map(({ down }) => down).filter((time) => time >= start && time < end);
+    const presses = this.strokes.filter(({ endsPause }) => !endsPause);
+    return presses.map(({ down }) => down).filter((time) => time >= start && time < end);
   }
 
   wasHeldAt(time: number): boolean {
@@ -62,8 +65,8 @@ export class SpaceBar {
     event.preventDefault();
     // Remote desktops send repeats without marking them as such.
     if (this.isDown()) return;
-    const counts = !event.repeat && !this.onPress;
-    this.strokes.push({ down: counts ? event.timeStamp : -Infinity, up: Infinity });
+    const down = event.repeat ? -Infinity : event.timeStamp;
+    this.strokes.push({ down, up: Infinity, endsPause: this.onPress !== null });
     if (!event.repeat) this.onPress?.();
   }
 
