@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from cuewave.clock import MovableClock
 from cuewave.conduct.lab import Lab
-from cuewave.settings import Settings
+from cuewave.core.clock import MovableClock
+from cuewave.core.settings import Settings
 from cuewave.store.database import Database
 from cuewave.web.app import create_app
 from tests.support.postgres import Postgres

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from cuewave.cli import main
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import create_study, launch_study
-from cuewave.settings import Settings
+from cuewave.conduct.studies.lifecycle import create_study, launch_study
+from cuewave.core.settings import Settings
 from tests.support import reference
 from tests.support.studies import exported
 

@@ -12,8 +12,8 @@ import httpx
 import orjson
 import uvloop
 
-from cuewave.conduct.accounts import add_user
-from cuewave.conduct.simulation import DESKTOP
+from cuewave.conduct.simulation.people import DESKTOP
+from cuewave.operations.accounts import add_user
 from tests.benchmarks.homes import ENGINES, empty_lab
 from tests.benchmarks.players import at_the_block, responses_stored
 from tests.benchmarks.population import populated_study

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 from cuewave.web.app import create_app
 from tests.support.experiments import Experimenter, own_study
 from tests.support.studies import exported_bytes

@@ -12,8 +12,8 @@ from statistics import median, quantiles
 
 import httpx
 
-from cuewave.conduct import accounts
-from cuewave.conduct.simulation import DESKTOP
+from cuewave.conduct.simulation.people import DESKTOP
+from cuewave.operations import accounts
 from tests.benchmarks.homes import ENGINES, empty_lab
 from tests.benchmarks.population import populated_study
 from tests.support.servers import Gunicorn

@@ -13,8 +13,8 @@ from pathlib import Path
 import httpx
 import pandas as pd
 
-from cuewave.conduct import accounts
-from cuewave.tables.catalogue import STANDING, WHOSE
+from cuewave.exports.catalogue import STANDING, WHOSE
+from cuewave.operations import accounts
 from tests.benchmarks import psiturk
 from tests.benchmarks.homes import ENGINES, empty_lab
 from tests.benchmarks.population import populated_study

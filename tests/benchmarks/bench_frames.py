@@ -18,7 +18,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 from tests.browser.browsers import ROOT, build_scripts
 from tests.browser.participant import Participant
 from tests.browser.robot_script import TIMING

@@ -7,11 +7,11 @@ import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from cuewave.clock import MovableClock
-from cuewave.conduct import reconciliation
-from cuewave.conduct.codes import shared_code
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.conduct.prolific import reconciliation
+from cuewave.conduct.studies.codes import shared_code
+from cuewave.core.clock import MovableClock
+from cuewave.core.settings import Settings
 from cuewave.store.people import Identity
 from cuewave.store.studies import Study
 from tests.benchmarks.population import populated_study

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 from tests.support.postgres import Postgres, postgres_folder
 
 ENGINES = ("SQLite", "PostgreSQL") if postgres_folder() else ("SQLite",)

@@ -12,9 +12,9 @@ from random import Random
 
 from sqlalchemy import bindparam, func, insert, select, text
 
-from cuewave.conduct import places
+from cuewave.conduct.sessions import places
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.store.base import Base
 from cuewave.store.people import REAL, SIMULATED
 from tests.support.studies import live_study

@@ -2,13 +2,13 @@
 
 import pytest
 
-from cuewave.conduct.roster import Invitee, add_invitees
+from cuewave.conduct.invitations.roster import Invitee, add_invitees
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import preset_files, preset_text
 from cuewave.web.app import create_app
 from tests.browser.accessibility import AXE, assert_accessible
-from tests.overview.cast import (
+from tests.dashboard.cast import (
     ALWAYS,
     STUDY,
     begin_robots,

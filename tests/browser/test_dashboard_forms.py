@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import preset_files, preset_text
 from tests.browser.test_dashboard_journey import follow, press, sign_in
-from tests.overview.cast import STUDY, page_of, play, ruled_study
+from tests.dashboard.cast import STUDY, page_of, play, ruled_study
 from tests.web.admin.researcher import PASSWORD
 from tests.web.admin.test_editing import stored
 from tests.web.admin.test_forms import times

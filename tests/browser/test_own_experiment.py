@@ -6,8 +6,8 @@ import json
 
 import pytest
 
-from cuewave.conduct.studies import create_study, launch_study
-from cuewave.formulas import unguarded
+from cuewave.conduct.studies.lifecycle import create_study, launch_study
+from cuewave.core.formulas import unguarded
 from cuewave.study.starters import preset_files, preset_text
 from tests.browser.own_experiment import AS_IN_NIVTURK, STOCK, Player, experiment
 from tests.browser.saved import queued

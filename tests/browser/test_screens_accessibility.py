@@ -3,9 +3,9 @@ import re
 from flask import render_template
 from playwright.sync_api import expect
 
-from cuewave.conduct.endings import Earned, Ending
-from cuewave.conduct.studies import find_study
-from cuewave.conduct.windows import Window
+from cuewave.conduct.sessions.endings import Earned, Ending
+from cuewave.conduct.sessions.windows import Window
+from cuewave.conduct.studies.lifecycle import find_study
 from tests.browser.accessibility import assert_accessible
 from tests.browser.browsers import ROOT
 from tests.browser.participant import Participant

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from cuewave.conduct.erasure import erase
+from cuewave.operations.erasure import erase
 from tests.browser.saved import arrive, control_time, queued, reach, stored
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 from tests.support.visitor import Visitor

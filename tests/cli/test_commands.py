@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct.accounts import sign_in
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
+from cuewave.operations.accounts import sign_in
 from tests.support.servers import Gunicorn, environment_for
 from tests.support.studies import filled_in, live_study, short_robot
 
@@ -118,7 +118,7 @@ def test_a_load_test_fails_if_something_acknowledged_goes_missing(lab, run, serv
         with lab.db.writing() as connection:
             connection.exec_driver_sql("DELETE FROM responses WHERE seq = 5")
 
-    monkeypatch.setattr("cuewave.conduct.load_test.store_traits", lose_one)
+    monkeypatch.setattr("cuewave.conduct.simulation.load_test.store_traits", lose_one)
     assert "1 acknowledged responses" in run(f"simulate study --participants 1 --url {server}", 1)
 
 

@@ -2,10 +2,10 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct.demo import set_up_demo_studies
 from cuewave.conduct.lab import open_lab
-from cuewave.conduct.studies import create_study
-from cuewave.settings import Settings
+from cuewave.conduct.studies.lifecycle import create_study
+from cuewave.core.settings import Settings
+from cuewave.operations.demo import set_up_demo_studies
 from cuewave.study.starters import preset_text
 from cuewave.web.app import create_app
 from tests.support.visitor import Visitor
@@ -18,7 +18,7 @@ def start_demo(tmp_path, monkeypatch):
     monkeypatch.setattr("cuewave.web.server.listen", lambda *given: None)
     monkeypatch.setattr("cuewave.web.server.run", lambda *given: None)
     monkeypatch.setattr("cuewave.cli.demo._COHORT", 0)
-    monkeypatch.setattr("cuewave.conduct.simulation.simulate", lambda *given: None)
+    monkeypatch.setattr("cuewave.conduct.simulation.people.simulate", lambda *given: None)
     return lambda: CliRunner().invoke(main, ["demo"], env={"CUEWAVE_HOME": str(tmp_path)})
 
 

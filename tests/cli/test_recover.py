@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import derive
 from tests.analysis.commands import run, saved
 from tests.analysis.gem_players import played

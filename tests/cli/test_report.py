@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import preset_text
 from tests.analysis.commands import run, saved
 from tests.analysis.robot_players import study_of

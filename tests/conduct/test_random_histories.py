@@ -9,12 +9,14 @@ from random import Random
 
 import pytest
 
-from cuewave.conduct import batches, prolific_payments, reconciliation
-from cuewave.conduct.endings import Ending
-from cuewave.conduct.restoring import restore
-from cuewave.conduct.scheduler import tick
-from cuewave.conduct.withdrawal import withdraw
+from cuewave.conduct.payments import batches
+from cuewave.conduct.prolific import payments as prolific_payments
+from cuewave.conduct.prolific import reconciliation
+from cuewave.conduct.sessions.endings import Ending
+from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.errors import Refusal
+from cuewave.operations.restoring import restore
+from cuewave.operations.scheduler import tick
 from cuewave.store.backup import back_up
 from cuewave.store.payments import Batch
 from cuewave.store.sessions import Session

@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from random import Random
 
-from cuewave.conduct import batches, prolific_payments, reconciliation
-from cuewave.conduct.scheduler import tick
-from cuewave.conduct.studies import find_study
-from cuewave.conduct.withdrawal import withdraw
+from cuewave.conduct.payments import batches
+from cuewave.conduct.prolific import payments as prolific_payments
+from cuewave.conduct.prolific import reconciliation
+from cuewave.conduct.sessions.withdrawal import withdraw
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
+from cuewave.operations.scheduler import tick
 from cuewave.store.database import Database
 from cuewave.store.payments import Batch, LedgerRow
 from tests.support.fieldwork import at_once

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
-from cuewave.conduct.load_test import load_test
+from cuewave.conduct.simulation.load_test import load_test
 from cuewave.store.sessions import StoredResponse
 from tests.support.servers import wait_until
 from tests.support.studies import exported, live_study, short_robot

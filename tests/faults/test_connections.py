@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 from tests.faults.crowd import crowd_playing
 from tests.support.servers import Gunicorn
 

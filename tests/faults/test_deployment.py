@@ -12,9 +12,9 @@ import httpx
 import pytest
 import yaml
 
-from cuewave.conduct.accounts import add_user
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
+from cuewave.operations.accounts import add_user
 from tests.browser.participant import Participant
 from tests.browser.robot_player import control_frames, play_robot
 from tests.faults.crowd import crowd_playing

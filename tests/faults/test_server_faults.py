@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 from tests.faults.crowd import crowd_playing, stored
 from tests.support.postgres import Postgres
 from tests.support.servers import Gunicorn, environment_for, wait_until
@@ -22,9 +22,9 @@ from tests.support.visitor import Visitor
 _DIES_WHILE_FINISHING = """
 import os, signal, sys
 from datetime import datetime
-from cuewave.conduct import places
+from cuewave.conduct.sessions import places
 from cuewave.conduct.lab import open_lab
-from cuewave.conduct.steps import next_step
+from cuewave.conduct.sessions.steps import next_step
 
 recount = places.recount
 def die_after_the_last_write(tx, *rest):

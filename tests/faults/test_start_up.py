@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from cuewave.cli import main
 from cuewave.conduct.lab import open_lab
-from cuewave.conduct.secret_check import check_secret
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
+from cuewave.operations.secret_check import check_secret
 from tests.support.servers import free_port
 
 

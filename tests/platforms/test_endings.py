@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from icalendar import Calendar
 
-from cuewave.conduct.simulation import DESKTOP
-from cuewave.conduct.studies import push_study
+from cuewave.conduct.simulation.people import DESKTOP
+from cuewave.conduct.studies.lifecycle import push_study
 from tests.support.fieldwork import tiny_study
 
 pytest_plugins = ["tests.support.outside"]

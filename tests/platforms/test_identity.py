@@ -2,7 +2,7 @@
 
 import pytest
 
-from cuewave.conduct.simulation import DESKTOP
+from cuewave.conduct.simulation.people import DESKTOP
 from cuewave.store.people import Identity, Participant
 from tests.support.fieldwork import APPROVALS
 from tests.web.admin.researcher import Researcher

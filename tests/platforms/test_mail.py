@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import SecretStr
 
+from cuewave.core.settings import Settings
 from cuewave.platforms import mail
 from cuewave.platforms.failure import ServiceFailure
-from cuewave.settings import Settings
 from cuewave.store.invitations import Invitation
 from tests.support.fieldwork import ROOT
 from tests.support.mailbox import Mailbox

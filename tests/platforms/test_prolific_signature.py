@@ -4,7 +4,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from cuewave.conduct.simulation import DESKTOP
+from cuewave.conduct.simulation.people import DESKTOP
 from cuewave.platforms import prolific_signature
 from cuewave.store.people import Participant
 

@@ -9,11 +9,11 @@ import zipfile
 from dataclasses import replace
 from html import unescape
 
-from cuewave.conduct import accounts
-from cuewave.conduct.studies import create_study, find_study, launch_study, push_study
+from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_study, push_study
+from cuewave.exports.catalogue import all_tables
+from cuewave.operations import accounts
 from cuewave.store.database import Database
 from cuewave.store.people import Identity
-from cuewave.tables.catalogue import all_tables
 from tests.support.experiments import PAGE, Experimenter
 from tests.support.prolific import Refuse
 from tests.support.studies import exported, prolific_link

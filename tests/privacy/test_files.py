@@ -6,14 +6,14 @@ from random import Random
 import pytest
 from sqlalchemy import delete, select
 
-from cuewave.conduct.erasure import erase, remove_invitee
-from cuewave.conduct.roster import Invitee, add_invitees
-from cuewave.conduct.scheduler import tick
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.invitations.roster import Invitee, add_invitees
+from cuewave.conduct.studies.lifecycle import create_study
+from cuewave.exports.importing import import_published
+from cuewave.operations.erasure import erase, remove_invitee
+from cuewave.operations.scheduler import tick
 from cuewave.store.people import Identity
 from cuewave.study.starters import preset_text
-from cuewave.tables.importing import import_published
-from tests.overview.cast import STUDY, arrive, page_of, ruled_study, subject_of
+from tests.dashboard.cast import STUDY, arrive, page_of, ruled_study, subject_of
 from tests.support.studies import exported
 from tests.web.admin.researcher import Researcher
 from tests.web.admin.stored import bytes_by_file, holding, tables_holding

@@ -4,12 +4,12 @@ import pytest
 from sqlalchemy import event, select, update
 
 from cuewave.conduct import free_text
-from cuewave.conduct.roster import Invitee, add_invitees
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.invitations.roster import Invitee, add_invitees
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.parts.custom.part import Custom
 from cuewave.store.access import AuditEntry
 from cuewave.store.people import Identity, Participant
-from tests.overview.cast import arrive
+from tests.dashboard.cast import arrive
 from tests.support.studies import live_study
 
 OWN, OTHER, ELSEWHERE = "Marker0042Zebra", "Other0099Heron", "Far0077Away"

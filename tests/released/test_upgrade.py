@@ -14,14 +14,15 @@ from zipfile import ZipFile
 import pytest
 from sqlalchemy import JSON, MetaData, func, select
 
-from cuewave.clock import MovableClock
-from cuewave.conduct import prolific_account, roster
+from cuewave.conduct.invitations import roster
 from cuewave.conduct.lab import open_lab
-from cuewave.conduct.restoring import restore
-from cuewave.conduct.scheduler import tick
-from cuewave.conduct.studies import find_study
-from cuewave.settings import Settings
-from cuewave.store.database import Database, sqlite_url
+from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.clock import MovableClock
+from cuewave.core.settings import Settings, sqlite_url
+from cuewave.operations.restoring import restore
+from cuewave.operations.scheduler import tick
+from cuewave.store.database import Database
 from cuewave.store.invitations import Invitation
 from cuewave.store.people import Identity
 from cuewave.store.sessions import Session, StoredEntry, StoredResponse

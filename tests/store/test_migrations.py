@@ -27,7 +27,7 @@ _SAMPLES = {
 _STARTS_ON_CUE = """
 import sys
 from cuewave.conduct.lab import open_lab
-from cuewave.settings import Settings
+from cuewave.core.settings import Settings
 print(flush=True)
 input()
 print(open_lab(Settings(home=sys.argv[1], database_url=sys.argv[2])).secret)

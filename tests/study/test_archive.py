@@ -8,7 +8,7 @@ from zipfile import ZIP_BZIP2, ZIP_LZMA, ZipFile, ZipInfo
 
 import pytest
 
-from cuewave.conduct.studies import find_study, study_files
+from cuewave.conduct.studies.lifecycle import find_study, study_files
 from cuewave.errors import Refusal
 from cuewave.study.folder import read_zip, write_folder
 from tests.support.experiments import PAGE, own_study

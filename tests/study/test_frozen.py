@@ -4,8 +4,14 @@ import pytest
 import tomlkit
 from sqlalchemy import update
 
-from cuewave.conduct import prolific_studies
-from cuewave.conduct.studies import create_study, find_study, launch_study, push_study, study_text
+from cuewave.conduct.prolific import studies as prolific_studies
+from cuewave.conduct.studies.lifecycle import (
+    create_study,
+    find_study,
+    launch_study,
+    push_study,
+    study_text,
+)
 from cuewave.errors import Refusal
 from cuewave.store.studies import StudyVersion
 from tests.support.studies import exported, prolific_link

@@ -1,6 +1,6 @@
 import pytest
 
-from cuewave.conduct.studies import create_study, launch_study, push_study
+from cuewave.conduct.studies.lifecycle import create_study, launch_study, push_study
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_names, preset_text
 from tests.support.studies import prolific_link

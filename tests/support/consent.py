@@ -1,7 +1,7 @@
 """Answering the consent form, and no more."""
 
-from cuewave.conduct.saving import Save, save
-from cuewave.conduct.steps import next_step
+from cuewave.conduct.sessions.saving import Save, save
+from cuewave.conduct.sessions.steps import next_step
 
 
 def answer_consent(field, admission, agreed=True):

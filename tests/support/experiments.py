@@ -2,7 +2,7 @@
 
 import json
 
-from cuewave.conduct.studies import create_study, launch_study
+from cuewave.conduct.studies.lifecycle import create_study, launch_study
 from cuewave.study.starters import derive
 from tests.support.studies import filled_in, prolific_link
 from tests.support.visitor import Visitor

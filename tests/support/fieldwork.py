@@ -7,16 +7,19 @@ from threading import Barrier
 
 from sqlalchemy import select
 
-from cuewave.conduct import batches, invitations, prolific_account, prolific_studies, roster
-from cuewave.conduct.corrections import correcting
-from cuewave.conduct.endings import Ending
-from cuewave.conduct.enrolment import Knock, enter
-from cuewave.conduct.saving import Save, save
-from cuewave.conduct.scheduler import tick
-from cuewave.conduct.simulation import SIMULATED_DEVICE, Actor
-from cuewave.conduct.steps import Step, next_step
-from cuewave.conduct.studies import create_study, find_study, launch_study
+from cuewave.conduct.invitations import planning, roster
+from cuewave.conduct.payments import batches
+from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import studies as prolific_studies
+from cuewave.conduct.sessions.endings import Ending
+from cuewave.conduct.sessions.enrolment import EntryRequest, enter
+from cuewave.conduct.sessions.saving import Save, save
+from cuewave.conduct.sessions.steps import Step, next_step
+from cuewave.conduct.simulation.people import SIMULATED_DEVICE, Actor
+from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_study
 from cuewave.errors import Refusal
+from cuewave.operations.corrections import correcting
+from cuewave.operations.scheduler import tick
 from cuewave.parts.base import Persona
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
@@ -107,7 +110,7 @@ class Fieldwork:
         link = who
         if isinstance(who, str):
             link = {"prolific_pid": who, "session_id": f"sub-{who}-{day}"}
-        return enter(self.lab, Knock(self.name, link | {"day": str(day)}, SIMULATED_DEVICE))
+        return enter(self.lab, EntryRequest(self.name, link | {"day": str(day)}, SIMULATED_DEVICE))
 
     def play(self, admission, right=4, *, to_the_end=True):
         """Without `to_the_end`, stops with every answer saved and the finish not asked for."""
@@ -156,11 +159,11 @@ class Fieldwork:
     def by_hand(self):
         """The ID, day and kind of each message that is left to the researcher."""
         with self.lab.db.read() as tx:
-            mailing = invitations.Mailing(self.lab, tx, find_study(tx, self.name))
+            mailing = planning.Mailing(self.lab, tx, find_study(tx, self.name))
         return [
             (due.platform_id, self.days[due.wave - 1], kind)
             for due, kind in mailing.outstanding()
-            if mailing.route(due) == invitations.BY_HAND
+            if mailing.route(due) == planning.BY_HAND
         ]
 
     def messaged(self):

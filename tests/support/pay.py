@@ -1,7 +1,7 @@
 """Short ways to compare, withdraw and release in tests of pay."""
 
-from cuewave.conduct import reconciliation
-from cuewave.conduct.withdrawal import withdraw
+from cuewave.conduct.prolific import reconciliation
+from cuewave.conduct.sessions.withdrawal import withdraw
 from tests.support.consent import answer_consent
 
 

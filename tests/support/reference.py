@@ -10,13 +10,13 @@ import click
 from pydantic import BaseModel
 
 from cuewave.cli import main
+from cuewave.core.settings import Settings
+from cuewave.exports.catalogue import all_tables
 from cuewave.parts.base import Part
 from cuewave.parts.registry import part_types
-from cuewave.settings import Settings
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import load_study, section_in
 from cuewave.study.starters import preset_names, preset_text
-from cuewave.tables.catalogue import all_tables
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 _KINDS = {bool: "true or false", int: "whole number", float: "number", Decimal: "amount"}

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 import tomlkit
 
-from cuewave.conduct.studies import create_study, launch_study
+from cuewave.conduct.studies.lifecycle import create_study, launch_study
+from cuewave.exports.downloads import download
+from cuewave.exports.scope import Selection
 from cuewave.study.starters import derive
-from cuewave.tables.downloads import download
-from cuewave.tables.scope import Selection
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_published_data = pytest.mark.skipif(

@@ -3,8 +3,8 @@
 import re
 from html import unescape
 
-from cuewave.conduct.simulation import DESKTOP, Actor
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.simulation.people import DESKTOP, Actor
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.parts.base import Persona
 from cuewave.parts.timed import simulated_response
 

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct import accounts
-from cuewave.tables import export
-from tests.overview.cast import ALWAYS, STUDY, play, ruled_study
+from cuewave.exports import export
+from cuewave.operations import accounts
+from tests.dashboard.cast import ALWAYS, STUDY, play, ruled_study
 from tests.support.servers import Gunicorn, environment_for
 from tests.web.admin.researcher import Researcher
 

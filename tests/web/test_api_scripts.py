@@ -8,8 +8,8 @@ from http.client import IncompleteRead
 
 import pytest
 
-from cuewave.conduct import accounts
-from tests.overview.cast import STUDY, play, ruled_study
+from cuewave.operations import accounts
+from tests.dashboard.cast import STUDY, play, ruled_study
 from tests.support.servers import serve_in_thread
 from tests.support.studies import exported
 from tests.web.admin.researcher import Researcher

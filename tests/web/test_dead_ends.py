@@ -2,9 +2,9 @@
 
 import pytest
 
-from cuewave.conduct.erasure import erase
-from cuewave.conduct.simulation import DESKTOP
-from cuewave.conduct.studies import close_study, pause_study
+from cuewave.conduct.simulation.people import DESKTOP
+from cuewave.conduct.studies.lifecycle import close_study, pause_study
+from cuewave.operations.erasure import erase
 from tests.web.admin.researcher import words
 
 pytest_plugins = ["tests.support.outside"]

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from cuewave.conduct.codes import rehearsal_pass
-from cuewave.conduct.restoring import restore
-from cuewave.conduct.studies import find_study, push_study
+from cuewave.conduct.studies.codes import rehearsal_pass
+from cuewave.conduct.studies.lifecycle import find_study, push_study
+from cuewave.operations.restoring import restore
 from cuewave.store.backup import back_up
 from cuewave.store.database import Database
 from cuewave.web.app import create_app

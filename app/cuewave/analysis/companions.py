@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from cuewave.analysis.trials import SESSION, Trials
-from cuewave.csvfile import Sheet, Source, read_table
+from cuewave.core.csvfile import Sheet, Source, read_table
 
 Sources = Source | Sequence[Source] | None
 

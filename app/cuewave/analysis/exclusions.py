@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cuewave.csvfile import Sheet, read_list
+from cuewave.core.csvfile import Sheet, read_list
+from cuewave.core.identifiers import matching_form
+from cuewave.core.words import count_of
 from cuewave.errors import Refusal
-from cuewave.identifiers import matching_form
-from cuewave.words import count_of
 
 _ALIASES = {
     "subject": ["subjects", "subject id", "participant", "participant id", "id"],

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 from cuewave.analysis.figures import WIDTH_IN, styled_figure, to_svg
 from cuewave.analysis.trials import Trials
-from cuewave.csvfile import plain_name
-from cuewave.resources import TEMPLATES
+from cuewave.core.csvfile import plain_name
+from cuewave.core.resources import TEMPLATES
 
 Format = str | Callable[[Any], str]
 """A format specification, such as ".1%", or a function."""

@@ -10,7 +10,7 @@ from cuewave.analysis.companions import Sources, read_companion
 from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
-from cuewave.csvfile import Sheet
+from cuewave.core.csvfile import Sheet
 from cuewave.errors import Refusal
 
 # The published files hold answers from 0 to 3, none reversed, and no key.

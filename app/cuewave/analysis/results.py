@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cuewave.analysis.page import Page
+from cuewave.core.formulas import guarded
 from cuewave.errors import Refusal
-from cuewave.formulas import guarded
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""

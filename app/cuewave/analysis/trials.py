@@ -9,10 +9,10 @@ import pandas as pd
 
 from cuewave.analysis.exclusions import Exclusions
 from cuewave.analysis.exclusions import read_exclusions as read_exclusions
-from cuewave.csvfile import Source
+from cuewave.core.csvfile import Source
+from cuewave.core.identifiers import matching_form
+from cuewave.core.trialfile import TrialFiles, read_gem_files, read_robot_files
 from cuewave.errors import Refusal
-from cuewave.identifiers import matching_form
-from cuewave.trialfile import TrialFiles, read_gem_files, read_robot_files
 
 SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
@@ -23,7 +23,7 @@ INCLUDABLE = ("excluded", "unfinished", "invalid")
 @dataclass(frozen=True)
 class Trials:
     frame: pd.DataFrame
-    """Sorted by subject, session and trial; `cuewave.trialfile` gives the columns. Trials with
+    """Sorted by subject, session and trial; `cuewave.core.trialfile` gives the columns. Trials with
     `valid` 0 stay: the person saw the outcome, so a model learns from them without scoring them.
     """
     warnings: tuple[str, ...] = ()

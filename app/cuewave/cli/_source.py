@@ -89,9 +89,9 @@ def load(
         return read(*sources, exclude=listed, include=include), {}
 
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.rehearsals import rehearsal_warning
-    from cuewave.tables.export import tables_as_csv
-    from cuewave.tables.scope import Selection
+    from cuewave.conduct.simulation.rehearsals import rehearsal_warning
+    from cuewave.exports.export import tables_as_csv
+    from cuewave.exports.scope import Selection
 
     lab, table = open_lab(), f"{task}-trials"
     tables = tables_as_csv(lab, name, [table, *companions], Selection(rehearsal=rehearsal))
@@ -113,7 +113,7 @@ def refuse_idle_rehearsal(rehearsal: bool, *sources: Sequence[str]) -> None:
 def design_named(name: str) -> "StudyFile":
     """A study's file or, if there is no such study, the preset of that name."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.studies import find_study
+    from cuewave.conduct.studies.lifecycle import find_study
     from cuewave.study.parsing import parse_study
     from cuewave.study.starters import preset_names, preset_text
 

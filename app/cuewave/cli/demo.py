@@ -16,10 +16,15 @@ def command(port: int, host: str, workers: int) -> None:
     empty or hold only the demo. It never uses CUEWAVE_DATABASE_URL, and sends no mail.
     """
     from cuewave.cli._progress import counting
-    from cuewave.conduct.demo import DEMO_EMAIL, check_demo_home, demo_sign_in, set_up_demo_studies
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.simulation import simulate
-    from cuewave.settings import load_settings
+    from cuewave.core.settings import load_settings
+    from cuewave.operations.demo import (
+        DEMO_EMAIL,
+        check_demo_home,
+        demo_sign_in,
+        set_up_demo_studies,
+    )
     from cuewave.web.app import create_app
     from cuewave.web.server import listen, run
 

@@ -26,10 +26,10 @@ def command(
     custom-trials, verdicts, events or payments; or codebook; or psych-ds, for a zip to share.
     """
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.rehearsals import rehearsal_warning
-    from cuewave.tables.downloads import download
-    from cuewave.tables.scope import Selection
-    from cuewave.whole_file import whole_file
+    from cuewave.conduct.simulation.rehearsals import rehearsal_warning
+    from cuewave.core.whole_file import whole_file
+    from cuewave.exports.downloads import download
+    from cuewave.exports.scope import Selection
 
     lab, selection = open_lab(), Selection(rehearsal, day, included)
     if rehearsal and (warning := rehearsal_warning(lab, name)):

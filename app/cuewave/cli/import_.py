@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli._options import FILE
-from cuewave.words import count_of
+from cuewave.core.words import count_of
 
 
 @click.command("import")
@@ -13,7 +13,7 @@ from cuewave.words import count_of
 def command(name: str, trials: tuple[Path, ...], surveys: tuple[Path, ...]) -> None:
     """Load robot data in either published layout, and apply the rules."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.tables.importing import import_published
+    from cuewave.exports.importing import import_published
 
     result = import_published(open_lab(), name, trials, surveys)
     click.echo(

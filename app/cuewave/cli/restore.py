@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from cuewave.cli._options import FILE
-from cuewave.words import count_of
+from cuewave.core.words import count_of
 
 
 @click.command("restore")
@@ -12,7 +12,7 @@ from cuewave.words import count_of
 def command(file: Path, replace: bool) -> None:
     """Load a backup into SQLite or PostgreSQL. Stop the server first."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.restoring import restore
+    from cuewave.operations.restoring import restore
 
     result = restore(open_lab(), file, replace=replace)
     click.echo(f"Restored {file}.")

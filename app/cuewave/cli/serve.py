@@ -9,7 +9,7 @@ from cuewave.cli._serving import address, server_options
 def command(port: int, host: str, workers: int, new_secret: bool) -> None:
     """Run the server, which also sends invitations."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.secret_check import check_secret
+    from cuewave.operations.secret_check import check_secret
     from cuewave.web.app import create_app
     from cuewave.web.server import listen, run
 

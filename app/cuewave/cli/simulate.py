@@ -15,12 +15,12 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
 
     from cuewave.cli._progress import counting
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.load_test import load_test
-    from cuewave.conduct.simulation import simulate, unplayed_parts
-    from cuewave.conduct.studies import find_study
+    from cuewave.conduct.simulation.load_test import load_test
+    from cuewave.conduct.simulation.people import simulate, unplayed_parts
+    from cuewave.conduct.studies.lifecycle import find_study
+    from cuewave.dashboard.flow import wave_counts
+    from cuewave.dashboard.view import view_of
     from cuewave.errors import Refusal
-    from cuewave.overview.flow import wave_counts
-    from cuewave.overview.view import view_of
     from cuewave.store.people import SIMULATED
 
     lab = open_lab()

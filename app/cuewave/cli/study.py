@@ -14,7 +14,7 @@ def command() -> None:
 def new(name: str, preset: str) -> None:
     """Create a draft from a preset."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.studies import create_study
+    from cuewave.conduct.studies.lifecycle import create_study
     from cuewave.study.starters import preset_files, preset_text
 
     create_study(open_lab(), name, preset_text(preset), preset_files(preset))
@@ -42,7 +42,7 @@ def list_studies() -> None:
 def pull(name: str, output: Path, version: int | None, force: bool) -> None:
     """Write study.toml and its files to a folder."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.studies import find_study, study_files, study_text
+    from cuewave.conduct.studies.lifecycle import find_study, study_files, study_text
     from cuewave.study.folder import STUDY_FILE, write_folder
 
     with open_lab().db.read() as tx:
@@ -61,7 +61,7 @@ def pull(name: str, output: Path, version: int | None, force: bool) -> None:
 def push(name: str, folder: Path, force: bool) -> None:
     """Validate a folder's study.toml, and store it as a new version."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.studies import push_study
+    from cuewave.conduct.studies.lifecycle import push_study
     from cuewave.study.folder import read_folder
 
     marker = _marker(folder if folder.is_dir() else folder.parent, name)
@@ -86,12 +86,12 @@ def check(name: str) -> None:
     After launch, it lists the sessions in which a rule or bonus lacked some of its rows.
     """
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.measure_checks import advice, doubtful_sessions
-    from cuewave.conduct.studies import find_study, launch_blockers
-    from cuewave.money import format_amount
+    from cuewave.conduct.studies.lifecycle import find_study, launch_blockers
+    from cuewave.conduct.studies.measure_checks import advice, doubtful_sessions
+    from cuewave.core.money import format_amount
+    from cuewave.core.words import count_of
     from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
-    from cuewave.words import count_of
 
     lab = open_lab()
     with lab.db.read() as tx:
@@ -117,8 +117,8 @@ def check(name: str) -> None:
 def launch(name: str) -> None:
     """Freeze the design and let people in. Also reopens a paused or closed study."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.prolific_sync import follow_state
-    from cuewave.conduct.studies import launch_study
+    from cuewave.conduct.prolific.sync import follow_state
+    from cuewave.conduct.studies.lifecycle import launch_study
 
     lab = open_lab()
     launch_study(lab, name)
@@ -131,8 +131,8 @@ def launch(name: str) -> None:
 def links(name: str) -> None:
     """Show each wave's links and completion codes, and a link to pilot it."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.signposts import signposts
-    from cuewave.conduct.studies import find_study
+    from cuewave.conduct.studies.lifecycle import find_study
+    from cuewave.conduct.studies.links import wave_links
 
     lab = open_lab()
     with lab.db.read() as tx:
@@ -142,7 +142,7 @@ def links(name: str) -> None:
         click.echo(
             "These use a stand-in address. Set CUEWAVE_PUBLIC_URL to the real one.", err=True
         )
-    for each in signposts(study, file, lab.settings.public_url or "http://127.0.0.1:8000"):
+    for each in wave_links(study, file, lab.settings.public_url or "http://127.0.0.1:8000"):
         click.echo(f"Day {each.wave.day}")
         for label, text in {**each.links, **each.codes, "Pilot": each.pilot_link}.items():
             click.echo(f"  {label}: {text}")
@@ -153,8 +153,8 @@ def links(name: str) -> None:
 def pause(name: str) -> None:
     """Turn newcomers away. Follow-ups go on."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.prolific_sync import follow_state
-    from cuewave.conduct.studies import pause_study
+    from cuewave.conduct.prolific.sync import follow_state
+    from cuewave.conduct.studies.lifecycle import pause_study
 
     lab = open_lab()
     pause_study(lab, name)
@@ -166,8 +166,8 @@ def pause(name: str) -> None:
 def close(name: str) -> None:
     """Start no more sessions. Those under way may finish."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.prolific_sync import follow_state
-    from cuewave.conduct.studies import close_study
+    from cuewave.conduct.prolific.sync import follow_state
+    from cuewave.conduct.studies.lifecycle import close_study
 
     lab = open_lab()
     close_study(lab, name)

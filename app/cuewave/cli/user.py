@@ -13,7 +13,7 @@ def command() -> None:
 
 
 def _password(from_stdin: bool) -> str:
-    from cuewave.conduct.accounts import new_password
+    from cuewave.operations.accounts import new_password
 
     return sys.stdin.readline().rstrip("\r\n") if from_stdin else new_password()
 
@@ -28,8 +28,8 @@ def _announce(email: str, password: str, from_stdin: bool) -> None:
 @_from_stdin
 def add(email: str, analyst: bool, password_stdin: bool) -> None:
     """Add an owner, and print a generated password."""
-    from cuewave.conduct.accounts import ANALYST, OWNER, add_user
     from cuewave.conduct.lab import open_lab
+    from cuewave.operations.accounts import ANALYST, OWNER, add_user
 
     password = _password(password_stdin)
     add_user(open_lab(), email, password, ANALYST if analyst else OWNER)
@@ -41,8 +41,8 @@ def add(email: str, analyst: bool, password_stdin: bool) -> None:
 @_from_stdin
 def reset(email: str, password_stdin: bool) -> None:
     """Give someone a new password, and sign them out everywhere."""
-    from cuewave.conduct.accounts import set_password
     from cuewave.conduct.lab import open_lab
+    from cuewave.operations.accounts import set_password
 
     password = _password(password_stdin)
     set_password(open_lab(), email, password)
@@ -53,8 +53,8 @@ def reset(email: str, password_stdin: bool) -> None:
 @click.argument("email")
 def remove(email: str) -> None:
     """Remove an account."""
-    from cuewave.conduct.accounts import remove_user
     from cuewave.conduct.lab import open_lab
+    from cuewave.operations.accounts import remove_user
 
     remove_user(open_lab(), email)
     click.echo(f"Removed {email}.")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
-from cuewave.identifiers import matching_form
+from cuewave.core.identifiers import matching_form
 from cuewave.platforms.base import Arrival
 from cuewave.platforms.direct import Direct
 from cuewave.store import gate

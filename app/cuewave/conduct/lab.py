@@ -8,8 +8,8 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from cuewave.clock import Clock, system_clock
-from cuewave.settings import Settings, load_settings
+from cuewave.core.clock import Clock, system_clock
+from cuewave.core.settings import Settings, load_settings
 from cuewave.store.backup import back_up
 from cuewave.store.database import Database, Transaction
 from cuewave.store.people_lists import names_people

@@ -10,9 +10,9 @@ from io import StringIO
 from typing import ClassVar, Literal
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from cuewave.core.formulas import guarded
+from cuewave.core.identifiers import without_spaces
 from cuewave.errors import Refusal
-from cuewave.formulas import guarded
-from cuewave.identifiers import without_spaces
 from cuewave.study.model import StudyFile, Wave
 
 Query = Mapping[str, str]

@@ -8,8 +8,8 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from typing import Any
 
+from cuewave.core.settings import Settings
 from cuewave.platforms.failure import SenderRefused, ServiceFailure
-from cuewave.settings import Settings
 
 _TIMEOUT_S = 30
 _SIGNED_IN, _GO_ON = 235, 334

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from cuewave.identifiers import matching_form
+from cuewave.core.identifiers import matching_form
 from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import Fate, ServiceFailure
 from cuewave.platforms.prolific_replies import plain_status as plain_status

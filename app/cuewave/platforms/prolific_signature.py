@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import jwt
 
-from cuewave.identifiers import matching_form
+from cuewave.core.identifiers import matching_form
 from cuewave.platforms.base import Arrival, BadLink
 
 _ISSUER = "https://www.prolific.com"

@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import JSON, Connection, MetaData, func, select
 
+from cuewave.core.settings import sqlite_url
+from cuewave.core.whole_file import whole_file
 from cuewave.errors import Refusal
-from cuewave.store.database import Database, sqlite_url
+from cuewave.store.database import Database
 from cuewave.store.schema import metadata
-from cuewave.whole_file import whole_file
 
 
 def back_up(db: Database, path: Path, revision: str = "head") -> None:

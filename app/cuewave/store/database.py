@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, orm
+from sqlalchemy import Connection, Engine, create_engine, event, make_url, orm
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -22,10 +22,6 @@ Transaction = orm.Session
 
 _MIGRATION_LOCK = 0x63756577
 _BUSY_SECONDS = 5
-
-
-def sqlite_url(path: Path) -> str:
-    return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 class Database:

@@ -23,7 +23,7 @@ from sqlalchemy import (
     select,
 )
 
-from cuewave.identifiers import matching_form
+from cuewave.core.identifiers import matching_form
 from cuewave.parts.base import Part
 from cuewave.store.access import AuditEntry, User
 from cuewave.store.people import Identity, Tombstone

@@ -9,8 +9,8 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, insert, select, update
 
+from cuewave.core.resources import MIGRATIONS
 from cuewave.errors import Refusal
-from cuewave.resources import MIGRATIONS
 from cuewave.store import gate, people_lists, schema, sweep
 from cuewave.store.people import Tombstone
 from cuewave.store.privacy import IdentityMark, Purge

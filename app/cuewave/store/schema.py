@@ -2,18 +2,9 @@
 
 from sqlalchemy import Connection, inspect
 
-from cuewave.resources import MIGRATIONS
-from cuewave.store import (
-    access,
-    invitations,
-    jobs,
-    outreach,
-    payments,
-    people,
-    privacy,
-    sessions,
-    studies,
-)
+from cuewave.core.resources import MIGRATIONS
+from cuewave.store import access, invitations, jobs, payments, people, privacy, sessions, studies
+from cuewave.store import prolific as outreach
 from cuewave.store.base import Base
 
 TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, privacy, sessions, studies)

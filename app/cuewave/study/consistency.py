@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from cuewave.money import format_amount
-from cuewave.screening.rules import EVERY_PART, Rule
+from cuewave.core.money import format_amount
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem
+from cuewave.study.rules import EVERY_PART, Rule
 
 
 def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from decimal import ROUND_UP, Decimal
 
-from cuewave.money import Total, format_amount
+from cuewave.core.money import Total, format_amount
 from cuewave.study.model import StudyFile, Wave
 from cuewave.study.problems import Problem
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from cuewave.money import Amount, Currency
+from cuewave.core.money import Amount, Currency
 from cuewave.parts.base import Award, Outline, Part
 from cuewave.parts.registry import part_types
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
-from cuewave.screening.rules import Rule
+from cuewave.study.rules import Rule
 
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
 WebAddress = Annotated[

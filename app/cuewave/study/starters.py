@@ -6,8 +6,8 @@ from typing import Any
 
 import tomlkit
 
+from cuewave.core.resources import STATIC
 from cuewave.errors import NotFound
-from cuewave.resources import STATIC
 
 _PRESETS = Path(__file__).parent / "presets"
 _DEMOS = Path(__file__).parent / "demos"

@@ -6,10 +6,10 @@ from typing import Any
 
 import tomlkit
 
+from cuewave.core.pasted_text import with_lines_kept, without_numbers
 from cuewave.errors import Refusal
 from cuewave.parts.consent import ADULTS_ONLY, Consent
 from cuewave.parts.questionnaire import Questionnaire
-from cuewave.pasted_text import with_lines_kept, without_numbers
 from cuewave.study.model import StudyFile
 
 

@@ -11,17 +11,17 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
 from cuewave.conduct import audit
-from cuewave.conduct.accounts import OWNER, token_label
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.rehearsals import rehearsal_warning
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.simulation.rehearsals import rehearsal_warning
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
-from cuewave.tables.catalogue import PAYMENTS, find_table
-from cuewave.tables.downloads import CODEBOOK, PSYCH_DS, download
-from cuewave.tables.export import tables_as_csv
-from cuewave.tables.scope import Selection
+from cuewave.exports.catalogue import PAYMENTS, find_table
+from cuewave.exports.downloads import CODEBOOK, PSYCH_DS, download
+from cuewave.exports.export import tables_as_csv
+from cuewave.exports.scope import Selection
+from cuewave.operations.accounts import OWNER, token_label
 from cuewave.web.admin import cookies, posted
-from cuewave.web.apart import apart
+from cuewave.web.child_process import in_child_process
 from cuewave.web.context import current_lab
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/studies/<name>")
@@ -79,7 +79,7 @@ def _send(work: Callable[..., object], name: str, what: str, suffix: str) -> Res
     """Written in full first, so that its length is sent and a cut-off download shows as one."""
     selection, file = _selection(), TemporaryFile()  # noqa: SIM115  The response closes it.
     try:
-        apart(work, g.lab, file, name=name, what=what, selection=selection)
+        in_child_process(work, g.lab, file, name=name, what=what, selection=selection)
     except BaseException:
         file.close()
         raise

@@ -10,8 +10,8 @@ from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from cuewave.conduct.lab import Lab
-from cuewave.money import format_amount, format_minor
-from cuewave.resources import TEMPLATES
+from cuewave.core.money import format_amount, format_minor
+from cuewave.core.resources import TEMPLATES
 from cuewave.store.studies import Study
 from cuewave.web import admin, api, assets, demo, participant, study_files
 from cuewave.web.context import current_lab

@@ -6,7 +6,7 @@ from mimetypes import guess_type
 
 from flask import Blueprint, Response, request, send_from_directory, url_for
 
-from cuewave.resources import STATIC
+from cuewave.core.resources import STATIC
 
 blueprint = Blueprint("assets", __name__)
 

@@ -5,8 +5,8 @@ import secrets
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct.roster import Invitee, add_invitees
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.invitations.roster import Invitee, add_invitees
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.study.starters import demo_names
 from cuewave.web.context import current_lab
 

@@ -7,8 +7,8 @@ from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from cuewave.core.tracebacks import frames_and_types
 from cuewave.errors import NotFound, Refusal
-from cuewave.tracebacks import frames_and_types
 from cuewave.web.messages import reply
 
 

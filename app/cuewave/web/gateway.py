@@ -11,7 +11,7 @@ from a2wsgi.wsgi import build_environ
 from flask import Flask
 from werkzeug.wsgi import FileWrapper
 
-from cuewave.conduct.scheduler import Scheduler
+from cuewave.operations.scheduler import Scheduler
 from cuewave.web.admin.cookies import RESEARCHER_PATHS, from_a_researcher
 from cuewave.web.admin.guard import MAX_UPLOAD_BYTES
 from cuewave.web.messages import MAX_BODY_BYTES

@@ -9,15 +9,15 @@ from flask.typing import ResponseReturnValue
 from icalendar import Calendar, Event
 from pydantic import Field
 
-from cuewave.conduct.devices import DeviceReport, describe
-from cuewave.conduct.endings import Ending
-from cuewave.conduct.enrolment import Knock, enter
-from cuewave.conduct.entrance import open_link
-from cuewave.conduct.roster import opt_out
-from cuewave.conduct.saving import Credentials, FreeText, Message, Save, save
-from cuewave.conduct.steps import next_step
-from cuewave.conduct.studies import find_study
-from cuewave.conduct.withdrawal import withdraw
+from cuewave.conduct.invitations.roster import opt_out
+from cuewave.conduct.sessions.devices import DeviceReport, describe
+from cuewave.conduct.sessions.endings import Ending
+from cuewave.conduct.sessions.enrolment import EntryRequest, enter
+from cuewave.conduct.sessions.entrance import open_link
+from cuewave.conduct.sessions.saving import Credentials, FreeText, Message, Save, save
+from cuewave.conduct.sessions.steps import next_step
+from cuewave.conduct.sessions.withdrawal import withdraw
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.parts.consent import Consent
 from cuewave.platforms.base import BadLink, Preview, optional_id
@@ -87,8 +87,8 @@ def enter_study(name: str) -> Response:
     sent = read_message(Entering)
     device = describe(sent.device, request.user_agent.string)
     host = urlsplit(current_lab().settings.public_url or request.host_url).hostname or ""
-    knock = Knock(name, tidy_query(request.args), device, sent.token, host, sent.browser)
-    result = enter(current_lab(), knock)
+    entry = EntryRequest(name, tidy_query(request.args), device, sent.token, host, sent.browser)
+    result = enter(current_lab(), entry)
     return _ending(result, _file_of(name)) if isinstance(result, Ending) else reply(result)
 
 

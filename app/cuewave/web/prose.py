@@ -11,8 +11,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 
+from cuewave.core.pasted_text import as_markdown
 from cuewave.parts.base import Json
-from cuewave.pasted_text import as_markdown
 
 _BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _NUMBER = re.compile(r"^[ \t]*([1-9]\d?)[.)]([ \t])", re.MULTILINE)

@@ -13,7 +13,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from cuewave.errors import Refusal
-from cuewave.web import apart
+from cuewave.web import child_process
 from cuewave.web.gateway import Gateway
 
 _MOST_CONNECTIONS = 65_536
@@ -31,7 +31,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def load(self) -> Gateway:
         # A save changes threads a few times. While a page is drawn, each change waits this long.
         sys.setswitchinterval(0.0005)
-        apart.enable(self._app)
+        child_process.enable(self._app)
         return Gateway(self._app)
 
 

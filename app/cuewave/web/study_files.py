@@ -8,7 +8,7 @@ from posixpath import basename
 
 from flask import Blueprint, Response, request, send_file
 
-from cuewave.conduct.served_files import file_content, find_file
+from cuewave.conduct.studies.served_files import file_content, find_file
 from cuewave.parts.custom.references import BRIDGE
 from cuewave.store.database import Database
 from cuewave.web import assets

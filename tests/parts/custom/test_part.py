@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct.studies import push_study
+from cuewave.conduct.studies.lifecycle import push_study
 from cuewave.errors import Refusal
 from tests.support.experiments import PAGE, Experimenter, own_study, scored
 from tests.support.servers import environment_for

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct.codes import rehearsal_pass
-from cuewave.conduct.studies import create_study, find_study, launch_study, push_study
+from cuewave.conduct.studies.codes import rehearsal_pass
+from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_study, push_study
 from cuewave.errors import Refusal
 from cuewave.store.people import PILOT
 from cuewave.study.starters import derive

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import find_study
-from cuewave.screening.rules import judge
+from cuewave.conduct.studies.codes import rehearsal_pass
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.store.people import PILOT
 from cuewave.study.parsing import parse_study
+from cuewave.study.rules import judge
 from cuewave.study.starters import preset_text
 from tests.parts.gem.studies import gem_study, indifferent_at, take_part, waves
 from tests.support.studies import exported, live_study

@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pytest
 
-from cuewave.conduct.simulation import draw_persona
+from cuewave.conduct.simulation.people import draw_persona
 from cuewave.parts.base import Context, Persona
 from cuewave.parts.gem import schedule
 from cuewave.parts.gem.cast import Cast

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies import create_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import preset_text
 from tests.parts.gem.studies import choosing, gem_study, indifferent_at, take_part
 from tests.parts.gem.walk import losing, press, winning

@@ -11,14 +11,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from sqlalchemy import select
-
 from cuewave.clock import MovableClock
-from cuewave.conduct import accounts, batches, invitations, prolific_payments, roster
 from cuewave.conduct.codes import rehearsal_pass
 from cuewave.conduct.erasure import erase, unlink
-from cuewave.conduct.lab import open_lab
 from cuewave.conduct.reconciliation import reconcile_by_api
+from cuewave.settings import Settings
+from cuewave.store.outreach import Invitation
+from cuewave.tables.catalogue import tables_of
+from cuewave.tables.importing import import_published
+from cuewave.tables.scope import status_of
+from sqlalchemy import select
+
+from cuewave.conduct import accounts, batches, invitations, prolific_payments, roster
+from cuewave.conduct.lab import open_lab
 from cuewave.conduct.simulation import simulate
 from cuewave.conduct.studies import (
     close_study,
@@ -30,16 +35,11 @@ from cuewave.conduct.studies import (
 )
 from cuewave.errors import Refusal
 from cuewave.parts.registry import part_types
-from cuewave.settings import Settings
 from cuewave.store.backup import back_up
-from cuewave.store.outreach import Invitation
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Identity
 from cuewave.store.sessions import IssuedTrial, PartRun, Session
 from cuewave.study.starters import derive
-from cuewave.tables.catalogue import tables_of
-from cuewave.tables.importing import import_published
-from cuewave.tables.scope import status_of
 from tests.support.experiments import Experimenter, own_study, scored
 from tests.support.fieldwork import APPROVALS, BONUSES, Fieldwork
 from tests.support.mailbox import Mailbox

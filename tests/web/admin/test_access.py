@@ -6,10 +6,11 @@ import pytest
 from argon2 import PasswordHasher
 from sqlalchemy import select
 
-from cuewave.conduct import accounts
+from cuewave.core.settings import sqlite_url
+from cuewave.operations import accounts
 from cuewave.store.access import User
-from cuewave.store.database import Database, sqlite_url
-from tests.overview.cast import STUDY, page_of, play, ruled_study, subject_of
+from cuewave.store.database import Database
+from tests.dashboard.cast import STUDY, page_of, play, ruled_study, subject_of
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, add_account, words
 

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from cuewave.conduct.studies import find_study, study_files, study_text
-from tests.overview.cast import STUDY
+from cuewave.conduct.studies.lifecycle import find_study, study_files, study_text
+from tests.dashboard.cast import STUDY
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher
 

@@ -1,9 +1,9 @@
 from sqlalchemy import select
 
-from cuewave.conduct import accounts
-from cuewave.conduct.roster import Invitee, add_invitees
+from cuewave.conduct.invitations.roster import Invitee, add_invitees
+from cuewave.operations import accounts
 from cuewave.store.payments import LedgerRow
-from tests.overview.cast import STUDY, arrive, begin_robots, page_of, play, ruled_study, subject_of
+from tests.dashboard.cast import STUDY, arrive, begin_robots, page_of, play, ruled_study, subject_of
 from tests.support.studies import exported, exported_bytes
 from tests.support.visitor import Visitor
 from tests.web.admin.researcher import Researcher

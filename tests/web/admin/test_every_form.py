@@ -5,7 +5,7 @@ import re
 from flask import redirect
 from jinja2 import Environment, nodes
 
-from cuewave.resources import TEMPLATES
+from cuewave.core.resources import TEMPLATES
 from cuewave.web.admin import once, refilling
 from tests.web.admin.researcher import Researcher
 

@@ -11,11 +11,11 @@ import pytest
 from argon2 import PasswordHasher
 from sqlalchemy import func, select, text
 
-from cuewave.conduct import accounts
+from cuewave.operations import accounts
 from cuewave.store.access import AuditEntry
 from cuewave.store.database import Database
 from cuewave.web.app import create_app
-from tests.overview.cast import STUDY, begin_robots, page_of, play, ruled_study
+from tests.dashboard.cast import STUDY, begin_robots, page_of, play, ruled_study
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, words
 
@@ -146,7 +146,7 @@ def test_a_form_that_broke_off_is_not_acted_on_again_unasked(app, access, monkey
 
     app.testing = False
     monkeypatch.setattr(accounts, "new_token", break_off)
-    monkeypatch.setattr("cuewave.conduct.sent_forms.PATIENCE_S", 0)
+    monkeypatch.setattr("cuewave.operations.sent_forms.PATIENCE_S", 0)
     filled = access.filled("Make a token", label="R")
     with contextlib.suppress(SystemExit):
         access.send(filled)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import func, select
 
-from cuewave.conduct import accounts
+from cuewave.operations import accounts
 from cuewave.store.access import AuditEntry
-from tests.overview.cast import STUDY, play, ruled_study, subject_of
+from tests.dashboard.cast import STUDY, play, ruled_study, subject_of
 from tests.support.prolific import FakeProlific
 from tests.web.admin.researcher import Researcher
 

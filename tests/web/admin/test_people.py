@@ -1,4 +1,4 @@
-from tests.overview.cast import (
+from tests.dashboard.cast import (
     ALWAYS,
     STUDY,
     arrive,
@@ -81,7 +81,7 @@ def test_pay_can_be_added_and_the_person_withdrawn(app, lab, client):
 
 
 def test_the_list_is_paged(app, lab, client, monkeypatch):
-    for module in ("cuewave.overview.people", "cuewave.web.admin.people"):
+    for module in ("cuewave.dashboard.people", "cuewave.web.admin.people"):
         monkeypatch.setattr(f"{module}.PAGE_SIZE", 2)
     ruled_study(lab)
     for number in range(3):

@@ -8,10 +8,10 @@ from html import escape
 import httpx
 import pytest
 
-from cuewave.conduct import accounts
-from cuewave.conduct.simulation import DESKTOP
-from cuewave.tables.catalogue import all_tables
-from tests.overview.cast import STUDY, arrive, page_of, ruled_study
+from cuewave.conduct.simulation.people import DESKTOP
+from cuewave.exports.catalogue import all_tables
+from cuewave.operations import accounts
+from tests.dashboard.cast import STUDY, arrive, page_of, ruled_study
 from tests.support.servers import Gunicorn
 from tests.support.studies import exported, exported_bytes, prolific_link
 from tests.web.admin.researcher import Researcher

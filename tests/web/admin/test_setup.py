@@ -3,9 +3,9 @@ import re
 import zipfile
 from html import unescape
 
-from cuewave.conduct.studies import create_study, find_study, study_text
+from cuewave.conduct.studies.lifecycle import create_study, find_study, study_text
 from cuewave.study.starters import derive, preset_names, preset_text
-from tests.overview.cast import STUDY, ruled_study
+from tests.dashboard.cast import STUDY, ruled_study
 from tests.support.experiments import PAGE
 from tests.support.studies import exported, short_robot
 from tests.support.visitor import Visitor

@@ -8,9 +8,9 @@ from itertools import pairwise, product
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.gem_fit.climbing import climb
 from cuewave.analysis.gem_fit.kernel import Codes, Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, FULL, MODELS, Model
+from cuewave.analysis.gem_fit.optimiser import climb
 from cuewave.analysis.resampling import Values
 from cuewave.analysis.results import Progress, no_progress
 

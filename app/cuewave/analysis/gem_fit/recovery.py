@@ -17,7 +17,7 @@ from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.resampling import Resampler, ratio
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.trials import Trials, counted
-from cuewave.csvfile import read_table
+from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 from cuewave.parts.base import Persona
 from cuewave.parts.gem.learner import Learner

@@ -10,8 +10,8 @@ from cuewave.analysis.figures import LINES
 from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
-from cuewave.csvfile import plain_name
-from cuewave.trialfile import GEM_CONDITIONS
+from cuewave.core.csvfile import plain_name
+from cuewave.core.trialfile import GEM_CONDITIONS
 
 _CONTRASTS = {
     "action": "Go less no-go trials",

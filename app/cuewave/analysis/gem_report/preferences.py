@@ -11,7 +11,7 @@ from cuewave.analysis.page import Page, number
 from cuewave.analysis.readings import verdict, written
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
-from cuewave.csvfile import Sheet
+from cuewave.core.csvfile import Sheet
 from cuewave.parts.titration import kirby
 
 _STATUSES = ("stable", "ceiling", "zero", "unstable")

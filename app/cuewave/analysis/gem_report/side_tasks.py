@@ -9,9 +9,9 @@ from cuewave.analysis.gem_report.choices import contrasts_of
 from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
-from cuewave.csvfile import Sheet
-from cuewave.identifiers import matching_form
-from cuewave.trialfile import GEM_CONDITIONS
+from cuewave.core.csvfile import Sheet
+from cuewave.core.identifiers import matching_form
+from cuewave.core.trialfile import GEM_CONDITIONS
 
 _REWARDS = {"immediate": VERMILION, "delayed": BLUE}
 _TIMES = ("before", "after")

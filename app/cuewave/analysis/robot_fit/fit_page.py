@@ -15,7 +15,7 @@ from cuewave.analysis.robot_fit.predictive import REPLICATES
 from cuewave.analysis.robot_fit.reliability_section import add_reliability
 from cuewave.analysis.robot_fit.sampling_section import add_sampling
 from cuewave.analysis.trials import Trials, counted
-from cuewave.trialfile import ROBOT_TYPES
+from cuewave.core.trialfile import ROBOT_TYPES
 
 Tables = Mapping[str, pd.DataFrame]
 Names = Mapping[int, str]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis.robot_fit.models import MODELS, Model, Values, kind_of, latent_of
-from cuewave.csvfile import read_table
+from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 
 Estimates = Mapping[str, tuple[float, float]]

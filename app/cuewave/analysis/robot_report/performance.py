@@ -9,7 +9,7 @@ from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, LINES, SKY, WIDTH_IN
 from cuewave.analysis.page import Format, Page, listed, number, p_value, with_interval
 from cuewave.analysis.robot_report.measures import BANDS, CHANCE, MEASURES
-from cuewave.trialfile import ROBOT_TYPES
+from cuewave.core.trialfile import ROBOT_TYPES
 
 Names = Mapping[int, str]
 _TYPE_NAMES = {robot: LINES[robot]["label"] for robot in ROBOT_TYPES}

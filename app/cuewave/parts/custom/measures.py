@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializationInfo, field_serializer, model_validator
 
-from cuewave.money import Amount
+from cuewave.core.money import Amount
+from cuewave.core.words import count_of
 from cuewave.parts.base import Json
 from cuewave.parts.settings import DESIGN_ONLY, Name, Section, Wording
-from cuewave.words import count_of
 
 FieldName = Annotated[str, Field(min_length=1, max_length=200)]
 Wanted = bool | int | Decimal | str

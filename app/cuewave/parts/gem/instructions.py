@@ -2,13 +2,13 @@
 
 from math import ceil
 
+from cuewave.core.words import count_of
 from cuewave.parts import attractiveness
 from cuewave.parts.base import Context, Json, Trial
 from cuewave.parts.gem import draw
 from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
 from cuewave.parts.gem.design import Design
 from cuewave.parts.screens import page, pages, pause
-from cuewave.words import count_of
 
 
 def rules(design: Design, context: Context, cast: Cast) -> Trial:

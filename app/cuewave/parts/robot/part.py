@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import ClassVar, Literal
 
-from cuewave.money import format_amount
+from cuewave.core.money import format_amount
 from cuewave.parts.base import (
     Answer,
     Award,

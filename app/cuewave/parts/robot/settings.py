@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from cuewave.money import Amount
+from cuewave.core.money import Amount
 from cuewave.parts.base import Part
 from cuewave.parts.robot.schedule import ROUNDS
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.money import Amount
+from cuewave.core.money import Amount
 from cuewave.parts import screens
 from cuewave.parts.base import (
     Answer,

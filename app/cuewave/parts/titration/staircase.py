@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.money import Amount, Currency, format_amount, from_minor, to_minor
+from cuewave.core.money import Amount, Currency, format_amount, from_minor, to_minor
 from cuewave.parts.settings import Section
 
 

@@ -4,8 +4,8 @@ from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from cuewave.conduct import accounts
 from cuewave.errors import Refusal
+from cuewave.operations import accounts
 from cuewave.store.access import AuditEntry, Token, User
 from cuewave.web.admin import cookies, refilling
 from cuewave.web.admin.guard import after_sign_in, back, blueprint, for_analysts, for_strangers

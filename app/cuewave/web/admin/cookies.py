@@ -9,7 +9,7 @@ from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 from itsdangerous import BadData, URLSafeSerializer
 
-from cuewave.conduct import accounts
+from cuewave.operations import accounts
 from cuewave.store.access import User
 from cuewave.web.context import current_lab
 

@@ -6,9 +6,10 @@ from typing import Any
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct.studies import push_study, study_files, study_paths, study_text
+from cuewave.conduct.studies.lifecycle import push_study, study_files, study_paths, study_text
+from cuewave.core.words import count_of
+from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
-from cuewave.overview.view import View
 from cuewave.study.folder import read_zip
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks, changed_blanks, with_wording
@@ -16,7 +17,6 @@ from cuewave.web.admin import posted
 from cuewave.web.admin.crossing import changed_lines, undoes_later_work
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, uploaded, viewing
-from cuewave.words import count_of
 
 _ZIP = "zip:"
 

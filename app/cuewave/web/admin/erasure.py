@@ -3,7 +3,7 @@
 from flask import flash, g, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct.erasure import erase, unlink
+from cuewave.operations.erasure import erase, unlink
 from cuewave.store import purge
 from cuewave.store.studies import Study
 from cuewave.web.admin.guard import back, blueprint

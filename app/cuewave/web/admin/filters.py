@@ -7,7 +7,7 @@ from babel.dates import format_timedelta
 from flask import g
 from markupsafe import Markup, escape
 
-from cuewave.words import count_of
+from cuewave.core.words import count_of
 
 
 def relative(moment: datetime | None) -> Markup:

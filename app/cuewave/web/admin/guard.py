@@ -19,8 +19,8 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 
-from cuewave.conduct.accounts import OWNER
 from cuewave.errors import NotFound, Refusal
+from cuewave.operations.accounts import OWNER
 from cuewave.study.folder import MAX_FOLDER_BYTES
 from cuewave.web.admin import asking, cookies, once, posted, refilling
 from cuewave.web.context import current_lab

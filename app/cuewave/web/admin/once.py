@@ -8,7 +8,7 @@ from flask import Response, current_app, flash, g, request, session
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import SQLAlchemyError
 
-from cuewave.conduct import sent_forms
+from cuewave.operations import sent_forms
 from cuewave.web.admin import posted, refilling
 from cuewave.web.admin.cookies import SIGN_IN
 from cuewave.web.admin.filters import exact

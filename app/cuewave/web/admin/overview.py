@@ -4,16 +4,16 @@ from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from cuewave.conduct.studies import create_study
-from cuewave.overview import flow
-from cuewave.overview.attention import notices, playing_now
-from cuewave.overview.exclusions import exclusions
-from cuewave.overview.figures import study_figures
-from cuewave.overview.methods import methods
+from cuewave.conduct.studies.lifecycle import create_study
+from cuewave.dashboard import flow
+from cuewave.dashboard.attention import notices, playing_now
+from cuewave.dashboard.exclusions import exclusions
+from cuewave.dashboard.figures import study_figures
+from cuewave.dashboard.methods import methods
+from cuewave.exports.catalogue import PAYMENTS, tables_of
 from cuewave.store.people import REAL, Participant
 from cuewave.store.studies import Study
 from cuewave.study.starters import preset_files, preset_summaries, preset_text
-from cuewave.tables.catalogue import PAYMENTS, tables_of
 from cuewave.web.admin.guard import blueprint, for_analysts
 from cuewave.web.admin.pages import public_root, study_page, viewing
 

@@ -7,9 +7,9 @@ from typing import Any
 from flask import g, render_template, request
 from sqlalchemy import select
 
-from cuewave.conduct.studies import find_study
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.dashboard.view import View, view_of
 from cuewave.errors import Refusal
-from cuewave.overview.view import View, view_of
 from cuewave.store.people import REAL, REHEARSAL, Participant
 from cuewave.web.admin.posted import files
 

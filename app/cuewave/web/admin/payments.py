@@ -4,26 +4,21 @@ from flask import Response, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from cuewave.conduct import (
-    batches,
-    pay_corrections,
-    pay_doubts,
-    platform_records,
-    prolific_account,
-    prolific_payments,
-    reconciliation,
-)
-from cuewave.conduct.ledger import KINDS
-from cuewave.conduct.restoring import release_restored
+from cuewave.conduct.payments import batches, pay_corrections, pay_doubts, platform_records
+from cuewave.conduct.payments.ledger import KINDS
+from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import payments as prolific_payments
+from cuewave.conduct.prolific import reconciliation
+from cuewave.core.words import count_of
+from cuewave.dashboard.bill import bill
+from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
-from cuewave.overview.bill import bill
-from cuewave.overview.view import View
+from cuewave.operations.restoring import release_restored
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.payments import APPROVAL, BONUS, Batch
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, typed_wave, uploaded, viewing
-from cuewave.words import count_of
 
 _BATCH = "/studies/<name>/batches/<int(max=1000000000):number>"
 _UNPAID = ("confirmed", "listed")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct.corrections import Correction, correcting, find_participant
-from cuewave.conduct.ledger import KINDS
+from cuewave.conduct.payments.ledger import KINDS
+from cuewave.dashboard.people import FILTERS, PAGE_SIZE, list_people
+from cuewave.dashboard.person import person_details
+from cuewave.dashboard.search import look_up, why_not_found
 from cuewave.errors import Refusal
-from cuewave.overview.dossier import dossier
-from cuewave.overview.people import FILTERS, PAGE_SIZE, list_people
-from cuewave.overview.search import look_up, why_not_found
+from cuewave.operations.corrections import Correction, correcting, find_participant
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import REAL, REHEARSAL
 from cuewave.web.admin.guard import back, blueprint, for_analysts
@@ -54,9 +54,9 @@ def person(name: str, subject: str) -> str:
     with viewing(name, "real") as view:
         found = find_participant(view.tx, view.study, subject)
         view = view if found.cohort == REAL else replace(view, cohorts=REHEARSAL)
-        record = dossier(view, found, with_identity=g.is_owner)
+        record = person_details(view, found, with_identity=g.is_owner)
         labels = {"kinds": KINDS, "platforms": PLATFORMS}
-        return study_page("person", view, dossier=record, root=public_root(), **labels)
+        return study_page("person", view, details=record, root=public_root(), **labels)
 
 
 def _wave(correction: Correction) -> int:

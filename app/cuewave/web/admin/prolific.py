@@ -6,12 +6,15 @@ from typing import Any
 from flask import g, request
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct import prolific_account, prolific_drafts, prolific_studies, prolific_sync
+from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import drafts as prolific_drafts
+from cuewave.conduct.prolific import studies as prolific_studies
+from cuewave.conduct.prolific import sync as prolific_sync
+from cuewave.core.money import to_minor
+from cuewave.dashboard.prolific_notices import notice_about
+from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
-from cuewave.money import to_minor
-from cuewave.overview.prolific_notices import notice_about
-from cuewave.overview.view import View
-from cuewave.store.outreach import ProlificAccount, ProlificWave
+from cuewave.store.prolific import ProlificAccount, ProlificWave
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import typed_number, typed_wave
 

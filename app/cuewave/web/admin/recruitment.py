@@ -8,18 +8,21 @@ from flask import Response, flash, g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from cuewave.conduct import audit, invitations, prolific_account, roster
-from cuewave.conduct.erasure import remove_invitee
-from cuewave.conduct.letters import wording
-from cuewave.conduct.signposts import signposts
-from cuewave.conduct.studies import find_study
+from cuewave.conduct import audit
+from cuewave.conduct.invitations import planning, roster
+from cuewave.conduct.invitations.messages import wording
+from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.conduct.studies.links import wave_links
+from cuewave.core.words import count_of
 from cuewave.errors import Refusal
+from cuewave.exports.cells import cells, csv_bytes
+from cuewave.operations.erasure import remove_invitee
 from cuewave.platforms.direct import Direct
 from cuewave.platforms.links import PLATFORMS, study_link
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.invitations import Invitation
 from cuewave.store.people import Identity, Participant
-from cuewave.tables.cells import cells, csv_bytes
 from cuewave.web.admin.erasure import report_deletion
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import (
@@ -31,7 +34,6 @@ from cuewave.web.admin.pages import (
     viewing,
 )
 from cuewave.web.admin.prolific import prolific_card
-from cuewave.words import count_of
 
 _MOST_SHOWN = 50
 
@@ -40,11 +42,11 @@ _MOST_SHOWN = 50
 def recruitment(name: str, problem: str | None = None) -> str:
     with viewing(name, "real") as view:
         tx, study = view.tx, view.study
-        mailing = invitations.Mailing(g.lab, tx, study)
+        mailing = planning.Mailing(g.lab, tx, study)
         published = prolific_account.published_waves(tx, study.id)
         to_send, open_now = defaultdict(list), defaultdict(list)
         for due, kind in mailing.outstanding():
-            if mailing.route(due) == invitations.BY_HAND:
+            if mailing.route(due) == planning.BY_HAND:
                 to_send[due.wave, due.platform, kind].append(due)
         for due in mailing.due:
             by_hand = due.platform != Prolific.name or due.wave not in published
@@ -58,7 +60,7 @@ def recruitment(name: str, problem: str | None = None) -> str:
         return study_page(
             "recruitment",
             view,
-            signposts=signposts(study, view.file, public_root()),
+            wave_links=wave_links(study, view.file, public_root()),
             root=public_root(),
             platforms=PLATFORMS,
             wording=wording,
@@ -128,20 +130,20 @@ def remove_link(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/studies/<name>/invitations/sent")
 def mark_sent(name: str) -> ResponseReturnValue:
-    invitations.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], _numbers("people"))
+    planning.mark_sent(g.lab, name, typed_wave(name), request.form["kind"], _numbers("people"))
     return back("Marked as sent.")
 
 
 @blueprint.post("/studies/<name>/invitations/retry")
 def retry_invitations(name: str) -> ResponseReturnValue:
-    invitations.retry_failed(g.lab, name)
+    planning.retry_failed(g.lab, name)
     return back("They will be tried again within a minute.")
 
 
 @blueprint.post("/studies/<name>/invitations/unknown")
 def settle_invitations(name: str) -> ResponseReturnValue:
     again = request.form["decision"] == "again"
-    count = invitations.settle_unknown(g.lab, name, _numbers("messages"), send_again=again)
+    count = planning.settle_unknown(g.lab, name, _numbers("messages"), send_again=again)
     if not count:
         raise Refusal("That has been settled already, so nothing was changed.")
     outcome = "will go again within a minute" if again else "counted as sent"

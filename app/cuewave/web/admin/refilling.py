@@ -12,7 +12,7 @@ from flask import Response, flash, g, redirect, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
-from cuewave.conduct import sent_forms
+from cuewave.operations import sent_forms
 from cuewave.web.admin import posted
 
 KEPT = "kept"

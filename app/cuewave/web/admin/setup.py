@@ -3,22 +3,23 @@
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct import prolific_sync, studies
-from cuewave.conduct.measure_checks import advice
-from cuewave.conduct.rehearsals import discard_outdated, rehearsal_warning
-from cuewave.conduct.signposts import signposts
-from cuewave.conduct.simulation import simulate, unplayed_parts
+from cuewave.conduct.prolific import sync as prolific_sync
+from cuewave.conduct.simulation.people import simulate, unplayed_parts
+from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
+from cuewave.conduct.studies import lifecycle
+from cuewave.conduct.studies.links import wave_links
+from cuewave.conduct.studies.measure_checks import advice
+from cuewave.core.words import count_of
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, cost, estimates
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, typed_number, viewing
-from cuewave.web.apart import apart
-from cuewave.words import count_of
+from cuewave.web.child_process import in_child_process
 
 MOST_REHEARSED = 100
 _CHANGES = {
-    "launch": (studies.launch_study, "The study is live."),
-    "pause": (studies.pause_study, "Newcomers are turned away. Follow-ups go on."),
-    "close": (studies.close_study, "The study is closed. Sessions under way may finish."),
+    "launch": (lifecycle.launch_study, "The study is live."),
+    "pause": (lifecycle.pause_study, "Newcomers are turned away. Follow-ups go on."),
+    "close": (lifecycle.close_study, "The study is closed. Sessions under way may finish."),
 }
 
 
@@ -31,7 +32,7 @@ def setup(name: str) -> str:
         return study_page(
             "setup",
             view,
-            blockers=studies.launch_blockers(g.lab, view.tx, view.study),
+            blockers=lifecycle.launch_blockers(g.lab, view.tx, view.study),
             estimates=estimates(view.file),
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
@@ -39,7 +40,7 @@ def setup(name: str) -> str:
             at_launch=g.lab.version(
                 view.tx, view.study.id, view.study.launched_version or view.study.version
             ),
-            signposts=signposts(view.study, view.file, request.url_root),
+            wave_links=wave_links(view.study, view.file, request.url_root),
             unplayed=unplayed_parts(view.file),
             most_rehearsed=MOST_REHEARSED,
         )
@@ -59,7 +60,7 @@ def change_state(name: str, change: str) -> ResponseReturnValue:
 @blueprint.post("/studies/<name>/rehearse")
 def rehearse(name: str) -> ResponseReturnValue:
     people = int(typed_number("people", 1, MOST_REHEARSED))
-    apart(simulate, g.lab, name=name, participants=people, seed=1)
+    in_child_process(simulate, g.lab, name=name, participants=people, seed=1)
     who = count_of(people, "simulated person has", "simulated people have")
     flash(f"{who} been through the study.", "fine")
     return redirect(url_for(".overview", name=name, data="rehearsal"), 303)
@@ -67,5 +68,5 @@ def rehearse(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/studies/<name>/discard-rehearsal")
 def discard_rehearsal(name: str) -> ResponseReturnValue:
-    apart(discard_outdated, g.lab, name=name)
+    in_child_process(discard_outdated, g.lab, name=name)
     return back("The simulated people and the out-of-date pilots are gone.")

@@ -1,0 +1,403 @@
+"""Claiming what is owed into batches, and paying them by hand. No amount is ever in two."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from sqlalchemy import func, select, update
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.payments import payable, platform_records
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.money import format_amount, format_minor, from_minor
+from cuewave.errors import NotFound, Refusal
+from cuewave.platforms.base import Payee
+from cuewave.platforms.links import PLATFORMS
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.database import Transaction
+from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow, PlatformRecord
+from cuewave.store.people import Identity, Participant
+from cuewave.store.studies import Study
+from cuewave.study.launch import estimates
+from cuewave.study.model import StudyFile
+
+ON_ITS_WAY = ("sending", "accepted", "unknown")
+OPEN_STATES = ("confirmed", "listed", *ON_ITS_WAY)
+SENDING_LEASE = timedelta(minutes=10)
+# Prolific moves money over some minutes, so its silence means nothing before this.
+SETTLING_TIME = timedelta(hours=1)
+_TOO_SOON = (
+    "A payment can take an hour to show on Prolific, so this batch can't be called unpaid until an "
+    "hour after it was sent."
+)
+_MOST_PEOPLE = 5000
+# The most that Prolific advises in one call.
+_PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
+
+
+@dataclass(frozen=True)
+class Group:
+    """What can be paid together: a platform takes one list for each of its studies."""
+
+    wave: int
+    platform: str
+    route: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    group: Group
+    people: int
+    total: int
+    currency: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The next batch of a group, as it is shown for confirming."""
+
+    row_ids: list[int]
+    by_subject: dict[str, int]
+    currency: str
+    people_left_over: int
+    not_compared: int
+    """How many of them the platform has said nothing about."""
+
+    @property
+    def total(self) -> int:
+        return sum(self.by_subject.values())
+
+
+def waiting(tx: Transaction, study: Study, now: datetime) -> list[Waiting]:
+    key = (LedgerRow.wave, Identity.platform, LedgerRow.route, LedgerRow.currency)
+    query = (
+        select(*key, func.count(LedgerRow.participant_id.distinct()), func.sum(LedgerRow.amount))
+        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
+        .where(*payable.payable_now(tx, study.id, now))
+        .group_by(*key)
+        .order_by(*key)
+    )
+    return [
+        Waiting(Group(wave, platform, route), people, total, currency)
+        for wave, platform, route, currency, people, total in tx.execute(query)
+    ]
+
+
+def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
+    file = lab.file(tx, study)
+    query = (
+        select(LedgerRow.id, Participant.subject, LedgerRow.amount, LedgerRow.currency)
+        .join(Participant, Participant.id == LedgerRow.participant_id)
+        .join(Identity)
+        .where(*payable.payable_now(tx, study.id, lab.clock()), Identity.platform == group.platform)
+        .where(LedgerRow.wave == group.wave, LedgerRow.route == group.route)
+        .order_by(LedgerRow.id)
+    )
+    rows = defaultdict(list)
+    for row in tx.execute(query):
+        rows[row.subject].append(row)
+    known = select(Participant.subject).join(PlatformRecord).filter_by(wave=group.wave)
+    compared = set(tx.scalars(known.where(Participant.study_id == study.id)))
+    chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
+    for subject in chosen:
+        _check_plausible(
+            file, group, subject, [(row.amount, row.currency) for row in rows[subject]]
+        )
+    return Proposal(
+        [row.id for subject in chosen for row in rows[subject]],
+        {subject: sum(row.amount for row in rows[subject]) for subject in chosen},
+        file.pay.currency,
+        len(rows) - len(chosen),
+        len(set(chosen) - compared),
+    )
+
+
+def _check_plausible(
+    file: StudyFile, group: Group, subject: str, amounts: Sequence[tuple[int, str]]
+) -> None:
+    pay = file.pay
+    for minor, currency in amounts:
+        if currency != pay.currency:
+            raise Refusal(
+                f"{subject} is owed {format_minor(minor, currency)}, but the study pays in "
+                f"{pay.currency}. On their page, write it off and add the converted amount."
+            )
+    total = from_minor(sum(minor for minor, _ in amounts), pay.currency)
+    if total > pay.largest_amount and total > _most_a_session_earns(file, group.wave):
+        raise Refusal(
+            f"{subject} would get {format_amount(total, pay.currency)}, which is implausible. "
+            "Correct it on their page, or raise `largest_amount` under [pay]."
+        )
+
+
+def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
+    estimate = estimates(file)[wave - 1]
+    return estimate.wave.base_pay + estimate.largest_bonus
+
+
+def prepare_review(lab: Lab, name: str, group: Group) -> Refusal | None:
+    """Holds back what can't be paid before the total shows. Gives what kept Prolific from being
+    asked, which must not stop anyone from paying by hand."""
+    trouble = None
+    try:
+        if group.platform == Prolific.name:
+            platform_records.refresh(lab, name, group.wave)
+    except Refusal as refusal:
+        trouble = refusal
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        payable.review(tx, LedgerRow.study_id == study.id, LedgerRow.wave == group.wave)
+    return trouble
+
+
+def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
+    """`expected_total` is what the researcher saw, so that nothing else can be claimed."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        proposal = propose(lab, tx, study, group)
+        if not proposal.row_ids:
+            raise Refusal("Nothing is waiting here any more. It may be in a batch already.")
+        total = format_minor(proposal.total, proposal.currency)
+        if proposal.total != expected_total:
+            raise Refusal(f"The total has changed to {total}. Look it over, and confirm again.")
+        batch = Batch(study_id=study.id, currency=proposal.currency, total=proposal.total)
+        batch.wave, batch.platform, batch.route = group.wave, group.platform, group.route
+        batch.state, batch.created_at = "confirmed", lab.clock()
+        tx.add(batch)
+        tx.flush()
+        claim = update(LedgerRow).filter_by(state="owed", route=group.route)
+        claim = claim.where(LedgerRow.id.in_(proposal.row_ids))
+        claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
+        if claimed.rowcount != len(proposal.row_ids):
+            raise Refusal("An amount changed just now. Look the total over, and confirm again.")
+        check_payable(tx, batch)
+        _review(tx, batch)
+        audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
+        return batch.id
+
+
+def find_batch(tx: Transaction, study: Study, batch_id: int) -> Batch:
+    batch = tx.get(Batch, batch_id)
+    if batch is None or batch.study_id != study.id:
+        raise NotFound(f"This study has no batch {batch_id}.")
+    return batch
+
+
+def state_of(batch: Batch, now: datetime) -> str:
+    """The outcome is unknown if its sender never reported back, or its payment never showed."""
+    patience = {"sending": SENDING_LEASE, "accepted": SETTLING_TIME}.get(batch.state)
+    overdue = patience and batch.attempted_at and now > batch.attempted_at + patience
+    return "unknown" if overdue else batch.state
+
+
+def may_yet_show(batch: Batch, now: datetime) -> bool:
+    """Whether a payment could have been made and still be missing from Prolific's records."""
+    recent = batch.attempted_at is not None and now < batch.attempted_at + SETTLING_TIME
+    return recent and batch.state in ON_ITS_WAY
+
+
+def check_state(batch: Batch, now: datetime, allowed: Collection[str]) -> None:
+    if (state := state_of(batch, now)) not in allowed:
+        words = {"listed": "being paid by hand", "unknown": "of unknown outcome"}.get(state, state)
+        raise Refusal(f"Batch {batch.id} is {words}, so that can't be done with it.")
+
+
+def objections(tx: Transaction, batch: Batch) -> dict[str, str]:
+    """By subject. A submission can be returned, or a late one accepted, after confirming."""
+    return {
+        account.subject: why
+        for account in payable.accounts(tx, LedgerRow.batch_id == batch.id)
+        for row in account.rows
+        if row.batch_id == batch.id and (why := account.why_not(row))
+    }
+
+
+def check_payable(tx: Transaction, batch: Batch) -> None:
+    for subject, why in objections(tx, batch).items():
+        raise Refusal(
+            f"{subject} can't be paid in this batch. {why}. If none of it is paid yet, cancel the "
+            "batch and review it again."
+        )
+
+
+def payees(tx: Transaction, batch: Batch) -> list[Payee]:
+    query = (
+        select(Identity, LedgerRow.session_id, LedgerRow.amount)
+        .join(LedgerRow, LedgerRow.participant_id == Identity.participant_id)
+        .where(LedgerRow.batch_id == batch.id)
+        .order_by(LedgerRow.id)
+    )
+    totals: Counter[str] = Counter()
+    submissions = {}
+    for identity, session_id, amount in tx.execute(query):
+        totals[identity.platform_id] += amount
+        if submission := identity.submissions.get(str(session_id), {}).get("id"):
+            submissions[identity.platform_id] = submission
+    # A personal link's key is no submission, and must not travel with a payment list.
+    shown = submissions if PLATFORMS[batch.platform].approves else {}
+    return [Payee(who, shown.get(who), from_minor(n, batch.currency)) for who, n in totals.items()]
+
+
+def _locked(tx: Transaction, name: str, batch_id: int) -> tuple[Study, Batch]:
+    """Changes to a study's pay take turns, so each sees the state that the one before left."""
+    study = find_study(tx, name, lock=True)
+    return study, find_batch(tx, study, batch_id)
+
+
+def _review(tx: Transaction, batch: Batch) -> None:
+    """What may be paid depends on what else is paid or in a batch."""
+    concerned = (LedgerRow.wave == batch.wave) | LedgerRow.unverified
+    payable.review(tx, LedgerRow.study_id == batch.study_id, concerned)
+
+
+def _set_state(
+    lab: Lab, tx: Transaction, study: Study, batch: Batch, state: str, note: str = ""
+) -> None:
+    rows = update(LedgerRow).filter_by(batch_id=batch.id)
+    if state == "paid":
+        tx.execute(rows.values(state="paid"))
+    elif state == "cancelled":
+        tx.execute(rows.values(state="owed", batch_id=None, shown=None))
+    elif state in ("confirmed", "sending") or batch.state == "paid":
+        tx.execute(rows.values(state="batched", shown=None))
+    batch.state, batch.note = state, note
+    batch.paid_at = lab.clock() if state == "paid" else None
+    if state == "sending":
+        batch.attempted_at = lab.clock()
+    elif state in ("paid", "cancelled"):
+        _review(tx, batch)
+    total = format_minor(batch.total, batch.currency)
+    audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
+
+
+def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: str) -> Batch:
+    """Changes a batch's state only if it is still one of those `allowed`."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), allowed)
+        if state in ("listed", "sending"):
+            check_payable(tx, batch)
+        elif state == "cancelled" and may_yet_show(batch, lab.clock()):
+            raise Refusal(_TOO_SOON)
+        batch.marked_from = state_of(batch, lab.clock()) if state == "paid" else None
+        if state == "paid":
+            _doubt_the_unpayable(tx, batch)
+        _set_state(lab, tx, study, batch, state)
+        return batch
+
+
+def _doubt_the_unpayable(tx: Transaction, batch: Batch) -> None:
+    """A platform pays what it can of a pasted list, so the rest must not vanish as paid."""
+    for account in payable.accounts(tx, LedgerRow.batch_id == batch.id):
+        for row in account.rows:
+            if row.batch_id == batch.id and not row.shown and account.platform_cannot_pay(row):
+                row.shown = False
+    tx.flush()
+
+
+def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") -> str:
+    """Records what became of one attempt to pay, and gives the batch's state. News of an attempt
+    that has been settled since, or followed by another, changes nothing."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, attempt.id)
+        if batch.state in ON_ITS_WAY and batch.attempted_at == attempt.attempted_at:
+            _set_state(lab, tx, study, batch, state, note)
+        return batch.state
+
+
+def note_shown(lab: Lab, seen: Batch, shown: Mapping[int, bool]) -> None:
+    """By person, whether the platform's records show this batch's payment."""
+    with lab.db.write() as tx:
+        payable.take_turn(tx, seen.study_id)
+        batch = tx.get_one(Batch, seen.id)
+        if (batch.state, batch.attempted_at) == (seen.state, seen.attempted_at):
+            for row in _rows(tx, batch):
+                if row.participant_id and not row.shown:
+                    row.shown = shown.get(row.participant_id)
+
+
+def not_shown(tx: Transaction, batch: Batch) -> Sequence[str]:
+    """The subjects whose payment was missing from the records when they were last read."""
+    query = select(Participant.subject).join(LedgerRow).filter_by(batch_id=batch.id, shown=False)
+    return tx.scalars(query.distinct().order_by(Participant.subject)).all()
+
+
+def why_it_stays_paid(tx: Transaction, study: Study, batch: Batch) -> str:
+    rows = _rows(tx, batch)
+    if any(row.shown for row in rows):
+        return "Payments of this batch have been seen on the platform, so it stays paid."
+    if study.unlinked_at or not all(row.participant_id for row in rows):
+        return "IDs in this batch have been erased, so it could not be paid again."
+    return ""
+
+
+def _rows(tx: Transaction, batch: Batch) -> Sequence[LedgerRow]:
+    return tx.scalars(select(LedgerRow).filter_by(batch_id=batch.id)).all()
+
+
+def take_list(lab: Lab, name: str, batch_id: int) -> str:
+    """From now on the batch may have been paid by hand, so the API will not pay it."""
+    with lab.db.read() as tx:
+        batch = find_batch(tx, find_study(tx, name), batch_id)
+        base_pay = select(LedgerRow.id).filter_by(batch_id=batch.id)
+        risky = tx.scalar(base_pay.where(payable.MAY_DOUBLE_BASE_PAY).limit(1))
+    if risky and batch.platform == Prolific.name:
+        # While Prolific can't be asked, what it last said stands.
+        with suppress(Refusal):
+            platform_records.refresh(lab, name, batch.wave)
+    batch = move(lab, name, batch_id, ("confirmed", "listed"), "listed")
+    with lab.db.read() as tx:
+        people = payees(tx, batch)
+    return PLATFORMS[batch.platform].payment_list(people, approval=batch.route == APPROVAL)
+
+
+def mark_paid(lab: Lab, name: str, batch_id: int) -> None:
+    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "paid")
+
+
+def mark_unpaid(lab: Lab, name: str, batch_id: int) -> None:
+    """The researcher has checked that no money moved. Its amounts are owed again."""
+    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "cancelled")
+
+
+def unmark_paid(lab: Lab, name: str, batch_id: int) -> None:
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), ("paid",))
+        if why := why_it_stays_paid(tx, study, batch):
+            raise Refusal(why)
+        before = batch.marked_from or ("unknown" if batch.attempted_at else "listed")
+        batch.marked_from = None
+        _set_state(lab, tx, study, batch, before, "No longer marked as paid")
+
+
+def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
+    """The researcher has looked for the amounts of a paid batch that the records didn't show.
+    Those that were not `paid` leave it, and are owed again."""
+    with lab.db.write() as tx:
+        study, batch = _locked(tx, name, batch_id)
+        check_state(batch, lab.clock(), ("paid",))
+        rows = [row for row in _rows(tx, batch) if row.participant_id and not row.shown]
+        rows = [row for row in rows if paid or row.shown is False]
+        if not rows or study.unlinked_at:
+            raise Refusal("Nothing in this batch is in doubt any more.")
+        sent_at = batch.attempted_at or batch.paid_at
+        if not paid and batch.route == BONUS and sent_at and lab.clock() < sent_at + SETTLING_TIME:
+            raise Refusal(_TOO_SOON)
+        total = sum(row.amount for row in rows)
+        action = f"batch {batch.id}: {'found paid' if paid else 'owed again'}"
+        audit.record(lab, tx, action, study, format_minor(total, batch.currency))
+        if paid:
+            for row in rows:
+                row.shown = True
+        elif total == batch.total:
+            _set_state(lab, tx, study, batch, "cancelled")
+        else:
+            for row in rows:
+                row.state, row.batch_id, row.shown = "owed", None, None
+            batch.total -= total
+            _review(tx, batch)

@@ -1,0 +1,1 @@
+"""The studies on Prolific: drafts, groups, payments and comparing records."""

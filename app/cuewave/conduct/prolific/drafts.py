@@ -1,0 +1,210 @@
+"""What each wave's study on Prolific should say, and where the one there differs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+from html import escape
+from math import ceil, sqrt
+from typing import Any
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.payments.ledger import pay_when_stopped
+from cuewave.conduct.studies.codes import CODED_OUTCOMES, shared_code
+from cuewave.core.money import format_amount, to_minor
+from cuewave.core.words import count_of
+from cuewave.errors import Refusal
+from cuewave.parts.base import Part
+from cuewave.parts.custom.part import Custom
+from cuewave.parts.form import Form
+from cuewave.platforms import prolific_replies as replies
+from cuewave.platforms.links import study_link
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.prolific import ProlificWave
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+
+Settings = Mapping[str, Any]
+
+SPARE_PLACES = 1
+"""A follow-up with a place to spare never ends by itself, so it can't be mistaken for a stopped
+one, and Prolific does not have to reopen it for each person."""
+
+_ALLOW_LIST = "participant_group_allowlist"
+_CODE_TYPES = {
+    "finished": ("COMPLETED", None),
+    "declined": ("NO_CONSENT", "Did not consent"),
+    "ineligible": ("OTHER", "Is not eligible"),
+    "unsuitable": ("INCOMPATIBLE_DEVICE", "The device can't run the study"),
+}
+
+
+def label(study: Study, day: int | None = None) -> str:
+    """A name that only this study uses, by which we find what we made if the reply is lost."""
+    tag = sha256(f"prolific {study.salt}".encode()).hexdigest()[:6]
+    return f"{study.name} [{tag}]" if day is None else f"{study.name} day {day} [{tag}]"
+
+
+def screen_out_code(study: Study, file: StudyFile, wave: int) -> str | None:
+    return shared_code(study, file.wave(wave), "screened-out")
+
+
+def screening_reward(file: StudyFile) -> int | None:
+    """Day 0's base pay for the time up to its first screening, in minor units."""
+    wave, shares = file.wave(1), []
+    for cell in file.cells:
+        parts = file.parts_of(wave, cell)
+        groups = [[parts[name] for name in group if name in parts] for group in wave.groups]
+        if minutes := _minutes_to_screen(groups):
+            shares.append(minutes / sum(part.minutes() for part in parts.values()))
+    if not shares:
+        return None
+    # Rounded up, so that it covers a session's progress, which is kept to three places.
+    reward = pay_when_stopped(file, 1, ceil(max(shares) * 1000) / 1000, Prolific.name)
+    return reward if reward < to_minor(wave.base_pay, file.pay.currency) else None
+
+
+def _minutes_to_screen(groups: Sequence[Sequence[Part]]) -> float | None:
+    """An experiment of one's own is taken to screen in its first minute."""
+    minutes, screened_after = 0.0, None
+    for group in filter(None, groups):
+        asks = any(isinstance(p, Form) and any(q.eligible for q in p.questions) for p in group)
+        if screened_after and not asks:
+            break
+        if not asks and any(isinstance(p, Custom) and p.after_abort == "stop" for p in group):
+            return minutes + 1
+        minutes += sum(part.minutes() for part in group)
+        screened_after = minutes if asks else None
+    return screened_after
+
+
+def rewards(file: StudyFile, remote: ProlificWave) -> int:
+    """What publishing the draft commits, before fees, in minor units."""
+    reward = to_minor(file.wave(remote.wave).base_pay, file.pay.currency)
+    if remote.wave > 1:
+        return reward * SPARE_PLACES
+    screen_out = (screening_reward(file) or 0) if remote.screen_out_reward else 0
+    return reward * remote.places + screen_out * file.recruitment.most_paid_stops
+
+
+def settings(
+    lab: Lab, study: Study, file: StudyFile, remote: ProlificWave, *, screen_outs: bool = False
+) -> Settings:
+    wave, first = file.wave(remote.wave), remote.wave == 1
+    minutes, root = file.whole_minutes(wave), lab.settings.public_url or ""
+    allow_list = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
+    draft = {
+        "name": file.title if first else f"{file.title} (day {wave.day})",
+        "internal_name": label(study, wave.day),
+        "description": _description(file),
+        "external_study_url": study_link(root, study.name, wave.day, Prolific.placeholders),
+        "prolific_id_option": "url_parameters",
+        "total_available_places": remote.places if first else SPARE_PLACES,
+        "estimated_completion_time": minutes,
+        "maximum_allowed_time": ceil(2 + 3 * minutes + 2 * sqrt(minutes)),
+        "reward": to_minor(wave.base_pay, file.pay.currency),
+        "completion_codes": [*_codes(study, file, remote.wave, screen_outs)],
+        "device_compatibility": ["desktop"],
+        "filters": file.prolific.model_dump(mode="json")["filters"] if first else allow_list,
+    }
+    if file.prolific.signed_links:
+        draft["is_external_study_url_secure"] = True
+    if file.prolific.content_warning:
+        draft["content_warnings"] = [file.prolific.content_warning]
+        if file.prolific.content_warning_details:
+            draft["content_warning_details"] = file.prolific.content_warning_details
+    return draft
+
+
+def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Iterator[Settings]:
+    action: dict[str, Any]
+    for outcome in CODED_OUTCOMES:
+        code_type, reason = _CODE_TYPES[outcome]
+        action = {"action": "REQUEST_RETURN", "return_reason": reason}
+        actions = [action if reason else {"action": "MANUALLY_REVIEW"}]
+        code = shared_code(study, file.wave(wave), outcome)
+        yield {"code": code, "code_type": code_type, "actions": actions}
+    if screen_outs and wave == 1 and (reward := screening_reward(file)):
+        action = {"action": replies.SCREEN_OUT_ACTION, "fixed_screen_out_reward": reward}
+        actions = [action | {"slots": file.recruitment.most_paid_stops}]
+        code = screen_out_code(study, file, wave)
+        yield {"code": code, "code_type": "FIXED_SCREENOUT", "actions": actions}
+
+
+def _description(file: StudyFile) -> str:
+    """Prolific asks that every wave and its pay be described up front."""
+    visits = "".join(
+        f"<li>Day {wave.day}: about {count_of(file.whole_minutes(wave), 'minute', 'minutes')}, "
+        f"{format_amount(wave.base_pay + wave.retention_bonus, file.pay.currency)}</li>"
+        for wave in file.waves
+    )
+    later = "<p>Not everyone is invited to the later visits.</p>" * (len(file.waves) > 1)
+    return f"<p>{escape(file.description or file.title)}</p><ul>{visits}</ul>{later}"
+
+
+def changes(theirs: replies.Study, ours: Settings) -> dict[str, Any]:
+    """What brings a draft up to date. Words and filters that were added on Prolific stay."""
+    ours_to_set = (
+        *("reward", "total_available_places", "external_study_url"),
+        *("is_external_study_url_secure", "content_warnings", "content_warning_details"),
+    )
+    stale = {k: ours[k] for k in ours_to_set if k in ours and getattr(theirs, k) != ours[k]}
+    if "reward" in stale:
+        stale["description"] = ours["description"]
+    known = {each.code for each in theirs.completion_codes}
+    wanted = [replies.Code.model_validate(each) for each in ours["completion_codes"]]
+    if not {each.code for each in wanted} <= known or (
+        _screen_out_terms(wanted) != _screen_out_terms(theirs.completion_codes)
+    ):
+        stale["completion_codes"] = ours["completion_codes"]
+    if missing := _missing_filters(theirs.filters, ours["filters"]):
+        replaced = {each.get("filter_id") for each in missing}
+        kept = [each for each in theirs.filters if each.get("filter_id") not in replaced]
+        stale["filters"] = kept + [f for f in ours["filters"] if f.get("filter_id") in replaced]
+    return stale
+
+
+def _screen_out_terms(codes: Sequence[replies.Code]) -> list[object]:
+    return [
+        (each.code, action.fixed_screen_out_reward, action.slots)
+        for each in codes
+        for action in each.actions
+        if action.action == replies.SCREEN_OUT_ACTION
+    ]
+
+
+def check_filters(theirs: replies.Study, ours: Settings, remedy: str) -> None:
+    """Filters may be added on Prolific. Without one of ours, the wrong people would get in."""
+    if missing := _missing_filters(theirs.filters, ours["filters"]):
+        name = missing[0].get("filter_id")
+        what = "its allow-list" if name == _ALLOW_LIST else f"the study file's filter {name}"
+        raise Refusal(f"The study on Prolific lacks {what}. {remedy}")
+
+
+def _missing_filters(theirs: Sequence[Settings], ours: Sequence[Settings]) -> list[Settings]:
+    held = list(_each_of(theirs))
+    return [
+        wanted
+        for wanted in ours
+        if not all(any(_means(each, part) for each in held) for part in _each_of([wanted]))
+    ]
+
+
+def _each_of(filters: Sequence[Settings]) -> Iterator[Settings]:
+    """A list of filters means all of them, and so does an `and`."""
+    for each in filters:
+        if each.get("filter_id") == "and":
+            yield from _each_of(each.get("selected_filters") or ())
+        else:
+            yield each
+
+
+def _means(theirs: Any, ours: Any) -> bool:
+    """Prolific fills in what we left open, reorders lists, and may write a number as text."""
+    if isinstance(ours, Mapping):
+        return isinstance(theirs, Mapping) and all(_means(theirs.get(k), ours[k]) for k in ours)
+    if isinstance(ours, list):
+        return (
+            isinstance(theirs, list)
+            and all(any(_means(one, wanted) for one in theirs) for wanted in ours)
+            and all(any(_means(one, wanted) for wanted in ours) for one in theirs)
+        )
+    return str(theirs).removesuffix(".0") == str(ours).removesuffix(".0")

@@ -1,0 +1,308 @@
+"""Keeping the studies on Prolific in step with ours. What is wanted is worked out afresh from the
+database each time, so a call that failed is simply made again.
+
+We only ever pause: a stopped study comes back only by gaining a place, which costs money."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import select
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.prolific import drafts as prolific_drafts
+from cuewave.conduct.prolific import groups as prolific_groups
+from cuewave.conduct.prolific.account import Busy, remember, sole_client
+from cuewave.conduct.sessions import places
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.identifiers import matching_form
+from cuewave.core.money import format_minor
+from cuewave.errors import Refusal
+from cuewave.platforms import prolific_replies as replies
+from cuewave.platforms.failure import ServiceFailure
+from cuewave.platforms.prolific_api import ProlificApi
+from cuewave.store.database import Transaction
+from cuewave.store.prolific import ProlificAccount, ProlificWave
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+
+DRAFT = ("UNPUBLISHED", "SCHEDULED")
+ENDED = ("AWAITING REVIEW", "COMPLETED")
+DELETED = "DELETED"
+
+_EVERY = timedelta(seconds=55)
+_ONCE_CLOSED_EVERY = timedelta(hours=1)
+_PLACE_GIVEN_BACK = ("RETURNED", "TIMED OUT", "REJECTED", "SCREENED OUT")
+
+
+def should_recruit(lab: Lab, tx: Transaction, study: Study, wave: int) -> bool:
+    if wave > 1:
+        return study.state in ("live", "paused")
+    return places.why_no_newcomers(tx, study, lab.file(tx, study), lab.clock()) is None
+
+
+def is_behind(lab: Lab, tx: Transaction, study: Study, remote: ProlificWave) -> bool:
+    """Whether Prolific, as we last saw it, has yet to be told to pause or to resume."""
+    if remote.status == "ACTIVE" or (remote.published_at and remote.status is None):
+        return not should_recruit(lab, tx, study, remote.wave)
+    return remote.halted_by == "cuewave" and should_recruit(lab, tx, study, remote.wave)
+
+
+def waves_of(tx: Transaction, study: Study) -> list[ProlificWave]:
+    query = select(ProlificWave).filter_by(study_id=study.id).order_by(ProlificWave.wave)
+    return [remote for remote in tx.scalars(query) if remote.remote_id]
+
+
+def keep_in_step(lab: Lab, study: Study) -> None:
+    def is_due(tx: Transaction, study: Study, remote: ProlificWave) -> bool:
+        if not remote.error and is_behind(lab, tx, study, remote):
+            return True
+        at_rest = study.state == "closed" and not remote.error
+        return remote.next_sync_at + at_rest * _ONCE_CLOSED_EVERY <= lab.clock()
+
+    with lab.db.read() as tx:
+        study = tx.get_one(Study, study.id)
+        remotes = waves_of(tx, study) if tx.get(ProlificAccount, study.id) else []
+        remotes = [remote for remote in remotes if is_due(tx, study, remote)]
+    # If another replica is at it, all the rest is left to that one, or both could skip a wave.
+    with suppress(Busy):
+        for remote in remotes:
+            _try_to_sync(lab, study, remote, wait=False)
+
+
+def follow_state(lab: Lab, name: str) -> str:
+    """Tells Prolific at once of a pause, close or reopening. Gives what to add to the message."""
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        connected, file = tx.get(ProlificAccount, study.id), lab.file(tx, study)
+        remotes = [
+            remote
+            for remote in waves_of(tx, study)
+            if remote.published_at and (remote.wave == 1 or is_behind(lab, tx, study, remote))
+        ]
+    if remotes and not connected:
+        return " The Prolific token was deleted, so make the same change on Prolific yourself."
+    for remote in remotes:
+        try:
+            problem = _try_to_sync(lab, study, remote, wait=True)
+        except Busy:
+            problem = "An earlier call is still waiting for its answer."
+        with lab.db.read() as tx:
+            stored = tx.get_one(ProlificWave, (study.id, remote.wave))
+            if problem and is_behind(lab, tx, study, stored):
+                return f" Prolific has not followed yet, and the server keeps trying. {problem}"
+    with lab.db.read() as tx:
+        held_up = [
+            f" Day {file.wave(remote.wave).day} {why_halted(remote)}"
+            for remote in waves_of(tx, study)
+            if remote.halted_by not in (None, "cuewave")
+            and should_recruit(lab, tx, study, remote.wave)
+        ]
+    return "".join(held_up) or " Prolific has followed." * bool(remotes)
+
+
+def why_halted(remote: ProlificWave) -> str:
+    """The rest of a sentence that begins with the wave."""
+    if remote.halted_by == "slots":
+        return (
+            "has used all its paid screen-outs, so Prolific has paused it. Raise paid_stops "
+            "in the study file to go on."
+        )
+    if remote.halted_by == "places":
+        return "has filled all its places on Prolific."
+    if remote.status in ENDED:
+        return "was stopped on Prolific, and stays so until you add a place there."
+    return "was paused on Prolific, and stays so until you resume it there."
+
+
+def _try_to_sync(lab: Lab, study: Study, remote: ProlificWave, *, wait: bool) -> str:
+    """Gives what went wrong, if anything."""
+    try:
+        with sole_client(lab, study.id, wait=wait) as api:
+            return RemoteStudy.load(lab, api, study.id, remote.wave).sync()
+    except Busy:
+        raise
+    except Refusal as refusal:
+        remember(lab, remote, error=str(refusal), next_sync_at=lab.clock() + _EVERY)
+        return str(refusal)
+
+
+@dataclass
+class RemoteStudy:
+    """One wave's study on Prolific, for whoever holds the sole client."""
+
+    lab: Lab
+    api: ProlificApi
+    study: Study
+    file: StudyFile
+    row: ProlificWave
+
+    @classmethod
+    def load(cls, lab: Lab, api: ProlificApi, study_id: int, wave: int) -> "RemoteStudy":
+        with lab.db.read() as tx:
+            study, row = tx.get_one(Study, study_id), tx.get(ProlificWave, (study_id, wave))
+            if row is None:
+                raise Refusal("Make the drafts on Prolific first.")
+            return cls(lab, api, study, lab.file(tx, study), row)
+
+    @property
+    def id(self) -> str:
+        if self.row.remote_id is None:
+            raise Refusal("Make the drafts on Prolific first.")
+        return self.row.remote_id
+
+    @property
+    def day(self) -> int:
+        return self.file.wave(self.row.wave).day
+
+    def settings(self, *, screen_outs: bool = False) -> prolific_drafts.Settings:
+        ours = (self.lab, self.study, self.file, self.row)
+        return prolific_drafts.settings(*ours, screen_outs=screen_outs)
+
+    def screen_out(self, theirs: replies.Study) -> replies.Action | None:
+        code = prolific_drafts.screen_out_code(self.study, self.file, self.row.wave)
+        return theirs.screen_out(code)
+
+    def record(self, action: str, detail: str = "") -> None:
+        with self.lab.db.write() as tx:
+            audit.record(self.lab, tx, action, self.study, f"day {self.day}{detail}")
+
+    def look(self) -> replies.Study | None:
+        """None for a draft that has been deleted there."""
+        try:
+            return self.note(self.api.study(self.id))
+        except ServiceFailure as failure:
+            # Prolific's description gives 400 for every error, and is silent on this one.
+            if failure.status not in (400, 404) or self.row.published_at:
+                raise
+        remember(self.lab, self.row, status=DELETED)
+        return None
+
+    def note(self, theirs: replies.Study) -> replies.Study:
+        screen_out = self.screen_out(theirs)
+        seen = {
+            "remote_id": theirs.id,
+            "status": theirs.status,
+            "halted_by": self._halted_by(theirs),
+            "reward": theirs.reward,
+            "screen_out_reward": screen_out.fixed_screen_out_reward if screen_out else None,
+        }
+        if theirs.status not in DRAFT:
+            seen["places"] = theirs.total_available_places
+        remember(self.lab, self.row, **seen)
+        return theirs
+
+    def _halted_by(self, theirs: replies.Study) -> str | None:
+        """Prolific does not say why, so the first sight of a halt decides."""
+        known = self.row.halted_by
+        if theirs.status == "PAUSED":
+            if known in ("cuewave", "researcher", "slots"):
+                return known
+            return "slots" if self._is_out_of_slots(theirs) else "researcher"
+        if theirs.status in ENDED:
+            if known in ("researcher", "places"):
+                return known
+            submitted = sum(each.is_submitted for each in self.api.submissions(theirs.id))
+            return "places" if submitted >= theirs.total_available_places else "researcher"
+        # Other statuses are passing ones, and must not make us forget whose pause it is.
+        return None if theirs.status in ("ACTIVE", *DRAFT) else known
+
+    def _is_out_of_slots(self, theirs: replies.Study) -> bool:
+        screen_out = self.screen_out(theirs)
+        if not (screen_out and screen_out.slots):
+            return False
+        used = sum(each.status == "SCREENED OUT" for each in self.api.submissions(theirs.id))
+        return used >= screen_out.slots
+
+    def adopt(self, theirs: replies.Study) -> None:
+        """Takes note that it is published, whether here or on Prolific's own site."""
+        ours = self.settings()
+        if theirs.reward > ours["reward"]:
+            paid = format_minor(theirs.reward, self.file.pay.currency)
+            raise Refusal(f"It was published with a reward of {paid}. Raise `base_pay` to match.")
+        if self.row.wave > 1:
+            prolific_drafts.check_filters(theirs, ours, "Anyone can see it, so stop it there.")
+        if not self.row.published_at:
+            remember(self.lab, self.row, published_at=self.lab.clock())
+            self.record("published on Prolific")
+
+    def sync(self) -> str:
+        """Gives what went wrong, if anything. The allow-list is kept up whatever else fails."""
+        row, problems = self.row, []
+        steps: list[Callable[[], None]] = [self._sync_study] if row.remote_id else []
+        if row.group_id:
+            group = (self.lab, self.api, row.study_id, row.wave, row.group_id)
+            steps.append(partial(prolific_groups.update_members, *group))
+        for step in steps:
+            try:
+                step()
+            except Refusal as refusal:
+                problems.append(str(refusal))
+        problem = problems[0] if problems else ""
+        remember(self.lab, row, error=problem, next_sync_at=self.lab.clock() + _EVERY)
+        return problem
+
+    def _sync_study(self) -> None:
+        theirs = self.look()
+        if theirs is None or theirs.status in DRAFT:
+            return
+        with self.lab.db.read() as tx:
+            self.study = tx.get_one(Study, self.study.id)
+            self.file = self.lab.file(tx, self.study)
+            wanted = should_recruit(self.lab, tx, self.study, self.row.wave)
+        if not wanted and theirs.status == "ACTIVE":
+            self._pause()
+        if not self.row.published_at:
+            self.adopt(theirs)
+        if wanted and self.row.halted_by != "researcher":
+            self._recruit(theirs)
+
+    def _pause(self) -> None:
+        # Stored first: if the reply is lost, the pause must not be taken for the researcher's.
+        remember(self.lab, self.row, halted_by="cuewave")
+        try:
+            self.note(self.api.transition(self.id, "PAUSE"))
+        except ServiceFailure as failure:
+            if failure.fate != "unknown":
+                remember(self.lab, self.row, halted_by=None)
+            raise
+        self.record("paused on Prolific")
+
+    def _resume(self, theirs: replies.Study) -> replies.Study:
+        if theirs.status != "PAUSED":
+            return theirs
+        if self._is_out_of_slots(theirs):
+            remember(self.lab, self.row, halted_by="slots")
+            return theirs
+        theirs = self.note(self.api.transition(self.id, "START"))
+        self.record("resumed on Prolific")
+        return theirs
+
+    def _recruit(self, theirs: replies.Study) -> None:
+        # First, so that a want of funds for more slots does not hold up the slots that it has.
+        theirs = self._resume(theirs)
+        screen_out, slots = self.screen_out(theirs), self.file.recruitment.most_paid_stops
+        if screen_out and (screen_out.slots or 0) < slots and theirs.status not in ENDED:
+            screen_out.slots = slots
+            codes = [each.model_dump(exclude_unset=True) for each in theirs.completion_codes]
+            theirs = self.note(self.api.change_study(self.id, {"completion_codes": codes}))
+            self.record("added screen-outs on Prolific", f", to {slots}")
+            theirs = self._resume(theirs)
+        may_grow = self.row.wave > 1 and (
+            theirs.status == "ACTIVE" or self.row.halted_by == "places"
+        )
+        if may_grow and (needed := self._places_needed()) > theirs.total_available_places:
+            self.note(self.api.change_study(self.id, {"total_available_places": needed}))
+
+    def _places_needed(self) -> int:
+        """The place of someone who never came goes to the next who falls due."""
+        with self.lab.db.read() as tx:
+            due = prolific_groups.ids_due(self.lab, tx, self.study.id, self.row.wave)
+        if not due:
+            return 0
+        submissions = self.api.submissions(self.id)
+        holders = {s.participant_id for s in submissions if s.status not in _PLACE_GIVEN_BACK}
+        return len(set(map(matching_form, due | holders))) + prolific_drafts.SPARE_PLACES

@@ -1,0 +1,1 @@
+"""From pressing Begin to the last page."""

@@ -1,0 +1,223 @@
+"""Storing what the browser sends. Returning without an error is the acknowledgement."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache, cached_property, partial
+from hashlib import sha256
+from typing import Annotated, Any
+
+import orjson
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
+from sqlalchemy.exc import IntegrityError
+
+from cuewave.conduct.free_text import AnswerGate
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions import rival_answers
+from cuewave.conduct.sessions.locks import NO_SUCH_SESSION
+from cuewave.errors import NotFound, Refusal
+from cuewave.parts.base import Json, Part, Trial
+from cuewave.store.base import Base
+from cuewave.store.database import Database
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, StoredResponse
+
+MAX_ITEMS = 250
+MAX_EVENTS_A_SESSION = 20_000
+MAX_ENTRIES_A_LOAD = 50_000
+MAX_ENTRY_BYTES_A_SESSION = 50 * 2**20
+_SEEN_EVERY = timedelta(seconds=60)
+
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+SessionToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+# PostgreSQL can't store a NUL in text.
+FreeText = Annotated[str, Field(max_length=2000), AfterValidator(lambda s: s.replace("\0", ""))]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class QueuedResponse(Message):
+    seq: Count
+    tab: Count
+    entry: int | None = Field(None, ge=0, lt=MAX_ENTRIES_A_LOAD)
+    age_ms: float
+    data: dict[str, Any]
+
+
+class QueuedEvent(Message):
+    tab: Count
+    number: Count
+    kind: str = Field(pattern=r"^[a-z][a-z-]{0,39}$")
+    seq: Count | None = None
+    age_ms: float
+    detail: FreeText = ""
+
+
+class Credentials(Message):
+    token: SessionToken
+    tab: Count
+
+
+class Save(Credentials):
+    responses: list[QueuedResponse] = Field(default_factory=list, max_length=MAX_ITEMS)
+    events: list[QueuedEvent] = Field(default_factory=list, max_length=MAX_ITEMS)
+
+
+_SESSION_AND_TRIALS = (
+    select(Session.id, Session.study_id, Session.version, Session.tab, Session.status)
+    .add_columns(Session.participant_id)
+    .add_columns(Session.voided_at, Session.started_at, Session.deadline_at, Session.last_seen_at)
+    .add_columns(IssuedTrial.seq, IssuedTrial.part, IssuedTrial.kind, IssuedTrial.export)
+    .add_columns(IssuedTrial.show, IssuedTrial.key, IssuedTrial.issued_at)
+    .outerjoin(
+        IssuedTrial,
+        and_(
+            IssuedTrial.session_id == Session.id,
+            IssuedTrial.seq.between(bindparam("first"), bindparam("last")),
+        ),
+    )
+    .where(Session.token == bindparam("token"))
+)
+
+
+def save(lab: Lab, sent: Save) -> bool:
+    """All of it is committed, or none. Says whether the page that sent it is still the live one."""
+    store = partial(_store, lab, sent, lab.clock())
+    try:
+        return lab.db.write_together(store)
+    except (IntegrityError, _DeletedMeanwhile):
+        # The person's data were deleted between our read and our write. Now the read will show it.
+        return lab.db.write_together(store)
+
+
+def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
+    numbers = [response.seq for response in sent.responses] or [0]
+    bounds = {"token": sent.token, "first": min(numbers), "last": max(numbers)}
+    found = connection.execute(_SESSION_AND_TRIALS, bounds).all()
+    if not found:
+        raise NotFound(NO_SUCH_SESSION)
+    session = found[0]
+    active = session.status == "active" and not session.voided_at
+    if not active and _data_were_deleted(connection, session.participant_id):
+        return False
+
+    parts = lab.version(connection, session.study_id, session.version).parts
+    trials = {row.seq: row for row in found}
+    writes = _Writes(connection, session, now, active)
+    for response in sent.responses:
+        if response.seq not in trials:
+            raise Refusal(f"Trial {response.seq} was never issued in this session.")
+        trial = trials[response.seq]
+        writes.add_response(response, trial, parts[trial.part])
+    for event in sent.events:
+        writes.add_event(event)
+    writes.store(lab.db)
+    return active and sent.tab == session.tab
+
+
+def _data_were_deleted(connection: Connection, participant_id: int) -> bool:
+    return bool(connection.scalar(select(Participant.data_deleted).filter_by(id=participant_id)))
+
+
+class _DeletedMeanwhile(Exception):
+    pass
+
+
+@cache
+def _insert_new(db: Database, table: type[Base]) -> Executable:
+    return db.insert_new(table).execution_options(preserve_rowcount=True)
+
+
+@dataclass
+class _Writes:
+    connection: Connection
+    session: Row[*tuple[Any, ...]]
+    now: datetime
+    active: bool
+    responses: list[Json] = field(default_factory=list)
+    entries: list[Json] = field(default_factory=list)
+    events: list[Json] = field(default_factory=list)
+
+    @cached_property
+    def _gate(self) -> AnswerGate:
+        return AnswerGate(self.connection, self.session.participant_id)
+
+    def add_response(self, sent: QueuedResponse, issued: Row[*tuple[Any, ...]], part: Part) -> None:
+        self._check_tab(sent.tab)
+        row = {"session_id": self.session.id, "seq": sent.seq, "tab": sent.tab}
+        row["received_at"] = self.now
+        given = self._gate.clean(sent.data, part)
+        if sent.entry is not None:
+            if issued.kind not in part.open_ended_kinds:
+                raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
+            self.entries.append(row | {"number": sent.entry, "data": given})
+            return
+        trial = Trial(issued.kind, issued.show, issued.key, issued.export)
+        try:
+            data = part.responses[trial.kind].model_validate(given).model_dump()
+            rows = part.score(trial, data)
+        except ValueError:
+            # Acknowledged, so that the queue moves on. The trial will be shown again.
+            self._log_response("unreadable-response", sent.seq, sent.tab, given)
+            return
+        answered_at = self._dated(sent.age_ms, issued.issued_at)
+        late = not self.active or answered_at > self.session.deadline_at
+        row |= {"part": issued.part, "export": issued.export, "answered_at": answered_at}
+        flag = "late" if late else part.oddity(trial, data)
+        self.responses.append(row | {"flag": flag, "rows": rows, "data": data})
+
+    def add_event(self, sent: QueuedEvent) -> None:
+        self._check_tab(sent.tab)
+        at = self._dated(sent.age_ms, self.session.started_at)
+        detail = self._gate.clean(sent.detail)
+        self._log(f"{sent.tab}/{sent.number}", sent.kind, at, sent.seq, sent.tab, detail)
+
+    def _check_tab(self, tab: int) -> None:
+        if not 1 <= tab <= self.session.tab:
+            raise Refusal(f"Page load {tab} is not one of this session's.")
+
+    def _dated(self, age_ms: float, earliest: datetime) -> datetime:
+        longest_ms = (self.now - earliest).total_seconds() * 1000
+        return self.now - timedelta(milliseconds=max(0, min(age_ms, longest_ms)))
+
+    def _log_response(self, kind: str, seq: int, tab: int, data: Json) -> None:
+        text = orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
+        key = f"{kind}/{seq}/{sha256(text).hexdigest()[:16]}"
+        self._log(key, kind, self.now, seq, tab, text.decode()[:20_000])
+
+    def _log(
+        self, key: str, kind: str, at: datetime, seq: int | None, tab: int, detail: str
+    ) -> None:
+        where = {"study_id": self.session.study_id, "session_id": self.session.id, "seq": seq}
+        self.events.append(
+            where | {"key": key, "kind": kind, "at": at, "tab": tab, "detail": detail}
+        )
+
+    def store(self, db: Database) -> None:
+        connection = self.connection
+        if self.responses:
+            inserted = connection.execute(_insert_new(db, StoredResponse), self.responses).rowcount
+            if inserted != len(self.responses):
+                for lost in rival_answers.settle(connection, self.session.id, self.responses):
+                    self._log_response("second-answer", lost["seq"], lost["tab"], lost["data"])
+        if self.entries and connection.execute(_insert_new(db, StoredEntry), self.entries).rowcount:
+            self._count_entry_bytes()
+        if self.events:
+            count = select(func.count()).where(Event.session_id == self.session.id)
+            if connection.execute(count).scalar_one() < MAX_EVENTS_A_SESSION:
+                connection.execute(_insert_new(db, Event), self.events)
+                # The insert waited for any deletion under way, and a later one waits for us.
+                if _data_were_deleted(connection, self.session.participant_id):
+                    raise _DeletedMeanwhile
+        if self.active and self.now - self.session.last_seen_at >= _SEEN_EVERY:
+            seen = update(Session).filter_by(id=self.session.id).values(last_seen_at=self.now)
+            connection.execute(seen)
+
+    def _count_entry_bytes(self) -> None:
+        size = sum(len(orjson.dumps(entry["data"])) for entry in self.entries)
+        more = update(Session).filter_by(id=self.session.id)
+        more = more.values(entry_bytes=Session.entry_bytes + size).returning(Session.entry_bytes)
+        if self.connection.execute(more).scalar_one() > MAX_ENTRY_BYTES_A_SESSION:
+            raise Refusal(f"A session holds at most {MAX_ENTRY_BYTES_A_SESSION >> 20} MB of rows.")

@@ -1,0 +1,88 @@
+"""Who and what is included. Pages, exports, places and invitations all read what is derived here.
+
+A person is included when their first visit is finished and stands, and nothing excludes them. A
+session is included when it is finished and stands, and its person is included.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from cuewave.conduct.sessions import places
+from cuewave.conduct.sessions.locks import lock_participant
+from cuewave.store.database import Transaction
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, Verdict
+
+BY_RESEARCHER, UNKNOWN_TO_PLATFORM = "researcher", "unknown-to-platform"
+
+# Both are for queries that join sessions to their participants.
+SESSION_LEFT_OUT = (
+    Participant.excluded
+    | Session.dropped
+    | Session.voided_at.is_not(None)
+    # Until day 0 is finished nobody has been judged, which is not to be left out.
+    | (~Participant.included & ((Session.wave > 1) | (Session.status == "finished")))
+)
+SESSION_INCLUDED = (Session.status == "finished") & ~SESSION_LEFT_OUT
+
+
+def review(tx: Transaction, person: Participant, *, recount: bool = True) -> None:
+    """Call it after any change to a person's sessions, verdicts, overrides or data. A caller that
+    reviews many people recounts the places itself, once."""
+    was_included = person.included
+    if person.data_deleted and not person.deletion_unconfirmed:
+        # Their verdicts are gone, so what those decided is left as it was.
+        person.included = False
+    else:
+        _derive(tx, person)
+    if recount and person.included != was_included:
+        places.recount(tx, person.study_id, person.cohort)
+
+
+def _derive(tx: Transaction, person: Participant) -> None:
+    theirs = Session.participant_id == person.id
+    sessions = tx.scalars(select(Session).where(theirs).order_by(Session.wave)).all()
+    failed = defaultdict(list)
+    for verdict in tx.scalars(
+        select(Verdict).filter_by(outcome="failed").join(Session).where(theirs)
+    ):
+        failed[verdict.session_id].append(verdict)
+    for session in sessions:
+        _apply_drops(session, failed[session.id])
+
+    standing = [session for session in sessions if not session.voided_at]
+    reasons = sorted({v.rule for s in standing for v in failed[s.id] if v.effect == "exclude"})
+    if any(session.wave == 1 and session.unknown_to_platform for session in sessions):
+        reasons.append(UNKNOWN_TO_PLATFORM)
+    if person.override == "exclude":
+        reasons.append(BY_RESEARCHER)
+    person.reasons = ";".join(reasons)
+    person.excluded = bool(reasons) and person.override != "include"
+    # A pilot or an import may begin at a later wave than day 0.
+    first_visit_stands = any(
+        session.wave == sessions[0].wave and session.status == "finished" and not session.dropped
+        for session in standing
+    )
+    person.included = first_visit_stands and not (person.excluded or person.data_deleted)
+
+
+def _apply_drops(session: Session, failed: Sequence[Verdict]) -> None:
+    if session.override:
+        session.dropped, session.dropped_parts = session.override == "exclude", []
+        return
+    by_a_stranger = session.wave > 1 and session.unknown_to_platform
+    session.dropped = by_a_stranger or any(each.effect == "drop-session" for each in failed)
+    parts = {each.measure.partition(".")[0] for each in failed if each.effect == "drop-part"}
+    session.dropped_parts = sorted(parts)
+
+
+def set_known_to_platform(tx: Transaction, session: Session, known: bool) -> None:
+    """An ID that the platform does not know on day 0 is nobody's, and leaves the analyses. In a
+    later wave someone else may have typed it, so only that wave does."""
+    person = lock_participant(tx, session.participant_id)
+    sittings = select(Session).filter_by(participant_id=person.id, wave=session.wave)
+    for sitting in tx.scalars(sittings.execution_options(populate_existing=True)):
+        sitting.unknown_to_platform = not known
+    review(tx, person)

@@ -1,0 +1,167 @@
+"""Handing the browser its next step, until there is none and the session finishes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, insert, select
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions import places, stopping
+from cuewave.conduct.sessions.endings import Ending, no_place_ending, session_ending
+from cuewave.conduct.sessions.finishing import finish
+from cuewave.conduct.sessions.locks import lock_session
+from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.errors import NotFound
+from cuewave.parts.base import Json, Stop, Trial
+from cuewave.store.database import Transaction
+from cuewave.store.people import PILOT, REAL
+from cuewave.store.sessions import IssuedTrial, Session, StoredResponse
+from cuewave.store.studies import Study
+
+_SENT = ("seq", "kind", "part", "show", "progress")
+
+
+@dataclass(frozen=True)
+class Step:
+    trials: list[Json]
+    consented: bool
+
+
+class _NoPlace(Exception):
+    """Its argument names the ending."""
+
+
+def next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
+    """Asking twice gives the same step, or the same ending."""
+    with lab.db.write() as tx:
+        try:
+            session = lock_session(tx, token)
+        except NotFound:
+            return Ending("gone")
+        now = lab.clock()
+        if session.status == "active" and not session.voided_at:
+            if tab != session.tab:
+                return Ending("other-tab")
+            record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
+            trials = unanswered(tx, session)
+            try:
+                if not trials and (ahead := _advance(lab, record)) and now <= session.deadline_at:
+                    trials = _issue(record, *ahead, now)
+            except _NoPlace as refused:
+                return no_place_ending(lab, tx, session, str(refused))
+            if trials and now <= session.deadline_at:
+                session.last_seen_at = now
+                asks_consent = record.file.parts[trials[0]["part"]].gives_consent
+                return Step(trials, consented=not asks_consent)
+        return session_ending(lab, tx, session)
+
+
+def end_answered_sessions(lab: Lab, study: Study) -> None:
+    """A browser may be closed between saving the last answer and asking what comes next."""
+    last_seq = select(func.max(IssuedTrial.seq)).where(IssuedTrial.session_id == Session.id)
+    last_answer = select(StoredResponse.seq).where(
+        StoredResponse.session_id == Session.id,
+        StoredResponse.seq == last_seq.correlate(Session).scalar_subquery(),
+    )
+    query = select(Session.token).filter_by(study_id=study.id, status="active", voided_at=None)
+    query = query.where(Session.cohort.in_((REAL, PILOT)), last_answer.exists())
+    # Nobody who has left is given a place.
+    query = query.where((Session.wave > 1) | Session.consented_at.is_not(None))
+    with lab.db.read() as tx:
+        tokens = [] if study.unlinked_at else tx.scalars(query).all()
+    for token in tokens:
+        with suppress(NotFound), lab.db.write() as tx:
+            session = lock_session(tx, token)
+            if session.status == "active" and not (session.voided_at or unanswered(tx, session)):
+                stored = select(func.max(StoredResponse.received_at))
+                left_at = tx.scalar(stored.filter_by(session_id=session.id))
+                file = lab.version(tx, session.study_id, session.version)
+                _advance(lab, SessionRecord(tx, session, file), left_at)
+
+
+def unanswered(tx: Transaction, session: Session) -> list[Json]:
+    query = (
+        select(*(getattr(IssuedTrial, column) for column in _SENT))
+        .outerjoin(StoredResponse)
+        .where(IssuedTrial.session_id == session.id, StoredResponse.seq.is_(None))
+        .order_by(IssuedTrial.seq)
+    )
+    return [dict(row) for row in tx.execute(query).mappings()]
+
+
+def _advance(
+    lab: Lab, record: SessionRecord, left_at: datetime | None = None
+) -> tuple[str, Sequence[Trial]] | None:
+    """Gives the next part and its step. With none, the session has ended or run out of time."""
+    session, now = record.session, lab.clock()
+    for name in session.plan:
+        if record.begin(name).measures is not None:
+            continue
+        part = record.file.parts[name]
+        answers = record.answers(name)
+        step = part.next_step(record.context(name), answers)
+        if isinstance(step, Stop):
+            stopping.stop(lab, record, step.ending)
+            return None
+        if step:
+            return name, step
+        if part.gives_consent:
+            _take_a_place(lab, record)
+            session.consented_at = answers[-1].answered_at
+        record.conclude(name)
+    # Answers given in time count, however long a bad connection held them up.
+    late = select(StoredResponse.seq).filter_by(session_id=session.id)
+    late = late.where(StoredResponse.answered_at > session.deadline_at)
+    if now <= session.deadline_at or record.tx.scalar(late.limit(1)) is None:
+        finish(record, left_at or now)
+    return None
+
+
+def _take_a_place(lab: Lab, record: SessionRecord) -> None:
+    tx, session = record.tx, record.session
+    if session.wave > 1 or session.cohort != REAL or session.consented_at:
+        return
+    # Someone whom the researcher asked to begin again is always let in.
+    voided = select(Session.id).filter_by(participant_id=session.participant_id, wave=1)
+    if session.sitting > 1 and tx.scalar(voided.where(Session.voided_at.is_not(None)).limit(1)):
+        return
+    study = places.lock_places(tx, session.study_id)
+    file = lab.file(tx, study)
+    if study.state == "paused" and stopping.too_many_paid_stops(tx, study, file):
+        raise _NoPlace("paused")
+    if places.is_full(tx, study, file, lab.clock()):
+        raise _NoPlace("full")
+
+
+def _issue(record: SessionRecord, name: str, step: Sequence[Trial], now: datetime) -> list[Json]:
+    session, parts = record.session, record.file.parts
+    minutes = [parts[each].minutes() for each in session.plan]
+    position = session.plan.index(name)
+    answered = len(record.answers(name))
+    # A part that runs long must not push the bar past its own share.
+    expected = max(parts[name].typical_trials(), answered + len(step))
+
+    def progress(index: int) -> float:
+        done = sum(minutes[:position]) + minutes[position] * (answered + index) / expected
+        return round(done / (sum(minutes) or 1), 3)
+
+    first = record.next_seq()
+    rows = [
+        {
+            "session_id": session.id,
+            "seq": first + index,
+            "part": name,
+            "step": first,
+            "kind": trial.kind,
+            "export": trial.table,
+            "show": trial.show,
+            "key": trial.key,
+            "progress": progress(index),
+            "issued_at": now,
+        }
+        for index, trial in enumerate(step)
+    ]
+    record.tx.connection().execute(insert(IssuedTrial), rows)
+    return [{column: row[column] for column in _SENT} for row in rows]

@@ -1,0 +1,93 @@
+"""Ending a session before its end. Whoever has consented is owed for their time."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.payments import ledger
+from cuewave.conduct.sessions import places
+from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.store.database import Transaction
+from cuewave.store.people import REAL
+from cuewave.store.sessions import IssuedTrial, StoredEntry, StoredResponse
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+from cuewave.study.rules import judge
+
+
+def stop(lab: Lab, record: SessionRecord, status: str) -> None:
+    """`status` is declined, ineligible or withdrawn."""
+    session, now = record.session, lab.clock()
+    session.status = status
+    if status == "declined" or (session.wave == 1 and not _is_past_consent(record)):
+        return
+    credit = ledger.credit_withdrawn if status == "withdrawn" else ledger.credit_stopped
+    credit(record, now, _progress(record), _holding_rules(record))
+    if session.cohort == REAL and session.wave == 1:
+        _pause_at_the_limit(lab, record.tx, session.study_id)
+
+
+def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
+    return ledger.paid_stops(tx, study.id) >= file.recruitment.most_paid_stops
+
+
+def _pause_at_the_limit(lab: Lab, tx: Transaction, study_id: int) -> None:
+    study = places.lock_places(tx, study_id)
+    if study.state == "live" and too_many_paid_stops(tx, study, lab.file(tx, study)):
+        study.state = "paused"
+        audit.record(replace(lab, actor="cuewave"), tx, "paused at the limit of paid stops", study)
+
+
+def _is_past_consent(record: SessionRecord) -> bool:
+    parts = (record.file.parts[name] for name in record.session.plan)
+    return bool(record.session.consented_at) or not any(part.gives_consent for part in parts)
+
+
+def _progress(record: SessionRecord) -> float:
+    """How far through the session they came, from 0 to 1."""
+    session, parts = record.session, record.file.parts
+    query = select(IssuedTrial, StoredResponse.received_at).outerjoin(StoredResponse)
+    trials = record.tx.execute(
+        query.where(IssuedTrial.session_id == session.id).order_by(IssuedTrial.seq)
+    ).all()
+    if not trials:
+        return 0
+    trial, answered_at = next((each for each in trials if not each.received_at), trials[-1])
+    minutes = [parts[name].minutes() for name in session.plan]
+    position = session.plan.index(trial.part)
+    if parts[trial.part].open_ended_kinds:
+        within = min(minutes[position], _minutes_played(record, trial.part))
+    elif answered_at and session.status == "ineligible":
+        within = minutes[position]
+    else:
+        return trial.progress
+    return round((sum(minutes[:position]) + within) / (sum(minutes) or 1), 3)
+
+
+def _minutes_played(record: SessionRecord, part: str) -> float:
+    """An experiment of the researcher's own is one trial, so only the time tells how far."""
+    times = (IssuedTrial.issued_at, StoredResponse.received_at, StoredEntry.received_at)
+    query = select(func.min(times[0]), func.max(times[1]), func.max(times[2]))
+    query = query.select_from(IssuedTrial).where(IssuedTrial.part == part)
+    query = query.where(IssuedTrial.session_id == record.session.id)
+    query = query.outerjoin(StoredResponse).outerjoin_from(IssuedTrial, StoredEntry)
+    began_at, *heard_at = record.tx.execute(query).one()
+    return max(
+        ((at - began_at) / timedelta(minutes=1) for at in heard_at if at and began_at), default=0
+    )
+
+
+def _holding_rules(record: SessionRecord) -> list[str]:
+    """Leaving just before the end must be no way round a rule that holds the bonus."""
+    session, file = record.session, record.file
+    rules = [rule for rule in file.rules_in_force if rule.holds_bonus]
+    parts = {name: file.parts[name] for name in record.runs if record.answers(name)}
+    tested = {name for rule in rules for name in rule.sources(parts)}
+    so_far = {
+        name: parts[name].measure(record.context(name), record.answers(name)) for name in tested
+    }
+    judgements = judge(rules, parts, so_far, day=session.day, rehearsal=session.cohort != REAL)
+    return [each.rule.name for each in judgements if each.holds_bonus]

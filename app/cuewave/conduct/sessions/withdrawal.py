@@ -1,0 +1,93 @@
+"""Leaving a study: the person keeps what they earned, and is not invited again."""
+
+from sqlalchemy import delete, select, update
+
+from cuewave.conduct.free_text import AnswerGate
+from cuewave.conduct.identities import identity_of
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions import standing, stopping
+from cuewave.conduct.sessions.endings import Ending, session_ending
+from cuewave.conduct.sessions.locks import lock_session
+from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.errors import NotFound
+from cuewave.store import purge
+from cuewave.store.database import Transaction
+from cuewave.store.people import REAL, Participant
+from cuewave.store.sessions import Event, IssuedTrial, PartRun, Session, Verdict
+
+
+def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> Ending:
+    try:
+        if _withdraw(lab, token, delete_data, reason):
+            purge.attempt(lab.db, lab.clock())
+        with lab.db.write() as tx:
+            return session_ending(lab, tx, lock_session(tx, token))
+    except NotFound:
+        return Ending("gone")
+
+
+def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> bool:
+    """Says whether it deleted anything."""
+    with lab.db.write() as tx:
+        session = lock_session(tx, token)
+        if session.participant.data_deleted and not session.participant.deletion_unconfirmed:
+            return False
+        if session.participant.withdrawn_at is None:
+            event = Event(study_id=session.study_id, session_id=session.id, kind="withdrew")
+            event.at = lab.clock()
+            event.detail = AnswerGate(tx.connection(), session.participant_id).clean(reason)
+            tx.add(event)
+        person = session.participant
+        surely_theirs = _speaks_for_earlier_visits(lab, tx, session)
+        withdraw_person(lab, tx, person, delete_data=delete_data and surely_theirs)
+        if delete_data and not person.data_deleted:
+            person.data_deleted = person.deletion_unconfirmed = True
+            standing.review(tx, person)
+        return delete_data and surely_theirs
+
+
+def _speaks_for_earlier_visits(lab: Lab, tx: Transaction, session: Session) -> bool:
+    """Anyone who knows a platform ID can begin a follow-up with it. That must not be enough to
+    destroy the visits before."""
+    identity = identity_of(tx, session.participant)
+    if session.wave == 1 or session.cohort != REAL or (identity and identity.link_key):
+        return True
+    if lab.version(tx, session.study_id, session.version).prolific.signed_links:
+        return True
+    day_0 = select(Session.browser).filter_by(participant_id=session.participant_id, wave=1)
+    return session.browser is not None and session.browser in tx.scalars(day_0).all()
+
+
+def withdraw_person(lab: Lab, tx: Transaction, person: Participant, *, delete_data: bool) -> None:
+    now = lab.clock()
+    if delete_data:
+        _wait_for_saves(tx, person)
+    person.withdrawn_at = person.withdrawn_at or now
+    under_way = select(Session).filter_by(participant_id=person.id, status="active", voided_at=None)
+    for session in tx.scalars(under_way).all():
+        record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
+        stopping.stop(lab, record, "withdrawn")
+    if delete_data:
+        _delete_data(tx, person)
+        purge.ask_for(tx, person.study_id, now)
+
+
+def _wait_for_saves(tx: Transaction, person: Participant) -> None:
+    """A save takes no lock but those of its foreign keys: its trial's, and then its session's.
+    Holding both, we see every save that came before, and any later one sees the deletion."""
+    sessions = select(Session.id).filter_by(participant_id=person.id)
+    trials = select(IssuedTrial.seq).where(IssuedTrial.session_id.in_(sessions))
+    tx.execute(trials.with_for_update())
+    tx.execute(sessions.with_for_update())
+
+
+def _delete_data(tx: Transaction, person: Participant) -> None:
+    """What stays is only what paying them takes: their ID, their sessions' dates and the ledger."""
+    sessions = select(Session.id).filter_by(participant_id=person.id)
+    for table in (IssuedTrial, PartRun, Verdict, Event):
+        tx.execute(delete(table).where(table.session_id.in_(sessions)))
+    theirs = update(Session).filter_by(participant_id=person.id)
+    tx.execute(theirs.values(device=None, void_reason=None, override=None))
+    person.data_deleted, person.deletion_unconfirmed = True, False
+    person.reasons, person.override_reason = "", None
+    standing.review(tx, person)

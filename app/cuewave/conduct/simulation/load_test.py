@@ -1,0 +1,147 @@
+"""Simulated people playing day 0 over HTTP, as browsers would, against a running server."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+
+import httpx
+import orjson
+from sqlalchemy import select
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.simulation.people import DESKTOP, Actor, draw_persona, rehearsal, store_traits
+from cuewave.conduct.simulation.rehearsals import Claim
+from cuewave.conduct.studies.codes import rehearsal_pass
+from cuewave.errors import Refusal
+from cuewave.parts.base import Json
+from cuewave.store.people import SIMULATED
+from cuewave.store.sessions import Session, StoredResponse
+
+AT_ONCE = 50
+_PATIENCE_S = 120
+
+
+@dataclass
+class LoadResult:
+    acknowledged: int = 0
+    missing: int = 0
+    retries: int = 0
+    seconds: float = 0
+    save_ms: list[float] = field(default_factory=list)
+
+
+@dataclass
+class _Browser:
+    http: httpx.Client
+    actor: Actor
+    given_up: Event
+    token: str = ""
+    acknowledged: dict[int, Json] = field(default_factory=dict)
+    save_ms: list[float] = field(default_factory=list)
+    retries: int = 0
+
+    def play(self, enter_path: str) -> None:
+        credentials = self._post(enter_path, {"device": DESKTOP, "token": None})
+        if "ending" in credentials:
+            raise Refusal(f"The server turned a person away: {credentials['ending']['name']}.")
+        self.token = credentials["token"]
+        while "trials" in (step := self._post("play/next", credentials)):
+            for trial in step["trials"]:
+                if trial["seq"] in self.acknowledged:
+                    raise Refusal("The server asked again for a response that it had acknowledged.")
+                data = self.actor.answer(trial)
+                response = {"seq": trial["seq"], "tab": credentials["tab"], "age_ms": 0}
+                began = time.perf_counter()
+                self._post("play/save", credentials | {"responses": [response | {"data": data}]})
+                self.save_ms.append(1000 * (time.perf_counter() - began))
+                self.acknowledged[trial["seq"]] = data
+        if step["ending"]["name"] != "finished":
+            raise Refusal(f"A session ended as {step['ending']['name']} instead of finishing.")
+
+    def _post(self, path: str, body: Json) -> Json:
+        deadline, pause_s = time.monotonic() + _PATIENCE_S, 0.1
+        while not self.given_up.is_set() and time.monotonic() < deadline:
+            try:
+                reply = self.http.post(path, content=orjson.dumps(body))
+            except httpx.TransportError:
+                pass
+            else:
+                if reply.status_code == 200:
+                    return dict(orjson.loads(reply.content))
+                if reply.status_code < 500 and reply.status_code not in (408, 429):
+                    raise Refusal(f"The server answered {reply.status_code}: {reply.text[:200]}")
+            self.retries += 1
+            self.given_up.wait(pause_s)
+            pause_s = min(2 * pause_s, 3)
+        raise Refusal(f"The server gave no answer for {_PATIENCE_S} seconds.")
+
+
+def load_test(
+    lab: Lab, name: str, url: str, participants: int, seed: int, on_person: Callable[[], None]
+) -> LoadResult:
+    """`lab` must be the server's own database, where what was stored is then looked up."""
+    options: Json = {
+        "base_url": f"{url.rstrip('/')}/",
+        "timeout": 20,
+        "verify": httpx.create_ssl_context(),
+    }
+    _check_reachable(url, options)
+    with rehearsal(lab, name, participants, seed) as ours:
+        return _play_all(ours, options, participants, seed, on_person)
+
+
+def _play_all(
+    ours: Claim, options: Json, participants: int, seed: int, on_person: Callable[[], None]
+) -> LoadResult:
+    lab, study, file = ours.lab, ours.study, ours.file
+    given_up = Event()
+    failures: list[Refusal] = []
+
+    def play(number: int) -> _Browser:
+        with httpx.Client(headers={"Content-Type": "application/json"}, **options) as http:
+            browser = _Browser(http, Actor(draw_persona(f"{seed}/{number}"), file, 0), given_up)
+            query = f"day=0&rehearsal={rehearsal_pass(study, SIMULATED)}&who={number}"
+            try:
+                browser.play(f"s/{study.name}/enter?{query}")
+            except Refusal as failure:
+                failures.append(failure)
+                given_up.set()
+        on_person()
+        return browser
+
+    began = time.perf_counter()
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        try:
+            browsers = list(pool.map(play, range(participants)))
+        finally:
+            given_up.set()
+    if failures:
+        raise failures[0]
+    result = LoadResult(seconds=time.perf_counter() - began)
+    for browser in browsers:
+        store_traits(lab, browser.token, browser.actor.persona)
+        result.acknowledged += len(browser.acknowledged)
+        result.missing += _missing(lab, browser)
+        result.retries += browser.retries
+        result.save_ms += browser.save_ms
+    return result
+
+
+def _check_reachable(url: str, options: Json) -> None:
+    try:
+        with httpx.Client(**options) as http:
+            http.get("healthz").raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = str(error).partition("\n")[0]
+        raise Refusal(f"No cuewave server answers at {url} ({cause}).") from error
+
+
+def _missing(lab: Lab, browser: _Browser) -> int:
+    query = select(StoredResponse.seq, StoredResponse.data)
+    query = query.join(Session, Session.id == StoredResponse.session_id)
+    with lab.db.read() as tx:
+        stored = dict(tx.execute(query.where(Session.token == browser.token)).all())
+    sent = browser.acknowledged.items()
+    return sum(seq not in stored or not data.items() <= stored[seq].items() for seq, data in sent)

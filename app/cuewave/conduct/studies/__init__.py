@@ -1,0 +1,1 @@
+"""A study's life: its versions, files, links and codes."""

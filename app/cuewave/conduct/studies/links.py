@@ -1,0 +1,46 @@
+"""The links and codes that a researcher pastes into each platform."""
+
+from dataclasses import dataclass
+
+from cuewave.conduct.studies.codes import rehearsal_pass, shared_code
+from cuewave.platforms.base import Outcome
+from cuewave.platforms.links import PLATFORMS, study_link
+from cuewave.store.people import PILOT
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile, Wave
+
+_CODE_LABELS: dict[Outcome, str] = {
+    "finished": "Completion code",
+    "declined": "Code for no consent",
+    "unsuitable": "Code for an unsuitable device",
+    "ineligible": "Code for not eligible",
+}
+
+
+@dataclass(frozen=True)
+class WaveLinks:
+    wave: Wave
+    links: dict[str, str]
+    codes: dict[str, str | None]
+    root: str
+    study: Study
+
+    @property
+    def pilot_link(self) -> str:
+        """It names nobody, so each click is a new pilot."""
+        parameters = f"rehearsal={rehearsal_pass(self.study, PILOT)}"
+        return study_link(self.root, self.study.name, self.wave.day, parameters)
+
+
+def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
+    platforms = [PLATFORMS[name] for name in file.recruitment.platforms]
+    return [
+        WaveLinks(
+            wave,
+            {p.label: study_link(root, study.name, wave.day, p.placeholders) for p in platforms},
+            {label: shared_code(study, wave, outcome) for outcome, label in _CODE_LABELS.items()},
+            root,
+            study,
+        )
+        for wave in file.waves
+    ]

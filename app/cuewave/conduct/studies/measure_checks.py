@@ -1,0 +1,190 @@
+"""Whether the measures that rules and bonuses rest on can be worked out, from sessions so far."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from sqlalchemy import select
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.conduct.studies.versions import file_digests, launched_versions
+from cuewave.parts.base import Json
+from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS
+from cuewave.parts.custom.part import Custom, finished_rows
+from cuewave.parts.settings import DESIGN_ONLY
+from cuewave.store.database import Transaction
+from cuewave.store.people import PILOT, REAL
+from cuewave.store.sessions import PartRun, Session
+from cuewave.store.studies import Study
+from cuewave.study.frozen import reorderings
+from cuewave.study.model import StudyFile
+from cuewave.study.problems import Problem
+
+_LATEST_PILOTS = 10
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """A measure that the researcher declared, and what rests on it."""
+
+    name: str
+    part: Custom
+    measure_name: str
+    users: str
+
+
+def reliances(file: StudyFile) -> Iterator[Reliance]:
+    for name, part in file.parts_in_use.items():
+        if not isinstance(part, Custom):
+            continue
+        rules = [rule for rule in file.rules_in_force if rule.sources({name: part})]
+        for measure in part.measures:
+            users = [f"the rule {rule.name}" for rule in rules if rule.measure_name == measure]
+            users += ["the bonus"] if part.bonus and part.bonus.measure == measure else []
+            if users:
+                yield Reliance(name, part, measure, " and ".join(users))
+
+
+def silent_on_missing(file: StudyFile) -> list[Reliance]:
+    return [
+        each
+        for each in reliances(file)
+        if each.part.measures[each.measure_name].leaves_missing_open
+    ]
+
+
+@dataclass
+class PilotFindings:
+    blockers: list[Problem] = field(default_factory=list)
+    readings: list[str] = field(default_factory=list)
+    """What each measure came to in the latest pilot, for the researcher to judge."""
+    untried: list[str] = field(default_factory=list)
+    """The parts with such measures that no pilot has played to the end."""
+
+
+def pilot_findings(lab: Lab, tx: Transaction, study: Study) -> PilotFindings:
+    """Today's measures are tried on the pilots' rows, so a correction needs no new pilot."""
+    file, found = lab.file(tx, study), PilotFindings()
+    rows_of: dict[str, list[list[Json]]] = {}
+    for each in reliances(file):
+        if each.name not in rows_of:
+            rows_of[each.name] = _pilots_rows(tx, study, file, each.name)
+        if pilots := rows_of[each.name]:
+            _try_measure(each, pilots, found)
+    found.untried = [name for name, pilots in rows_of.items() if not pilots]
+    found.blockers += _rules_without_values(lab, tx, study, file)
+    return found
+
+
+def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
+    """What the researcher should know of their measures, though it blocks nothing."""
+    silent = [
+        f"{each.name}.{each.measure_name} does not say how missing values count, so {each.users} "
+        "may rest on only some rows. "
+        for each in silent_on_missing(lab.file(tx, study))
+    ]
+    if study.launched_at:
+        remedy = (
+            f"`cuewave study check {study.name}` lists the sessions concerned. To accept that such "
+            'rows are left out, add `missing = "skip"`.'
+        )
+        return [*(each + remedy for each in silent), *_past_reorderings(lab, tx, study)]
+    found = pilot_findings(lab, tx, study)
+    return [
+        *(
+            f"No pilot has finished {name}, so its rules and bonus are untried."
+            for name in found.untried
+        ),
+        *(f"In the latest pilot, {reading}." for reading in found.readings),
+        *(each + SAY_HOW_MISSING_COUNTS for each in silent),
+    ]
+
+
+def _past_reorderings(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
+    """An older cuewave saved these."""
+    for (_, before), (number, after) in pairwise(launched_versions(lab, tx, study).items()):
+        for problem in reorderings([before], after):
+            yield (
+                f"Version {number} changed the order of {problem.where}. Answers are scored by "
+                "position, so check the sessions from that `version` on before you use them."
+            )
+
+
+def _runs(
+    tx: Transaction, study: Study, file: StudyFile, name: str, cohort: str
+) -> Sequence[tuple[Session, Json]]:
+    """The sessions that got to the end of this part, latest first, with its measures."""
+    query = select(Session, PartRun.measures).join(PartRun).order_by(Session.id.desc())
+    query = query.where(Session.study_id == study.id, Session.cohort == cohort)
+    query = query.where(PartRun.name == name, PartRun.type == file.parts[name].type)
+    return [(session, found) for session, found in tx.execute(query) if found is not None]
+
+
+def _pilots_rows(tx: Transaction, study: Study, file: StudyFile, name: str) -> list[list[Json]]:
+    """Of the pilots who played the present files or, failing those, any."""
+    runs = _runs(tx, study, file, name, PILOT)
+    sessions = [session for session, found in runs if not found.get("aborted")][:_LATEST_PILOTS]
+    files = file_digests(tx, study)
+    current = [each for each in sessions if file_digests(tx, study, each.version) == files]
+    found = (finished_rows(SessionRecord(tx, s, file).answers(name)) for s in current or sessions)
+    return [rows for rows in found if rows is not None]
+
+
+def _try_measure(reliance: Reliance, pilots: Sequence[list[Json]], found: PilotFindings) -> None:
+    name, measure = reliance.measure_name, reliance.part.measures[reliance.measure_name]
+    readings = [measure.read(rows) for rows in pilots]
+    cause = measure.unmet_condition([row for rows in pilots for row in rows])
+    if gaps := next((each for each in readings if each.has_unsaid_gaps), None):
+        message = f"In a pilot, {gaps.doubt}. {SAY_HOW_MISSING_COUNTS}"
+    elif cause or all(each.value is None for each in readings):
+        message = (
+            f"No pilot could work this out for {reliance.users}: {cause or readings[0].doubt}. "
+            "Correct the measure, or pilot again."
+        )
+    else:
+        latest = next(each for each in readings if each.value is not None)
+        found.readings.append(f"{reliance.name}.{name} came to {latest}")
+        return
+    found.blockers.append(Problem(("parts", reliance.name, "measures", name), message))
+
+
+def _rules_without_values(
+    lab: Lab, tx: Transaction, study: Study, file: StudyFile
+) -> Iterator[Problem]:
+    """For built-in parts, whose measures hold only for the settings that a pilot had."""
+
+    def design(version: int, name: str) -> Json:
+        return lab.version(tx, study.id, version).parts[name].model_dump(context=DESIGN_ONLY)
+
+    measured: dict[str, list[Json]] = {}
+    for name, part in file.parts_in_use.items():
+        now = design(study.version, name)
+        measured[name] = [
+            found
+            for session, found in _runs(tx, study, file, name, PILOT)[:_LATEST_PILOTS]
+            if not isinstance(part, Custom) and design(session.version, name) == now
+        ]
+    for index, rule in enumerate(file.rules):
+        if rule not in file.rules_in_force or not rule.in_rehearsals:
+            continue
+        for name in rule.sources(file.parts_in_use):
+            if {found.get(rule.measure_name) for found in measured[name]} == {None}:
+                yield Problem(
+                    ("rules", index, "measure"),
+                    f"No pilot could evaluate the rule {rule.name}, as {name} gave no "
+                    f"{rule.measure_name}. Pilot again so that it does, or remove the rule.",
+                )
+
+
+def doubtful_sessions(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
+    """The real sessions in which a rule or bonus had only some of its rows, or no value at all.
+    It reads every row again, so it is for the command line."""
+    file = lab.file(tx, study)
+    for each in reliances(file):
+        for session, _ in reversed(_runs(tx, study, file, each.name, REAL)):
+            rows = finished_rows(SessionRecord(tx, session, file).answers(each.name))
+            measure = each.part.measures[each.measure_name]
+            if rows is not None and (doubt := measure.read(rows).doubt):
+                who = f"{session.participant.subject}, day {session.day}"
+                yield f"{who}, {each.name}.{each.measure_name}: {doubt}."

@@ -1,0 +1,1 @@
+"""What every package may use: the clock, money, settings, files and the CSV reader."""

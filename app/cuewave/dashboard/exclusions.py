@@ -1,0 +1,89 @@
+"""Who was left out, by which rules."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import case, func, select
+
+from cuewave.conduct.sessions.standing import BY_RESEARCHER, UNKNOWN_TO_PLATFORM
+from cuewave.dashboard.view import View
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, Verdict
+
+_OTHER_REASONS = {
+    BY_RESEARCHER: "Excluded by you",
+    UNKNOWN_TO_PLATFORM: "The platform has no submission from this ID",
+    "": "Reason deleted on request",
+}
+
+
+@dataclass(frozen=True)
+class RuleCount:
+    name: str
+    meaning: str
+    effect: str
+    failed: int
+    """Excluded people for a rule that excludes, and sessions for any other."""
+    alone: int | None
+    """Of those people, how many no other rule excludes."""
+    by_browser: bool = False
+    """It rests on figures that the participant's browser reported."""
+    passed: int = 0
+    not_evaluated: int = 0
+    overruled: int = 0
+    """Sessions that failed it, and that the researcher took back."""
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    people: int
+    rules: Sequence[RuleCount]
+    overlaps: Sequence[tuple[list[str], int]]
+    """Each set of two or more rules, with how many failed just those."""
+    overruled: int
+    """People who failed a rule that excludes, and whom the researcher included."""
+
+
+def exclusions(view: View) -> Exclusions:
+    key = (Participant.reasons, Participant.excluded)
+    query = select(*key, func.count()).where(view.people).group_by(*key)
+    found = view.tx.execute(query.order_by(func.count().desc(), Participant.reasons)).all()
+    combinations = [(reasons.split(";"), count) for reasons, excluded, count in found if excluded]
+    failed: Counter[str] = Counter()
+    for reasons, count in combinations:
+        failed.update(dict.fromkeys(reasons, count))
+    alone = Counter({reasons[0]: count for reasons, count in combinations if len(reasons) == 1})
+
+    by_person = Verdict.effect == "exclude"
+    taken_back = case((by_person, Participant.override), else_=Session.override) == "include"
+    overruled = taken_back & (Verdict.outcome == "failed") & (Verdict.effect != "flag")
+    outcome = case((overruled, "overruled"), else_=Verdict.outcome).label("result")
+    verdicts = (
+        select(Verdict.rule, Verdict.effect, outcome, func.count()).join(Session).join(Participant)
+    )
+    verdicts = verdicts.where(view.sessions).group_by(Verdict.rule, Verdict.effect, "result")
+    sessions = Counter({tuple(key): count for *key, count in view.tx.execute(verdicts)})
+    parts, rules = view.file.parts_in_use, []
+    for rule in view.file.rules_by_effect:
+        name, excludes = rule.name, rule.effect == "exclude"
+        count, only = (
+            (failed[name], alone[name])
+            if excludes
+            else (sessions[name, rule.effect, "failed"], None)
+        )
+        by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
+        others = (
+            sessions[name, rule.effect, each] for each in ("passed", "not evaluated", "overruled")
+        )
+        rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser, *others))
+    for reason, meaning in _OTHER_REASONS.items():
+        if failed[reason]:
+            name = reason or "unknown"
+            rules.append(RuleCount(name, meaning, "exclude", failed[reason], alone[reason]))
+    return Exclusions(
+        sum(count for _, count in combinations),
+        sorted(rules, key=lambda rule: (rule.effect != "exclude", -rule.failed)),
+        [each for each in combinations if len(each[0]) > 1],
+        sum(count for reasons, excluded, count in found if reasons and not excluded),
+    )

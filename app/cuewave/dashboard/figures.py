@@ -1,0 +1,106 @@
+"""The dashboard's figures: what each part stored about each session, pooled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from math import ceil, floor
+
+from sqlalchemy import ColumnElement, select
+
+from cuewave.conduct.sessions.standing import SESSION_INCLUDED
+from cuewave.dashboard.view import View
+from cuewave.parts.base import Json
+from cuewave.store.people import Participant
+from cuewave.store.sessions import PartRun, Session
+
+_MOST_BINS = 15
+
+Points = list[tuple[float, float]]
+Values = tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    day: int
+    sessions: int
+    x_label: str
+    y_label: str
+    style: str
+    series: dict[str, Points]
+    x_range: tuple[float, float]
+    y_top: float
+
+
+@dataclass
+class _Pool:
+    first: Json
+    sessions: int = 0
+    values: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
+
+
+def study_figures(view: View) -> list[Figure]:
+    return _figures(view, SESSION_INCLUDED, with_dropped_parts=False)
+
+
+def own_figures(view: View, person: Participant) -> list[Figure]:
+    return _figures(view, Session.participant_id == person.id, with_dropped_parts=True)
+
+
+def _figures(view: View, chosen: ColumnElement[bool], *, with_dropped_parts: bool) -> list[Figure]:
+    query = (
+        select(Session.day, Session.dropped_parts, PartRun.name, PartRun.charts)
+        .join(PartRun)
+        .join(Participant)
+        .where(view.sessions, chosen, PartRun.charts.is_not(None))
+    )
+    pools: dict[tuple[str, int], _Pool] = {}
+    for day, dropped_parts, part, charts in view.tx.connection().execute(query):
+        if part in dropped_parts and not with_dropped_parts:
+            continue
+        for chart in charts or ():
+            key = chart["title"], day
+            pool = pools.get(key) or pools.setdefault(key, _Pool(chart))
+            pool.sessions += 1
+            for name, values in chart["series"].items():
+                # The garbage collector stops tracking a tuple of numbers, unlike a list.
+                pool.values[name].append(tuple(values))
+    return [_figure(day, pools[title, day]) for title, day in sorted(pools)]
+
+
+def _figure(day: int, pool: _Pool) -> Figure:
+    chart = pool.first
+    if chart["style"] == "curve":
+        series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
+        bin_width = 0
+    else:
+        series, bin_width = _histograms(pool.values)
+    xs = [x for points in series.values() for x, _ in points] or [0, 1]
+    top = max((y for points in series.values() for _, y in points), default=1)
+    # An even top keeps the middle tick of a count whole.
+    y_top = 1 if top <= 1 and chart["style"] == "curve" else 2 * max(1, ceil(top / 2))
+    labels = (chart["x_label"], chart["y_label"], chart["style"])
+    x_range = (min(xs), max(max(xs) + bin_width, min(xs) + 1))
+    return Figure(chart["title"], day, pool.sessions, *labels, series, x_range, y_top)
+
+
+def _mean_curve(curves: Iterable[Values]) -> Points:
+    return [
+        (x, sum(filter(None, column)) / known)
+        for x, column in enumerate(zip_longest(*curves), 1)
+        if (known := len(column) - column.count(None))
+    ]
+
+
+def _histograms(values: dict[str, list[Values]]) -> tuple[dict[str, Points], int]:
+    """Each bin by its lower edge, and their width."""
+    flat = {
+        name: [value for each in lists for value in each if value is not None]
+        for name, lists in values.items()
+    }
+    top = max((value for each in flat.values() for value in each), default=0)
+    width = max(1, ceil((top + 1) / _MOST_BINS))
+    counts = {name: Counter(floor(value / width) for value in each) for name, each in flat.items()}
+    bins = range(floor(top / width) + 1)
+    return {name: [(n * width, found[n]) for n in bins] for name, found in counts.items()}, width

@@ -1,0 +1,141 @@
+"""The numbers that a paper's Methods section reports."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean, median
+from typing import Any
+
+from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
+
+from cuewave.conduct.sessions.standing import SESSION_INCLUDED
+from cuewave.core.money import from_minor
+from cuewave.dashboard.exclusions import Exclusions, exclusions
+from cuewave.dashboard.flow import WaveCount, wave_counts
+from cuewave.dashboard.view import View
+from cuewave.parts.form import Form
+from cuewave.store.payments import LedgerRow
+from cuewave.store.people import Participant
+from cuewave.store.sessions import PartRun, Session
+
+
+@dataclass(frozen=True)
+class Spread:
+    n: int
+    mean: float
+    sd: float | None
+    median: float
+    low: float
+    high: float
+
+
+def spread(values: Sequence[float]) -> Spread | None:
+    if not values:
+        return None
+    n, mean = len(values), fmean(values)
+    # `statistics.stdev` works in exact fractions, which is ten times as slow.
+    sd = sqrt(sum((value - mean) ** 2 for value in values) / (n - 1)) if n > 1 else None
+    return Spread(n, mean, sd, median(values), min(values), max(values))
+
+
+@dataclass(frozen=True)
+class WaveFigures:
+    count: WaveCount
+    days_since_day_0: Spread | None
+    minutes: Spread | None
+    pay: Spread | None
+
+
+@dataclass(frozen=True)
+class Described:
+    label: str
+    answered: int
+    spread: Spread | None
+    counts: Sequence[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Methods:
+    waves: Sequence[WaveFigures]
+    exclusions: Exclusions
+    included: int
+    withdrew: int
+    deleted: int
+    erased: int
+    demographics: Sequence[Described]
+
+
+def _seconds(
+    start: SQLColumnExpression[Any], end: SQLColumnExpression[Any]
+) -> ColumnElement[float]:
+    return cast(extract("epoch", end) - extract("epoch", start), Double)
+
+
+def methods(view: View) -> Methods:
+    """Times, pay and demographics describe included sessions only."""
+    paid = select(func.sum(LedgerRow.amount)).where(
+        LedgerRow.session_id == Session.id,
+        LedgerRow.state != "written-off",
+        LedgerRow.currency == view.file.pay.currency,
+    )
+    query = (
+        select(Session.wave, _seconds(Participant.anchor_at, Session.started_at))
+        .add_columns(_seconds(Session.started_at, Session.finished_at), paid.scalar_subquery())
+        .join(Participant)
+        .where(view.sessions, SESSION_INCLUDED, ~Participant.imported)
+    )
+    unit = float(from_minor(1, view.file.pay.currency))
+    days, minutes, pay = defaultdict(list), defaultdict(list), defaultdict(list)
+    for wave, since_day_0_s, length_s, total in view.tx.connection().execute(query).all():
+        if wave > 1 and since_day_0_s is not None:
+            days[wave].append(since_day_0_s / 86_400)
+        minutes[wave].append(length_s / 60)
+        pay[wave].append((total or 0) * unit)
+    waves = [
+        WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
+        for wave, count in enumerate(wave_counts(view), 1)
+    ]
+    count = func.count().filter
+    people = select(count(Participant.included), func.count(Participant.withdrawn_at))
+    people_and_deleted = people.add_columns(count(Participant.data_deleted)).where(view.people)
+    included, withdrew, deleted = view.tx.execute(people_and_deleted).one()
+    erased = view.study.erased_count if view.is_real else 0
+    return Methods(
+        waves, exclusions(view), included, withdrew, deleted, erased, _demographics(view)
+    )
+
+
+def _demographics(view: View) -> list[Described]:
+    parts = ((name, view.file.parts[name]) for name in view.file.waves[0].part_names)
+    forms = {
+        name: part for name, part in parts if isinstance(part, Form) and part.measure_columns()
+    }
+    query = (
+        select(PartRun.name, PartRun.measures, Session.dropped_parts)
+        .select_from(PartRun)
+        .join(Session)
+        .join(Participant)
+        .where(view.sessions, SESSION_INCLUDED, Session.wave == 1, PartRun.name.in_(forms))
+    )
+    by_form, described = defaultdict(list), []
+    for name, measures, dropped_parts in view.tx.connection().execute(query):
+        if measures and name not in dropped_parts:
+            by_form[name].append(measures)
+    for name, form in forms.items():
+        answers = by_form[name]
+        for column in form.measure_columns():
+            values = [value for each in answers if (value := each.get(column.name)) is not None]
+            if values and column.holds == "number":
+                described.append(Described(column.meaning, len(values), spread(values), ()))
+            elif values:
+                counts = _tally(form, column.name, values)
+                described.append(Described(column.meaning, len(values), None, counts))
+    return described
+
+
+def _tally(form: Form, name: str, values: Sequence[str]) -> list[tuple[str, int]]:
+    """Ticked boxes are stored joined by semicolons, but one choice may hold a semicolon too."""
+    if any(each.name == name and each.type == "checkboxes" for each in form.questions):
+        values = [option for value in values for option in value.split(";")]
+    return sorted(Counter(values).items(), key=lambda pair: (-pair[1], pair[0]))

@@ -1,0 +1,68 @@
+"""The list of participants."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from sqlalchemy import ColumnElement, func, select, true
+
+from cuewave.dashboard.attention import awaits_a_decision, had_an_error, is_stuck
+from cuewave.dashboard.view import View
+from cuewave.exports.scope import status_of
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, Verdict
+
+PAGE_SIZE = 50
+
+
+def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    return Participant.id.in_(select(Session.participant_id).where(condition).correlate(None))
+
+
+def _flagged(view: View) -> ColumnElement[bool]:
+    failed = (
+        select(Verdict.session_id).filter_by(outcome="failed").where(Verdict.effect != "exclude")
+    )
+    return _with_session(view.sessions & Session.id.in_(failed))
+
+
+FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
+    "all": ("Everyone", lambda view: true()),
+    "included": ("Included", lambda view: Participant.included.is_(True)),
+    "excluded": ("Excluded", lambda view: Participant.excluded.is_(True)),
+    "flagged": ("Flagged", _flagged),
+    "undecided": ("To decide", lambda view: _with_session(awaits_a_decision(view))),
+    "unfinished": ("Day 0 unfinished", lambda view: Participant.anchor_at.is_(None)),
+    "stuck": ("Gone quiet", lambda view: _with_session(is_stuck(view))),
+    "errors": ("Had an error", lambda view: _with_session(had_an_error(view))),
+    "withdrawn": ("Withdrawn", lambda view: Participant.withdrawn_at.is_not(None)),
+    "deletion": ("Asked for deletion", lambda view: Participant.deletion_unconfirmed.is_(True)),
+}
+
+
+@dataclass(frozen=True)
+class Listed:
+    person: Participant
+    statuses: dict[int, str]
+    """By day."""
+    flags: list[str]
+
+
+def list_people(view: View, show: str, page: int) -> tuple[int, int, Sequence[Listed]]:
+    """Gives how many there are, and the page with its people: the last, if `page` is past it."""
+    chosen = (view.people, FILTERS[show][1](view))
+    total = view.tx.scalars(select(func.count()).select_from(Participant).where(*chosen)).one()
+    page = max(1, min(page, ceil(total / PAGE_SIZE)))
+    query = select(Participant).where(*chosen).order_by(Participant.id.desc())
+    people = view.tx.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
+    theirs = Session.participant_id.in_([person.id for person in people])
+    statuses: dict[int, dict[int, str]] = defaultdict(dict)
+    for session in view.tx.scalars(select(Session).where(theirs).order_by(Session.id)):
+        statuses[session.participant_id][session.day] = status_of(session, view.now)
+    failures = select(Session.participant_id, Verdict.rule).join(Verdict).distinct()
+    failures = failures.where(theirs, Session.voided_at.is_(None), Verdict.outcome == "failed")
+    flags = defaultdict(list)
+    for person_id, rule in view.tx.execute(failures.where(Verdict.effect != "exclude")):
+        flags[person_id].append(rule)
+    return total, page, [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]

@@ -1,0 +1,69 @@
+"""Finding a person by whatever they quote in a message."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Text, cast, func, or_, select
+
+from cuewave.conduct.identities import has_tombstone
+from cuewave.conduct.studies.codes import CODED_OUTCOMES, own_code, shared_code
+from cuewave.core.identifiers import matching_form
+from cuewave.dashboard.view import View
+from cuewave.platforms.base import is_id
+from cuewave.platforms.links import PLATFORMS
+from cuewave.store.people import Identity, Participant
+from cuewave.store.sessions import Session
+
+_AROUND_AN_ID = ".,;:!?()[]<>\"'“”‘’"
+
+
+def _forms(typed: str) -> set[str]:
+    whole = matching_form(typed)
+    bare = whole.strip(_AROUND_AN_ID)
+    # Prolific's messages come from an address that begins with the ID.
+    return {whole, bare, bare.removesuffix("@email.prolific.com")} - {""}
+
+
+def look_up(view: View, typed: str, *, by_identity: bool) -> list[str]:
+    """The subjects that a subject code may mean or, `by_identity`, a platform ID, an e-mail
+    address, a submission ID or a person's own completion code."""
+    forms = _forms(typed)
+    matches = func.lower(Participant.subject).in_(forms) | (Participant.subject == typed.strip())
+    if by_identity:
+        matches |= Participant.id.in_({*_by_identity(view, forms), *_by_code(view, forms)})
+    query = select(Participant.subject).filter_by(study_id=view.study.id).order_by(Participant.id)
+    return list(view.tx.scalars(query.where(matches)))
+
+
+def _by_identity(view: View, forms: set[str]) -> Iterator[int]:
+    links = func.lower(cast(Identity.submissions, Text))
+    named = or_(
+        Identity.match.in_(forms),
+        func.lower(Identity.email).in_(forms),
+        *(links.contains(f'"id":"{form}"', autoescape=True) for form in forms),
+    )
+    known = select(Identity.participant_id).filter_by(study_id=view.study.id).where(named)
+    return filter(None, view.tx.scalars(known))
+
+
+def _by_code(view: View, forms: set[str]) -> Iterator[int]:
+    finished = select(Session.id, Session.participant_id)
+    finished = finished.filter_by(study_id=view.study.id, status="finished")
+    for session_id, person_id in view.tx.execute(finished):
+        if own_code(view.study, session_id).lower() in forms:
+            yield person_id
+
+
+def why_not_found(view: View, typed: str) -> str:
+    forms, name = _forms(typed), view.study.name
+    for wave in view.file.waves:
+        codes = (shared_code(view.study, wave, each) for each in (*CODED_OUTCOMES, "screened-out"))
+        if any(code and code.lower() in forms for code in codes):
+            return f"That code is the same for everyone on day {wave.day}. Ask for their ID."
+    if any(has_tombstone(view.lab, view.tx, [name], p, f) for p in PLATFORMS for f in forms):
+        return "That ID took part, and has since been erased or unlinked. Nothing was owed to it."
+    if len(typed.split()) > 1 or not any(is_id(f) or "@" in f for f in forms):
+        return "That is not an ID, an address or a code. Paste just one, by itself."
+    return (
+        "Nobody with that ID has begun this study. If it is typed rightly, it has no data, and is "
+        "owed nothing."
+    )

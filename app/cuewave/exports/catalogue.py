@@ -1,0 +1,167 @@
+"""Every exported table and column, declared once: for headers, the codebook and the docs."""
+
+from dataclasses import replace
+from functools import cache
+
+from cuewave.conduct.payments.ledger import KINDS
+from cuewave.errors import NotFound
+from cuewave.parts.columns import Column, Table
+from cuewave.parts.registry import part_types
+from cuewave.study.model import StudyFile
+
+SUBJECT = Column("subject", "The participant's random code", holds="label")
+SESSION = Column("session", "The wave's position, from 1")
+WHOSE = (SUBJECT, SESSION)
+STANDING = (
+    Column("day", "The wave's nominal day"),
+    Column("sitting", "1, or more if the wave was begun again, as after a void"),
+    Column("excluded", "1 if the person, this session or this part is left out of analyses"),
+    Column("complete", "1 if the session was finished"),
+)
+CELL = Column("cell", "The counterbalancing levels, separated by slashes", holds="label")
+
+PARTICIPANTS = Table(
+    "participants",
+    "One row for each person. A rehearsal's adds each simulated person's `true_` parameters.",
+    (
+        SUBJECT,
+        Column("excluded", "1 if a rule, their platform or you excluded the person"),
+        Column("reasons", "The failed rules that exclude, separated by semicolons", holds="label"),
+        Column("override", "include or exclude, if you overruled the rules", holds="label"),
+        Column("override_reason", "Why you did", holds="text"),
+        Column("finished_day_0", "1 if they finished day 0; no rule has judged those who did not"),
+        Column("sessions_finished", "How many waves they finished"),
+        Column("withdrawn", "1 if they withdrew, and let you keep their data"),
+        CELL,
+        Column("source", "Their platform, or import, pilot or simulated", holds="label"),
+        Column("enrolled_at", "When they first pressed Begin", "UTC", "time"),
+        Column("included", "1 if their day 0 is finished and stands, and nothing excludes them"),
+    ),
+)
+
+SESSIONS = Table(
+    "sessions",
+    "One row for each session, with a `PART_MEASURE` column for each measure of each part.",
+    (
+        *WHOSE,
+        *STANDING,
+        Column(
+            "status",
+            "active, finished, expired, declined, ineligible, withdrawn, voided or partial",
+            holds="label",
+        ),
+        Column("failed", "The rules that it failed, separated by semicolons", holds="label"),
+        Column("dropped_parts", "Parts whose measures are left out of analyses", holds="label"),
+        CELL,
+        Column("version", "The version of the study file that it ran"),
+        Column("parts", "Its parts in the order played, separated by semicolons", holds="label"),
+        Column("started_at", "When it began", "UTC", "time"),
+        Column("consented_at", "When consent was given", "UTC", "time"),
+        Column("finished_at", "When it was finished", "UTC", "time"),
+        Column("minutes", "From start to finish, with any time away", "min"),
+        Column("days_since_day_0", "From the finish of day 0 to this start", "days"),
+        Column("resumes", "How often it was reopened; `events` has each gap"),
+        Column("browser", "The browser that it began in", holds="label"),
+        Column("system", "Its operating system", holds="label"),
+        Column("window_width", "Its window's width at the start", "px"),
+        Column("window_height", "Its window's height at the start", "px"),
+        Column("not_evaluated", "The rules that could not judge it", holds="label"),
+        Column("override", "include or exclude, if you decided on this session", holds="label"),
+        Column("unknown_to_platform", "1 if the platform has no submission from this ID"),
+    ),
+)
+
+VERDICTS = Table(
+    "verdicts",
+    "One row for each rule applied to each session.",
+    (
+        *WHOSE,
+        Column("rule", "The rule's name", holds="label"),
+        Column("outcome", "passed, failed or not evaluated", holds="label"),
+        Column("effect", "exclude, drop-session, drop-part or flag", holds="label"),
+        Column("measure", "What it tests", holds="label"),
+        Column("value", "That measure in this session"),
+        Column("comparison", "It fails when above, below, at_least or at_most", holds="label"),
+        Column("threshold", "The threshold"),
+        *STANDING,
+    ),
+)
+
+EVENTS = Table(
+    "events",
+    "Resumes, changes of focus, errors, withdrawals, and responses that were flagged or set aside.",
+    (
+        *WHOSE,
+        Column("event", "What happened", holds="label"),
+        Column("at", "When", "UTC", "time"),
+        Column("seconds_in", "Time since the session began", "s"),
+        Column("page_load", "Which load of the page it came from, from 1"),
+        Column("screen", "Which of the session's trials and screens was current, from 1"),
+        Column("seconds_away", "For a resume, the time since the last answer", "s"),
+        Column("detail", "The error, the reason given, or the response set aside", holds="text"),
+        *STANDING,
+    ),
+)
+
+PAYMENTS = Table(
+    "payments",
+    "One row for each amount owed or paid. It alone holds platform IDs, and is for owners.",
+    (
+        *WHOSE,
+        Column("platform", "Where the person came from", holds="label"),
+        Column("platform_id", "Their ID there", holds="identifier"),
+        Column("submission_id", "Their submission or assignment", holds="identifier"),
+        Column("kind", ", ".join(KINDS), holds="label"),
+        Column("route", "How it is paid: approval, bonus or screen-out", holds="label"),
+        Column("amount", "In whole units of the currency"),
+        Column("currency", "Its ISO code", holds="label"),
+        Column("state", "owed, held, batched, paid or written-off", holds="label"),
+        Column("due_at", "When it falls due", "UTC", "time"),
+        Column("batch", "The batch that claimed it"),
+        Column("paid_at", "When that batch was paid", "UTC", "time"),
+        Column("note", "Why it was held, adjusted or written off", holds="text"),
+    ),
+)
+
+
+@cache
+def part_tables() -> dict[str, Table]:
+    """As the parts declare them, without the columns that the export adds."""
+    tables = {table.name: table for part in part_types().values() for table in part.tables}
+    return dict(sorted(tables.items()))
+
+
+@cache
+def all_tables() -> dict[str, Table]:
+    of_parts = (
+        replace(table, columns=(*WHOSE, *table.columns, *STANDING))
+        for table in part_tables().values()
+    )
+    tables = (PARTICIPANTS, SESSIONS, *of_parts, VERDICTS, EVENTS, PAYMENTS)
+    return {table.name: table for table in tables}
+
+
+def find_table(name: str) -> Table:
+    if name not in all_tables():
+        raise NotFound(f'There is no table "{name}". Choose from {", ".join(all_tables())}.')
+    return all_tables()[name]
+
+
+def tables_of(file: StudyFile) -> list[Table]:
+    """Those that this study can fill."""
+    filled = {table.name for part in file.parts_in_use.values() for table in part.tables}
+    unfilled = part_tables().keys() - filled
+    return [table for table in all_tables().values() if table.name not in unfilled]
+
+
+def measure_columns(file: StudyFile) -> dict[tuple[str, str], Column]:
+    """By part and measure, the columns that this study adds to `sessions`."""
+    return {
+        (name, column.name): replace(
+            column,
+            name=f"{name}_{column.name}".replace("-", "_"),
+            meaning=f"{column.meaning} ({name})",
+        )
+        for name, part in file.parts_in_use.items()
+        for column in part.measure_columns()
+    }

@@ -1,0 +1,32 @@
+"""Everything that can be exported by name. Each export leaves a line in the audit log."""
+
+from dataclasses import replace
+from typing import IO
+
+from cuewave.conduct import audit
+from cuewave.conduct.lab import Lab
+from cuewave.exports.catalogue import tables_of
+from cuewave.exports.codebook import codebook
+from cuewave.exports.export import contents, snapshot, write_csv
+from cuewave.exports.psych_ds import write_psych_ds
+from cuewave.exports.scope import Selection
+
+CODEBOOK, PSYCH_DS = "codebook", "psych-ds"
+
+
+def download(lab: Lab, name: str, what: str, output: IO[bytes], selection: Selection) -> int:
+    """Gives the number of rows."""
+    with snapshot(lab, name, selection) as scope:
+        if what == PSYCH_DS:
+            rows = write_psych_ds(scope, output)
+        elif what == CODEBOOK:
+            tables = (
+                replace(table, columns=tuple(contents(scope, table.name).columns))
+                for table in tables_of(scope.file)
+            )
+            rows = write_csv(codebook(tables), output)
+        else:
+            rows = write_csv(contents(scope, what), output)
+    with lab.db.write() as tx:
+        audit.record(lab, tx, f"exported {what}", scope.study, f"{rows} rows{selection}")
+    return rows

@@ -1,0 +1,60 @@
+"""CSV exports. The command, the dashboard and the API all write these same bytes."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import IO
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.errors import Refusal
+from cuewave.exports.catalogue import find_table, part_tables
+from cuewave.exports.cells import cells, csv_bytes
+from cuewave.exports.entry_rows import entry_rows
+from cuewave.exports.part_rows import part_rows
+from cuewave.exports.records import BUILDERS
+from cuewave.exports.scope import Contents, Scope, Selection
+
+EVERYTHING_REAL = Selection()
+
+
+@contextmanager
+def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Iterator[Scope]:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        file = lab.file(tx, study)
+        if selection.day is not None and file.position_of(selection.day) is None:
+            days = ", ".join(str(wave.day) for wave in file.waves)
+            raise Refusal(f'"{name}" has no wave on day {selection.day}. Its days are {days}.')
+        yield Scope(tx, study, file, selection, lab.clock())
+
+
+def contents(scope: Scope, table: str) -> Contents:
+    find_table(table)
+    if table in BUILDERS:
+        return BUILDERS[table](scope)
+    declared = part_tables()[table]
+    return (entry_rows if declared.from_entries else part_rows)(scope, declared)
+
+
+def write_csv(found: Contents, output: IO[bytes]) -> int:
+    """Gives the number of rows."""
+    output.write(csv_bytes([cells(column.name for column in found.columns)]))
+    count = 0
+    for chunk in found.chunks:
+        output.write(csv_bytes(chunk))
+        count += len(chunk)
+    return count
+
+
+def tables_as_csv(
+    lab: Lab, name: str, tables: Iterable[str], selection: Selection = EVERYTHING_REAL
+) -> dict[str, bytes]:
+    """For analyses: those of `tables` that have rows, all from one snapshot."""
+    written = {}
+    with snapshot(lab, name, selection) as scope:
+        for table in tables:
+            output = BytesIO()
+            if write_csv(contents(scope, table), output):
+                written[table] = output.getvalue()
+    return written

@@ -1,0 +1,120 @@
+"""A Psych-DS dataset for public sharing: no platform IDs, free text or exact times."""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import IO, Any
+from urllib.parse import parse_qsl, urlsplit
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import tomlkit
+
+from cuewave.conduct.free_text import AnswerGate
+from cuewave.conduct.studies import codes
+from cuewave.conduct.studies.lifecycle import study_text
+from cuewave.exports.catalogue import PAYMENTS, tables_of
+from cuewave.exports.codebook import codebook
+from cuewave.exports.export import contents, write_csv
+from cuewave.exports.scope import Contents, Scope
+from cuewave.parts.base import Json
+from cuewave.parts.columns import Table
+
+_PUBLIC = ("number", "label")
+_SECRET_KEYS = ("_code", "_url")
+_SHORTEST_TOKEN = 8
+
+_README = """# {title}
+
+Collected with cuewave. `data/` has one file for each table, `documentation/codebook.csv` explains
+every column, and `materials/study.toml` is the study's design.
+
+Rows with `excluded` = 1 or `complete` = 0 are left out of analyses by default. Platform IDs, free
+text and dates have been removed.
+"""
+
+
+def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
+    written, rows, design = [], 0, _design(scope)
+    study = re.sub(r"[^a-zA-Z0-9]", "", scope.study.name)
+    with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        for table in tables_of(scope.file):
+            if table is not PAYMENTS:
+                public = _public(contents(scope, table.name))
+                name = f"data/study-{study}_description-{table.name.replace('-', '')}_data.csv"
+                with archive.open(name, "w", force_zip64=True) as file:
+                    rows += write_csv(public, file)
+                written.append(replace(table, columns=tuple(public.columns)))
+        with archive.open("documentation/codebook.csv", "w") as file:
+            write_csv(codebook(written), file)
+        archive.writestr("dataset_description.json", _description(scope, design, written))
+        archive.writestr("materials/study.toml", tomlkit.dumps(design))
+        archive.writestr("README.md", _README.format(title=design["title"]))
+    return rows
+
+
+def _public(found: Contents) -> Contents:
+    kept = [index for index, column in enumerate(found.columns) if column.holds in _PUBLIC]
+    if len(kept) == len(found.columns):
+        return found
+    chunks = ([[row[index] for index in kept] for row in chunk] for chunk in found.chunks)
+    return Contents([found.columns[index] for index in kept], chunks)
+
+
+def _description(scope: Scope, design: Json, tables: Sequence[Table]) -> str:
+    meanings: dict[str, dict[str, None]] = {}
+    for column in (column for table in tables for column in table.columns):
+        unit = f" ({column.unit})" if column.unit else ""
+        meanings.setdefault(column.name, {})[column.meaning + unit] = None
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": design["title"] + " (rehearsal data)" * scope.selection.rehearsal,
+        "description": design.get("description") or design["title"],
+        "variableMeasured": [
+            {"@type": "PropertyValue", "name": name, "description": "; or: ".join(each)}
+            for name, each in meanings.items()
+        ],
+    }
+    return json.dumps(description, indent=2, ensure_ascii=False)
+
+
+def _design(scope: Scope) -> Json:
+    """The study file, less Prolific's lists of people and every code and address by which pay or
+    credit is claimed. Its comments are lost in parsing."""
+    study = tomllib.loads(study_text(scope.tx, scope.study))
+    prolific = study.get("prolific", {})
+    if filters := prolific.get("filters"):
+        filters[:] = [each for each in filters if "list" not in str(each.get("filter_id"))]
+    for table in (prolific, *study["waves"]):
+        for key in [key for key in table if key.endswith(_SECRET_KEYS)]:
+            del table[key]
+    named_nobody = AnswerGate(scope.tx.connection(), None).clean(study)
+    return dict(_without_codes(scope, named_nobody))
+
+
+def _without_codes(scope: Scope, value: Any) -> Any:
+    """The wording may repeat a code or a completion link. Only text with a space or a slash in it
+    is looked at, as a code can be spelt like a setting's value."""
+    file, secrets = scope.file, set[str | None]()
+    addresses: list[str | None] = [file.prolific.completion_url]
+    for wave in file.waves:
+        secrets |= {codes.shared_code(scope.study, wave, each) for each in codes.CODED_OUTCOMES}
+        secrets.add(wave.connect_url)
+        addresses += (wave.connect_url, wave.sona_url)
+    for address in filter(None, addresses):
+        query = parse_qsl(urlsplit(address).query)
+        secrets |= {value for key, value in query if key == "cc" or len(value) >= _SHORTEST_TOKEN}
+    known = "|".join(map(re.escape, sorted(filter(None, secrets), key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![A-Za-z0-9])(?:{known})(?![A-Za-z0-9])|(?<=[?&]cc=)[\w-]+")
+
+    def walk(each: Any) -> Any:
+        if isinstance(each, dict):
+            return {key: walk(inner) for key, inner in each.items()}
+        if isinstance(each, list):
+            return [walk(inner) for inner in each]
+        is_wording = isinstance(each, str) and re.search(r"[\s/]", each)
+        return pattern.sub("[code]", each) if is_wording else each
+
+    return walk(value)

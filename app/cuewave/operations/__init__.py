@@ -1,0 +1,1 @@
+"""What researchers and the scheduler do: accounts, corrections, erasure and restoring."""

@@ -1,0 +1,171 @@
+"""What a researcher can do for one person. Each takes a reason, which the audit log keeps."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import delete, select
+
+from cuewave.conduct import free_text
+from cuewave.conduct.identities import identity_of
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.payments.pay_corrections import PayCorrection
+from cuewave.conduct.sessions import standing
+from cuewave.conduct.sessions.locks import lock_participant
+from cuewave.conduct.sessions.windows import GRACE, follow_up_windows
+from cuewave.conduct.sessions.withdrawal import withdraw_person
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.errors import NotFound, Refusal
+from cuewave.store.database import Transaction
+from cuewave.store.invitations import Invitation
+from cuewave.store.people import REAL, Extension, Participant
+from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
+
+MAX_EXTENSION_HOURS = 24 * 365
+
+Decision = Literal["include", "exclude"] | None
+
+
+def find_participant(tx: Transaction, study: Study, subject: str) -> Participant:
+    query = select(Participant).filter_by(study_id=study.id, subject=subject)
+    person = tx.scalar(query.order_by(Participant.id).limit(1)) if subject.isprintable() else None
+    if person is None:
+        raise NotFound(f'"{study.name}" has no participant "{subject}".')
+    return person
+
+
+class Correction(PayCorrection):
+    def override(self, decision: Decision) -> None:
+        """None hands the decision back to the rules. Nobody is included without their first
+        visit, so including a person takes that back too."""
+        self._check_has_data()
+        sessions = select(Session).filter_by(participant_id=self.person.id, voided_at=None)
+        first = self.tx.scalar(sessions.order_by(Session.wave, Session.id.desc()).limit(1))
+        if first and decision == "include" and first.dropped:
+            first.override = "include"
+        elif first and decision is None and first.override == self.person.override:
+            first.override = None
+        self.person.override, self.person.override_reason = decision, decision and self.reason
+        self._review()
+        self._record(f"overrode the rules: {decision}" if decision else "removed the override")
+
+    def override_session(self, wave: int, decision: Decision) -> None:
+        """`include` keeps it with all of its parts, whichever rules would drop them."""
+        self._check_has_data()
+        session = self._standing_session(wave)
+        if session is None or session.status != "finished":
+            raise Refusal("They have no finished session in that wave.")
+        session.override = decision
+        self._review()
+        action = {"include": "kept", "exclude": "dropped", None: "let the rules decide on"}
+        self._record(f"{action[decision]} day {session.day}")
+
+    def extend(self, wave: int, hours: float) -> None:
+        """By so many hours from when the window closes or, if it has closed, from now."""
+        if not 0 < hours <= MAX_EXTENSION_HOURS:
+            raise Refusal(f"Extend by more than 0 hours and at most {MAX_EXTENSION_HOURS:,}.")
+        if (session := self._standing_session(wave)) and session.status == "finished":
+            raise Refusal("They have finished that wave. To have them do it again, void it.")
+        closes_at = max(self._closing_time(wave), self.lab.clock()) + timedelta(hours=hours)
+        self._move_closing(wave, closes_at)
+        self._record(f"extended day {self.file.wave(wave).day} by {hours:g} hours")
+
+    def void(self, wave: int) -> None:
+        """The session's data are kept, marked as excluded, and the wave can be begun again."""
+        session = self._standing_session(wave)
+        if session is None:
+            raise Refusal("There is no session in that wave to void.")
+        if self.person.imported:
+            raise Refusal("An imported session can't be run again. Exclude the person instead.")
+        if (
+            self.person.cohort == REAL
+            and self.tx.get_one(Study, session.study_id).state == "closed"
+        ):
+            raise Refusal(
+                "The study is closed, so the wave could not be played again. Reopen the study, or "
+                "leave the session out of the analyses instead."
+            )
+        now = session.voided_at = self.lab.clock()
+        session.void_reason = self.reason
+        if wave > 1 and self.person.anchor_at:
+            fresh = now + timedelta(hours=self.file.wave(wave).window_hours)
+            self._move_closing(wave, max(fresh, self._closing_time(wave)))
+        elif not any(map(self._standing_session, range(2, len(self.file.waves) + 1))):
+            self.person.anchor_at = None
+        self._review()
+        self._record(f"voided day {session.day}")
+
+    def undo_void(self, wave: int) -> None:
+        sittings = self._sittings(wave)
+        if not (sittings and sittings[-1].voided_at):
+            raise Refusal("A void can be undone only until they begin that wave again.")
+        session = sittings[-1]
+        if session.status == "active" and self.person.withdrawn_at:
+            raise Refusal("They have withdrawn, so that session can't be taken up again.")
+        if identity := identity_of(self.tx, self.person):
+            voids = sum(bool(each.voided_at) for each in sittings)
+            self.tx.execute(
+                delete(Invitation).filter_by(identity_id=identity.id, wave=wave, round=voids)
+            )
+        session.voided_at = session.void_reason = None
+        if wave == 1:
+            self.person.anchor_at = self.person.anchor_at or session.finished_at
+        self._review()
+        self._record(f"undid the void of day {session.day}")
+
+    def withdraw(self, *, delete_data: bool) -> None:
+        withdraw_person(self.lab, self.tx, self.person, delete_data=delete_data)
+        self._record("withdrew the person" + " and deleted their data" * delete_data)
+
+    def reinstate(self) -> None:
+        """For a withdrawal that the person says was not theirs."""
+        person = self.person
+        if person.data_deleted and not person.deletion_unconfirmed:
+            raise Refusal("Their data have been deleted, so they can't be brought back.")
+        person.withdrawn_at, person.data_deleted, person.deletion_unconfirmed = None, False, False
+        self._review()
+        self._record("undid the withdrawal")
+
+    def _check_has_data(self) -> None:
+        if self.person.data_deleted and not self.person.deletion_unconfirmed:
+            raise Refusal("Their answers have been deleted, so there is nothing to decide about.")
+
+    def _sittings(self, wave: int) -> Sequence[Session]:
+        query = select(Session).filter_by(participant_id=self.person.id, wave=wave)
+        return self.tx.scalars(query.order_by(Session.id)).all()
+
+    def _standing_session(self, wave: int) -> Session | None:
+        sittings = self._sittings(wave)
+        return sittings[-1] if sittings and not sittings[-1].voided_at else None
+
+    def _closing_time(self, wave: int) -> datetime:
+        if wave == 1 and (session := self._standing_session(1)) and session.status == "active":
+            return session.deadline_at
+        for window in follow_up_windows(self.tx, self.file, self.person):
+            if window.wave == wave:
+                return window.closes_at
+        raise Refusal("This person has no window for that wave. Follow-ups count from day 0.")
+
+    def _move_closing(self, wave: int, closes_at: datetime) -> None:
+        extension = Extension(participant_id=self.person.id, wave=wave, closes_at=closes_at)
+        extension.reason = self.reason
+        self.tx.merge(extension)
+        if (session := self._standing_session(wave)) and session.status == "active":
+            session.deadline_at = closes_at + GRACE * (wave > 1)
+
+    def _review(self) -> None:
+        standing.review(self.tx, self.person)
+
+
+@contextmanager
+def correcting(lab: Lab, name: str, subject: str, reason: str) -> Iterator[Correction]:
+    reason = " ".join(reason.replace("\0", "").split())
+    if not 0 < len(reason) <= 1000:
+        raise Refusal("Give a reason, in at most 1,000 characters.")
+    with lab.db.write() as tx:
+        study = find_study(tx, name)
+        person = lock_participant(tx, find_participant(tx, study, subject).id)
+        reason = free_text.clean(tx, study.id, reason)
+        yield Correction(lab, tx, lab.file(tx, study), person, reason)

@@ -1,0 +1,103 @@
+"""The background work of `cuewave serve`. Any number of these may run at once, or none for a
+while: what is due is always worked out afresh from the database and the clock."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import delete, select
+
+from cuewave.conduct.invitations import planning, sending
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.prolific import payments as prolific_payments
+from cuewave.conduct.prolific import reconciliation
+from cuewave.conduct.prolific import sync as prolific_sync
+from cuewave.conduct.sessions import steps
+from cuewave.core.tracebacks import frames_and_types
+from cuewave.errors import Refusal
+from cuewave.operations import sent_forms, tidying
+from cuewave.store.jobs import JobFailure
+from cuewave.store.studies import Study
+
+_EVERY_S = 30
+_SETTLE_EVERY_TICKS = 20
+_log = logging.getLogger(__name__)
+
+
+def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda: False) -> None:
+    lab = replace(lab, actor="scheduler")
+    with lab.db.read() as tx:
+        studies = tx.scalars(select(Study).where(Study.launched_at.is_not(None))).all()
+        failing = {(each.study_id, each.job) for each in tx.scalars(select(JobFailure))}
+    for_each_study: dict[str, Callable[[Lab, Study], None]] = {
+        "Ending answered sessions": steps.end_answered_sessions,
+        "Planning invitations": planning.plan,
+        "Keeping Prolific in step": prolific_sync.keep_in_step,
+        "Sending invitations": partial(sending.send_pending, stopping=stopping),
+        "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
+    }
+    for_the_server: dict[str, Callable[[Lab], object]] = {
+        "Forgetting old forms": sent_forms.forget_old
+    }
+    if settle:
+        for_each_study["Settling batches"] = prolific_payments.settle_unknown
+        for_each_study["Checking held amounts"] = reconciliation.recheck_holds
+        for_the_server["Searching older text for new IDs"] = tidying.sweep_for_new_names
+    for_the_server["Clearing deleted data from the files"] = tidying.finish_deletions
+    jobs: list[tuple[Study | None, str, Callable[[], object]]] = [
+        (study, label, partial(job, lab, study))
+        for study in studies
+        for label, job in for_each_study.items()
+    ]
+    jobs += [(None, label, partial(job, lab)) for label, job in for_the_server.items()]
+    for study, label, job in jobs:
+        if stopping():
+            return
+        study_id, error = study.id if study else None, None
+        try:
+            job()
+        except Exception as failure:
+            # One job's trouble must not hold up the rest.
+            _log_failure(f"{label} failed" + (f" for {study.name}" if study else ""), failure)
+            error = str(failure) if isinstance(failure, Refusal) else type(failure).__name__
+        if (error is not None) != ((study_id, label) in failing):
+            _note(lab, study_id, label, error)
+
+
+def _note(lab: Lab, study_id: int | None, label: str, error: str | None) -> None:
+    try:
+        with lab.db.write() as tx:
+            tx.execute(delete(JobFailure).filter_by(study_id=study_id, job=label))
+            if error is not None:
+                tx.add(JobFailure(study_id=study_id, job=label, since=lab.clock(), error=error))
+    except Exception as failure:
+        _log_failure(f"The outcome of a job ({label}) could not be recorded", failure)
+
+
+def _log_failure(what: str, failure: BaseException) -> None:
+    _log.error("%s:\n%s", what, frames_and_types(failure))
+
+
+class Scheduler(threading.Thread):
+    def __init__(self, lab: Lab, every_s: float = _EVERY_S) -> None:
+        super().__init__(name="scheduler", daemon=True)
+        self._lab, self._every_s = lab, every_s
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        ticks = 0
+        while not self._stopping.is_set():
+            settle = ticks % _SETTLE_EVERY_TICKS == 0
+            try:
+                tick(self._lab, settle=settle, stopping=self._stopping.is_set)
+            except Exception as error:
+                _log_failure("The scheduler could not read the studies", error)
+            ticks += 1
+            self._stopping.wait(self._every_s)
+
+    def stop(self, patience_s: float) -> None:
+        """Gives a message that is on its way the time to be recorded as sent."""
+        self._stopping.set()
+        self.join(patience_s)

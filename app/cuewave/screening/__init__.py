@@ -1,1 +1,0 @@
-"""The exclusion rules. Pure."""
