@@ -4,10 +4,18 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import cast, get_args
 
 from cuewave import parts
 from cuewave.parts.base import Part
+from cuewave.parts.task import Task
+
+
+@cache
+def tasks() -> dict[str, Task]:
+    found = [entry.load() for entry in entry_points(group="cuewave.tasks")]
+    return {task.name: task for task in sorted(found, key=lambda task: (task.position, task.name))}
 
 
 @cache

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from cuewave.parts.gem.columns import GEM_TRIALS
+from cuewave.parts.gem.lottery import LotteryResult
+from cuewave.parts.gem.part import GemTask
+from cuewave.parts.task import Task
+
+TASK = Task(
+    "gem",
+    parts=(GemTask, LotteryResult),
+    trials=GEM_TRIALS,
+    presets=Path(__file__).with_name("presets"),
+    demos=Path(__file__).with_name("demos"),
+    title="the gem game",
+    summary="Learn which gems to collect, for money today or more money later.",
+    position=2,
+)
