@@ -1,6 +1,6 @@
 """What an analysis gives back, and how it is saved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +28,8 @@ class Results:
     """Other files by name, each with a function that writes it to the path given."""
     converged: bool = True
     """False for a sampled model whose numbers can't be trusted. The page must say so first."""
+    shown: Mapping[str, Sequence[str]] = field(default_factory=dict, kw_only=True)
+    """The tables that a command also prints, each with the columns to print."""
 
     def html(self) -> str:
         return self.page.html()
