@@ -25,7 +25,7 @@ class Task:
     demos: Path | None = None
     """A folder of studies for `cuewave demo`."""
     browser: tuple[Path, ...] = ()
-    """Its prebuilt script, and its stylesheet if it has one."""
+    """Its prebuilt scripts and styles (.js, .css), for the pages of the studies that use it."""
     importer: str | None = None
     report: str | None = None
     fit: str | None = None
