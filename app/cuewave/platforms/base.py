@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from io import StringIO
 from typing import ClassVar, Literal
@@ -12,6 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from cuewave.core.formulas import guarded
 from cuewave.core.identifiers import without_spaces
+from cuewave.core.settings import Settings
 from cuewave.errors import Refusal
 from cuewave.study.model import StudyFile, Wave
 
@@ -88,10 +90,25 @@ class Platform(ABC):
     """Its presence marks a link as this platform's."""
     placeholders: ClassVar[str] = ""
     """What the researcher's link needs, for the platform to fill in."""
+    is_personal: ClassVar[bool] = False
+    """The lab gives each person a secret link, which proves who they are and opens every wave."""
+    has_api: ClassVar[bool] = False
+    """Whether cuewave can publish a wave there, and then message and pay its people."""
+    gives_statuses: ClassVar[bool] = False
+    """Its records say what became of each submission. It pays one that was submitted by itself,
+    and can pay no ID that they lack. Other platforms give at most a list of IDs."""
     approves: ClassVar[bool] = True
     """Whether base pay goes by approving a submission there."""
     submission_is_secret: ClassVar[bool] = True
     """Whether it is too long to guess, and so may open a session."""
+    least_for_a_stop: ClassVar[Mapping[str, int]] = {}
+    """By currency, the minor units that it demands for someone whom the study stops."""
+    most_approvals: ClassVar[int] = 5000
+    most_bonuses: ClassVar[int] = 5000
+    """How many people one batch may hold."""
+    relay_suffix: ClassVar[str] = ""
+    """Follows a person's ID in the address from which it forwards their messages."""
+    allow_list_advice: ClassVar[str] = ""
     list_separator: ClassVar[str] = ","
     payment_header: ClassVar[tuple[str, str, str]] = ("participant", "submission", "amount")
 
@@ -103,6 +120,17 @@ class Platform(ABC):
 
     @abstractmethod
     def hand_back(self, departure: Departure) -> Handback: ...
+
+    def requires_signature(self, study: StudyFile) -> bool:
+        return False
+
+    def check_signature(
+        self, query: Query, arrival: Arrival, host: str, settings: Settings, now: datetime
+    ) -> None:
+        """Raises `BadLink` unless the platform signed this link. It may have to fetch keys."""
+        raise BadLink(
+            f"This link was not signed by {self.label}. Please open the study from there."
+        )
 
     def paste_list(self, platform_ids: Sequence[str]) -> str:
         return self.list_separator.join(platform_ids)

@@ -17,6 +17,7 @@ class Direct(Platform):
     name = "direct"
     label = "Personal link"
     id_parameter = "key"
+    is_personal = True
     approves = False
     list_separator = "\n"
 

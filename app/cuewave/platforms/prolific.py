@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
+from types import MappingProxyType
 
+from cuewave.core.settings import Settings
 from cuewave.platforms.base import (
     Arrival,
     BadLink,
@@ -14,6 +17,8 @@ from cuewave.platforms.base import (
     optional_id,
     with_parameter,
 )
+from cuewave.platforms.prolific_signature import verify
+from cuewave.study.model import StudyFile
 
 
 class Prolific(Platform):
@@ -22,6 +27,15 @@ class Prolific(Platform):
     id_parameter = "prolific_pid"
     placeholders = (
         "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    )
+    has_api = gives_statuses = True
+    least_for_a_stop = MappingProxyType({"GBP": 10, "USD": 14})
+    # The most that Prolific advises in one call.
+    most_approvals, most_bonuses = 1000, 200
+    relay_suffix = "@email.prolific.com"
+    allow_list_advice = (
+        "On Prolific, give each follow-up a participant group as its allow-list, and keep that "
+        "group's members to these people. A group can change while its study is published."
     )
 
     def read(self, query: Query) -> Arrival:
@@ -47,6 +61,16 @@ class Prolific(Platform):
         if departure.outcome == "ineligible":
             advice = f"Prolific will ask you to return your submission. {advice}"
         return Handback(advice, code, "Return to Prolific", url)
+
+    def requires_signature(self, study: StudyFile) -> bool:
+        return study.prolific.signed_links
+
+    def check_signature(
+        self, query: Query, arrival: Arrival, host: str, settings: Settings, now: datetime
+    ) -> None:
+        if "prolific_token" not in query:
+            super().check_signature(query, arrival, host, settings, now)
+        verify(query["prolific_token"], arrival, host, settings.prolific_url, now.timestamp())
 
     def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
         if approval:

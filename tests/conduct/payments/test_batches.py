@@ -98,7 +98,7 @@ def test_an_implausible_amount_or_an_unconverted_currency_stops_the_batch(field)
 
 
 def test_people_beyond_what_prolific_takes_at_once_wait_for_the_next_batch(field, monkeypatch):
-    monkeypatch.setitem(batches._PEOPLE_A_BATCH, ("prolific", "bonus"), 2)
+    monkeypatch.setattr("cuewave.platforms.prolific.Prolific.most_bonuses", 2)
     field.launch()
     for who in "ABC":
         field.finish(who)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cuewave.conduct.payments import ledger, pay_corrections
+from cuewave.conduct.payments import corrections, ledger
 from cuewave.conduct.prolific import payments as prolific_payments
 from cuewave.conduct.studies.lifecycle import create_study, launch_study
 from cuewave.errors import Refusal
@@ -118,8 +118,8 @@ def test_made_up_ids_that_consent_and_withdraw_are_owed_nothing(field, prolific)
     prolific.submit("real", status="RETURNED")
     assert len(named(by_api(field).unknown)) == 5
     assert (list(pay_what_waits(field)), paid_stops(field)) == (["real"], 1)
-    assert pay_corrections.decide_unverified(field.lab, "study", release=True) == 0
-    assert pay_corrections.decide_unverified(field.lab, "study", release=False) == 5
+    assert corrections.decide_unverified(field.lab, "study", release=True) == 0
+    assert corrections.decide_unverified(field.lab, "study", release=False) == 5
 
 
 def test_other_platforms_ids_are_verified_by_pasting_any_list_of_them(field):

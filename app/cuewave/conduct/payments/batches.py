@@ -1,29 +1,25 @@
-"""Claiming what is owed into batches, and paying them by hand. No amount is ever in two."""
+"""What becomes of a batch once it is confirmed: paid by hand, sent, cancelled or in doubt."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from decimal import Decimal
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.payments import payable, platform_records
+from cuewave.conduct.payments import payable, records
 from cuewave.conduct.studies.lifecycle import find_study
-from cuewave.core.money import format_amount, format_minor, from_minor
+from cuewave.core.money import format_minor, from_minor
 from cuewave.errors import NotFound, Refusal
 from cuewave.platforms.base import Payee
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow, PlatformRecord
+from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.studies import Study
-from cuewave.study.launch import estimates
-from cuewave.study.model import StudyFile
 
 ON_ITS_WAY = ("sending", "accepted", "unknown")
 OPEN_STATES = ("confirmed", "listed", *ON_ITS_WAY)
@@ -34,150 +30,6 @@ _TOO_SOON = (
     "A payment can take an hour to show on Prolific, so this batch can't be called unpaid until an "
     "hour after it was sent."
 )
-_MOST_PEOPLE = 5000
-# The most that Prolific advises in one call.
-_PEOPLE_A_BATCH = {(Prolific.name, BONUS): 200, (Prolific.name, APPROVAL): 1000}
-
-
-@dataclass(frozen=True)
-class Group:
-    """What can be paid together: a platform takes one list for each of its studies."""
-
-    wave: int
-    platform: str
-    route: str
-
-
-@dataclass(frozen=True)
-class Waiting:
-    group: Group
-    people: int
-    total: int
-    currency: str
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """The next batch of a group, as it is shown for confirming."""
-
-    row_ids: list[int]
-    by_subject: dict[str, int]
-    currency: str
-    people_left_over: int
-    not_compared: int
-    """How many of them the platform has said nothing about."""
-
-    @property
-    def total(self) -> int:
-        return sum(self.by_subject.values())
-
-
-def waiting(tx: Transaction, study: Study, now: datetime) -> list[Waiting]:
-    key = (LedgerRow.wave, Identity.platform, LedgerRow.route, LedgerRow.currency)
-    query = (
-        select(*key, func.count(LedgerRow.participant_id.distinct()), func.sum(LedgerRow.amount))
-        .join(Identity, Identity.participant_id == LedgerRow.participant_id)
-        .where(*payable.payable_now(tx, study.id, now))
-        .group_by(*key)
-        .order_by(*key)
-    )
-    return [
-        Waiting(Group(wave, platform, route), people, total, currency)
-        for wave, platform, route, currency, people, total in tx.execute(query)
-    ]
-
-
-def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
-    file = lab.file(tx, study)
-    query = (
-        select(LedgerRow.id, Participant.subject, LedgerRow.amount, LedgerRow.currency)
-        .join(Participant, Participant.id == LedgerRow.participant_id)
-        .join(Identity)
-        .where(*payable.payable_now(tx, study.id, lab.clock()), Identity.platform == group.platform)
-        .where(LedgerRow.wave == group.wave, LedgerRow.route == group.route)
-        .order_by(LedgerRow.id)
-    )
-    rows = defaultdict(list)
-    for row in tx.execute(query):
-        rows[row.subject].append(row)
-    known = select(Participant.subject).join(PlatformRecord).filter_by(wave=group.wave)
-    compared = set(tx.scalars(known.where(Participant.study_id == study.id)))
-    chosen = list(rows)[: _PEOPLE_A_BATCH.get((group.platform, group.route), _MOST_PEOPLE)]
-    for subject in chosen:
-        _check_plausible(
-            file, group, subject, [(row.amount, row.currency) for row in rows[subject]]
-        )
-    return Proposal(
-        [row.id for subject in chosen for row in rows[subject]],
-        {subject: sum(row.amount for row in rows[subject]) for subject in chosen},
-        file.pay.currency,
-        len(rows) - len(chosen),
-        len(set(chosen) - compared),
-    )
-
-
-def _check_plausible(
-    file: StudyFile, group: Group, subject: str, amounts: Sequence[tuple[int, str]]
-) -> None:
-    pay = file.pay
-    for minor, currency in amounts:
-        if currency != pay.currency:
-            raise Refusal(
-                f"{subject} is owed {format_minor(minor, currency)}, but the study pays in "
-                f"{pay.currency}. On their page, write it off and add the converted amount."
-            )
-    total = from_minor(sum(minor for minor, _ in amounts), pay.currency)
-    if total > pay.largest_amount and total > _most_a_session_earns(file, group.wave):
-        raise Refusal(
-            f"{subject} would get {format_amount(total, pay.currency)}, which is implausible. "
-            "Correct it on their page, or raise `largest_amount` under [pay]."
-        )
-
-
-def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
-    estimate = estimates(file)[wave - 1]
-    return estimate.wave.base_pay + estimate.largest_bonus
-
-
-def prepare_review(lab: Lab, name: str, group: Group) -> Refusal | None:
-    """Holds back what can't be paid before the total shows. Gives what kept Prolific from being
-    asked, which must not stop anyone from paying by hand."""
-    trouble = None
-    try:
-        if group.platform == Prolific.name:
-            platform_records.refresh(lab, name, group.wave)
-    except Refusal as refusal:
-        trouble = refusal
-    with lab.db.write() as tx:
-        study = find_study(tx, name, lock=True)
-        payable.review(tx, LedgerRow.study_id == study.id, LedgerRow.wave == group.wave)
-    return trouble
-
-
-def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
-    """`expected_total` is what the researcher saw, so that nothing else can be claimed."""
-    with lab.db.write() as tx:
-        study = find_study(tx, name, lock=True)
-        proposal = propose(lab, tx, study, group)
-        if not proposal.row_ids:
-            raise Refusal("Nothing is waiting here any more. It may be in a batch already.")
-        total = format_minor(proposal.total, proposal.currency)
-        if proposal.total != expected_total:
-            raise Refusal(f"The total has changed to {total}. Look it over, and confirm again.")
-        batch = Batch(study_id=study.id, currency=proposal.currency, total=proposal.total)
-        batch.wave, batch.platform, batch.route = group.wave, group.platform, group.route
-        batch.state, batch.created_at = "confirmed", lab.clock()
-        tx.add(batch)
-        tx.flush()
-        claim = update(LedgerRow).filter_by(state="owed", route=group.route)
-        claim = claim.where(LedgerRow.id.in_(proposal.row_ids))
-        claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
-        if claimed.rowcount != len(proposal.row_ids):
-            raise Refusal("An amount changed just now. Look the total over, and confirm again.")
-        check_payable(tx, batch)
-        _review(tx, batch)
-        audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
-        return batch.id
 
 
 def find_batch(tx: Transaction, study: Study, batch_id: int) -> Batch:
@@ -248,7 +100,7 @@ def _locked(tx: Transaction, name: str, batch_id: int) -> tuple[Study, Batch]:
     return study, find_batch(tx, study, batch_id)
 
 
-def _review(tx: Transaction, batch: Batch) -> None:
+def review(tx: Transaction, batch: Batch) -> None:
     """What may be paid depends on what else is paid or in a batch."""
     concerned = (LedgerRow.wave == batch.wave) | LedgerRow.unverified
     payable.review(tx, LedgerRow.study_id == batch.study_id, concerned)
@@ -269,7 +121,7 @@ def _set_state(
     if state == "sending":
         batch.attempted_at = lab.clock()
     elif state in ("paid", "cancelled"):
-        _review(tx, batch)
+        review(tx, batch)
     total = format_minor(batch.total, batch.currency)
     audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
 
@@ -348,7 +200,7 @@ def take_list(lab: Lab, name: str, batch_id: int) -> str:
     if risky and batch.platform == Prolific.name:
         # While Prolific can't be asked, what it last said stands.
         with suppress(Refusal):
-            platform_records.refresh(lab, name, batch.wave)
+            records.refresh(lab, name, batch.wave)
     batch = move(lab, name, batch_id, ("confirmed", "listed"), "listed")
     with lab.db.read() as tx:
         people = payees(tx, batch)
@@ -400,4 +252,13 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
             for row in rows:
                 row.state, row.batch_id, row.shown = "owed", None, None
             batch.total -= total
-            _review(tx, batch)
+            review(tx, batch)
+
+
+def __getattr__(name: str) -> object:
+    """Until the importers of these names have moved to `proposals`."""
+    if name.startswith("__"):
+        raise AttributeError(name)
+    from cuewave.conduct.payments import proposals
+
+    return getattr(proposals, name)

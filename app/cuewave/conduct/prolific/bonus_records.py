@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select, update
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import batches, payable
-from cuewave.conduct.payments.platform_records import Listing
+from cuewave.conduct.payments.records import Listing
 from cuewave.conduct.prolific import account as prolific_account
 from cuewave.core.identifiers import matching_form
 from cuewave.platforms.prolific import Prolific

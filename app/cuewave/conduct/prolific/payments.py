@@ -6,8 +6,8 @@ from contextlib import suppress
 from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.payments import batches, payable, platform_records
-from cuewave.conduct.payments.platform_records import Listing
+from cuewave.conduct.payments import batches, payable, records
+from cuewave.conduct.payments.records import Listing
 from cuewave.conduct.prolific import account as prolific_account
 from cuewave.conduct.prolific.bonus_records import BonusRecords, Evidence
 from cuewave.conduct.studies.lifecycle import find_study
@@ -36,7 +36,7 @@ def _load(lab: Lab, name: str, batch_id: int) -> tuple[Study, Batch, str]:
 
 
 def _listing(lab: Lab, study: Study, batch: Batch) -> Listing:
-    if (listing := platform_records.refresh(lab, study.name, batch.wave)) is None:
+    if (listing := records.refresh(lab, study.name, batch.wave)) is None:
         raise Refusal(_NOT_OURS)
     return listing
 

@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.payments import batches, payable, platform_records
+from cuewave.conduct.payments import batches, payable, records
 from cuewave.conduct.payments.payable import ABSENT, TOO_NEW, UNCLEAR
-from cuewave.conduct.payments.platform_records import Listing, Visitor, visitors
+from cuewave.conduct.payments.records import Listing, Visitor, visitors
 from cuewave.conduct.prolific.bonus_records import BonusRecords
 from cuewave.conduct.prolific.submissions_file import of_wave, read_submissions
 from cuewave.conduct.studies.codes import shared_code
@@ -56,7 +56,7 @@ class Findings:
 
 def reconcile_by_api(lab: Lab, name: str, wave: int) -> Findings | None:
     """None if this wave has no study of ours on Prolific."""
-    if (listing := platform_records.refresh(lab, name, wave)) is None:
+    if (listing := records.refresh(lab, name, wave)) is None:
         return None
     with lab.db.read() as tx:
         bonuses = BonusRecords(lab, find_study(tx, name), wave, listing)
@@ -78,7 +78,7 @@ def reconcile_file(
     # It was exported no earlier than the last finish that it knows of.
     finishes = (each.finished_at for each in ours if each.identity.match in submitted)
     listing = Listing(submissions, now, now if fresh else max(filter(None, finishes), default=None))
-    outdated = platform_records.keep(lab, name, wave, listing, from_file=True)
+    outdated = records.keep(lab, name, wave, listing, from_file=True)
     return _findings(lab, name, wave, listing, outdated)
 
 
@@ -97,7 +97,7 @@ def recheck_holds(lab: Lab, study: Study) -> None:
         query = query.where(Identity.platform == Prolific.name, held | unseen)
         waves = tx.scalars(query.distinct()).all()
     for wave in waves:
-        if listing := platform_records.refresh(lab, study.name, wave):
+        if listing := records.refresh(lab, study.name, wave):
             bonuses = BonusRecords(lab, study, wave, listing)
             bonuses.check_paid_batches(unseen)
             bonuses.check_since_restore()

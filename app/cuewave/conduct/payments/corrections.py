@@ -1,0 +1,155 @@
+"""What a researcher can change about people's pay."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlalchemy import select
+
+from cuewave.conduct import audit
+from cuewave.conduct.identities import identity_of
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.payments import payable
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.money import format_amount, format_minor, from_minor, to_minor
+from cuewave.core.words import count_of
+from cuewave.errors import Refusal
+from cuewave.platforms.prolific import Prolific
+from cuewave.store.database import Transaction
+from cuewave.store.payments import BONUS, LedgerRow, PlatformRecord
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+
+_COMPARE = " Compare with Prolific on the Payments page to bring its records up to date."
+
+
+@dataclass(frozen=True)
+class PayCorrection:
+    lab: Lab
+    tx: Transaction
+    file: StudyFile
+    person: Participant
+    reason: str
+
+    def add_pay(self, wave: int, typed_amount: str) -> None:
+        pay, now = self.file.pay, self.lab.clock()
+        amount = _read_amount(typed_amount, pay.currency)
+        shown = format_amount(amount, pay.currency)
+        if amount > pay.largest_amount:
+            raise Refusal(
+                f"{shown} is more than the study's `largest_amount`. Amounts are in whole "
+                f"{pay.currency}: 1.50, not 150."
+            )
+        sessions = select(Session.id).filter_by(participant_id=self.person.id, wave=wave)
+        session_id = self.tx.scalar(sessions.order_by(Session.id.desc()).limit(1))
+        if session_id is None or identity_of(self.tx, self.person) is None:
+            raise Refusal("A platform can pay someone only for a wave that they began there.")
+        row = LedgerRow(study_id=self.person.study_id, cohort=self.person.cohort, wave=wave)
+        row.participant_id, row.session_id = self.person.id, session_id
+        row.kind, row.route, row.state, row.note = "adjustment", BONUS, "owed", self.reason
+        row.amount, row.currency = to_minor(amount, pay.currency), pay.currency
+        row.created_at = row.due_at = now
+        twin = select(LedgerRow.id).filter_by(
+            session_id=session_id, amount=row.amount, note=row.note
+        )
+        if self.tx.scalar(twin.where(LedgerRow.state != "written-off").limit(1)):
+            raise Refusal("That amount has been added already. To add another, give a new reason.")
+        payable.take_turn(self.tx, row.study_id)
+        self.tx.add(row)
+        self._review_pay()
+        self._record(f"added {shown}")
+
+    def release(self, row_id: int, *, as_bonus: bool = False) -> None:
+        """Lifts the hold that the amount's note names, unless base pay would go twice. `as_bonus`
+        is for base pay whose submission can't be approved, as after a time-out."""
+        row = self._open_row(row_id)
+        if payable.MAY_BE_PAID in row.note:
+            row.may_be_paid = False
+        if row.held_by_platform and not row.note.startswith(payable.MAY_BE_PAID):
+            row.released, row.unverified = True, False
+        row.state, row.held_by_platform, row.note = "owed", False, self.reason
+        if as_bonus:
+            row.route = BONUS
+        for account in payable.accounts(self.tx, LedgerRow.id == row.id):
+            account.count_shares_once()
+            for obstacle in account.obstacles(row):
+                if obstacle.firm:
+                    advice = _COMPARE if account.platform == Prolific.name else ""
+                    raise Refusal(f"That could pay base pay twice. {obstacle.why}.{advice}")
+            account.review()
+        shown = format_minor(row.amount, row.currency)
+        self._record(f"released{' as a bonus' * as_bonus} {shown}")
+
+    def write_off(self, row_id: int) -> None:
+        row = self._open_row(row_id)
+        row.state, row.held_by_platform, row.note = "written-off", False, self.reason
+        self._review_pay()
+        self._record(f"wrote off {format_minor(row.amount, row.currency)}")
+
+    def _open_row(self, row_id: int) -> LedgerRow:
+        payable.take_turn(self.tx, self.person.study_id)
+        query = select(LedgerRow).filter_by(id=row_id, participant_id=self.person.id)
+        row = self.tx.scalar(query.execution_options(populate_existing=True))
+        if row is None or row.state not in ("owed", "held"):
+            raise Refusal("That amount is in a batch, paid or written off, so it can't change.")
+        return row
+
+    def _review_pay(self) -> None:
+        payable.review(self.tx, LedgerRow.participant_id == self.person.id)
+
+    def _record(self, action: str) -> None:
+        audit.record(self.lab, self.tx, action, self.person, self.reason)
+
+
+def unverified(tx: Transaction, study: Study) -> list[tuple[payable.Account, LedgerRow]]:
+    """What is held for IDs that Prolific has said it does not know, or that another platform has
+    not been asked about."""
+    absent = select(PlatformRecord.participant_id).filter_by(status=payable.ABSENT)
+    doubted = LedgerRow.unverified | LedgerRow.participant_id.in_(
+        absent.filter_by(study_id=study.id)
+    )
+    held = (LedgerRow.study_id == study.id, LedgerRow.state == "held", doubted)
+    return [
+        (account, row)
+        for account in payable.accounts(tx, *held)
+        for row in account.rows
+        if row.state == "held"
+        and (
+            account.status == payable.ABSENT
+            if account.platform == Prolific.name
+            else account.awaits_verifying(row)
+        )
+    ]
+
+
+def decide_unverified(lab: Lab, name: str, *, release: bool) -> int:
+    """Releases or writes off all of it at once, and gives the number of amounts. Prolific can't
+    pay an ID that it does not know, so those are never released."""
+    with lab.db.write() as tx:
+        study = find_study(tx, name, lock=True)
+        held = unverified(tx, study)
+        rows = [row for account, row in held if not (release and account.platform == Prolific.name)]
+        for row in rows:
+            if release:
+                row.unverified = False
+            else:
+                row.state, row.held_by_platform = "written-off", False
+                row.note = "The ID was not verified"
+        payable.review(tx, LedgerRow.study_id == study.id)
+        action = f"{'released' if release else 'wrote off'} pay for unverified IDs"
+        audit.record(lab, tx, action, study, count_of(len(rows), "amount", "amounts"))
+        return len(rows)
+
+
+def _read_amount(typed: str, currency: str) -> Decimal:
+    """Three digits after a mark could be decimals or thousands, so they are refused too."""
+    clear = re.fullmatch(r"\s*(\d{1,12}|\d{0,12}\.\d{1,2})\s*", typed, re.ASCII)
+    amount = Decimal(clear[1] if clear else 0)
+    if not amount or from_minor(to_minor(amount, currency), currency) != amount:
+        raise Refusal(
+            f'"{typed[:20]}" is not a clear amount in {currency}. Write it in digits, with a '
+            "point if it needs one, such as 1.50."
+        )
+    return amount
