@@ -10,7 +10,7 @@ from cuewave.platforms.base import Arrival
 from cuewave.platforms.direct import Direct
 from cuewave.store import gate
 from cuewave.store.database import Transaction
-from cuewave.store.people import Identity, Participant, Tombstone
+from cuewave.store.people import Identity, Participant, SubmissionLink, Tombstone
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 
@@ -29,12 +29,12 @@ def identity_of(tx: Transaction, person: Participant) -> Identity | None:
 
 def arrival_of(identity: Identity, session: Session) -> Arrival:
     """The link by which this session was begun."""
-    link = identity.submissions.get(str(session.id), {})
-    return Arrival(identity.platform, identity.platform_id, link.get("id"), link.get("details", {}))
+    link = identity.submissions.get(str(session.id)) or SubmissionLink(id=None, details={})
+    return Arrival(identity.platform, identity.platform_id, link["id"], link["details"])
 
 
 def remember_arrival(identity: Identity, session: Session, arrival: Arrival) -> None:
-    link = {"id": arrival.submission, "details": dict(arrival.details)}
+    link = SubmissionLink(id=arrival.submission, details=dict(arrival.details))
     identity.submissions = identity.submissions | {str(session.id): link}
 
 

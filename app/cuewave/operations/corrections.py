@@ -1,6 +1,6 @@
 """What a researcher can do for one person. Each takes a reason, which the audit log keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Literal
@@ -11,9 +11,8 @@ from cuewave.conduct import free_text
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.pay_corrections import PayCorrection
-from cuewave.conduct.sessions import standing
+from cuewave.conduct.sessions import standing, windows
 from cuewave.conduct.sessions.locks import lock_participant
-from cuewave.conduct.sessions.windows import GRACE, follow_up_windows
 from cuewave.conduct.sessions.withdrawal import withdraw_person
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
@@ -39,10 +38,9 @@ def find_participant(tx: Transaction, study: Study, subject: str) -> Participant
 class Correction(PayCorrection):
     def override(self, decision: Decision) -> None:
         """None hands the decision back to the rules. Nobody is included without their first
-        visit, so including a person takes that back too."""
+        wave, so including a person takes that back too."""
         self._check_has_data()
-        sessions = select(Session).filter_by(participant_id=self.person.id, voided_at=None)
-        first = self.tx.scalar(sessions.order_by(Session.wave, Session.id.desc()).limit(1))
+        first = next(iter(self._standing().values()), None)
         if first and decision == "include" and first.dropped:
             first.override = "include"
         elif first and decision is None and first.override == self.person.override:
@@ -54,7 +52,7 @@ class Correction(PayCorrection):
     def override_session(self, wave: int, decision: Decision) -> None:
         """`include` keeps it with all of its parts, whichever rules would drop them."""
         self._check_has_data()
-        session = self._standing_session(wave)
+        session = self._standing().get(wave)
         if session is None or session.status != "finished":
             raise Refusal("They have no finished session in that wave.")
         session.override = decision
@@ -66,7 +64,7 @@ class Correction(PayCorrection):
         """By so many hours from when the window closes or, if it has closed, from now."""
         if not 0 < hours <= MAX_EXTENSION_HOURS:
             raise Refusal(f"Extend by more than 0 hours and at most {MAX_EXTENSION_HOURS:,}.")
-        if (session := self._standing_session(wave)) and session.status == "finished":
+        if (session := self._standing().get(wave)) and session.status == "finished":
             raise Refusal("They have finished that wave. To have them do it again, void it.")
         closes_at = max(self._closing_time(wave), self.lab.clock()) + timedelta(hours=hours)
         self._move_closing(wave, closes_at)
@@ -74,7 +72,7 @@ class Correction(PayCorrection):
 
     def void(self, wave: int) -> None:
         """The session's data are kept, marked as excluded, and the wave can be begun again."""
-        session = self._standing_session(wave)
+        session = self._standing().get(wave)
         if session is None:
             raise Refusal("There is no session in that wave to void.")
         if self.person.imported:
@@ -90,15 +88,15 @@ class Correction(PayCorrection):
         now = session.voided_at = self.lab.clock()
         session.void_reason = self.reason
         if wave > 1 and self.person.anchor_at:
-            fresh = now + timedelta(hours=self.file.wave(wave).window_hours)
-            self._move_closing(wave, max(fresh, self._closing_time(wave)))
-        elif not any(map(self._standing_session, range(2, len(self.file.waves) + 1))):
+            fresh = windows.closing(self.file.wave(wave), now, self._closing_time(wave))
+            self._move_closing(wave, fresh)
+        elif not any(later > 1 for later in self._standing()):
             self.person.anchor_at = None
         self._review()
         self._record(f"voided day {session.day}")
 
     def undo_void(self, wave: int) -> None:
-        sittings = self._sittings(wave)
+        sittings = [s for s in standing.sessions_of(self.tx, self.person) if s.wave == wave]
         if not (sittings and sittings[-1].voided_at):
             raise Refusal("A void can be undone only until they begin that wave again.")
         session = sittings[-1]
@@ -132,18 +130,13 @@ class Correction(PayCorrection):
         if self.person.data_deleted and not self.person.deletion_unconfirmed:
             raise Refusal("Their answers have been deleted, so there is nothing to decide about.")
 
-    def _sittings(self, wave: int) -> Sequence[Session]:
-        query = select(Session).filter_by(participant_id=self.person.id, wave=wave)
-        return self.tx.scalars(query.order_by(Session.id)).all()
-
-    def _standing_session(self, wave: int) -> Session | None:
-        sittings = self._sittings(wave)
-        return sittings[-1] if sittings and not sittings[-1].voided_at else None
+    def _standing(self) -> dict[int, Session]:
+        return standing.standing_sessions(standing.sessions_of(self.tx, self.person))
 
     def _closing_time(self, wave: int) -> datetime:
-        if wave == 1 and (session := self._standing_session(1)) and session.status == "active":
+        if wave == 1 and (session := self._standing().get(1)) and session.is_active:
             return session.deadline_at
-        for window in follow_up_windows(self.tx, self.file, self.person):
+        for window in windows.follow_up_windows(self.tx, self.file, self.person):
             if window.wave == wave:
                 return window.closes_at
         raise Refusal("This person has no window for that wave. Follow-ups count from day 0.")
@@ -152,8 +145,8 @@ class Correction(PayCorrection):
         extension = Extension(participant_id=self.person.id, wave=wave, closes_at=closes_at)
         extension.reason = self.reason
         self.tx.merge(extension)
-        if (session := self._standing_session(wave)) and session.status == "active":
-            session.deadline_at = closes_at + GRACE * (wave > 1)
+        if (session := self._standing().get(wave)) and session.is_active:
+            session.deadline_at = windows.deadline(wave, closes_at)
 
     def _review(self) -> None:
         standing.review(self.tx, self.person)

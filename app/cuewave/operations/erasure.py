@@ -8,7 +8,7 @@ from cuewave.conduct import audit
 from cuewave.conduct.identities import identity_of, tombstone_digest
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.ledger import UNSETTLED
-from cuewave.conduct.sessions import places
+from cuewave.conduct.sessions import places, windows
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.identifiers import matching_form
@@ -86,8 +86,8 @@ def unlink(lab: Lab, name: str) -> bool:
         if study.state != "closed":
             raise Refusal("Close the study first: nobody can come back once it is unlinked.")
         playing = select(func.count()).select_from(Session)
-        playing = playing.filter_by(study_id=study.id, cohort=REAL, status="active", voided_at=None)
-        if count := tx.scalar(playing.where(Session.deadline_at >= lab.clock())):
+        playing = playing.filter_by(study_id=study.id, cohort=REAL)
+        if count := tx.scalar(playing.where(windows.under_way(lab.clock()))):
             raise Refusal(
                 f"{count} of its sessions can still be finished, and would then have to be paid. "
                 "Wait for their time to run out, or withdraw those people."

@@ -26,7 +26,7 @@ from sqlalchemy import (
 from cuewave.core.identifiers import matching_form
 from cuewave.parts.base import Part
 from cuewave.store.access import AuditEntry, User
-from cuewave.store.people import Identity, Tombstone
+from cuewave.store.people import Identity, Tombstone, submission_id
 from cuewave.store.privacy import IdentityMark
 from cuewave.store.redaction import (
     Name,
@@ -63,8 +63,8 @@ _OWN = IDENTITIES.where(Identity.participant_id == bindparam("person"))
 def names_of(identities: Iterable[Any]) -> Iterator[Name]:
     """Of `Identity` objects, or rows of `IDENTITIES`. A rehearsal's people are nobody."""
     for each in identities:
-        links = each.submissions.values() if isinstance(each.submissions, dict) else ()
-        texts = {each.platform_id, each.link_key, each.email, *(link.get("id") for link in links)}
+        ids = (submission_id(each.submissions, session) for session in each.submissions or ())
+        texts = {each.platform_id, each.link_key, each.email, *ids}
         for text in filter(None, texts if each.platform != _REHEARSAL else ()):
             yield Name(text, each.study_id, each.participant_id, each.link_key is not None)
 

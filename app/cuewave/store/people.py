@@ -1,9 +1,19 @@
 """Participants, and the one table that says who they are."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    Text,
+    UniqueConstraint,
+    cast,
+    false,
+    func,
+)
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
@@ -49,6 +59,28 @@ class Participant(Base):
     """A simulated person's true parameters."""
 
 
+class SubmissionLink(TypedDict):
+    """What the platform's link said."""
+
+    id: str | None
+    details: dict[str, str]
+
+
+Submissions = dict[str, SubmissionLink]
+"""By session id."""
+
+
+def submission_id(submissions: Submissions | None, session_id: int | str | None) -> str | None:
+    link = (submissions or {}).get(str(session_id))
+    return link["id"] if link else None
+
+
+def has_submission_id(lower_case_id: str) -> ColumnElement[bool]:
+    """For a query on identities."""
+    stored = func.lower(cast(Identity.submissions, Text))
+    return stored.contains(f'"id":"{lower_case_id}"', autoescape=True)
+
+
 class Identity(Base):
     """The only home of platform IDs, submission IDs and e-mail addresses."""
 
@@ -70,8 +102,7 @@ class Identity(Base):
     """The secret in a personal link."""
     email: Mapped[str | None]
     opted_out_at: Mapped[datetime | None]
-    submissions: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """By session id, what the platform's link said."""
+    submissions: Mapped[Submissions] = mapped_column(JSON(none_as_null=True), default=dict)
     created_at: Mapped[datetime]
 
 

@@ -3,11 +3,19 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
+from sqlalchemy import (
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
 from cuewave.store.people import Participant
+from cuewave.store.states import SessionStatus
 
 
 class Session(Base):
@@ -55,6 +63,13 @@ class Session(Base):
     void_reason: Mapped[FreeText | None]
 
     participant: Mapped[Participant] = relationship()
+
+    @property
+    def is_active(self) -> bool:
+        return self.status == SessionStatus.ACTIVE and not self.voided_at
+
+
+IS_ACTIVE = (Session.status == SessionStatus.ACTIVE) & Session.voided_at.is_(None)
 
 
 class PartRun(Base):

@@ -1,4 +1,4 @@
-"""Every change to a person's sessions holds that person's row, so changes take turns."""
+"""Changes take turns by holding a row: the person's for their sessions, then the study's."""
 
 from sqlalchemy import select
 
@@ -6,8 +6,14 @@ from cuewave.errors import NotFound
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
+from cuewave.store.studies import Study
 
 NO_SUCH_SESSION = "This session is not known. Please open your study link again."
+
+
+def lock_study(tx: Transaction, study_id: int) -> Study:
+    """Held by whatever changes its state, places or amounts, so that each sees the one before."""
+    return tx.get_one(Study, study_id, with_for_update={"key_share": True}, populate_existing=True)
 
 
 def lock_participant(tx: Transaction, participant_id: int) -> Participant:

@@ -8,9 +8,10 @@ from typing import Literal
 
 from sqlalchemy import delete, func, select
 
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
-from cuewave.store.sessions import Session
+from cuewave.store.sessions import IS_ACTIVE, Session
 from cuewave.store.studies import CellCount, Study
 from cuewave.study.model import StudyFile
 
@@ -32,10 +33,9 @@ def places_taken(
         .where(
             Session.study_id == study.id,
             Session.cohort == cohort,
-            Session.status == "active",
+            IS_ACTIVE,
             Session.last_seen_at > now - timedelta(minutes=file.recruitment.idle_minutes),
             Session.wave == 1,
-            Session.voided_at.is_(None),
             ~Participant.excluded,
         )
         .group_by(Participant.cell)
@@ -72,14 +72,9 @@ def least_filled_cell(
     return random.choice([cell for cell in file.cells if taken[cell] == fewest])
 
 
-def lock_places(tx: Transaction, study_id: int) -> Study:
-    """Whoever takes or counts places holds the study's row, so that they take turns."""
-    return tx.get_one(Study, study_id, with_for_update={"key_share": True}, populate_existing=True)
-
-
 def recount(tx: Transaction, study_id: int, cohort: str) -> None:
     """Counts afresh rather than adding one, so that the figures can't drift."""
-    tx.execute(select(Study.id).filter_by(id=study_id).with_for_update(key_share=True))
+    lock_study(tx, study_id)
     included = select(Participant.cell, func.count()).where(Participant.included)
     kept = tx.execute(included.filter_by(study_id=study_id, cohort=cohort).group_by("cell")).all()
     tx.execute(delete(CellCount).filter_by(study_id=study_id, cohort=cohort))

@@ -1,6 +1,6 @@
 """Who and what is included. Pages, exports, places and invitations all read what is derived here.
 
-A person is included when their first visit is finished and stands, and nothing excludes them. A
+A person is included when their first wave is finished and stands, and nothing excludes them. A
 session is included when it is finished and stands, and its person is included.
 """
 
@@ -28,6 +28,18 @@ SESSION_LEFT_OUT = (
 SESSION_INCLUDED = (Session.status == "finished") & ~SESSION_LEFT_OUT
 
 
+def sessions_of(tx: Transaction, person: Participant) -> Sequence[Session]:
+    """By wave, and within a wave by sitting."""
+    query = select(Session).filter_by(participant_id=person.id)
+    return tx.scalars(query.order_by(Session.wave, Session.id)).all()
+
+
+def standing_sessions(sessions: Sequence[Session]) -> dict[int, Session]:
+    """Of `sessions_of` someone, the one that stands in each wave: its latest, unless voided."""
+    latest = {session.wave: session for session in sessions}
+    return {wave: session for wave, session in latest.items() if not session.voided_at}
+
+
 def review(tx: Transaction, person: Participant, *, recount: bool = True) -> None:
     """Call it after any change to a person's sessions, verdicts, overrides or data. A caller that
     reviews many people recounts the places itself, once."""
@@ -43,7 +55,7 @@ def review(tx: Transaction, person: Participant, *, recount: bool = True) -> Non
 
 def _derive(tx: Transaction, person: Participant) -> None:
     theirs = Session.participant_id == person.id
-    sessions = tx.scalars(select(Session).where(theirs).order_by(Session.wave)).all()
+    sessions = sessions_of(tx, person)
     failed = defaultdict(list)
     for verdict in tx.scalars(
         select(Verdict).filter_by(outcome="failed").join(Session).where(theirs)
@@ -52,7 +64,7 @@ def _derive(tx: Transaction, person: Participant) -> None:
     for session in sessions:
         _apply_drops(session, failed[session.id])
 
-    standing = [session for session in sessions if not session.voided_at]
+    standing = standing_sessions(sessions).values()
     reasons = sorted({v.rule for s in standing for v in failed[s.id] if v.effect == "exclude"})
     if any(session.wave == 1 and session.unknown_to_platform for session in sessions):
         reasons.append(UNKNOWN_TO_PLATFORM)
@@ -61,11 +73,11 @@ def _derive(tx: Transaction, person: Participant) -> None:
     person.reasons = ";".join(reasons)
     person.excluded = bool(reasons) and person.override != "include"
     # A pilot or an import may begin at a later wave than day 0.
-    first_visit_stands = any(
+    first_wave_stands = any(
         session.wave == sessions[0].wave and session.status == "finished" and not session.dropped
         for session in standing
     )
-    person.included = first_visit_stands and not (person.excluded or person.data_deleted)
+    person.included = first_wave_stands and not (person.excluded or person.data_deleted)
 
 
 def _apply_drops(session: Session, failed: Sequence[Verdict]) -> None:

@@ -11,13 +11,14 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import places, stopping
 from cuewave.conduct.sessions.endings import Ending, no_place_ending, session_ending
 from cuewave.conduct.sessions.finishing import finish
-from cuewave.conduct.sessions.locks import lock_session
+from cuewave.conduct.sessions.locks import lock_session, lock_study
 from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.conduct.sessions.windows import in_time
 from cuewave.errors import NotFound
 from cuewave.parts.base import Json, Stop, Trial
 from cuewave.store.database import Transaction
 from cuewave.store.people import PILOT, REAL
-from cuewave.store.sessions import IssuedTrial, Session, StoredResponse
+from cuewave.store.sessions import IS_ACTIVE, IssuedTrial, Session, StoredResponse
 from cuewave.store.studies import Study
 
 _SENT = ("seq", "kind", "part", "show", "progress")
@@ -41,17 +42,17 @@ def next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
         except NotFound:
             return Ending("gone")
         now = lab.clock()
-        if session.status == "active" and not session.voided_at:
+        if session.is_active:
             if tab != session.tab:
                 return Ending("other-tab")
             record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
             trials = unanswered(tx, session)
             try:
-                if not trials and (ahead := _advance(lab, record)) and now <= session.deadline_at:
+                if not trials and (ahead := _advance(lab, record)) and in_time(session, now):
                     trials = _issue(record, *ahead, now)
             except _NoPlace as refused:
                 return no_place_ending(lab, tx, session, str(refused))
-            if trials and now <= session.deadline_at:
+            if trials and in_time(session, now):
                 session.last_seen_at = now
                 asks_consent = record.file.parts[trials[0]["part"]].gives_consent
                 return Step(trials, consented=not asks_consent)
@@ -65,7 +66,7 @@ def end_answered_sessions(lab: Lab, study: Study) -> None:
         StoredResponse.session_id == Session.id,
         StoredResponse.seq == last_seq.correlate(Session).scalar_subquery(),
     )
-    query = select(Session.token).filter_by(study_id=study.id, status="active", voided_at=None)
+    query = select(Session.token).filter_by(study_id=study.id).where(IS_ACTIVE)
     query = query.where(Session.cohort.in_((REAL, PILOT)), last_answer.exists())
     # Nobody who has left is given a place.
     query = query.where((Session.wave > 1) | Session.consented_at.is_not(None))
@@ -74,7 +75,7 @@ def end_answered_sessions(lab: Lab, study: Study) -> None:
     for token in tokens:
         with suppress(NotFound), lab.db.write() as tx:
             session = lock_session(tx, token)
-            if session.status == "active" and not (session.voided_at or unanswered(tx, session)):
+            if session.is_active and not unanswered(tx, session):
                 stored = select(func.max(StoredResponse.received_at))
                 left_at = tx.scalar(stored.filter_by(session_id=session.id))
                 file = lab.version(tx, session.study_id, session.version)
@@ -114,7 +115,7 @@ def _advance(
     # Answers given in time count, however long a bad connection held them up.
     late = select(StoredResponse.seq).filter_by(session_id=session.id)
     late = late.where(StoredResponse.answered_at > session.deadline_at)
-    if now <= session.deadline_at or record.tx.scalar(late.limit(1)) is None:
+    if in_time(session, now) or record.tx.scalar(late.limit(1)) is None:
         finish(record, left_at or now)
     return None
 
@@ -127,7 +128,7 @@ def _take_a_place(lab: Lab, record: SessionRecord) -> None:
     voided = select(Session.id).filter_by(participant_id=session.participant_id, wave=1)
     if session.sitting > 1 and tx.scalar(voided.where(Session.voided_at.is_not(None)).limit(1)):
         return
-    study = places.lock_places(tx, session.study_id)
+    study = lock_study(tx, session.study_id)
     file = lab.file(tx, study)
     if study.state == "paused" and stopping.too_many_paid_stops(tx, study, file):
         raise _NoPlace("paused")

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import ledger
-from cuewave.conduct.sessions import places
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL
@@ -35,7 +35,7 @@ def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
 
 
 def _pause_at_the_limit(lab: Lab, tx: Transaction, study_id: int) -> None:
-    study = places.lock_places(tx, study_id)
+    study = lock_study(tx, study_id)
     if study.state == "live" and too_many_paid_stops(tx, study, lab.file(tx, study)):
         study.state = "paused"
         audit.record(replace(lab, actor="cuewave"), tx, "paused at the limit of paid stops", study)

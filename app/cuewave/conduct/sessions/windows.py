@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Participant
+from cuewave.store.sessions import IS_ACTIVE, Session
 from cuewave.study.model import StudyFile, Wave
 
 GRACE = timedelta(hours=2)
@@ -23,13 +24,52 @@ class Window:
         return self.opens_at <= now < self.closes_at
 
 
+def opening(day: int, anchor_at: datetime) -> datetime:
+    """A day is 24 hours, whatever the clocks do where the person lives."""
+    return anchor_at + timedelta(days=day)
+
+
+def closing(wave: Wave, opens_at: datetime, extended_to: datetime | None = None) -> datetime:
+    usual = opens_at + timedelta(hours=wave.window_hours)
+    return max(usual, extended_to or usual)
+
+
+def time_to_closing(wave: Wave) -> timedelta:
+    """From the end of day 0."""
+    return timedelta(days=wave.day, hours=wave.window_hours)
+
+
+def deadline(position: int, closes_at: datetime) -> datetime:
+    """A follow-up that was begun in its window may be finished a little after it."""
+    return closes_at + GRACE * (position > 1)
+
+
 def window_of(
     position: int, wave: Wave, anchor_at: datetime, extended_to: datetime | None = None
 ) -> Window:
-    """A day is 24 hours, whatever the clocks do where the person lives."""
-    opens_at = anchor_at + timedelta(days=wave.day)
-    closes_at = opens_at + timedelta(hours=wave.window_hours)
-    return Window(position, wave.day, opens_at, max(closes_at, extended_to or closes_at))
+    opens_at = opening(wave.day, anchor_at)
+    return Window(position, wave.day, opens_at, closing(wave, opens_at, extended_to))
+
+
+def has_opened(wave: Wave, now: datetime) -> ColumnElement[bool]:
+    """For a query on participants, as is the next."""
+    return Participant.anchor_at <= now - timedelta(days=wave.day)
+
+
+def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
+    closed_by = now - time_to_closing(wave)
+    extended = select(Extension.participant_id).filter_by(wave=position).correlate(None)
+    has_more_time = Participant.id.in_(extended.where(Extension.closes_at > now))
+    return has_opened(wave, now) & ((Participant.anchor_at > closed_by) | has_more_time)
+
+
+def in_time(session: Session, now: datetime) -> bool:
+    return now <= session.deadline_at
+
+
+def under_way(now: datetime) -> ColumnElement[bool]:
+    """For a query on sessions: those that can still be finished."""
+    return IS_ACTIVE & (Session.deadline_at >= now)
 
 
 def follow_up_windows(tx: Transaction, file: StudyFile, person: Participant) -> list[Window]:

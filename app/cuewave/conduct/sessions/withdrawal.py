@@ -13,7 +13,7 @@ from cuewave.errors import NotFound
 from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
-from cuewave.store.sessions import Event, IssuedTrial, PartRun, Session, Verdict
+from cuewave.store.sessions import IS_ACTIVE, Event, IssuedTrial, PartRun, Session, Verdict
 
 
 def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> Ending:
@@ -38,7 +38,7 @@ def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> bool:
             event.detail = AnswerGate(tx.connection(), session.participant_id).clean(reason)
             tx.add(event)
         person = session.participant
-        surely_theirs = _speaks_for_earlier_visits(lab, tx, session)
+        surely_theirs = _speaks_for_earlier_waves(lab, tx, session)
         withdraw_person(lab, tx, person, delete_data=delete_data and surely_theirs)
         if delete_data and not person.data_deleted:
             person.data_deleted = person.deletion_unconfirmed = True
@@ -46,9 +46,9 @@ def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> bool:
         return delete_data and surely_theirs
 
 
-def _speaks_for_earlier_visits(lab: Lab, tx: Transaction, session: Session) -> bool:
+def _speaks_for_earlier_waves(lab: Lab, tx: Transaction, session: Session) -> bool:
     """Anyone who knows a platform ID can begin a follow-up with it. That must not be enough to
-    destroy the visits before."""
+    destroy the sessions before."""
     identity = identity_of(tx, session.participant)
     if session.wave == 1 or session.cohort != REAL or (identity and identity.link_key):
         return True
@@ -63,7 +63,7 @@ def withdraw_person(lab: Lab, tx: Transaction, person: Participant, *, delete_da
     if delete_data:
         _wait_for_saves(tx, person)
     person.withdrawn_at = person.withdrawn_at or now
-    under_way = select(Session).filter_by(participant_id=person.id, status="active", voided_at=None)
+    under_way = select(Session).filter_by(participant_id=person.id).where(IS_ACTIVE)
     for session in tx.scalars(under_way).all():
         record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
         stopping.stop(lab, record, "withdrawn")

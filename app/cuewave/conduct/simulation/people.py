@@ -13,6 +13,7 @@ from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter
 from cuewave.conduct.sessions.saving import MAX_ITEMS, Save, save
 from cuewave.conduct.sessions.steps import Step, next_step
+from cuewave.conduct.sessions.windows import time_to_closing, window_of
 from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.core.clock import MovableClock
@@ -105,8 +106,7 @@ def simulate(
 ) -> None:
     """Replaces the study's simulated people. Their last window closes before the present."""
     with rehearsal(lab, name, participants, seed) as ours:
-        last = ours.file.waves[-1]
-        span = timedelta(days=last.day + 1, hours=last.window_hours + 2)
+        span = time_to_closing(ours.file.waves[-1]) + timedelta(hours=26)
         for number in range(participants):
             arrival = lab.clock() - span + timedelta(hours=20 * number / participants)
             _take_part(ours, number, draw_persona(f"{seed}/{number}"), MovableClock(arrival))
@@ -116,7 +116,7 @@ def simulate(
 def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) -> None:
     moved, token = replace(ours.lab, clock=clock), None
     who = {"rehearsal": rehearsal_pass(ours.study, SIMULATED), "who": str(number)}
-    for day in _visits(ours.file, persona, clock):
+    for day in _days_attended(ours.file, persona, clock):
         ours.check()
         entry = EntryRequest(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
         admission = enter(moved, entry, seed=persona.seed)
@@ -128,15 +128,16 @@ def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) 
         store_traits(ours.lab, token, persona)
 
 
-def _visits(file: StudyFile, persona: Persona, clock: MovableClock) -> Iterator[int]:
+def _days_attended(file: StudyFile, persona: Persona, clock: MovableClock) -> Iterator[int]:
     """Gives the days on which the person comes, with the clock set to their arrival."""
     yield 0
     finished_day_0 = clock.now
     random = Random(f"{persona.seed}/visits")
-    for wave in file.waves[1:]:
-        delay = timedelta(days=wave.day, hours=wave.window_hours * random.betavariate(1, 4))
+    for position, wave in enumerate(file.waves[1:], 2):
+        window = window_of(position, wave, finished_day_0)
+        delay = (window.closes_at - window.opens_at) * random.betavariate(1, 4)
         if random.random() >= MISSED_SHARE:
-            clock.now = max(clock.now, finished_day_0 + delay)
+            clock.now = max(clock.now, window.opens_at + delay)
             yield wave.day
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.studies.measure_checks import pilot_findings
 from cuewave.conduct.studies.versions import file_digests, launched_versions
 from cuewave.errors import NotFound, Refusal
@@ -29,13 +30,15 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
 def find_study(tx: Transaction, name: str, *, lock: bool = False) -> Study:
-    query = select(Study).filter_by(name=name).execution_options(populate_existing=lock)
-    study = None
-    if _NAME.fullmatch(name):
-        study = tx.scalar(query.with_for_update(key_share=True) if lock else query)
+    study = tx.scalar(select(Study).filter_by(name=name)) if _NAME.fullmatch(name) else None
     if study is None:
         raise NotFound(f'There is no study called "{name}".')
-    return study
+    return lock_study(tx, study.id) if lock else study
+
+
+def current_file(lab: Lab, name: str) -> StudyFile:
+    with lab.db.read() as tx:
+        return lab.file(tx, find_study(tx, name))
 
 
 def study_text(tx: Transaction, study: Study, version: int | None = None) -> str:
