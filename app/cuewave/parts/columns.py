@@ -12,6 +12,8 @@ class Column:
     holds: Literal["number", "label", "text", "time", "identifier"] = "number"
     """A label comes from a fixed list of ours. Text was typed by a person, so it is guarded
     against spreadsheets and, like times and identifiers, left out of public copies."""
+    timing: str = ""
+    """For a share that tells how well the browser kept time, its words on a person's page."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ class WaveEstimate:
     """What one session can cost, before the platform's fees."""
 
 
+def has_minimum_pay(study: StudyFile) -> bool:
+    return "prolific" in study.recruitment.platforms
+
+
 def estimates(study: StudyFile) -> list[WaveEstimate]:
     currency = study.pay.currency
 
@@ -33,7 +37,7 @@ def estimates(study: StudyFile) -> list[WaveEstimate]:
         minutes = study.whole_minutes(wave)
         hourly_pay = wave.base_pay * 60 / minutes
         minimum = PROLIFIC_MINIMUM_HOURLY.get(currency, 0)
-        too_low = "prolific" in study.recruitment.platforms and hourly_pay < minimum
+        too_low = has_minimum_pay(study) and hourly_pay < minimum
         awards = (Total.of(*study.pay.convert(award)) for award in study.largest_awards(wave))
         bonuses = sum(awards, Total.of(wave.retention_bonus, currency))
         most = Total.of(wave.base_pay, currency) + bonuses

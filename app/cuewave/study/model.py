@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from cuewave.core.money import Amount, Currency
 from cuewave.parts.base import Award, Outline, Part
-from cuewave.parts.registry import part_types
+from cuewave.parts.registry import part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
+from cuewave.parts.task import Task
 from cuewave.study.rules import Rule
 
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
@@ -204,6 +205,11 @@ class StudyFile(Section):
     @property
     def parts_in_use(self) -> dict[str, Part]:
         return {name: self.parts[name] for wave in self.waves for name in wave.part_names}
+
+    @property
+    def tasks(self) -> list[Task]:
+        used = {type(part) for part in self.parts_in_use.values()}
+        return [task for task in tasks().values() if used.intersection(task.parts)]
 
     def minutes(self, wave: Wave) -> float:
         """For the cell that takes longest."""

@@ -1,5 +1,6 @@
-"""The study files that ship with cuewave: presets to start from, and the demo's studies."""
+"""The study files that come with tasks: presets to start from, and the demo's studies."""
 
+import tomllib
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,41 @@ import tomlkit
 
 from cuewave.core.resources import STATIC
 from cuewave.errors import NotFound
+from cuewave.parts.registry import GENERIC, tasks
 
-_PRESETS = Path(__file__).parent / "presets"
-_DEMOS = Path(__file__).parent / "demos"
+
+def _presets() -> dict[str, Path]:
+    owners = (*tasks().values(), GENERIC)
+    return {name: path for task in owners for name, path in task.preset_files.items()}
+
+
+def _demos() -> dict[str, Path]:
+    return {name: path for task in tasks().values() for name, path in task.demo_files.items()}
 
 
 def preset_names() -> list[str]:
-    return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+    return sorted(_presets())
+
+
+def presets_by_task() -> list[str]:
+    """The first is the one to suggest."""
+    return list(_presets())
+
+
+def _preset(name: str) -> Path:
+    if name not in _presets():
+        raise NotFound(f'There is no preset "{name}". Choose from {", ".join(preset_names())}.')
+    return _presets()[name]
 
 
 def preset_text(name: str) -> str:
-    if name not in preset_names():
-        raise NotFound(f'There is no preset "{name}". Choose from {", ".join(preset_names())}.')
-    return (_PRESETS / f"{name}.toml").read_text("utf-8")
+    return _whole(_preset(name))
 
 
 def preset_files(name: str) -> dict[str, bytes]:
     """What lies in the folder that is named after the preset, if it has one. Others' code is not
     kept there: a file `NAME.built` stands for the NAME that the browser build makes."""
-    folder = _PRESETS / name
+    folder = _preset(name).with_suffix("")
     files = (path for path in folder.rglob("*") if path.is_file())
     return {
         path.relative_to(folder).as_posix().removesuffix(".built"): (
@@ -38,16 +55,21 @@ def preset_files(name: str) -> dict[str, bytes]:
 
 def preset_summaries() -> dict[str, str]:
     """Each preset opens with a comment that says what it is."""
-    firsts = {name: preset_text(name).partition("\n")[0] for name in preset_names()}
+    firsts = {name: _preset(name).read_text("utf-8").partition("\n")[0] for name in preset_names()}
     return {name: line.removeprefix("# ").partition(" (")[0] for name, line in firsts.items()}
 
 
 def demo_names() -> list[str]:
-    return sorted(path.stem for path in _DEMOS.glob("*.toml"))
+    return sorted(_demos())
 
 
 def demo_text(name: str) -> str:
-    return derive((_DEMOS / f"{name}.toml").read_text("utf-8"))
+    return _whole(_demos()[name])
+
+
+def _whole(path: Path) -> str:
+    text = path.read_text("utf-8")
+    return derive(text) if "based_on" in tomllib.loads(text) else text
 
 
 def derive(changes: str) -> str:
