@@ -3,14 +3,23 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 BROWSER_SOURCES := $(shell find static/src static/build.mjs -type f)
+BUILT_TESTS := node_modules/.cache/tests
 
-.PHONY: demo test lint bench browser
+.PHONY: demo test test-typescript lint bench browser
 
 demo: .venv/.server static/dist/runner.js
 	@CUEWAVE_HOME="$${CUEWAVE_HOME:-$(CURDIR)/.demo}" exec $(BIN)/cuewave demo --port $(PORT)
 
-test: .venv/.everything static/dist/runner.js browser
+test: .venv/.everything static/dist/runner.js browser test-typescript
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# The banner is for jsPsych, which writes to `window` as it loads.
+test-typescript: node_modules/.package-lock.json
+	rm -rf $(BUILT_TESTS)
+	node_modules/.bin/esbuild static/tests/*.test.ts --bundle --platform=node --log-level=warning \
+		--loader:.css=empty --banner:js="globalThis.window = {};" \
+		--outdir=$(BUILT_TESTS) --out-extension:.js=.cjs
+	node --no-warnings --test --test-reporter=spec $(BUILT_TESTS)/*.cjs
 
 lint: .venv/.everything node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -9,12 +9,11 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from cuewave.conduct.lab import Lab
-from cuewave.core.clock import MovableClock
 from cuewave.core.settings import Settings
 from cuewave.store.database import Database
 from cuewave.web.app import create_app
 from tests.support.postgres import Postgres
-from tests.support.servers import serve_in_thread
+from tests.support.servers import SharedClock, serve
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
@@ -78,7 +77,7 @@ def settings(request, engine, tmp_path):
 @pytest.fixture
 def clock():
     """The server's. It stands still until a test moves it."""
-    return MovableClock(datetime(2026, 3, 2, 15, 0, tzinfo=UTC))
+    return SharedClock(datetime(2026, 3, 2, 15, 0, tzinfo=UTC))
 
 
 @pytest.fixture
@@ -102,6 +101,6 @@ def client(app):
 
 @pytest.fixture
 def server(lab):
-    """The address of the app on a real socket, in this process, so that it shares `clock`."""
-    with serve_in_thread(create_app(lab)) as url:
+    """The address of the app under gunicorn, which shares `clock`."""
+    with serve(create_app(lab)) as url:
         yield url

@@ -17,7 +17,7 @@ from tests.dashboard.cast import (
     play_with_a_break,
     ruled_study,
 )
-from tests.support.servers import serve_in_thread
+from tests.support.servers import serve
 from tests.web.admin.researcher import Researcher
 
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 720}
@@ -34,7 +34,7 @@ def owner(app):
 
 @pytest.fixture
 def check(lab, context, owner):
-    with serve_in_thread(create_app(lab, is_demo=True)) as url:
+    with serve(create_app(lab, is_demo=True)) as url:
         cookie = owner.client.get_cookie("cuewave")
         context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": url}])
         context.add_init_script(path=AXE)

@@ -12,7 +12,7 @@ from cuewave.store.sessions import Session
 from tests.browser.browsers import WINDOW
 from tests.browser.participant import Participant
 from tests.browser.robot_player import control_frames, play_robot_well
-from tests.support.servers import serve_in_thread
+from tests.support.servers import serve, serve_in_thread
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -58,7 +58,7 @@ def test_a_framed_worker_without_cookies_submits_the_right_form_and_is_known_on_
         frame = f'<iframe name="task" src="{source}" width="1200" height="680"></iframe>'
         return Response(frame, mimetype="text/html")(environ, start_response)
 
-    with serve_in_thread(field.app) as study, serve_in_thread(hit_page) as other_site:
+    with serve(field.app) as study, serve_in_thread(hit_page) as other_site:
         for day in (0, 3):
             query = {"day": day, "assignmentId": f"X{day}", "hitId": "H", "workerId": "A1TEST"}
             query = urlencode(query | {"turkSubmitTo": SANDBOX})
@@ -87,7 +87,7 @@ def test_one_browser_starts_each_wave_and_each_copy_of_a_study_afresh(field, pag
     field.launch(name="copy").launch()
     control_frames(page)
     codes = []
-    with serve_in_thread(field.app) as url:
+    with serve(field.app) as url:
         for study, day in (("study", 0), ("study", 3), ("copy", 0)):
             person = Participant(page, {"robot": play_robot_well})
             person.begin(f"{url}/s/{study}?day={day}&PROLIFIC_PID=P1&SESSION_ID={study}{day}")
@@ -107,7 +107,7 @@ def test_the_deadline_shown_names_its_zone_and_holds_whatever_the_browsers_clock
     field.finish("late")
     page = new_context(timezone_id="Asia/Kolkata", locale="en-GB").new_page()
     control_frames(page)
-    with serve_in_thread(field.app) as url:
+    with serve(field.app) as url:
 
         def arrive(who, **wait):
             field.clock.advance(**wait)

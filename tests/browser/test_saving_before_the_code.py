@@ -12,7 +12,7 @@ from tests.browser.saved import (
     reach,
     wait_for_retries,
 )
-from tests.support.servers import free_port, serve_in_thread
+from tests.support.servers import free_port, serve
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 from tests.support.visitor import Visitor
 
@@ -89,7 +89,7 @@ def test_finishing_offline_gives_the_code_on_reconnecting(lab, server, context):
 def test_finishing_while_the_server_restarts_gives_the_code_unaided(lab, context):
     live_study(lab, short_robot(rounds=12))
     port = free_port()
-    with serve_in_thread(create_app(lab), port) as server:
+    with serve(create_app(lab), port) as server:
         person = arrive(control_time(context), server)
         play_robots(person, 8)
     play_robots(person, 40)
@@ -97,7 +97,7 @@ def test_finishing_while_the_server_restarts_gives_the_code_unaided(lab, context
     expect(person.page.locator("[data-notice=offline]")).to_contain_text("stay on this page")
     assert len(exported(lab, "robot-trials")) <= 8
 
-    with serve_in_thread(create_app(lab), port):
+    with serve(create_app(lab), port):
         wait_for_retries(person, person.page.locator(".code").count)
     assert len(exported(lab, "robot-trials")) == 48
     assert_nothing_lost(lab, person)

@@ -17,9 +17,13 @@ def script():
     return subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout
 
 
-@pytest.fixture
-def person(lab, server, context, script, monkeypatch):
+@pytest.fixture(autouse=True)
+def open_ended_consent(monkeypatch):
     monkeypatch.setattr(Consent, "open_ended_kinds", frozenset({"consent"}))
+
+
+@pytest.fixture
+def person(lab, server, context, script):
     live_study(lab)
     context.route(
         "**/runner.js*", lambda route: route.fulfill(body=script, content_type="text/javascript")

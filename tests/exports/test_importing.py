@@ -2,115 +2,71 @@ import pandas as pd
 import pytest
 
 from cuewave.conduct.invitations.due import people_due
-from cuewave.conduct.lab import open_lab
 from cuewave.conduct.studies.lifecycle import create_study, find_study
-from cuewave.core.settings import Settings
 from cuewave.errors import Refusal
 from cuewave.exports.importing import import_published
 from cuewave.study.starters import preset_text
+from tests.support import robot_files
+from tests.support.imports import answers_by_column, csv, failures
 from tests.support.studies import (
-    SHARED_DATA,
     exported,
     exported_bytes,
     live_study,
-    needs_published_data,
 )
-
-pytestmark = needs_published_data
-MODIFIED = SHARED_DATA / "robot/modified/day0"
-STANDARD = SHARED_DATA / "robot/standard-sample/day0"
+from tests.web.admin.researcher import Researcher
 
 
-def csv(frame, **options):
-    return frame.to_csv(index=False, **options).encode()
+def imported(lab, layout, text=None):
+    create_study(lab, "study", text or preset_text(f"robot-{layout}"))
+    files = robot_files.trials(layout), robot_files.surveys(layout)
+    import_published(lab, "study", *([csv(frame)] for frame in files))
+    return exported(lab, "participants")["reasons"].fillna("").tolist()
 
 
-def read(path, people=None):
-    frame = pd.read_csv(path)
-    return frame[frame["subject"].isin(frame["subject"].unique()[:people])]
+def test_the_modified_tasks_rules_each_catch_their_person(lab):
+    reasons = ["", "attention", "go-on-win", "no-go-on-lose", "accuracy", "zigzag"]
+    assert imported(lab, "modified") == reasons
 
 
-def load(lab, name, folder, text):
-    """The authors' own attention scores are left out, so no verdict can have come from them."""
-    create_study(lab, name, text)
-    surveys = read(folder / "surveys.csv")
-    theirs = surveys.filter(regex="infreq|straightlining|zigzagging|_sl$").columns
-    import_published(lab, name, [folder / "pgng.csv"], [csv(surveys.drop(columns=theirs))])
-
-
-def failures(lab, name):
-    verdicts = exported(lab, "verdicts", name)
-    failed = verdicts.assign(failed=(verdicts["outcome"] == "failed").astype(int))
-    return failed.pivot(index="subject", columns="rule", values="failed")
-
-
-@pytest.fixture(scope="module")
-def published(tmp_path_factory):
-    lab = open_lab(Settings(home=tmp_path_factory.mktemp("published"), database_url=None))
-    load(lab, "modified", MODIFIED, preset_text("robot-modified"))
-    load(lab, "standard", STANDARD, preset_text("robot-standard"))
-    return lab
-
-
-def test_the_modified_task_excludes_the_authors_46_of_156_rule_by_rule(published):
-    theirs = pd.read_csv(MODIFIED / "reject.csv", index_col="subject").sort_index()
-    people = exported(published, "participants", "modified").set_index("subject")
-    assert (len(people), people["excluded"].sum()) == (156, 46)
-    assert people["excluded"].to_dict() == (theirs["reject"] > 0).to_dict()
-    ours = failures(published, "modified")
-    for rule, column in {
-        "attention": "infreq",
-        "straightlining": "straightlining",
-        "zigzag": "zigzagging",
-        "go-on-win": "variability_win",
-        "no-go-on-lose": "variability_lose",
-        "accuracy": "accuracy",
-    }.items():
-        assert ours[rule].to_dict() == theirs[column].to_dict(), rule
-
-
-def test_the_standard_sample_excludes_the_authors_15_of_48_rule_by_rule(published):
-    theirs = pd.read_csv(STANDARD / "reject.csv", index_col="subject")
-    people = exported(published, "participants", "standard").set_index("subject")
-    assert (len(people), people["excluded"].sum()) == (48, 15)
-    assert people["excluded"].to_dict() == theirs["reject"].to_dict()
-    ours = failures(published, "standard")
-    assert ours["attention"].to_dict() == (theirs["infreq"] > 1).to_dict()
-    assert (ours["accuracy"] | ours["gw-accuracy"]).to_dict() == theirs["accuracy"].to_dict()
-
-
-@pytest.mark.parametrize(("name", "folder"), [("modified", MODIFIED), ("standard", STANDARD)])
-def test_exporting_gives_back_every_published_trial_value(published, name, folder):
-    theirs = pd.read_csv(folder / "pgng.csv").rename(columns={"totalkeys": "total_keys"})
-    ours = exported(published, "robot-trials", name)
-    pd.testing.assert_frame_equal(ours[theirs.columns], theirs, check_dtype=False, check_exact=True)
-    if name == "modified":
-        assert list(ours.columns[: len(theirs.columns)]) == list(theirs.columns)
-
-
-def test_every_item_answer_and_straightlining_share_equals_the_published_one(published):
-    theirs = pd.read_csv(MODIFIED / "surveys.csv", index_col="subject")
-    surveys = exported(published, "surveys", "modified")
-    surveys["column"] = (surveys["instrument"] + "_" + surveys["item"]).replace("mood_mood", "mood")
-    ours = surveys.pivot(index="subject", columns="column", values="value")
-    assert ours.shape == (156, 30)
-    assert ours.to_dict() == theirs[ours.columns].to_dict()
-    sessions = exported(published, "sessions", "modified").set_index("subject")
-    for scale in ("gad7", "dass", "bisbas"):
-        assert sessions[f"{scale}_straightlining"].to_dict() == theirs[f"{scale}_sl"].to_dict()
-
-
-def test_the_rules_as_printed_exclude_34(tmp_path):
-    lab = open_lab(Settings(home=tmp_path))
+def test_the_rules_as_printed_pass_those_who_answer_one_valence_one_way(lab):
     text = preset_text("robot-modified").replace('rule_set = "as-run"', 'rule_set = "as-printed"')
-    load(lab, "study", MODIFIED, text)
-    assert exported(lab, "participants")["excluded"].sum() == 34
+    assert imported(lab, "modified", text) == ["", "attention", "", "", "gw-accuracy", "zigzag"]
+
+
+def test_the_standard_tasks_rules_catch_inattention_and_guessing(lab):
+    assert imported(lab, "standard") == ["", "attention", "", "", "accuracy;gw-accuracy", ""]
+
+
+@pytest.mark.parametrize("layout", ["modified", "standard"])
+def test_exporting_gives_back_every_trial_value(lab, layout):
+    imported(lab, layout)
+    given = robot_files.trials(layout).rename(columns={"totalkeys": "total_keys"})
+    ours = exported(lab, "robot-trials")
+    pd.testing.assert_frame_equal(ours[given.columns], given, check_dtype=False, check_exact=True)
+
+
+def test_exporting_gives_back_every_answer_with_its_scales_share_of_the_commonest(lab):
+    imported(lab, "modified")
+    given, ours = robot_files.surveys().set_index("subject"), answers_by_column(lab, "study")
+    assert ours.shape == (6, 30)
+    assert ours.to_dict() == given[ours.columns].to_dict()
+    careful = exported(lab, "sessions").iloc[0]
+    assert (careful["gad7_straightlining"], careful["bisbas_straightlining"]) == (0.375, 0.308)
+
+
+def test_imported_people_are_counted_in_methods(app, lab):
+    imported(lab, "modified")
+    import_published(lab, "study", [csv(robot_files.trials(people=2, session=2))])
+    methods = Researcher(app).read("/admin/studies/study/methods")
+    assert "Finished day 0 6 Excluded 5 Included 1" in methods
+    assert "Day 3 1 1 of 1 (100.0%)" in methods
+    assert "Day 14 0 –" in methods
 
 
 @pytest.fixture
 def few(lab):
     live_study(lab, 'based_on = "robot-modified"')
-    return read(MODIFIED / "pgng.csv", 3), read(MODIFIED / "surveys.csv", 3)
+    return robot_files.trials(people=3), robot_files.surveys(people=3)
 
 
 def everything(lab):
@@ -163,7 +119,7 @@ def test_a_session_that_stops_short_is_kept_as_unfinished_and_not_judged(lab, fe
         (lambda t, s: (t, s.drop(columns="gad7_q08")), "gad7_q08 is missing"),
         (lambda t, s: (t, pd.concat([s, s])), "already"),
         (lambda t, s: (t[:480], s), "no trial file"),
-        (lambda t, s: (read(STANDARD / "pgng.csv", 1), s), "into a robot-standard study"),
+        (lambda t, s: (robot_files.trials("standard", 1), s), "into a robot-standard study"),
     ],
 )
 def test_a_fault_anywhere_imports_nothing_and_is_named(lab, few, spoil, cause):

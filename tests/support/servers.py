@@ -1,5 +1,6 @@
-"""Servers on loopback: a WSGI app in a thread, or `cuewave serve` as it is really run."""
+"""Servers on loopback: cuewave under gunicorn, and other people's sites in a thread."""
 
+import multiprocessing
 import os
 import signal
 import socket
@@ -9,9 +10,14 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
 
 import httpx
 from werkzeug.serving import WSGIRequestHandler, make_server
+
+from cuewave.core.clock import MovableClock
+from cuewave.web import child_process, server
 
 
 def free_port():
@@ -34,15 +40,59 @@ class _Quiet(WSGIRequestHandler):
 
 
 @contextmanager
-def serve_in_thread(app, port=0, **options):
-    server = make_server("127.0.0.1", port, app, threaded=True, request_handler=_Quiet, **options)
-    thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
+def serve_in_thread(app):
+    site = make_server("127.0.0.1", 0, app, threaded=True, request_handler=_Quiet)
+    thread = threading.Thread(target=site.serve_forever, kwargs={"poll_interval": 0.02})
     thread.start()
     try:
-        yield f"http://127.0.0.1:{server.port}"
+        yield f"http://127.0.0.1:{site.port}"
     finally:
-        server.shutdown()
+        site.shutdown()
         thread.join()
+
+
+class SharedClock(MovableClock):
+    """A server that is forked from this process sees it move."""
+
+    _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+
+    def __init__(self, now):
+        self._ticks = multiprocessing.RawValue("q")
+        self.now = now
+
+    @property
+    def now(self):
+        return self._EPOCH + self._ticks.value * self._TICK
+
+    @now.setter
+    def now(self, moment):
+        self._ticks.value = (moment - self._EPOCH) // self._TICK
+
+
+@contextmanager
+def serve(app, port=0):
+    """The server of `cuewave serve`, with its gateway and scheduler. It is forked from this
+    process, so it starts at once and keeps the test's clock."""
+
+    def run():
+        os.setpgid(0, 0)
+        # A process for exports would take a second to load, and go by the real time.
+        child_process.enable = lambda app: None
+        server.run(app, listener, 1, lambda: None)
+
+    app.extensions["cuewave"].db.engine.dispose()
+    with server.listen("127.0.0.1", port) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        process = multiprocessing.get_context("fork").Process(target=run)
+        process.start()
+    os.setpgid(process.pid, process.pid)
+    try:
+        httpx.get(f"{url}/healthz", trust_env=False, verify=False, timeout=60).raise_for_status()
+        yield url
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.join()
+        wait_until(lambda: not _listens(urlsplit(url).port))
 
 
 def _listens(port):
