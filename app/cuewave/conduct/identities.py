@@ -7,7 +7,7 @@ from sqlalchemy import select
 from cuewave.conduct.lab import Lab
 from cuewave.core.identifiers import matching_form
 from cuewave.platforms.base import Arrival
-from cuewave.platforms.direct import Direct
+from cuewave.platforms.links import PLATFORMS
 from cuewave.store import gate
 from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Participant, SubmissionLink, Tombstone
@@ -18,7 +18,7 @@ from cuewave.store.studies import Study
 def find_identity(tx: Transaction, study: Study, arrival: Arrival) -> Identity | None:
     query = select(Identity).filter_by(study_id=study.id, platform=arrival.platform)
     query = query.execution_options(populate_existing=True)
-    if arrival.platform == Direct.name:
+    if PLATFORMS[arrival.platform].is_personal:
         return tx.scalar(query.filter_by(link_key=arrival.platform_id))
     return tx.scalar(query.filter_by(match=matching_form(arrival.platform_id)))
 

@@ -10,7 +10,7 @@ from sqlalchemy import delete, select
 from cuewave.conduct import free_text
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.payments.pay_corrections import PayCorrection
+from cuewave.conduct.payments.corrections import PayCorrection
 from cuewave.conduct.sessions import standing, windows
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.withdrawal import withdraw_person

@@ -10,6 +10,7 @@ from cuewave.conduct.sessions.endings import Ending, session_ending
 from cuewave.conduct.sessions.locks import lock_session
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.errors import NotFound
+from cuewave.platforms.links import PLATFORMS
 from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.people import REAL, Participant
@@ -52,7 +53,8 @@ def _speaks_for_earlier_waves(lab: Lab, tx: Transaction, session: Session) -> bo
     identity = identity_of(tx, session.participant)
     if session.wave == 1 or session.cohort != REAL or (identity and identity.link_key):
         return True
-    if lab.version(tx, session.study_id, session.version).prolific.signed_links:
+    file = lab.version(tx, session.study_id, session.version)
+    if any(PLATFORMS[name].requires_signature(file) for name in file.recruitment.platforms):
         return True
     day_0 = select(Session.browser).filter_by(participant_id=session.participant_id, wave=1)
     return session.browser is not None and session.browser in tx.scalars(day_0).all()
