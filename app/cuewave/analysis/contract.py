@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypedDict
+from typing import TypedDict
 
 from cuewave.analysis.companions import Sources
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.trials import Trials
-from cuewave.core.csvfile import Source
 
 
 class SamplingOptions(TypedDict, total=False):
@@ -44,27 +43,22 @@ class Request:
     repeats: int = 1
 
 
-class Reader(Protocol):
-    def __call__(
-        self,
-        *sources: Source,
-        exclude: Collection[str] | None = ...,
-        include: Collection[str] = ...,
-    ) -> Trials: ...
-
-
 @dataclass(frozen=True)
 class Analysis:
     run: Callable[[Trials, Request], Results]
-    read: Reader | None = None
-    """By default, the trials are read as they are exported, by the task's declared columns."""
+    read: Callable[..., Trials] | None = None
+    """Called as `trials.exported_trials` is, without the table. That is the default."""
     tables: Sequence[str] = ()
     """Other exported tables that a report reads, such as surveys."""
     options: Collection[str] = ()
-    """Those that it takes of "against", "reliability" and SAMPLING_OPTIONS. Others are refused."""
+    """Those that it takes of against, reliability, no_draws, fit and SAMPLING_OPTIONS."""
     models: Sequence[str] = ()
     """The choices of --model, which "all" stands for."""
     other_models: Sequence[str] = ()
     """Further choices, which "all" leaves out."""
-    check: Callable[[Request], None] | None = None
+    check: Callable[[Request], None] = lambda request: None
     """Refuses what can't be done, before any data are read."""
+    needs_fit_extra: bool = False
+
+    def takes(self, option: str) -> bool:
+        return option in self.options or option in self.tables

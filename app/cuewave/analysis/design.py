@@ -5,14 +5,14 @@ from random import Random
 
 import pandas as pd
 
+from cuewave.analysis.dispatch import TaskAnalysis
 from cuewave.analysis.results import Progress, no_progress
-from cuewave.analysis.trials import Trials, gem_trials, robot_trials
+from cuewave.analysis.trials import Trials
 from cuewave.errors import Refusal
 from cuewave.parts.base import Answer, Context, Json, Part, Persona
 from cuewave.study.model import StudyFile
 
 MAX_PEOPLE = 10_000
-_READERS = {"robot": robot_trials, "gem": gem_trials}
 
 
 def design_trials(
@@ -24,10 +24,10 @@ def design_trials(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Trials:
-    """One session of the task ("robot" or "gem") as played by simulated people: by default, the
-    first that has it."""
+    """One session of the task as played by simulated people: by default, the first that has it."""
     check_people(people)
-    table = f"{task}-trials"
+    recovery = TaskAnalysis(task, "recover")
+    table = recovery.table.name
     having = [
         position
         for position, wave in enumerate(study.waves, 1)
@@ -41,7 +41,7 @@ def design_trials(
     for person in range(people):
         rows += _rows_of(study, session or having[0], table, person, Persona(f"{seed}/{person}"))
         progress("Drawing schedules", person + 1, people)
-    return _READERS[task](pd.DataFrame(rows).assign(excluded=0, complete=1, valid=1))
+    return recovery.read(pd.DataFrame(rows).assign(excluded=0, complete=1, valid=1))
 
 
 def check_people(people: int) -> None:

@@ -59,6 +59,10 @@ class Results:
         return [path.name for path in written]
 
 
+def with_rows(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    return {name: table for name, table in tables.items() if not table.empty}
+
+
 def prepare_folder(folder: Path) -> None:
     """Make the folder. Call this before long work, to learn at once if it can't be saved."""
     if folder.exists() and not folder.is_dir():

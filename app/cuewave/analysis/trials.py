@@ -9,10 +9,11 @@ import pandas as pd
 
 from cuewave.analysis.exclusions import Exclusions
 from cuewave.analysis.exclusions import read_exclusions as read_exclusions
-from cuewave.core.csvfile import Source
-from cuewave.core.identifiers import matching_form
+from cuewave.core.csvfile import Sheet, Source, read_table
+from cuewave.core.identifiers import matching_form, one_spelling
 from cuewave.core.trialfile import TrialFiles, read_gem_files, read_robot_files
 from cuewave.errors import Refusal
+from cuewave.parts.columns import Table
 
 SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
@@ -100,6 +101,48 @@ def gem_trials(
 ) -> Trials:
     """Gem trials, with the options of `robot_trials`."""
     return _trials(read_gem_files(sources), exclude, include)
+
+
+def exported_trials(
+    table: Table,
+    *sources: Source,
+    exclude: Collection[str] | None = None,
+    include: Collection[str] = (),
+) -> Trials:
+    """Any task's trials as they are exported, with the options of `robot_trials`.
+
+    Where `table` has no such columns, `trial` counts a session's rows and `valid` is 1.
+    """
+    # Public copies keep numbers and labels alone.
+    required = [column.name for column in table.columns if column.holds in ("number", "label")]
+    sheets = [read_table(source, [*SESSION, *required]) for source in sources]
+    frame = pd.concat([_exported_frame(sheet, table) for sheet in sheets], keys=range(len(sheets)))
+    frame["subject"] = frame["subject"].map(one_spelling(frame["subject"].unique()))
+    sitting = [*SESSION, "sitting"]
+    firsts = frame[sitting].rename_axis(["sheet", "line"]).reset_index("sheet").drop_duplicates()
+    for line, first in firsts[firsts.duplicated(sitting)][:1].iterrows():
+        sheets[first["sheet"]].refuse(int(str(line)), "this session is in an earlier file too")
+    frame = frame.sort_values(sitting, kind="stable")
+    if "trial" not in frame:
+        frame["trial"] = frame.groupby(sitting).cumcount() + 1
+    return _trials(TrialFiles(frame, sheets), exclude, include)
+
+
+def _exported_frame(sheet: Sheet, table: Table) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        {"subject": sheet.text("subject"), "session": sheet.integers("session", 1)}
+    )
+    for column in (column for column in table.columns if column.name in sheet):
+        if column.holds != "number":
+            frame[column.name] = sheet.text(column.name, blank=True)
+        else:
+            numbers = sheet.numbers(column.name, blank=True)
+            frame[column.name] = numbers.astype(int) if (numbers % 1 == 0).all() else numbers
+    frame["sitting"] = sheet.integers("sitting", 1) if "sitting" in sheet else 1
+    frame["day"] = sheet.numbers("day", 0, blank=True) if "day" in sheet else float("nan")
+    for name, default in (("excluded", 0), ("complete", 1), ("valid", 1)):
+        frame[name] = sheet.flags(name) if name in sheet else default
+    return frame
 
 
 def in_second_half(robot: pd.DataFrame) -> "pd.Series[bool]":

@@ -1,11 +1,10 @@
 """What the analysis commands share: sampling options, progress, and the ending."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -15,10 +14,9 @@ from cuewave.errors import Refusal
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cuewave.analysis.nuts import Budget
+    from cuewave.analysis.contract import SamplingOptions
     from cuewave.analysis.results import Progress, Results
 
-_MODELS = {"robot": [f"M{n}" for n in range(1, 8)], "gem": [f"M{n}" for n in range(6)]}
 _MOST_ROWS_SHOWN = 50
 _QUIET_S = 5
 
@@ -33,17 +31,9 @@ def sampling_options(command: Command) -> Command:
     )
 
 
-def budget_of(sampling: Mapping[str, Any]) -> "Budget":
-    from cuewave.analysis.nuts import Budget
-
-    return Budget(**{name: value for name, value in sampling.items() if value is not None})
-
-
-def refuse_given(options: Mapping[str, object], why: str) -> None:
-    """An option that would do nothing is a misunderstanding."""
-    for name, value in options.items():
-        if value is not None and value is not False and value != ():
-            raise Refusal(f"--{name.replace('_', '-')} {why}.")
+def sampling_given(options: Mapping[str, float | None]) -> "SamplingOptions":
+    given = {name: value for name, value in options.items() if value is not None}
+    return cast("SamplingOptions", given)
 
 
 def refuse_overwriting(folder: Path, inputs: Iterable[Path | str]) -> None:
@@ -52,21 +42,6 @@ def refuse_overwriting(folder: Path, inputs: Iterable[Path | str]) -> None:
     for path in inputs:
         if Path(path).resolve() in ours:
             raise Refusal(f"Results would overwrite {path}. Write them to another folder.")
-
-
-def require_fit_extra() -> None:
-    if not all(map(find_spec, ["numba", "nutpie", "h5netcdf"])):
-        raise Refusal("Fitting needs the fit extra: in a clone, run pip install '.[fit]'.")
-
-
-def chosen_models(task: str, given: Sequence[str], also: Sequence[str] = ()) -> list[str]:
-    known = {name.lower(): [name] for name in (*_MODELS[task], *also)} | {"all": _MODELS[task]}
-    names = [name.strip() for each in given for name in each.split(",")]
-    for name in names:
-        if name.lower() not in known:
-            choices = ", ".join([*_MODELS[task], *also])
-            raise Refusal(f"The {task} task has no model {name}. Choose from {choices}, or all.")
-    return sorted({model for name in names for model in known[name.lower()]})
 
 
 @contextmanager
@@ -93,14 +68,14 @@ def showing_progress() -> Iterator["Progress"]:
         yield update
 
 
-def conclude(results: "Results", folder: Path, shown: Mapping[str, Sequence[str]]) -> None:
+def conclude(results: "Results", folder: Path) -> None:
     """Save, say what matters most first, show some columns of some tables, and set the status."""
     written = results.save(folder)
     page = results.page
     for sentence in [*page.all_warnings, *(page.trials.account if page.trials else ())]:
         click.echo(sentence)
     if results.converged:
-        for name, columns in shown.items():
+        for name, columns in results.shown.items():
             table = results.tables.get(name)
             if table is not None and len(table) <= _MOST_ROWS_SHOWN:
                 _print(table[[column for column in columns if column in table]])

@@ -12,14 +12,28 @@ from cuewave.cli._options import FILE, Command, with_options
 from cuewave.errors import NotFound, Refusal
 
 if TYPE_CHECKING:
+    from cuewave.analysis.dispatch import TaskAnalysis
     from cuewave.analysis.trials import Trials
     from cuewave.study.model import StudyFile
+
+
+class _TaskChoice(click.Choice[str]):
+    """Finding the tasks imports their parts, which `cuewave --help` should not wait for."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from cuewave.parts.registry import tasks
+
+        return tuple(tasks())
 
 
 def source_options(command: Command) -> Command:
     return with_options(
         command,
-        click.argument("task", type=click.Choice(["robot", "gem"], case_sensitive=False)),
+        click.argument("task", type=_TaskChoice()),
         click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
         click.option(
             "-o",
@@ -71,34 +85,32 @@ def study_named(sources: Sequence[str]) -> str | None:
 
 
 def load(
-    task: str,
+    analysis: "TaskAnalysis",
     sources: Sequence[str],
     exclude: Sequence[Path],
     include: Collection[str],
     rehearsal: bool = False,
-    companions: Collection[str] = (),
 ) -> tuple["Trials", dict[str, bytes]]:
-    """The trials and, from a study, those of its `companions` tables that have rows."""
+    """The trials and, from a study, those of the analysis's other tables that have rows."""
     from cuewave.analysis.exclusions import Exclusions, read_exclusions
-    from cuewave.analysis.trials import REHEARSAL_WARNING, gem_trials, robot_trials
+    from cuewave.analysis.trials import REHEARSAL_WARNING
 
-    read = robot_trials if task == "robot" else gem_trials
     listed = reduce(Exclusions.joined, map(read_exclusions, exclude)) if exclude else None
     name = study_named(sources)
     if name is None:
-        return read(*sources, exclude=listed, include=include), {}
+        return analysis.read(*sources, exclude=listed, include=include), {}
 
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.simulation.rehearsals import rehearsal_warning
     from cuewave.exports.export import tables_as_csv
     from cuewave.exports.scope import Selection
 
-    lab, table = open_lab(), f"{task}-trials"
-    tables = tables_as_csv(lab, name, [table, *companions], Selection(rehearsal=rehearsal))
+    lab, table = open_lab(), analysis.table.name
+    tables = tables_as_csv(lab, name, analysis.tables, Selection(rehearsal=rehearsal))
     if table not in tables:
         remedy = "in its rehearsal" if rehearsal else "yet. For simulated people, add --rehearsal"
-        raise Refusal(f'The study "{name}" has no {task} trials {remedy}.')
-    trials = read(tables.pop(table), exclude=listed, include=include)
+        raise Refusal(f'The study "{name}" has no {analysis.task} trials {remedy}.')
+    trials = analysis.read(tables.pop(table), exclude=listed, include=include)
     if rehearsal:
         said = filter(None, (REHEARSAL_WARNING, rehearsal_warning(lab, name)))
         trials = replace(trials, warnings=(*said, *trials.warnings))

@@ -1,27 +1,11 @@
 """`cuewave fit`: the papers' models."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from cuewave.cli import _analysis, _source
-from cuewave.errors import Refusal
-
-_SHOWN = {
-    "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
-    "contrasts": ["session", "parameter", "mean", "lower", "upper"],
-    "learning-bias": ["session", "model", "quantity", "mean", "lower", "upper"],
-    "comparison": [
-        "session",
-        "model",
-        "median_aic",
-        "frequency",
-        "loo_deviance",
-        "difference",
-        "difference_se",
-    ],
-    "reliability": ["kind", "sessions", "parameter", "rho", "icc", "correlation"],
-}
 
 
 @click.command("fit")
@@ -56,50 +40,25 @@ def command(
     SOURCE is a study's name, or one or more trial files. Writes group.csv, subjects.csv,
     report.html and more tables. If a sampled model has not converged, the exit status is 1.
     """
-    from cuewave.analysis.results import Results, prepare_folder
+    from cuewave.analysis.contract import Request
+    from cuewave.analysis.dispatch import TaskAnalysis
+    from cuewave.analysis.results import prepare_folder
 
-    _analysis.require_fit_extra()
-    default, also = (["M7"], []) if task == "robot" else (["all"], ["mixed"])
-    names = _analysis.chosen_models(task, models or default, also)
-    if "mixed" in names and len(names) > 1:
-        raise Refusal("The mixed model has tables of its own. Fit it in a separate run.")
-    if task == "gem":
-        _analysis.refuse_given({"reliability": reliability}, "is for the robot task")
-        if "mixed" not in names:
-            _analysis.refuse_given(sampling, "is for sampled models, and M0 to M5 are optimised")
+    fit = TaskAnalysis(task, "fit")
+    request = Request(
+        seed,
+        models=fit.models_named(models),
+        reliability=reliability,
+        save_draws=not no_draws,
+        sampling=_analysis.sampling_given(sampling),
+    )
+    fit.check(request, reliability=reliability, no_draws=no_draws)
     _source.refuse_idle_rehearsal(rehearsal, sources)
     _analysis.refuse_overwriting(folder, [*sources, *exclude])
 
     with _analysis.showing_progress() as progress:
-        trials = _source.load(task, sources, exclude, include, rehearsal)[0].only_session(*chosen)
+        trials, tables = _source.load(fit, sources, exclude, include, rehearsal)
+        trials = trials.only_session(*chosen)
         prepare_folder(folder)
-        results: Results
-        if task == "robot":
-            from cuewave.analysis.robot_fit import fit_robot
-
-            results = fit_robot(
-                trials,
-                models=names,
-                reliability=reliability,
-                save_draws=not no_draws,
-                budget=_analysis.budget_of(sampling),
-                seed=seed,
-                progress=progress,
-            )
-        elif "mixed" in names:
-            from cuewave.analysis.gem_fit.mixed_report import fit_mixed
-
-            budget = _analysis.budget_of(sampling)
-            results = fit_mixed(
-                trials, save_draws=not no_draws, budget=budget, seed=seed, progress=progress
-            )
-        else:
-            from cuewave.analysis.gem_fit import fit_gem
-
-            results = fit_gem(trials, models=names, seed=seed, progress=progress)
-    compared = results.tables.get("comparison")
-    has_rivals = compared is not None and compared["model"].nunique() > 1
-    shown = {
-        name: columns for name, columns in _SHOWN.items() if name != "comparison" or has_rivals
-    }
-    _analysis.conclude(results, folder, shown)
+        results = fit.run(trials, replace(request, progress=progress, tables=tables))
+    _analysis.conclude(results, folder)

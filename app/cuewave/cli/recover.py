@@ -1,5 +1,6 @@
 """`cuewave recover`: what a design can measure."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,10 +9,6 @@ from cuewave.cli import _analysis, _source
 from cuewave.errors import Refusal
 
 _PEOPLE = 100
-_SHOWN = {
-    "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
-    "model-recovery": ["simulated", "model", "best", "simplest", "generating", "winner", "share"],
-}
 
 
 @click.command("recover")
@@ -53,56 +50,37 @@ def command(
     SOURCE gives the schedules: a study's name (it needs no data), a preset's name, or trial
     files. Writes recovery.csv, report.html and more tables.
     """
+    from cuewave.analysis.contract import Request
     from cuewave.analysis.design import design_trials
+    from cuewave.analysis.dispatch import TaskAnalysis
     from cuewave.analysis.results import prepare_folder
 
-    _analysis.require_fit_extra()
-    names = _analysis.chosen_models(task, models)
-    if task == "gem":
-        _analysis.refuse_given(sampling, "is for sampled models, and M0 to M5 are optimised")
+    recovery = TaskAnalysis(task, "recover")
+    request = Request(
+        seed,
+        models=recovery.models_named(models),
+        sampling=_analysis.sampling_given(sampling),
+        truth=truth,
+        session=session,
+        people=participants,
+        repeats=repeats,
+    )
+    recovery.check(request, fit=truth)
     if truth and truth.resolve() == folder.resolve():
         raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
     with _analysis.showing_progress() as progress:
         if name := _source.study_named(sources):
-            _analysis.refuse_given({"exclude": exclude, "include": include}, "is for trial files")
+            if exclude or include:
+                raise Refusal(f"--{'exclude' if exclude else 'include'} is for trial files.")
+            study = _source.design_named(name)
             people = _PEOPLE if participants is None else participants
             design = design_trials(
-                _source.design_named(name),
-                task,
-                people,
-                session=session,
-                seed=seed,
-                progress=progress,
+                study, task, people, session=session, seed=seed, progress=progress
             )
         else:
-            design, _ = _source.load(task, sources, exclude, include)
+            design, _ = _source.load(recovery, sources, exclude, include)
             design = design.only_session(min(design.sessions) if session is None else session)
         prepare_folder(folder)
-        if task == "robot":
-            from cuewave.analysis.robot_fit import recover_robot
-
-            results = recover_robot(
-                design,
-                truth=truth,
-                session=session,
-                models=names or ["M7"],
-                people=participants,
-                repeats=repeats,
-                budget=_analysis.budget_of(sampling),
-                seed=seed,
-                progress=progress,
-            )
-        else:
-            from cuewave.analysis.gem_fit import recover_gem
-
-            results = recover_gem(
-                design,
-                truth=truth,
-                models=names,
-                people=participants,
-                repeats=repeats,
-                seed=seed,
-                progress=progress,
-            )
-    _analysis.conclude(results, folder, _SHOWN)
+        results = recovery.run(design, replace(request, progress=progress))
+    _analysis.conclude(results, folder)

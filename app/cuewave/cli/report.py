@@ -8,11 +8,6 @@ from cuewave.cli import _analysis, _source
 from cuewave.cli._options import FILE
 from cuewave.errors import Refusal
 
-_SHOWN = {
-    "within-sessions": ["measure", "session", "n", "median", "lower", "upper", "p"],
-    "go-rate-tests": ["contrast", "session", "n", "mean", "lower", "upper", "p"],
-}
-
 
 @click.command("report")
 @_source.source_options
@@ -43,32 +38,21 @@ def command(
     SOURCE is a study's name, or one or more trial files. A study brings its other tables along;
     with files, name them by their options. Writes report.html, measures.csv and more tables.
     """
-    from cuewave.analysis.gem_report import gem_report
-    from cuewave.analysis.reports import TABLES
-    from cuewave.analysis.resampling import DRAWS
-    from cuewave.analysis.robot_report import robot_report
+    from cuewave.analysis.contract import Request
+    from cuewave.analysis.dispatch import TaskAnalysis
 
-    wanted = TABLES[task][1:]
-    others = {name: paths for name, paths in files.items() if name not in wanted}
-    _analysis.refuse_given(others, "is for the gem task")
-    if task == "gem" and against:
-        raise Refusal("--against is for the robot task.")
+    report = TaskAnalysis(task, "report")
+    report.check(Request(seed), **files, against=against)
     if against_exclude and not against:
         raise Refusal("--against-exclude needs --against.")
     _source.refuse_idle_rehearsal(rehearsal, sources, against)
     _analysis.refuse_overwriting(folder, [*sources, *exclude, *against, *against_exclude])
 
     with _analysis.showing_progress() as progress:
-        trials, tables = _source.load(task, sources, exclude, include, rehearsal, wanted)
-        trials = trials.only_session(*chosen)
-        given = {name: files[name] or tables.get(name) for name in wanted}
-        if task == "gem":
-            results = gem_report(trials, **given, seed=seed, draws=DRAWS, progress=progress)
-        else:
-            other = None
-            if against:
-                other, _ = _source.load(task, against, against_exclude, include, rehearsal)
-            results = robot_report(
-                trials, surveys=given["surveys"], against=other, seed=seed, progress=progress
-            )
-    _analysis.conclude(results, folder, _SHOWN)
+        trials, tables = _source.load(report, sources, exclude, include, rehearsal)
+        trials, other = trials.only_session(*chosen), None
+        if against:
+            other, _ = _source.load(report, against, against_exclude, include, rehearsal)
+        given = {name: paths for name, paths in files.items() if paths}
+        results = report.run(trials, Request(seed, progress, tables | given, other))
+    _analysis.conclude(results, folder)

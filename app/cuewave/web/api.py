@@ -20,6 +20,7 @@ from cuewave.exports.downloads import CODEBOOK, PSYCH_DS, download
 from cuewave.exports.export import tables_as_csv
 from cuewave.exports.scope import Selection
 from cuewave.operations.accounts import OWNER, token_label
+from cuewave.parts.registry import tasks
 from cuewave.web.admin import cookies, posted
 from cuewave.web.child_process import in_child_process
 from cuewave.web.context import current_lab
@@ -108,18 +109,24 @@ def psych_ds(name: str) -> Response:
     return _send(download, name, PSYCH_DS, ".zip")
 
 
+@blueprint.app_template_global()
+def reporting_tasks() -> dict[str, str]:
+    """Each task that has a report, with the table of trials that it reads."""
+    return {name: task.trials.name for name, task in tasks().items() if task.report and task.trials}
+
+
 @blueprint.get("/<task>-report.html")
 def report(name: str, task: str) -> Response:
+    if task not in reporting_tasks():
+        raise NotFound(f"There are reports for {' and '.join(reporting_tasks())}.")
     return _send(_write_report, name, task, "-report.html")
 
 
 def _write_report(lab: Lab, name: str, what: str, output: IO[bytes], selection: Selection) -> None:
-    from cuewave.analysis import reports  # It brings pandas and matplotlib.
+    from cuewave.analysis.dispatch import TaskAnalysis, report_of  # With pandas and matplotlib.
 
-    if what not in reports.TABLES:
-        raise NotFound(f"There are reports for {' and '.join(reports.TABLES)}.")
-    tables = tables_as_csv(lab, name, reports.TABLES[what], selection)
-    results = reports.report_of(what, tables, rehearsal=selection.rehearsal)
+    tables = tables_as_csv(lab, name, TaskAnalysis(what, "report").tables, selection)
+    results = report_of(what, tables, rehearsal=selection.rehearsal)
     if selection.rehearsal and (warning := rehearsal_warning(lab, name)):
         results.page.warnings.insert(0, warning)
     output.write(results.html().encode())

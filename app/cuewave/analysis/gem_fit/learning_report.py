@@ -12,7 +12,7 @@ from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import LABELS, MODELS, Model, models_named
 from cuewave.analysis.page import Page, listed, number, p_value, with_interval
-from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.trials import Trials
 
 _PREDICTIONS = ("predicted-curves", "predicted-rates", "predicted-subjects")
@@ -64,7 +64,7 @@ def fit_gem(
         page.section(title)
         for session, own in by_session.items():
             add(page, trials.titled("", session), own)
-    return Results({name: table for name, table in tables.items() if not table.empty}, page)
+    return Results(with_rows(tables), page)
 
 
 def _predictions(

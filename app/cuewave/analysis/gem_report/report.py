@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 
 from cuewave.analysis.companions import Sources
+from cuewave.analysis.contract import Analysis, Request
 from cuewave.analysis.gem_report import choices, preferences, side_tasks
 from cuewave.analysis.page import Page
 from cuewave.analysis.questionnaires import add_questionnaires
 from cuewave.analysis.resampling import DRAWS, Resampler
-from cuewave.analysis.results import Progress, Results, no_progress
-from cuewave.analysis.trials import SESSION, Trials
+from cuewave.analysis.results import Progress, Results, no_progress, with_rows
+from cuewave.analysis.trials import SESSION, Trials, gem_trials
 
 
 def gem_report(
@@ -43,4 +44,13 @@ def gem_report(
         # Each section has its own random stream, so that giving one more table changes no other.
         tables |= add(Resampler(np.random.default_rng([seed, done]), draws))
         progress("Gem report", done, len(sections))
-    return Results({name: table for name, table in tables.items() if not table.empty}, page)
+    shown = {"go-rate-tests": ["contrast", "session", "n", "mean", "lower", "upper", "p"]}
+    return Results(with_rows(tables), page, shown=shown)
+
+
+def _run(trials: Trials, request: Request) -> Results:
+    seed, progress = request.seed, request.progress
+    return gem_report(trials, **request.tables, seed=seed, draws=DRAWS, progress=progress)
+
+
+REPORT = Analysis(_run, gem_trials, ["surveys", "ratings", "checks", "titration", "sessions"])

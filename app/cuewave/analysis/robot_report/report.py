@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis.companions import Sources
+from cuewave.analysis.contract import Analysis, Request
 from cuewave.analysis.page import Page
 from cuewave.analysis.questionnaires import add_questionnaires
 from cuewave.analysis.resampling import DRAWS, Resampler
-from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.robot_report import measures as statistics
 from cuewave.analysis.robot_report import performance, stability
 from cuewave.analysis.robot_report.comparison import compare_studies
-from cuewave.analysis.trials import SESSION, Trials
+from cuewave.analysis.trials import SESSION, Trials, robot_trials
 
 _STAGES = 7
 
@@ -83,4 +84,18 @@ def robot_report(
         tables |= {"study-comparison": tests, "study-means": means}
         stability.add_comparison(page, tests, means, trials, against)
     progress("Robot report", _STAGES, _STAGES)
-    return Results({name: table for name, table in tables.items() if not table.empty}, page)
+    shown = {"within-sessions": ["measure", "session", "n", "median", "lower", "upper", "p"]}
+    return Results(with_rows(tables), page, shown=shown)
+
+
+def _run(trials: Trials, request: Request) -> Results:
+    return robot_report(
+        trials,
+        surveys=request.tables.get("surveys"),
+        against=request.against,
+        seed=request.seed,
+        progress=request.progress,
+    )
+
+
+REPORT = Analysis(_run, robot_trials, tables=["surveys"], options=["against"])

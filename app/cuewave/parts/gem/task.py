@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from cuewave.core.resources import STATIC
 from cuewave.parts.gem.columns import GEM_TRIALS
 from cuewave.parts.gem.lottery import LotteryResult
 from cuewave.parts.gem.part import GemTask
@@ -11,6 +12,10 @@ TASK = Task(
     trials=GEM_TRIALS,
     presets=Path(__file__).with_name("presets"),
     demos=Path(__file__).with_name("demos"),
+    browser=(STATIC / "gem.js", STATIC / "gem.css"),
+    report="cuewave.analysis.gem_report.report:REPORT",
+    fit="cuewave.analysis.gem_fit.command:FIT",
+    recover="cuewave.analysis.gem_fit.command:RECOVER",
     title="the gem game",
     summary="Learn which gems to collect, for money today or more money later.",
     position=2,

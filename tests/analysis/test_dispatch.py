@@ -1,6 +1,6 @@
 import pytest
 
-from cuewave.analysis.reports import report_of
+from cuewave.analysis.dispatch import report_of
 from cuewave.errors import NotFound, Refusal
 from tests.analysis.gem_players import played
 

@@ -1,0 +1,73 @@
+"""What `cuewave fit gem` and `cuewave recover gem` take, run and print."""
+
+from dataclasses import replace
+
+from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
+from cuewave.analysis.gem_fit.learning_report import fit_gem
+from cuewave.analysis.gem_fit.models import MODELS
+from cuewave.analysis.gem_fit.recovery import recover_gem
+from cuewave.analysis.results import Results
+from cuewave.analysis.trials import Trials, gem_trials
+from cuewave.errors import Refusal
+
+_MIXED = "mixed"
+
+
+def _check(request: Request) -> None:
+    if _MIXED in request.models and len(request.models) > 1:
+        raise Refusal("The mixed model has tables of its own. Fit it in a separate run.")
+    if _MIXED not in request.models and request.sampling:
+        option = min(request.sampling, key=SAMPLING_OPTIONS.index).replace("_", "-")
+        raise Refusal(f"--{option} is for sampled models, and M0 to M5 are optimised.")
+
+
+def _fit(trials: Trials, request: Request) -> Results:
+    models, seed, progress = request.models or list(MODELS), request.seed, request.progress
+    if _MIXED in models:
+        # The sampler is slow to import, and the other models do without it.
+        from cuewave.analysis.gem_fit.mixed_report import fit_mixed
+        from cuewave.analysis.nuts import Budget
+
+        budget = Budget(**request.sampling)
+        results = fit_mixed(
+            trials, save_draws=request.save_draws, budget=budget, seed=seed, progress=progress
+        )
+    else:
+        results = fit_gem(trials, models=models, seed=seed, progress=progress)
+    shown = {
+        "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
+        "contrasts": ["session", "parameter", "mean", "lower", "upper"],
+        "learning-bias": ["session", "model", "quantity", "mean", "lower", "upper"],
+    }
+    if len(models) > 1:
+        shown["comparison"] = ["session", "model", "median_aic", "frequency"]
+    return replace(results, shown=shown)
+
+
+def _recover(design: Trials, request: Request) -> Results:
+    results = recover_gem(
+        design,
+        truth=request.truth,
+        models=request.models,
+        people=request.people,
+        repeats=request.repeats,
+        seed=request.seed,
+        progress=request.progress,
+    )
+    shown = {
+        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse"],
+        "model-recovery": ["generating", "winner", "share"],
+    }
+    return replace(results, shown=shown)
+
+
+FIT = Analysis(
+    _fit,
+    gem_trials,
+    options=["no_draws", *SAMPLING_OPTIONS],
+    models=list(MODELS),
+    other_models=[_MIXED],
+    check=_check,
+    needs_fit_extra=True,
+)
+RECOVER = replace(FIT, run=_recover, options=["fit", *SAMPLING_OPTIONS], other_models=[])

@@ -1,0 +1,63 @@
+"""What `cuewave fit robot` and `cuewave recover robot` take, run and print."""
+
+from dataclasses import replace
+
+from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
+from cuewave.analysis.nuts import Budget
+from cuewave.analysis.results import Results
+from cuewave.analysis.robot_fit.fitting import fit_robot
+from cuewave.analysis.robot_fit.models import MODELS
+from cuewave.analysis.robot_fit.recovery import recover_robot
+from cuewave.analysis.trials import Trials, robot_trials
+
+_DEFAULT_MODELS = ["M7"]
+
+
+def _fit(trials: Trials, request: Request) -> Results:
+    results = fit_robot(
+        trials,
+        models=request.models or _DEFAULT_MODELS,
+        reliability=request.reliability,
+        save_draws=request.save_draws,
+        budget=Budget(**request.sampling),
+        seed=request.seed,
+        progress=request.progress,
+    )
+    shown = {
+        "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
+        "contrasts": ["session", "parameter", "mean", "lower", "upper"],
+        "comparison": ["session", "model", "loo_deviance", "difference", "difference_se"],
+        "reliability": ["kind", "sessions", "parameter", "rho", "icc", "correlation"],
+    }
+    if len(request.models) < 2:
+        del shown["comparison"]
+    return replace(results, shown=shown)
+
+
+def _recover(design: Trials, request: Request) -> Results:
+    results = recover_robot(
+        design,
+        truth=request.truth,
+        session=request.session,
+        models=request.models or _DEFAULT_MODELS,
+        people=request.people,
+        repeats=request.repeats,
+        budget=Budget(**request.sampling),
+        seed=request.seed,
+        progress=request.progress,
+    )
+    shown = {
+        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
+        "model-recovery": ["simulated", "model", "best", "simplest"],
+    }
+    return replace(results, shown=shown)
+
+
+FIT = Analysis(
+    _fit,
+    robot_trials,
+    options=["reliability", "no_draws", *SAMPLING_OPTIONS],
+    models=list(MODELS),
+    needs_fit_extra=True,
+)
+RECOVER = replace(FIT, run=_recover, options=["fit", *SAMPLING_OPTIONS])
