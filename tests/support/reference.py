@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from enum import EnumType
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
@@ -38,6 +39,8 @@ def _kind(annotation):
         return _kind(arguments[0])
     if origin in (Union, UnionType):
         return " or ".join(dict.fromkeys(_kind(each) for each in arguments if each is not NoneType))
+    if isinstance(annotation, EnumType):
+        origin, arguments = Literal, tuple(annotation)
     if origin is Literal:
         return ", ".join(f"`{json.dumps(each)}`" for each in arguments)
     if origin in (list, tuple):

@@ -3,15 +3,13 @@
 import operator
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from enum import StrEnum
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
 from cuewave.parts.base import Json, Part
 from cuewave.parts.settings import Name, Section, Wording, shaped
-
-Effect = Literal["exclude", "drop-session", "drop-part", "flag"]
-Outcome = Literal["passed", "failed", "not evaluated"]
 
 EVERY_PART = "*"
 _COMPARISONS = {
@@ -20,6 +18,19 @@ _COMPARISONS = {
     "at_least": operator.ge,
     "at_most": operator.le,
 }
+
+
+class Effect(StrEnum):
+    EXCLUDE = "exclude"
+    DROP_SESSION = "drop-session"
+    DROP_PART = "drop-part"
+    FLAG = "flag"
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_EVALUATED = "not evaluated"
 
 
 class Rule(Section):
@@ -41,7 +52,7 @@ class Rule(Section):
     """Fails when the value is this or greater."""
     at_most: float | None = None
     """Fails when the value is this or less."""
-    effect: Effect = "exclude"
+    effect: Effect = Effect.EXCLUDE
     """`exclude` the person from analyses and follow-ups, `drop-session` or `drop-part` from
     analyses, or only `flag`. None of them changes pay."""
     follow_up_effect: Effect | None = None
@@ -60,7 +71,7 @@ class Rule(Section):
     def _one_threshold(self) -> Self:
         if sum(getattr(self, comparison) is not None for comparison in _COMPARISONS) != 1:
             raise ValueError("give exactly one of above, below, at_least and at_most")
-        if "drop-part" in (self.effect, self.follow_up_effect) and self.part == EVERY_PART:
+        if Effect.DROP_PART in (self.effect, self.follow_up_effect) and self.part == EVERY_PART:
             raise ValueError("drop-part needs a measure of one named part")
         return self
 
@@ -109,7 +120,7 @@ class Judgement:
 
     @property
     def holds_bonus(self) -> bool:
-        return self.rule.holds_bonus and (self.outcome == "failed" or self.in_doubt)
+        return self.rule.holds_bonus and (self.outcome == Outcome.FAILED or self.in_doubt)
 
 
 def judge(
@@ -131,10 +142,10 @@ def judge(
         if None in values or skipped:
             doubts = (measures.get(name, {}).get("in_doubt") for name in sources)
             doubted = any(isinstance(each, list) and rule.measure_name in each for each in doubts)
-            judgements.append(Judgement(rule, "not evaluated", None, doubted and not skipped))
+            judgements.append(Judgement(rule, Outcome.NOT_EVALUATED, None, doubted and not skipped))
             continue
         # Rounding keeps a sum such as 0.1 + 0.2 from crossing a threshold of 0.3.
         value = round(sum(values), 12)
         failed = _COMPARISONS[rule.comparison](value, rule.threshold)
-        judgements.append(Judgement(rule, "failed" if failed else "passed", value))
+        judgements.append(Judgement(rule, Outcome.FAILED if failed else Outcome.PASSED, value))
     return judgements
