@@ -117,7 +117,7 @@ class Context:
     day: int = 0
     sitting: int = 1
     """Above 1 when a voided wave was issued again."""
-    visit: int = 0
+    earlier_runs: int = 0
     """How often this person has begun a part of this type before."""
     cell: Mapping[str, str] = field(default_factory=dict)
     currency: str = "USD"
@@ -128,6 +128,10 @@ class Context:
     """Another part's answers in this session."""
     addresses: Mapping[str, str] = field(default_factory=dict)
     """For each of the part's folders, where it is served, under the page's `data-files-url`."""
+    visit: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "earlier_runs", self.earlier_runs or self.visit)
 
     def random(self, purpose: str) -> Random:
         """The same draws whenever this part asks in this session, and others anywhere else."""

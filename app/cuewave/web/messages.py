@@ -58,7 +58,8 @@ def read_message(model: type[M]) -> M:
 
 
 def reply(value: Any, status: int = 200) -> Response:
-    response = Response(orjson.dumps(value), status, content_type="application/json")
+    body = orjson.dumps(value, default=BaseModel.model_dump)
+    response = Response(body, status, content_type="application/json")
     if len(response.data) > _WORTH_COMPRESSING_BYTES and request.accept_encodings["gzip"]:
         response.data = gzip.compress(response.data, compresslevel=1)
         response.content_encoding = "gzip"

@@ -33,7 +33,7 @@ def test_the_cell_decides_which_edge_means_today(edge, other):
 def test_six_visits_bring_unseen_gems(gem_sets, first_sets):
     task, firsts = gem_task(gem_sets=gem_sets), set()
     for seed in range(40):
-        casts = [Cast.draw(task, gem_context(seed, visit=n, wave=n + 1)) for n in range(6)]
+        casts = [Cast.draw(task, gem_context(seed, earlier_runs=n, wave=n + 1)) for n in range(6)]
         assert len({gem for cast in casts for gem in cast.gems} - {PRACTICE_GEM}) == 24
         firsts.add(frozenset(casts[0].gems))
     assert len(firsts) == first_sets
@@ -42,7 +42,7 @@ def test_six_visits_bring_unseen_gems(gem_sets, first_sets):
 def test_a_run_keeps_its_gems_and_amount_whatever_changes_around_it():
     task = gem_task()
     answers = walk(task, gem_context(), until=lambda trial: "Ready" in trial.show.get("title", ""))
-    changed = gem_context(amount=5, edge="blue", visit=3)
+    changed = gem_context(amount=5, edge="blue", earlier_runs=3)
     assert task.next_step(changed, answers) == task.next_step(gem_context(), answers)
 
 

@@ -127,9 +127,9 @@ def test_chance_elements_come_at_their_stated_rates():
 @given(seeds)
 def test_nobody_meets_a_symbol_in_two_sessions(draw, visits, a_visit, seed):
     met = {
-        (symbol_set(context(seed, visit=visit)), showing.rune)
+        (symbol_set(context(seed, earlier_runs=visit)), showing.rune)
         for visit in range(visits)
-        for block in session(draw, seed, wave=visit + 1, visit=visit)
+        for block in session(draw, seed, wave=visit + 1, earlier_runs=visit)
         for showing in block
     }
     assert len(met) == visits * a_visit == 96

@@ -2,8 +2,7 @@
 
 import re
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from cuewave.conduct.sessions.messages import DeviceReport as DeviceReport
 from cuewave.parts.base import Json
 from cuewave.study.model import Device
 
@@ -17,20 +16,6 @@ _SYSTEMS = {
     "Mac OS X": "macOS",
     "Linux": "Linux",
 }
-
-
-class DeviceReport(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-    screen_width: float = Field(ge=0, le=100_000)
-    screen_height: float = Field(ge=0, le=100_000)
-    window_width: float = Field(ge=0, le=100_000)
-    window_height: float = Field(ge=0, le=100_000)
-    pixel_ratio: float = Field(ge=0, le=100)
-    touch_only: bool
-    time_zone: str = Field(max_length=64)
-    framed: bool
-    storage: bool
 
 
 def describe(report: DeviceReport, user_agent: str) -> Json:

@@ -34,7 +34,8 @@ class Cast:
         sets = list(GEM_SETS)
         if design.gem_sets == "shuffled":
             context.lasting_random("gem sets").shuffle(sets)
-        gems = context.random("gems").sample(sets[context.visit % len(sets)], len(CONDITIONS))
+        unseen = sets[context.earlier_runs % len(sets)]
+        gems = context.random("gems").sample(unseen, len(CONDITIONS))
         source = titration_named(context.parts, design.titration)
         today, later = source.matched_pair(context.earlier[design.titration])
         edges = EDGES if context.cell[design.edge_factor] == EDGES[0] else EDGES[::-1]

@@ -142,13 +142,13 @@ class Robot(RobotSettings):
 
     def blockers(self, outline: Outline) -> list[str]:
         waves = ([outline.parts[name] for name in wave] for wave in outline.waves)
-        visits = sum(any(isinstance(part, Robot) for part in wave) for wave in waves)
+        runs = sum(any(isinstance(part, Robot) for part in wave) for wave in waves)
         possible = len(SYMBOL_SETS) * (3 if self.variant == "standard" else 1)
-        if visits <= possible:
+        if runs <= possible:
             return []
         return [
             f"There are unseen symbols for {possible} runs of this task, and the study has "
-            f"{visits}. Leave the task out of some waves."
+            f"{runs}. Leave the task out of some waves."
         ]
 
     def player(self, persona: Persona, random: Random) -> Player:

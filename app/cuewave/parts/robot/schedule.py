@@ -45,15 +45,15 @@ class Showing:
 
 
 def symbol_set(context: Context) -> str:
-    """Each visit takes the next set in an order of the person's own."""
+    """Each run takes the next set in an order of the person's own."""
     order = context.lasting_random("robot symbols").sample(SYMBOL_SETS, len(SYMBOL_SETS))
-    return order[context.visit % len(order)]
+    return order[context.earlier_runs % len(order)]
 
 
 def standard_block(context: Context, block: int) -> list[Showing]:
     random = context.random(f"block {block}")
     # A session needs a third of a set, so a set can be used three times without a repeat.
-    third = context.visit // len(SYMBOL_SETS) % 3
+    third = context.earlier_runs // len(SYMBOL_SETS) % 3
     first_rune = 8 * third + 4 * _half_for(context, block, "symbols")
     runes = random.sample(ascii_uppercase[first_rune : first_rune + 4], 4)
     lanes = [

@@ -1,0 +1,118 @@
+"""What the browser and the server say to each other. Every call is a POST of JSON, without cookies,
+to an address that the landing page gives. A refusal is a 4xx with `{ error: string }`."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from cuewave.parts.base import Json
+
+MAX_ITEMS = 250
+MAX_ENTRIES_A_LOAD = 50_000
+
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+Pixels = Annotated[float, Field(ge=0, le=100_000)]
+# PostgreSQL can't store a NUL in text.
+FreeText = Annotated[str, Field(max_length=2000), AfterValidator(lambda s: s.replace("\0", ""))]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Credentials(Message):
+    """Identifies the session and this page load. Only the latest page load is live."""
+
+    token: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    tab: Count
+
+
+class DeviceReport(Message, title="Device"):
+    screen_width: Pixels
+    screen_height: Pixels
+    window_width: Pixels
+    window_height: Pixels
+    pixel_ratio: float = Field(ge=0, le=100)
+    touch_only: bool
+    """There is no mouse or trackpad."""
+    time_zone: str = Field(max_length=64)
+    framed: bool
+    storage: bool
+
+
+class EnterRequest(Message):
+    device: DeviceReport
+    token: str | None = Field(None, max_length=64)
+    """One kept from an earlier load of this same link."""
+    browser: str | None = Field(None, min_length=16, max_length=64)
+    """A random key that this browser keeps for the study."""
+
+
+class QueuedResponse(Message):
+    seq: Count
+    tab: Count
+    """The page load that produced it."""
+    entry: int | None = Field(None, ge=0, lt=MAX_ENTRIES_A_LOAD)
+    """Set on the rows that an open-ended trial sends while it runs, counting from 0."""
+    age_ms: float
+    """How long ago it was given, so that the server can date it without the browser's clock."""
+    data: Json
+
+
+class QueuedEvent(Message):
+    tab: Count
+    number: Count
+    """Counts from 0 in each page load, so that an event sent twice is stored once."""
+    kind: str = Field(pattern=r"^[a-z][a-z-]{0,39}$")
+    seq: Count | None = None
+    age_ms: float
+    detail: FreeText = ""
+
+
+class Save(Credentials, title="SaveRequest"):
+    """A 200 acknowledges all of it."""
+
+    responses: list[QueuedResponse] = Field(default_factory=list, max_length=MAX_ITEMS)
+    events: list[QueuedEvent] = Field(default_factory=list, max_length=MAX_ITEMS)
+
+
+class SaveReply(Message):
+    live: bool
+    """False when this page should stop, and ask `next` why."""
+
+
+class WithdrawRequest(Credentials):
+    delete_data: bool
+    reason: FreeText = ""
+
+
+class SentTrial(TypedDict):
+    seq: int
+    """Its place in the session, and its key in the database."""
+    kind: str
+    part: str
+    show: Json
+    progress: float
+    """How far through the session it is, from 0 to 1."""
+
+
+class Step(Message):
+    """The trials still unanswered. The browser asks for them only when its queue is empty."""
+
+    trials: list[SentTrial]
+    consented: bool
+
+
+class EndingPage(Message, title="Ending"):
+    """A last page, or a reason why the link can't be used now."""
+
+    name: str
+    html: str
+    can_withdraw: bool
+    withdrawn: bool
+    """They have withdrawn already, so withdrawing again can only delete their data."""
+
+
+class EndingReply(Message):
+    ending: EndingPage
