@@ -1,38 +1,45 @@
-// Bundles each file in static/src/entries into static/dist, with a gzipped copy to serve.
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+// Bundles each file in static/src/entries, and each built-in task in entries/tasks, into static/dist.
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { basename, join, relative, sep } from "node:path";
 import { build } from "esbuild";
 
 const source = join(import.meta.dirname, "src");
 const dist = join(import.meta.dirname, "dist");
+const options = { outdir: dist, bundle: true, minify: true, target: "es2020", write: false };
 
-// "plugin-folders" lists every folder in plugins/, so that a new task needs no registering.
-const pluginFolders = {
-  name: "plugin-folders",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^plugin-folders$/ }, ({ path }) => ({ path, namespace: "list" }));
-    bundler.onLoad({ filter: /./, namespace: "list" }, () => {
-      const folders = readdirSync(join(source, "plugins")).filter((name) =>
-        existsSync(join(source, "plugins", name, "index.ts")),
+function filesIn(folder) {
+  const found = readdirSync(join(source, folder), { withFileTypes: true });
+  return found.filter((entry) => entry.isFile()).map(({ name }) => join(source, folder, name));
+}
+
+async function publicNames() {
+  const api = { entryPoints: [join(source, "api.ts")], format: "esm", metafile: true };
+  const { metafile } = await build({ ...options, ...api, bundle: false });
+  return Object.values(metafile.outputs).flatMap((output) => output.exports);
+}
+
+function isRunners(path, task) {
+  const [folder, plugin] = relative(source, path).split(sep);
+  return folder === "plugins" ? plugin !== task : ["runner", "timing"].includes(folder);
+}
+
+// What a task imports from the runner comes from `cuewaveRunner`, as it does for an installed task.
+// So it is never bundled twice, and a name that api.ts does not offer fails the build.
+function sharingTheRunner(task, names) {
+  const shared = { path: "api.ts", namespace: "cuewaveRunner" };
+  return {
+    name: "share-the-runner",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^jspsych$/ }, () => shared);
+      bundler.onResolve({ filter: /^\.\./ }, ({ path, resolveDir }) =>
+        isRunners(join(resolveDir, path), task) ? shared : undefined,
       );
-      const imports = folders.map((name, i) => `import f${i} from "./plugins/${name}/index.ts";`);
-      const list = `export default [${folders.map((_, i) => `f${i}`)}];`;
-      return { contents: [...imports, list].join("\n"), resolveDir: source };
-    });
-  },
-};
-
-const { outputFiles } = await build({
-  entryPoints: readdirSync(join(source, "entries")).map((name) => join(source, "entries", name)),
-  outdir: dist,
-  bundle: true,
-  minify: true,
-  target: "es2020",
-  loader: { ".svg": "copy" },
-  plugins: [pluginFolders],
-  write: false,
-});
+      bundler.onLoad({ filter: /./, namespace: shared.namespace }, () => ({
+        contents: `export const { ${names} } = cuewaveRunner;`,
+      }));
+    },
+  };
+}
 
 // A running server must never read half a file.
 function replace(path, contents) {
@@ -41,8 +48,15 @@ function replace(path, contents) {
   renameSync(draft, path);
 }
 
+const names = await publicNames();
+const builds = await Promise.all([
+  build({ ...options, entryPoints: filesIn("entries"), loader: { ".svg": "copy" } }),
+  ...filesIn("entries/tasks").map((entry) => {
+    const plugins = [sharingTheRunner(basename(entry, ".ts"), names)];
+    return build({ ...options, entryPoints: [entry], plugins });
+  }),
+]);
+
 mkdirSync(dist, { recursive: true });
-for (const { path, contents } of outputFiles) {
+for (const { path, contents } of builds.flatMap((each) => each.outputFiles))
   replace(path, contents);
-  replace(`${path}.gz`, gzipSync(contents, { level: 9 }));
-}

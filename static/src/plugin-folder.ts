@@ -11,7 +11,7 @@ export interface PluginClass {
   new (jsPsych: JsPsych): JsPsychPlugin<any>;
 }
 
-/** The default export of each `plugins/NAME/index.ts`. */
+/** What `register` takes, and the default export of each `plugins/NAME/index.ts`. */
 export interface PluginFolder {
   plugins: PluginClass[];
   figures?: Record<string, (figure: Figure) => Element>;

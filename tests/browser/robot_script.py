@@ -9,6 +9,9 @@ TIMING = {"belt": 1000, "still": 350, "fade": 150, "window": 1300, "feedback": 1
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Robots</title>
 <link rel="stylesheet" href="runner.css"><script src="runner.js" defer></script>
+<link rel="stylesheet" href="robot.css" data-task><link rel="stylesheet" href="gem.css" data-task>
+<script type="module" src="robot.js" data-task></script>
+<script type="module" src="gem.js" data-task></script>
 <body class="participant" data-enter-url="enter" data-save-url="save" data-next-url="next">
 <main id="stage" tabindex="-1"><button id="begin" disabled>Begin</button></main>"""
 _ENDING = {

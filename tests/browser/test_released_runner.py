@@ -12,6 +12,7 @@ from tests.browser.saved import arrive, assert_nothing_lost, control_time, event
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 
 FIRST_RELEASE = "1fd1a1f"
+SCRIPT = "text/javascript"
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,9 @@ def old_page(released, context):
     page = control_time(context).new_page()
     page.route("**/runner.js?*", lambda route: route.fulfill(path=released / "runner.js"))
     page.route("**/runner.css?*", lambda route: route.fulfill(path=released / "runner.css"))
+    # The released page asked for no other files.
+    page.route("**/static/tasks/**/*.js?*", lambda route: route.fulfill(content_type=SCRIPT))
+    page.route("**/static/tasks/**/*.css?*", lambda route: route.fulfill(content_type="text/css"))
     return Participant(page, GEM_HANDLERS | {"robot": play_robot}, clock=True)
 
 

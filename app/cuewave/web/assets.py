@@ -1,39 +1,66 @@
-"""The built browser code, compressed and cacheable for good under its fingerprint."""
+"""Built browser code, ours and each task's, compressed and cacheable under its fingerprint."""
 
-from functools import cache
+import gzip
+from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
+from io import BytesIO
 from mimetypes import guess_type
+from pathlib import Path
 
-from flask import Blueprint, Response, request, send_from_directory, url_for
+from flask import Blueprint, Response, abort, request, send_file, url_for
 
 from cuewave.core.resources import STATIC
+from cuewave.parts.registry import tasks
 
 blueprint = Blueprint("assets", __name__)
 
 _A_YEAR_S = 365 * 86_400
 
 
-@cache
-def _fingerprint(name: str) -> str:
-    return sha256((STATIC / name).read_bytes()).hexdigest()[:12]
+@dataclass(frozen=True)
+class _Asset:
+    plain: bytes
+    compressed: bytes
+    fingerprint: str
+
+
+@lru_cache(maxsize=128)
+def _read(path: Path, _modified: int) -> _Asset:
+    plain = path.read_bytes()
+    return _Asset(plain, gzip.compress(plain, mtime=0), sha256(plain).hexdigest()[:12])
+
+
+def _find(name: str, task: str | None) -> _Asset | None:
+    """Of an installed package, only the files that its task lists are served."""
+    declared = tasks()[task].browser if task in tasks() else ()
+    for path in declared if task else STATIC.iterdir():
+        if path.name == name and path.is_file():
+            return _read(path, path.stat().st_mtime_ns)
+    return None
 
 
 @blueprint.app_template_global()
-def asset_url(name: str) -> str:
-    return url_for("assets.file", name=name, v=_fingerprint(name))
+def asset_url(name: str, task: str | None = None) -> str:
+    """A missing file has an address too, so that the page can say which one it lacks."""
+    asset = _find(name, task)
+    return url_for("assets.file", name=name, task=task, v=asset and asset.fingerprint)
 
 
 @blueprint.get("/static/<name>")
-def file(name: str) -> Response:
+@blueprint.get("/static/tasks/<task>/<name>")
+def file(name: str, task: str | None = None) -> Response:
+    asset = _find(name, task) or abort(404)
     compressed = bool(request.accept_encodings["gzip"])
-    response = send_from_directory(
-        STATIC, f"{name}.gz" if compressed else name, mimetype=guess_type(name)[0]
+    response = send_file(
+        BytesIO(asset.compressed if compressed else asset.plain),
+        mimetype=guess_type(name)[0] or "application/octet-stream",
+        etag=asset.fingerprint + ("-gzip" if compressed else ""),
     )
-    del response.headers["Content-Disposition"]
     if compressed:
         response.content_encoding = "gzip"
     response.vary.add("Accept-Encoding")
     # During an upgrade an old replica may be asked for the new file. That must not be cached.
-    if request.args.get("v") == _fingerprint(name):
+    if request.args.get("v") == asset.fingerprint:
         response.headers["Cache-Control"] = f"public, max-age={_A_YEAR_S}, immutable"
     return response

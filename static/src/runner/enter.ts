@@ -61,11 +61,15 @@ async function sendWithdrawals(): Promise<void> {
   await Promise.allSettled(unsentWithdrawals().map((request) => withdraw(request)));
 }
 
-/** Readies the first page. Only a withdrawal that was left unsent needs no click. */
+/**
+ * Readies the first page, or says what `problem` stands in the way. Only a withdrawal that was left
+ * unsent needs no click, and it needs no task either.
+ */
 export function offerToBegin(
   stage: HTMLElement,
   button: HTMLButtonElement,
   plugins: PluginClass[],
+  problem: string | null = null,
 ): void {
   if (ownWithdrawal()) {
     stage.replaceChildren();
@@ -73,6 +77,10 @@ export function offerToBegin(
     return;
   }
   void sendWithdrawals();
+  if (problem) {
+    button.after(html("p", { class: "complaint", role: "alert" }, problem));
+    return;
+  }
   if (isUnderWay()) {
     const greeting = html("strong", {}, "Welcome back. ");
     button.before(html("p", {}, greeting, WELCOME_BACK));

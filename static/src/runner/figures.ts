@@ -4,7 +4,10 @@ import type { Figure } from "../protocol";
 const drawings: NonNullable<PluginFolder["figures"]> = {};
 
 export function addFigures(folder: PluginFolder): void {
-  Object.assign(drawings, folder.figures);
+  for (const [name, draw] of Object.entries(folder.figures ?? {})) {
+    if (name in drawings) throw new Error(`Two figures are named "${name}"`);
+    drawings[name] = draw;
+  }
 }
 
 export function drawFigure(figure: Figure): Element {

@@ -8,13 +8,18 @@ import { setUnderWay } from "./link-memory";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Steps, type Surroundings } from "./steps";
+import { taskScripts } from "./task-files";
 import { runTimeline } from "./timeline";
 import { withdraw, withdrawalNotice } from "./withdrawal";
 
 /** The session goes on after these, in another tab or on another device. */
 const PASSING_ENDINGS = ["other-tab", "wrong-device"];
 
-const ownScript = (document.currentScript as HTMLScriptElement).src;
+const ownScripts = [document.currentScript as HTMLScriptElement, ...taskScripts];
+
+function isOurs(error: unknown): error is Error {
+  return error instanceof Error && ownScripts.some(({ src }) => error.stack?.includes(src));
+}
 
 /** One page load's part in a session, from its first step to an ending. */
 export class Session {
@@ -117,7 +122,7 @@ export class Session {
 
   /** An error from elsewhere, such as a browser extension, is no reason to stop a trial. */
   private onError(error: unknown): void {
-    if (this.stage.dataset.kind && error instanceof Error && error.stack?.includes(ownScript)) {
+    if (this.stage.dataset.kind && isOurs(error)) {
       this.failure = error;
       this.interruption.abort();
     } else this.page.log.recordError(error);

@@ -1,0 +1,3 @@
+import gem from "../../plugins/gem";
+
+cuewaveRunner.register(gem);

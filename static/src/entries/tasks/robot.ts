@@ -1,0 +1,3 @@
+import robot from "../../plugins/robot";
+
+cuewaveRunner.register(robot);

@@ -1,0 +1,3 @@
+declare const cuewaveRunner: typeof import("./api");
+
+declare module "*.css";

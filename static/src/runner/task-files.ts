@@ -1,0 +1,58 @@
+// The scripts and styles of the study's tasks, which the first page lists after the runner's own.
+import { canShow } from "./registry";
+
+export const taskScripts = [...document.querySelectorAll<HTMLScriptElement>("script[data-task]")];
+const taskStyles = [...document.querySelectorAll<HTMLLinkElement>("link[data-task]")];
+
+function fileName(url: string): string {
+  return decodeURIComponent(new URL(url).pathname.replace(/.*\//, ""));
+}
+
+function notLoaded(url: string): string {
+  const remedy = "Please check your connection, allow scripts, and reload the page.";
+  return `The file ${fileName(url)} has not loaded. ${remedy}`;
+}
+
+function ourFault(problem: string): string {
+  return `${problem}. Please write to ${document.body.dataset.contact}.`;
+}
+
+function hasRules(link: HTMLLinkElement): boolean {
+  try {
+    return Boolean(link.sheet?.cssRules.length);
+  } catch {
+    // The rules of a sheet whose download broke off may not be read.
+    return false;
+  }
+}
+
+/** Settles when the script has run or failed to, with what went wrong if anything did. */
+function outcome(script: HTMLScriptElement): Promise<string | null> {
+  return new Promise((settle) => {
+    script.addEventListener("error", () => settle(notLoaded(script.src)));
+    script.addEventListener("load", () => settle(null));
+    addEventListener("error", ({ filename, error, message }) => {
+      if (filename === script.src || error?.stack?.includes(script.src)) {
+        settle(ourFault(`The file ${fileName(script.src)} could not run (${message})`));
+      }
+    });
+  });
+}
+
+/**
+ * Waits for the tasks' scripts, with `notice` naming the one that is awaited. Gives the reason why
+ * the study can't be shown, or null. Call it as the runner's script runs, which is before they do.
+ */
+export async function awaitTasks(notice: Element | null): Promise<string | null> {
+  for (const [{ src }, ran] of taskScripts.map((script) => [script, outcome(script)] as const)) {
+    notice?.replaceChildren(notLoaded(src));
+    const problem = await ran;
+    if (problem) return problem;
+  }
+  // Without its styles a task would run, and look nothing like what was designed.
+  const unstyled = taskStyles.find((link) => !hasRules(link));
+  if (unstyled) return notLoaded(unstyled.href);
+  const kinds: string[] = JSON.parse(document.body.dataset.kinds ?? "[]");
+  const unknown = kinds.find((kind) => !canShow(kind));
+  return unknown ? ourFault(`This page has no plugin for trials of kind "${unknown}"`) : null;
+}
