@@ -7,3 +7,7 @@ class Refusal(Exception):
 
 class NotFound(Refusal):
     """The thing named does not exist."""
+
+
+class TaskMissing(Refusal):
+    """The study needs a task that is not installed. Participants are told only to come back."""

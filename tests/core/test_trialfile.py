@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from cuewave.core.trialfile import read_gem_files, read_robot_files
 from cuewave.errors import Refusal
+from cuewave.parts.gem.trial_file import read_gem_files
+from cuewave.parts.robot.trial_file import read_robot_files
 from tests.analysis.gem_players import played
 from tests.analysis.robot_players import session_of
 from tests.support.studies import SHARED_DATA, needs_published_data

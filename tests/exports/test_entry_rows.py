@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cuewave.exports import entry_rows
-from cuewave.exports.catalogue import all_tables
+from cuewave.web.api import reporting_tasks
 from tests.support.experiments import Experimenter, own_study, scored
 from tests.support.studies import exported, exported_bytes
 
@@ -102,5 +102,5 @@ def test_the_public_zip_holds_numbers_and_listed_labels_and_nothing_typed(lab, p
 
 
 def test_only_tables_with_a_report_offer_one():
-    offered = {name: table.reported_as for name, table in all_tables().items() if table.reported_as}
+    offered = {table: task for task, table in reporting_tasks().items()}
     assert offered == {"robot-trials": "robot", "gem-trials": "gem"}

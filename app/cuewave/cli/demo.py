@@ -32,8 +32,8 @@ def command(port: int, host: str, workers: int) -> None:
     if "home" in given.model_fields_set:
         check_demo_home(home := given.home)
     listener = listen(host, port)
-    apart = {"home": home, "database_url": None, "public_url": None, "smtp_host": None}
-    lab = open_lab(given.model_copy(update=apart))
+    own_settings = {"home": home, "database_url": None, "public_url": None, "smtp_host": None}
+    lab = open_lab(given.model_copy(update=own_settings))
     unrehearsed = set_up_demo_studies(lab)
     with counting("Simulating a cohort", _COHORT * len(unrehearsed)) as on_person:
         for name in unrehearsed:

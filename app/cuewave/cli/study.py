@@ -8,9 +8,19 @@ def command() -> None:
     """Create, edit, check, launch and close studies."""
 
 
+class _PresetOption(click.Option):
+    """Finding the presets imports the tasks, which only this command's help should wait for."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from cuewave.study.starters import presets_by_task
+
+        self.help = " or ".join(", ".join(presets_by_task()).rsplit(", ", 1)) + "."
+        return super().get_help_record(ctx)
+
+
 @command.command()
 @click.argument("name")
-@click.option("--preset", required=True, help="robot-modified, robot-standard, gem or jspsych.")
+@click.option("--preset", cls=_PresetOption, required=True)
 def new(name: str, preset: str) -> None:
     """Create a draft from a preset."""
     from cuewave.conduct.lab import open_lab
@@ -24,14 +34,11 @@ def new(name: str, preset: str) -> None:
 @command.command("list")
 def list_studies() -> None:
     """List the studies, with their state and version."""
-    from sqlalchemy import select
-
     from cuewave.conduct.lab import open_lab
-    from cuewave.store.studies import Study
+    from cuewave.dashboard.server import all_studies
 
-    with open_lab().db.read() as tx:
-        for study in tx.scalars(select(Study).order_by(Study.name)):
-            click.echo(f"{study.name}\t{study.state}\tversion {study.version}")
+    for study in all_studies(open_lab()):
+        click.echo(f"{study.name}\t{study.state}\tversion {study.version}")
 
 
 @command.command()

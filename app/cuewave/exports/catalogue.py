@@ -1,7 +1,6 @@
 """Every exported table and column, declared once: for headers, the codebook and the docs."""
 
 from dataclasses import replace
-from functools import cache
 
 from cuewave.conduct.payments.ledger import KINDS
 from cuewave.errors import NotFound
@@ -124,34 +123,33 @@ PAYMENTS = Table(
 )
 
 
-@cache
-def part_tables() -> dict[str, Table]:
-    """As the parts declare them, without the columns that the export adds."""
-    tables = {table.name: table for part in part_types().values() for table in part.tables}
-    return dict(sorted(tables.items()))
+def part_tables(file: StudyFile | None = None) -> dict[str, Table]:
+    """As the parts declare them. A study knows those of its missing tasks too."""
+    parts = (*(file.missing_parts.values() if file else ()), *part_types().values())
+    return dict(sorted({table.name: table for part in parts for table in part.tables}.items()))
 
 
-@cache
-def all_tables() -> dict[str, Table]:
+def all_tables(file: StudyFile | None = None) -> dict[str, Table]:
+    """With the columns that the export adds."""
     of_parts = (
         replace(table, columns=(*WHOSE, *table.columns, *STANDING))
-        for table in part_tables().values()
+        for table in part_tables(file).values()
     )
     tables = (PARTICIPANTS, SESSIONS, *of_parts, VERDICTS, EVENTS, PAYMENTS)
     return {table.name: table for table in tables}
-
-
-def find_table(name: str) -> Table:
-    if name not in all_tables():
-        raise NotFound(f'There is no table "{name}". Choose from {", ".join(all_tables())}.')
-    return all_tables()[name]
 
 
 def tables_of(file: StudyFile) -> list[Table]:
     """Those that this study can fill."""
     filled = {table.name for part in file.parts_in_use.values() for table in part.tables}
     unfilled = part_tables().keys() - filled
-    return [table for table in all_tables().values() if table.name not in unfilled]
+    return [table for table in all_tables(file).values() if table.name not in unfilled]
+
+
+def find_table(name: str, file: StudyFile | None = None) -> Table:
+    if name not in (tables := all_tables(file)):
+        raise NotFound(f'There is no table "{name}". Choose from {", ".join(tables)}.')
+    return tables[name]
 
 
 def measure_columns(file: StudyFile) -> dict[tuple[str, str], Column]:

@@ -30,10 +30,10 @@ def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Ite
 
 
 def contents(scope: Scope, table: str) -> Contents:
-    find_table(table)
+    find_table(table, scope.file)
     if table in BUILDERS:
         return BUILDERS[table](scope)
-    declared = part_tables()[table]
+    declared = part_tables(scope.file)[table]
     return (entry_rows if declared.from_entries else part_rows)(scope, declared)
 
 

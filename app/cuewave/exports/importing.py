@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from sqlalchemy import delete, insert, select
 
@@ -16,13 +15,17 @@ from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.identifiers import matching_form
 from cuewave.errors import Refusal
-from cuewave.exports.published import Recorded, read_published
 from cuewave.parts.base import Answer
+from cuewave.parts.registry import tasks
+from cuewave.parts.task import Files, Importer, Recorded, Sessions
 from cuewave.store.database import Transaction
 from cuewave.store.gate import IMPORTED
-from cuewave.store.people import REAL, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import IssuedTrial, Session, StoredResponse, Verdict
+from cuewave.store.states import Cohort, SessionStatus
 from cuewave.store.studies import Study
+from cuewave.study.model import StudyFile
+from cuewave.study.rules import Outcome
 
 
 @dataclass
@@ -38,21 +41,19 @@ class Imported:
     """Rules whose inputs the files lack."""
 
 
-def import_published(
-    lab: Lab, name: str, trials: Sequence[Path | bytes], surveys: Sequence[Path | bytes] = ()
-) -> Imported:
+def import_published(lab: Lab, name: str, trials: Files, surveys: Files = ()) -> Imported:
     """All or nothing. What is there already is left alone, and must agree with the files."""
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file, version = lab.file(tx, study), study.version
-    recorded = read_published(file, trials, surveys)
+    recorded = _read(file, trials, surveys)
 
     result = Imported()
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         if study.version != version:
             raise Refusal("The study file was changed during the import. Run it again.")
-        known = tx.scalars(select(Participant).filter_by(study_id=study.id, cohort=REAL))
+        known = tx.scalars(select(Participant).filter_by(study_id=study.id, cohort=Cohort.REAL))
         everyone = {matching_form(person.subject): person for person in known}
         people, session_ids = {}, []
         keys = {key for key, _ in recorded}
@@ -72,21 +73,38 @@ def import_published(
             session_ids.append(record.session.id)
             result.sessions_changed += changed
             result.sessions_unchanged += not changed
-            result.sessions_incomplete += record.session.status != "finished"
+            result.sessions_incomplete += record.session.status != SessionStatus.FINISHED
         result.people = len(people)
         result.excluded = sum(person.excluded for person in people.values())
-        rules = select(Verdict.rule).distinct().filter_by(outcome="not evaluated")
+        rules = select(Verdict.rule).distinct().filter_by(outcome=Outcome.NOT_EVALUATED)
         result.not_evaluated = sorted(tx.scalars(rules.where(Verdict.session_id.in_(session_ids))))
         if result.sessions_changed:
-            places.recount(tx, study.id, REAL)
+            places.recount(tx, study.id, Cohort.REAL)
             audit.record(lab, tx, "imported data", study, f"{result.sessions_changed} sessions")
     return result
+
+
+def _read(file: StudyFile, trials: Files, surveys: Files) -> Sessions:
+    """By the first of the study's tasks that can read the files."""
+    file.check_playable()
+    waves = [{name: file.parts[name] for name in wave.part_names} for wave in file.waves]
+    refusals = []
+    for task in (each for each in file.tasks if each.importer):
+        importer: Importer = task.load("importer")
+        try:
+            return importer(waves, trials, surveys)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    able = " or ".join(task.name for task in tasks().values() if task.importer)
+    raise Refusal(
+        "\n".join(refusals) or f"This study has no {able} task, so nothing can be imported."
+    )
 
 
 def _new_person(lab: Lab, tx: Transaction, study: Study, subject: str) -> Participant:
     if len(subject) > 100 or "/" in subject or not subject.isprintable():
         raise Refusal(f"The subject {subject[:100]!r} must be one short line, without a slash.")
-    person = Participant(study_id=study.id, cohort=REAL, subject=subject, imported=True)
+    person = Participant(study_id=study.id, cohort=Cohort.REAL, subject=subject, imported=True)
     person.source = IMPORTED
     person.seed, person.cell, person.enrolled_at = "", "", lab.clock()
     tx.add(person)
@@ -98,9 +116,11 @@ def _session(lab: Lab, tx: Transaction, study: Study, person: Participant, wave:
     session = tx.scalar(select(Session).filter_by(participant_id=person.id, wave=wave))
     if session is None:
         planned = lab.file(tx, study).wave(wave)
-        session = Session(participant=person, study_id=study.id, cohort=REAL, wave=wave, sitting=1)
+        session = Session(
+            participant=person, study_id=study.id, cohort=Cohort.REAL, wave=wave, sitting=1
+        )
         session.day, session.plan, session.version = planned.day, planned.part_names, study.version
-        session.status, session.token = "partial", secrets.token_urlsafe(24)
+        session.status, session.token = SessionStatus.PARTIAL, secrets.token_urlsafe(24)
         session.started_at = session.deadline_at = session.last_seen_at = lab.clock()
         tx.add(session)
         tx.flush()
@@ -128,8 +148,8 @@ def _merge(lab: Lab, record: SessionRecord, found: Recorded) -> bool:
         record.supply(name, found.answers[name])
         record.conclude(name)
         record.runs[name].measures = record.measures[name] | found.measures.get(name, {})
-    if new and (found.complete or session.status == "finished"):
-        session.status, session.finished_at = "finished", lab.clock()
+    if new and (found.complete or session.status == SessionStatus.FINISHED):
+        session.status, session.finished_at = SessionStatus.FINISHED, lab.clock()
         if session.wave == 1:
             person.anchor_at = session.finished_at
         record.tx.execute(delete(Verdict).filter_by(session_id=session.id))

@@ -13,8 +13,10 @@ from cuewave.exports.cells import cells
 from cuewave.exports.scope import AnyRow, AnySelect, Contents, Scope, bytewise, standing, status_of
 from cuewave.parts.columns import Column
 from cuewave.store.payments import Batch, LedgerRow
-from cuewave.store.people import Identity, Participant
+from cuewave.store.people import Identity, Participant, submission_id
 from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
+from cuewave.store.states import SessionStatus
+from cuewave.study.rules import Outcome
 
 
 def _chunks(
@@ -30,7 +32,7 @@ def _between(start: datetime | None, end: datetime | None, unit_s: int) -> float
 def participants(scope: Scope) -> Contents:
     finished = select(func.count(Session.wave.distinct())).where(
         Session.participant_id == Participant.id,
-        Session.status == "finished",
+        Session.status == SessionStatus.FINISHED,
         Session.voided_at.is_(None),
     )
     query = (
@@ -78,7 +80,7 @@ def sessions(scope: Scope) -> Contents:
         found = scope.tx.execute(runs.where(PartRun.session_id.in_(ids)))
         measured = {(session_id, name): values or {} for session_id, name, values in found}
         doubts = select(Verdict.session_id, Verdict.outcome, Verdict.rule)
-        doubts = doubts.where(Verdict.session_id.in_(ids), Verdict.outcome != "passed")
+        doubts = doubts.where(Verdict.session_id.in_(ids), Verdict.outcome != Outcome.PASSED)
         rules: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for session_id, outcome, rule in sorted(scope.tx.execute(doubts)):
             rules[session_id][outcome].append(rule)
@@ -100,14 +102,20 @@ def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime)
     started_at = None if session.imported else session.started_at
     finished_at = None if session.imported else session.finished_at
     return (
-        *(session.subject, session.wave, *standing(session), status, ";".join(rules["failed"])),
+        *(
+            session.subject,
+            session.wave,
+            *standing(session),
+            status,
+            ";".join(rules[Outcome.FAILED]),
+        ),
         ";".join(session.dropped_parts),
         *(session.cell, session.version, ";".join(session.plan)),
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,
         None if session.imported else session.resumes,
         *map((session.device or {}).get, ("browser", "system", "window_width", "window_height")),
-        *(";".join(rules["not evaluated"]), session.override, session.unknown_to_platform),
+        *(";".join(rules[Outcome.NOT_EVALUATED]), session.override, session.unknown_to_platform),
     )
 
 
@@ -161,7 +169,7 @@ def payments(scope: Scope) -> Contents:
         query = query.where(LedgerRow.wave == scope.file.position_of(scope.selection.day))
 
     def values(row: AnyRow) -> Iterable[Any]:
-        submission = (row.submissions or {}).get(str(row.session_id), {}).get("id")
+        submission = submission_id(row.submissions, row.session_id)
         return (
             *(row.subject, row.wave, row.platform, row.platform_id, submission),
             *(row.kind, row.route, from_minor(row.amount, row.currency), row.currency),

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, SQLColumnExpression, Text, cast, select
 
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED, SESSION_LEFT_OUT
+from cuewave.conduct.sessions.windows import in_time
 from cuewave.parts.columns import Column
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, REHEARSAL, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
+from cuewave.store.states import REHEARSAL, Cohort, SessionStatus
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -32,8 +34,8 @@ class Selection:
         return ", rehearsal" * self.rehearsal + day + ", included only" * self.included_only
 
     @property
-    def cohorts(self) -> tuple[str, ...]:
-        return REHEARSAL if self.rehearsal else (REAL,)
+    def cohorts(self) -> tuple[Cohort, ...]:
+        return REHEARSAL if self.rehearsal else (Cohort.REAL,)
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,11 @@ def bytewise(text: SQLColumnExpression[str]) -> ColumnElement[str]:
 
 def standing(session: AnyRow, *, part_dropped: bool = False) -> tuple[int, int, int, int]:
     excluded = int(session.left_out or part_dropped)
-    return session.day, session.sitting, excluded, int(session.status == "finished")
+    return session.day, session.sitting, excluded, int(session.status == SessionStatus.FINISHED)
 
 
 def status_of(session: Session | AnyRow, now: datetime) -> str:
     if session.voided_at:
         return "voided"
-    return "expired" if session.status == "active" and now > session.deadline_at else session.status
+    expired = session.status == SessionStatus.ACTIVE and not in_time(session, now)
+    return "expired" if expired else session.status

@@ -10,7 +10,8 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import create_study, launch_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.operations import accounts
-from cuewave.store.people import SIMULATED, Participant
+from cuewave.store.people import Participant
+from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.starters import demo_names, demo_text
 
@@ -65,7 +66,7 @@ def set_up_demo_studies(lab: Lab) -> list[str]:
     with lab.db.read() as tx:
         present = set(tx.scalars(select(Study.name)))
         rehearsed = set(
-            tx.scalars(select(Study.name).join(Participant).filter_by(cohort=SIMULATED))
+            tx.scalars(select(Study.name).join(Participant).filter_by(cohort=Cohort.SIMULATED))
         )
     for name in sorted(set(demo_names()) - present):
         create_study(lab, name, demo_text(name))

@@ -85,6 +85,8 @@ def blockers(
     files: frozenset[str] = frozenset(),
     read: Callable[[str], bytes] = lambda path: b"",
 ) -> Iterator[Problem]:
+    if why := study.why_unplayable:
+        yield Problem((), why)
     if not (study.contact.name.strip() and study.contact.email):
         yield Problem(("contact",), "Give a `name` and an `email` that participants can write to.")
     first_parts = (

@@ -9,10 +9,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from cuewave.core.money import Amount, Currency
+from cuewave.errors import TaskMissing
 from cuewave.parts.base import Award, Outline, Part
-from cuewave.parts.registry import part_types, tasks
+from cuewave.parts.registry import installed, part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.parts.task import Task
+from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
 from cuewave.study.rules import Rule
 
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
@@ -136,10 +138,15 @@ class Wave(Section):
 
 
 def _as_its_type(table: object) -> Part:
+    if isinstance(table, MissingPart):
+        return table
     types = part_types()
     name = table.get("type") if isinstance(table, dict) else None
     if not isinstance(name, str) or name not in types:
-        raise ValueError(f"a part needs a `type`, one of {', '.join(types)}")
+        left_out = (f'The task "{t}" is left out: {why}' for t, why in installed().unusable.items())
+        raise ValueError(
+            ". ".join([f"a part needs a `type`, one of {', '.join(types)}", *left_out])
+        )
     return types[name].model_validate(table)
 
 
@@ -210,6 +217,28 @@ class StudyFile(Section):
     def tasks(self) -> list[Task]:
         used = {type(part) for part in self.parts_in_use.values()}
         return [task for task in tasks().values() if used.intersection(task.parts)]
+
+    @property
+    def missing_parts(self) -> dict[str, MissingPart]:
+        parts = self.parts_in_use.items()
+        return {name: part for name, part in parts if isinstance(part, MissingPart)}
+
+    @property
+    def why_unplayable(self) -> str:
+        """Empty if all its tasks are installed."""
+        return " ".join(dict.fromkeys(part.why() for part in self.missing_parts.values()))
+
+    def check_playable(self) -> None:
+        if why := self.why_unplayable:
+            raise TaskMissing(why)
+
+    def part_descriptions(self, given: Mapping[str, Description] = {}) -> str:
+        """What `load_study` needs to do without the tasks."""
+        described = {name: part.known for name, part in self.missing_parts.items()}
+        for task, (name, part) in product(self.tasks, self.parts_in_use.items()):
+            if type(part) in task.parts:
+                described[name] = Description.of(part, task.name, self.parts)
+        return DESCRIPTIONS.dump_json(dict(sorted({**described, **given}.items()))).decode()
 
     def minutes(self, wave: Wave) -> float:
         """For the cell that takes longest."""

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from cuewave.parts.registry import part_types
 from cuewave.study.consistency import faults
+from cuewave.study.missing_tasks import DESCRIPTIONS, Description, stand_in
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem, StudyRefusal, with_lines
 
@@ -20,17 +21,26 @@ _HEADING = "The study file can't be used:"
 
 
 @lru_cache(maxsize=64)
-def load_study(text: str) -> StudyFile:
-    """For a stored version, which has passed `parse_study` already."""
-    return StudyFile.model_validate(_read_toml(text))
+def load_study(text: str, part_descriptions: str | None = None) -> StudyFile:
+    """For a stored version, which has passed `parse_study` already. Parts whose task has gone since
+    get stand-ins."""
+    tables = _read_toml(text)
+    for name, table in tables["parts"].items():
+        if (part_type := table["type"]) not in part_types():
+            known = DESCRIPTIONS.validate_json(part_descriptions or "{}").get(name)
+            if known is None or known.type != part_type:
+                known = Description(part_type, task=part_type)
+            tables["parts"][name] = stand_in(known).model_validate(table)
+    return StudyFile.model_validate(tables)
 
 
+@lru_cache(maxsize=16)
 def read_study(text: str) -> StudyFile:
     """Checks each table on its own."""
+    tables = _read_toml(text)
     try:
-        return load_study(text)
+        return StudyFile.model_validate(tables)
     except ValidationError as error:
-        tables = _read_toml(text)
         # A value that fits no branch of a union is reported once, not once for each branch.
         problems = (_explain(details, tables) for details in reversed(error.errors()))
         distinct = list({problem.place: problem for problem in problems}.values())

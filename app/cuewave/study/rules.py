@@ -12,11 +12,20 @@ from cuewave.parts.base import Json, Part
 from cuewave.parts.settings import Name, Section, Wording, shaped
 
 EVERY_PART = "*"
+
+
+class Comparison(StrEnum):
+    ABOVE = "above"
+    BELOW = "below"
+    AT_LEAST = "at_least"
+    AT_MOST = "at_most"
+
+
 _COMPARISONS = {
-    "above": operator.gt,
-    "below": operator.lt,
-    "at_least": operator.ge,
-    "at_most": operator.le,
+    Comparison.ABOVE: operator.gt,
+    Comparison.BELOW: operator.lt,
+    Comparison.AT_LEAST: operator.ge,
+    Comparison.AT_MOST: operator.le,
 }
 
 
@@ -84,7 +93,7 @@ class Rule(Section):
         return self.measure.partition(".")[2]
 
     @property
-    def comparison(self) -> str:
+    def comparison(self) -> Comparison:
         return next(name for name in _COMPARISONS if getattr(self, name) is not None)
 
     @property

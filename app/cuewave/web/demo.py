@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.invitations.roster import Invitee, add_invitees
 from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.parts.registry import tasks
 from cuewave.study.starters import demo_names
 from cuewave.web.context import current_lab
 
@@ -19,7 +20,9 @@ def front() -> str:
     with lab.db.read() as tx:
         files = {name: lab.file(tx, find_study(tx, name)) for name in demo_names()}
     minutes = {name: file.whole_minutes(file.waves[0]) for name, file in files.items()}
-    return render_template("participant/demo.html", minutes=minutes)
+    demos = [(task, name) for task in tasks().values() for name in task.demo_files]
+    full = [(task, name) for task, name in demos if not name.endswith("-short")]
+    return render_template("participant/demo.html", demos=full, minutes=minutes)
 
 
 @blueprint.post("/demo/<name>")
