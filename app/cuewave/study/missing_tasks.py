@@ -12,6 +12,7 @@ from cuewave.errors import TaskMissing
 from cuewave.parts.base import Answer, Award, Context, Entry, OpenRow, Part, Response
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import installed
+from cuewave.parts.task import Task
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,16 @@ class Description:
     fields_to_publish: Sequence[str] = ()
     open_ended_kinds: Sequence[str] = ()
     gives_consent: bool = False
+    trials: str = ""
+    """The name of its task's table of trials."""
 
     @classmethod
-    def of(cls, part: Part, task: str, parts: Mapping[str, Part]) -> "Description":
+    def of(cls, part: Part, task: Task, parts: Mapping[str, Part]) -> "Description":
         return cls(
-            *(part.type, task, part.tables, part.measure_columns(), part.minutes()),
+            *(part.type, task.name, part.tables, part.measure_columns(), part.minutes()),
             *(part.largest_awards(parts), part.fields_to_publish()),
             *(sorted(part.open_ended_kinds), part.gives_consent),
+            task.trials.name if task.trials else "",
         )
 
 

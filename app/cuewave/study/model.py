@@ -237,7 +237,7 @@ class StudyFile(Section):
         described = {name: part.known for name, part in self.missing_parts.items()}
         for task, (name, part) in product(self.tasks, self.parts_in_use.items()):
             if type(part) in task.parts:
-                described[name] = Description.of(part, task.name, self.parts)
+                described[name] = Description.of(part, task, self.parts)
         return DESCRIPTIONS.dump_json(dict(sorted({**described, **given}.items()))).decode()
 
     def minutes(self, wave: Wave) -> float:
