@@ -1,12 +1,14 @@
 """Rating one thing at a time on a slider from very unattractive (0) to very attractive (100)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from random import Random
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
-from cuewave.parts.base import Json, Response, Trial
+from cuewave.parts.base import Json, Response, Show, Trial
 from cuewave.parts.columns import RATINGS
+from cuewave.parts.money_choice import Reward
+from cuewave.parts.screens import Figure
 
 KIND = "attractiveness"
 
@@ -15,28 +17,27 @@ class RatingResponse(Response):
     value: int = Field(ge=0, le=100)
 
 
-def rating_trials(
-    instrument: str,
-    prompt: str,
-    things: Mapping[str, Json],
-    random: Random,
-    anchors: Sequence[Json] = (),
-) -> list[Trial]:
-    """One trial a thing, shuffled. A thing has a `figure` or a `reward`; `anchors` are rewards
-    to show at the two ends of the scale."""
+class RatingShow(Show):
+    kind = KIND
+    response = RatingResponse
+    prompt: str
+    figure: SerializeAsAny[Figure] | None = None
+    reward: Reward | None = None
+    """The thing to rate is a figure or a reward."""
+    anchors: list[Reward] = Field(default=[])
+    """Rewards to show at the two ends of the scale, if any."""
+
+
+def rating_trials(instrument: str, items: Mapping[str, RatingShow], random: Random) -> list[Trial]:
+    """One trial an item, shuffled."""
     return [
-        Trial(
-            KIND,
-            {"prompt": prompt, **things[item], "anchors": list(anchors)},
-            {"instrument": instrument, "item": item, "position": position},
-            RATINGS.name,
-        )
-        for position, item in enumerate(random.sample(sorted(things), len(things)), 1)
+        items[item].trial({"instrument": instrument, "item": item, "position": place}, RATINGS.name)
+        for place, item in enumerate(random.sample(sorted(items), len(items)), 1)
     ]
 
 
-def rating_row(trial: Trial, response: Json) -> Json:
-    return {**trial.key, "value": response["value"], "rt": round(response["duration_ms"] / 1000, 4)}
+def rating_row(trial: Trial, given: RatingResponse) -> Json:
+    return {**trial.key, "value": given.value, "rt": round(given.duration_ms / 1000, 4)}
 
 
 def simulated_rating(liking: float, random: Random) -> Json:

@@ -11,14 +11,18 @@ from pydantic import Field
 from cuewave.parts.base import (
     Answer,
     Context,
+    Inline,
     Json,
     Outline,
     Part,
     Persona,
     Player,
+    Prose,
     Response,
+    Show,
     Stop,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import Column
 from cuewave.parts.settings import Correctable, Wording
@@ -28,6 +32,14 @@ ADULTS_ONLY = "You are 18 or over."
 
 class ConsentResponse(Response):
     agreed: bool
+
+
+class ConsentShow(Show):
+    kind = "consent"
+    response = ConsentResponse
+    title: str
+    text: Prose
+    who_may_take_part: Inline[list[str]]
 
 
 class Consent(Part):
@@ -41,19 +53,17 @@ class Consent(Part):
     who_may_take_part: Correctable[list[str]] = Field(default_factory=list)
     """Conditions beyond being 18 or over, which is always stated."""
 
-    responses: ClassVar = {"consent": ConsentResponse}
+    responses: ClassVar = responses_to(ConsentShow)
     gives_consent: ClassVar = True
 
-    def form(self) -> Json:
-        return {
-            "title": self.title,
-            "text": self.text.strip() or "[The consent form has not been supplied yet.]",
-            "who_may_take_part": [ADULTS_ONLY, *self.who_may_take_part],
-        }
+    def form(self) -> ConsentShow:
+        text = self.text.strip() or "[The consent form has not been supplied yet.]"
+        conditions = [ADULTS_ONLY, *self.who_may_take_part]
+        return ConsentShow(title=self.title, text=text, who_may_take_part=conditions)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:
-            return [Trial("consent", self.form())]
+            return [self.form().trial()]
         return None if answers[0].response["agreed"] else Stop("declined")
 
     def measure_columns(self) -> Sequence[Column]:

@@ -2,19 +2,56 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.parts.base import Answer, Context, Json, Part, Persona, Player, Response, Stop, Trial
+from cuewave.parts.base import (
+    Answer,
+    Context,
+    Inline,
+    Json,
+    Part,
+    Persona,
+    Player,
+    Prose,
+    Response,
+    Show,
+    Stop,
+    Trial,
+    responses_to,
+)
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
 
 _WITH_OPTIONS = ("choice", "scale", "checkboxes")
+QuestionType = Literal["choice", "scale", "checkboxes", "number", "line", "text"]
+FormAnswer = int | float | list[int] | str | None
 
 
 class FormResponse(Response):
-    answers: dict[str, int | float | list[int] | str | None] = Field(max_length=100)
+    answers: dict[str, FormAnswer] = Field(max_length=100)
+    """By field: an option's index, a list of indexes, a number or text, unless it was left out."""
+
+
+class FormField(Section):
+    name: str
+    label: Inline[str]
+    type: QuestionType
+    options: list[str]
+    required: bool
+    minimum: float | None
+    maximum: float | None
+    max_length: int
+
+
+class FormShow(Show):
+    kind = "form"
+    response = FormResponse
+    title: str
+    text: Prose
+    fields: list[FormField]
+    button: str = "Continue"
 
 
 class Question(Section):
@@ -24,7 +61,7 @@ class Question(Section):
     """Its `item` in the export."""
     label: Wording
     """The question."""
-    type: Literal["choice", "scale", "checkboxes", "number", "line", "text"]
+    type: QuestionType
     """A scale is a row of options, coded from 1. A line is short text."""
     options: list[Wording] = Field(default_factory=list, max_length=50)
     """For a choice, a scale or checkboxes."""
@@ -51,10 +88,10 @@ class Question(Section):
     def max_length(self) -> int:
         return 5000 if self.type == "text" else 200
 
-    def field(self) -> Json:
-        return self.model_dump(exclude={"eligible"}) | {"max_length": self.max_length}
+    def field(self) -> FormField:
+        return FormField(**self.model_dump(exclude={"eligible"}), max_length=self.max_length)
 
-    def read(self, answer: Any) -> Json:
+    def read(self, answer: FormAnswer) -> Json:
         """The answer as export columns. Raises ValueError if it does not fit the question."""
         indexes = range(len(self.options))
         match self.type, answer:
@@ -76,7 +113,7 @@ class Question(Section):
         too_low = self.minimum is not None and number < self.minimum
         return not (too_low or (self.maximum is not None and number > self.maximum))
 
-    def simulate(self, random: Random) -> Any:
+    def simulate(self, random: Random) -> FormAnswer:
         if self.eligible:
             return self.eligible[0] - 1
         if self.options:
@@ -102,7 +139,7 @@ class Form(Part):
     questions: list[Question] = Field(min_length=1, max_length=100)
     """The questions, in order."""
 
-    responses: ClassVar = {"form": FormResponse}
+    responses: ClassVar = responses_to(FormShow)
     tables: ClassVar = (SURVEYS, RATINGS)
 
     @model_validator(mode="after")
@@ -116,8 +153,8 @@ class Form(Part):
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:
             show = form_page(self.title, self.text, self.questions)
-            return [Trial("form", show, {"instrument": context.name}, self.table)]
-        given = answers[0].response["answers"]
+            return [show.trial({"instrument": context.name}, self.table)]
+        given = FormResponse(**answers[0].response).answers
         for question in self.questions:
             answer = given.get(question.name)
             if question.eligible and answer not in [number - 1 for number in question.eligible]:
@@ -126,11 +163,12 @@ class Form(Part):
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         page = blank_row(RATINGS if self.table == "ratings" else SURVEYS) | trial.key
-        seconds = round(response["duration_ms"] / 1000, 3)
+        given = FormResponse(**response)
+        seconds = round(given.duration_ms / 1000, 3)
         return [
             page
             | {"item": question.name, "position": position, "rt": seconds}
-            | question.read(response["answers"].get(question.name))
+            | question.read(given.answers.get(question.name))
             for position, question in enumerate(self.questions, 1)
         ]
 
@@ -161,8 +199,6 @@ class Form(Part):
         }
 
 
-def form_page(
-    title: str, text: str, questions: Sequence[Question], button: str = "Continue"
-) -> Json:
+def form_page(title: str, text: str, questions: Sequence[Question]) -> FormShow:
     fields = [question.field() for question in questions]
-    return {"title": title, "text": text, "fields": fields, "button": button}
+    return FormShow(title=title, text=text, fields=fields, button="Continue")

@@ -6,13 +6,30 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from cuewave.parts.base import Answer, Context, Json, Part, Persona, Player, Response, Trial
+from cuewave.parts.base import (
+    Answer,
+    Context,
+    Json,
+    Part,
+    Persona,
+    Player,
+    Response,
+    Show,
+    Trial,
+    responses_to,
+)
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Wording
 
 
 class MoodResponse(Response):
     value: float = Field(ge=0, le=1)
+
+
+class MoodShow(Show):
+    kind = "mood"
+    response = MoodResponse
+    prompt: str
 
 
 class Mood(Part):
@@ -22,17 +39,18 @@ class Mood(Part):
     prompt: Wording = "How do you feel right now?"
     """The question above the slider."""
 
-    responses: ClassVar = {"mood": MoodResponse}
+    responses: ClassVar = responses_to(MoodShow)
     tables: ClassVar = (SURVEYS,)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         return None if answers else [self.trial(context.name)]
 
     def trial(self, name: str) -> Trial:
-        return Trial("mood", {"prompt": self.prompt}, {"instrument": name}, SURVEYS.name)
+        return MoodShow(prompt=self.prompt).trial({"instrument": name}, SURVEYS.name)
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
-        return [self.row(trial, round(response["value"], 3), response["duration_ms"] / 1000)]
+        given = MoodResponse(**response)
+        return [self.row(trial, round(given.value, 3), given.duration_ms / 1000)]
 
     def row(self, trial: Trial, value: float, seconds: float | None) -> Json:
         rt = None if seconds is None else round(seconds, 3)

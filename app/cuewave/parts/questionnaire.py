@@ -12,13 +12,17 @@ from pydantic import Field, model_validator
 from cuewave.parts.base import (
     Answer,
     Context,
+    Inline,
     Json,
     Outline,
     Part,
     Persona,
     Player,
+    Prose,
     Response,
+    Show,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
@@ -39,6 +43,16 @@ _CARE_MEASURES = (
 
 class QuestionnaireResponse(Response):
     answers: list[int] = Field(max_length=201)
+    """For each item as displayed, an index into `options`."""
+
+
+class QuestionnaireShow(Show):
+    kind = "questionnaire"
+    response = QuestionnaireResponse
+    title: str
+    text: Prose
+    options: list[str]
+    items: Inline[list[str]]
 
 
 class AttentionItem(Section):
@@ -87,7 +101,7 @@ class Questionnaire(Part):
     attention: AttentionItem | None = None
     """An added item that shows whether the person is reading."""
 
-    responses: ClassVar = {"questionnaire": QuestionnaireResponse}
+    responses: ClassVar = responses_to(QuestionnaireShow)
     tables: ClassVar = (SURVEYS,)
 
     @model_validator(mode="after")
@@ -122,23 +136,21 @@ class Questionnaire(Part):
 
     def trial(self, name: str, order: list[int]) -> Trial:
         wording = self._wording()
-        show = {
-            "title": self.title,
-            "text": self.text,
-            "options": [text or f"[option {code}]" for code, text in enumerate(self.options)],
-            "items": [wording[number - 1] for number in order],
-        }
-        return Trial("questionnaire", show, {"instrument": name, "order": order}, SURVEYS.name)
+        options = [text or f"[option {code}]" for code, text in enumerate(self.options)]
+        items = [wording[number - 1] for number in order]
+        show = QuestionnaireShow(title=self.title, text=self.text, options=options, items=items)
+        return show.trial({"instrument": name, "order": order}, SURVEYS.name)
 
     def _wording(self) -> list[str]:
         items = [text or f"[item {n}, not yet supplied]" for n, text in enumerate(self.items, 1)]
         return [*items, self.attention.text] if self.attention else items
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
-        answers = response["answers"]
+        given = QuestionnaireResponse(**response)
+        answers = given.answers
         if len(answers) != self.item_count or not set(answers) <= set(range(len(self.options))):
             raise ValueError("every item needs one of the options")
-        return self.rows(trial, answers, round(response["duration_ms"] / 1000, 3))
+        return self.rows(trial, answers, round(given.duration_ms / 1000, 3))
 
     def rows(
         self, trial: Trial, answers: Sequence[int], seconds: float | None, *, as_shown: bool = True

@@ -1,23 +1,52 @@
-"""Untimed screens that any part can issue. Their text is shown as `static/src/protocol.ts` says."""
+"""Untimed screens that any part can issue."""
 
 from collections.abc import Sequence
 from random import Random
 
-from cuewave.parts.base import Json, Trial
+from pydantic import SerializeAsAny
+
+from cuewave.parts.base import Json, Prose, Show, Trial
+from cuewave.parts.settings import Section
 
 
-def page(title: str, text: str, figure: Json | None = None) -> Json:
-    return {"title": title, "text": text, "figure": figure}
+class Figure(Section, extra="allow"):
+    """A picture. `name` picks one that a plugin folder draws, and the rest are its parameters."""
+
+    name: str
 
 
-def pages(content: Sequence[Json], button: str = "Continue") -> Trial:
+class Page(Section):
+    title: str
+    text: Prose
+    figure: SerializeAsAny[Figure] | None
+
+
+class PagesShow(Show):
+    kind = "pages"
+    pages: list[Page]
+    button: str = "Continue"
+    """The label of the last page's button."""
+
+
+class PauseShow(Show):
+    kind = "pause"
+    title: str
+    text: Prose
+    seconds: int = 0
+
+
+def page(title: str, text: str, figure: Figure | Json | None = None) -> Page:
+    return Page.model_validate({"title": title, "text": text, "figure": figure})
+
+
+def pages(content: Sequence[Page], button: str = "Continue") -> Trial:
     """Pages to leaf through, with back and next."""
-    return Trial("pages", {"pages": list(content), "button": button})
+    return PagesShow(pages=list(content), button=button).trial()
 
 
 def pause(title: str, text: str, seconds: int = 0) -> Trial:
     """A rest that the space bar ends, once `seconds` have been counted down."""
-    return Trial("pause", {"title": title, "text": text, "seconds": seconds})
+    return PauseShow(title=title, text=text, seconds=seconds).trial()
 
 
 def simulated_reading(kind: str, show: Json, random: Random) -> Json:

@@ -16,10 +16,6 @@ class OutcomeResponse(Response):
     """None if the trial was then cut off, as by a reload."""
 
 
-def was_cut_off(response: Json) -> bool:
-    return response["duration_ms"] is None
-
-
 class TimedResponse(OutcomeResponse):
     rt_ms: float | None = Field(ge=0)
     """From the frame that opened the response window to the first fresh press within it."""
@@ -33,6 +29,15 @@ class TimedResponse(OutcomeResponse):
     focused: bool
     """The page was visible and had the keyboard for the whole window."""
     longest_frame_ms: float = Field(ge=0)
+
+    @property
+    def pressed(self) -> bool:
+        return self.rt_ms is not None
+
+    @property
+    def valid(self) -> bool:
+        """False if the page could not take a key press, so that no response was not a choice."""
+        return self.pressed or (self.focused and not self.held)
 
 
 QUALITY_COLUMNS = (
@@ -64,24 +69,23 @@ TIMING_MEASURES = (
 )
 
 
-def quality(response: Json) -> Json:
-    pressed = response["rt_ms"] is not None
+def quality(response: TimedResponse) -> dict[str, float]:
     return {
-        "longest_frame_ms": round(response["longest_frame_ms"], 1),
-        "early_presses": response["early_presses"],
-        "held": int(response["held"]),
-        "focused": int(response["focused"]),
-        "valid": int(pressed or (response["focused"] and not response["held"])),
+        "longest_frame_ms": round(response.longest_frame_ms, 1),
+        "early_presses": response.early_presses,
+        "held": int(response.held),
+        "focused": int(response.focused),
+        "valid": int(response.valid),
     }
 
 
-def rt_seconds(response: Json) -> float | None:
-    return None if response["rt_ms"] is None else round(response["rt_ms"] / 1000, 4)
+def rt_seconds(rt_ms: float | None) -> float | None:
+    return None if rt_ms is None else round(rt_ms / 1000, 4)
 
 
-def overrun(response: Json, window_ms: float) -> str | None:
+def overrun(rt_ms: float | None, window_ms: float) -> str | None:
     """A window closes on a frame, so a press may fairly come a few frames after it was due to."""
-    return "rt-past-window" if (response["rt_ms"] or 0) > window_ms + 100 else None
+    return "rt-past-window" if (rt_ms or 0) > window_ms + 100 else None
 
 
 def timing_measures(

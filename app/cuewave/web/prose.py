@@ -3,16 +3,18 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache, partial
+from typing import Any, get_args
 
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
+from pydantic import BaseModel
 
+from cuewave.conduct.sessions.messages import SentTrial
 from cuewave.core.pasted_text import as_markdown
-from cuewave.parts.base import Json
+from cuewave.parts.base import Json, Show
 
 _BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _NUMBER = re.compile(r"^[ \t]*([1-9]\d?)[.)]([ \t])", re.MULTILINE)
@@ -84,32 +86,33 @@ def inline(text: str) -> Markup:
     return Markup(_MARKDOWN.renderInline(text))
 
 
-def _block(text: str) -> str:
-    return str(prose(text, "h2"))
+_AS_HTML = {"block": lambda text: str(prose(text, "h2")), "inline": lambda text: str(inline(text))}
 
 
-def _lines(texts: list[str]) -> list[str]:
-    return [str(inline(text)) for text in texts]
+@cache
+def _renderers(model: type[BaseModel]) -> list[tuple[str, str, Callable[[Any], Any]]]:
+    """For each field that is prose or holds models: its name, where the result goes, and how."""
+    found: list[tuple[str, str, Callable[[Any], Any]]] = []
+    for name, field in model.model_fields.items():
+        if isinstance(marks := field.json_schema_extra, dict) and "html" in marks:
+            found.append((name, f"{name}_html", _AS_HTML[str(marks["html"])]))
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type(BaseModel)) and inner is not model and _renderers(inner):
+                found.append((name, name, partial(_with_html, inner)))
+    return found
 
 
-_RENDERED: dict[str, Callable[[Any], Any]] = {
-    "text": _block,
-    "label": lambda text: str(inline(text)),
-    "items": _lines,
-    "who_may_take_part": _lines,
-}
-_SCREENS = {"consent", "form", "pages", "pause", "questionnaire"}
+def _with_html(model: type[BaseModel], show: Json) -> Json:
+    return show | {
+        target: [*map(render, value)] if isinstance(value, list) else render(value)
+        for name, target, render in _renderers(model)
+        if (value := show.get(name)) is not None
+    }
 
 
-def _with_html(show: Json) -> Json:
-    html = {f"{key}_html": render(show[key]) for key, render in _RENDERED.items() if key in show}
-    inner = {key: [*map(_with_html, show[key])] for key in ("pages", "fields") if key in show}
-    return show | inner | html
-
-
-def for_display(trials: list[Json]) -> list[Json]:
+def for_display(trials: list[SentTrial]) -> list[SentTrial]:
     """Adds HTML beside each text on the way out. The stored trial, and its fingerprint, stay."""
     return [
-        trial | {"show": _with_html(trial["show"])} if trial["kind"] in _SCREENS else trial
+        trial | {"show": _with_html(Show.by_kind.get(trial["kind"], Show), trial["show"])}
         for trial in trials
     ]

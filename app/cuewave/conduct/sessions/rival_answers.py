@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from cuewave.parts.base import Json
-from cuewave.parts.timed import quality, was_cut_off
+from cuewave.parts.timed import TimedResponse
 from cuewave.store.sessions import Event, IssuedTrial, PartRun, StoredResponse
 
 Response = Mapping[Any, Any]
@@ -39,8 +39,12 @@ def settle(connection: Connection, session_id: int, arrived: list[Json]) -> list
 
 def _is_one_answer(one: Response, other: Response) -> bool:
     """A page may send an answer before its outcome is shown, and again when the trial is over."""
-    cut_off = was_cut_off(one["data"]) or was_cut_off(other["data"])
+    cut_off = _was_cut_off(one) or _was_cut_off(other)
     return cut_off and one["tab"] == other["tab"]
+
+
+def _was_cut_off(response: Response) -> bool:
+    return response["data"]["duration_ms"] is None
 
 
 def _took_no_action(response: Response) -> bool:
@@ -58,7 +62,7 @@ class _Contest:
         if new["flag"] == "late":
             return False
         if new["tab"] == old["tab"]:
-            return was_cut_off(old["data"])
+            return _was_cut_off(old)
         if self._went_unanswered(new):
             return False
         return self._went_unanswered(old) or self._was_given_first(new, old)
@@ -67,7 +71,7 @@ class _Contest:
         """Its page could not take a key press, or ran on after the person had opened another."""
         if not _took_no_action(response):
             return False
-        if not quality(response["data"])["valid"]:
+        if not TimedResponse(**response["data"]).valid:
             return True
         left = select(Event.id).filter_by(session_id=self.session_id, kind="resumed", key=None)
         left = left.where(Event.tab > response["tab"], Event.at < response["answered_at"])

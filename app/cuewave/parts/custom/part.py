@@ -19,15 +19,17 @@ from cuewave.parts.base import (
     Persona,
     Player,
     Response,
+    Show,
     Stop,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.custom.attempts import MOST_ROWS, UNREADABLE, Attempt, attempts
 from cuewave.parts.custom.measures import Bonus, FieldName, Measure
 from cuewave.parts.custom.references import problems
-from cuewave.parts.screens import page, pages
-from cuewave.parts.settings import Correctable, Name, shaped
+from cuewave.parts.screens import PagesShow, page, pages
+from cuewave.parts.settings import Correctable, Name, Section, shaped
 
 CUSTOM_TRIALS = Table(
     "custom-trials",
@@ -61,6 +63,27 @@ class CustomResponse(Response):
     message: str = Field(max_length=2000)
 
 
+class Told(Section):
+    """Given to the frame as its name, which a script can read before anything else has loaded."""
+
+    subject: str
+    wave: int
+    day: int
+    part: str
+    cell: dict[str, str]
+    seed: int
+    lastingSeed: int  # noqa: N815 - the name that scripts read
+    kept: str
+
+
+class CustomShow(Show):
+    kind = "custom"
+    response = CustomResponse
+    address: str
+    """Of the experiment's page, under the address of study files."""
+    told: Told
+
+
 class Custom(Part):
     """Your own jsPsych 7 or 8 experiment."""
 
@@ -88,7 +111,7 @@ class Custom(Part):
     """Fields whose text is yours and not typed by a participant, so may go into the Psych-DS zip.
     Fields that hold only numbers go in anyway."""
 
-    responses: ClassVar = {"custom": CustomResponse, "pages": Response}
+    responses: ClassVar = responses_to(CustomShow, PagesShow)
     tables: ClassVar = (CUSTOM_TRIALS,)
     open_ended_kinds: ClassVar = frozenset({"custom"})
     measured_by_browser: ClassVar = True
@@ -123,18 +146,18 @@ class Custom(Part):
         return None
 
     def _trial(self, context: Context) -> Trial:
-        told = {
-            "subject": context.subject,
-            "wave": context.wave,
-            "day": context.day,
-            "part": context.name,
-            "cell": dict(context.cell),
-            "seed": context.random("script").getrandbits(31),
-            "lastingSeed": context.lasting_random("script").getrandbits(31),
-            "kept": _latest_kept(context)[1],
-        }
+        told = Told(
+            subject=context.subject,
+            wave=context.wave,
+            day=context.day,
+            part=context.name,
+            cell=dict(context.cell),
+            seed=context.random("script").getrandbits(31),
+            lastingSeed=context.lasting_random("script").getrandbits(31),
+            kept=_latest_kept(context)[1],
+        )
         address = context.addresses[self.folder] + quote(self.page)
-        return Trial("custom", {"address": address, "told": told}, table=CUSTOM_TRIALS.name)
+        return CustomShow(address=address, told=told).trial(table=CUSTOM_TRIALS.name)
 
     def folders(self) -> Sequence[str]:
         return (self.folder,)

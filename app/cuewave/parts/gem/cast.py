@@ -1,10 +1,11 @@
 """Which gem, edge and reward stands for each condition in one person's run of the task."""
 
-from dataclasses import dataclass
 from typing import Self
 
-from cuewave.parts.base import Context, Json
-from cuewave.parts.gem.design import CONDITIONS, EDGES, Design
+from cuewave.parts.base import Context
+from cuewave.parts.gem.design import CHESTS, CONDITIONS, EDGES, Design
+from cuewave.parts.gem.shows import Chest, GemReward, Stakes, TimelineFigure
+from cuewave.parts.settings import Section
 from cuewave.parts.titration.part import titration_named
 
 # Drawn in static/src/plugins/gem/shapes.ts. Within a set, all shapes and colours differ.
@@ -19,14 +20,12 @@ GEM_SETS = (
 PRACTICE_GEM = "cushion"
 
 
-@dataclass(frozen=True)
-class Cast:
+class Cast(Section):
     """Stored with the instructions, so that nothing can change it in mid-run."""
 
     gems: list[str]
     """In the order of CONDITIONS."""
-    rewards: dict[str, Json]
-    """For `immediate` and `delayed`: the amount, its wait, their wording and the edge."""
+    rewards: dict[Chest, GemReward]
     currency: str
 
     @classmethod
@@ -37,19 +36,20 @@ class Cast:
         unseen = sets[context.earlier_runs % len(sets)]
         gems = context.random("gems").sample(unseen, len(CONDITIONS))
         source = titration_named(context.parts, design.titration)
-        today, later = source.matched_pair(context.earlier[design.titration])
+        pair = source.matched_pair(context.earlier[design.titration])
         edges = EDGES if context.cell[design.edge_factor] == EDGES[0] else EDGES[::-1]
-        rewards = {"immediate": today | {"edge": edges[0]}, "delayed": later | {"edge": edges[1]}}
-        return cls(gems, rewards, source.currency)
-
-    def named(self, reward: str) -> str:
-        return f"{self.rewards[reward]['money']} {self.rewards[reward]['when']}"
-
-    def timeline(self, reward: str) -> Json:
-        """What the picture of the two chests needs, with `reward` in play."""
-        return {
-            "reward": reward,
-            "edge": self.rewards[reward]["edge"],
-            "money": self.rewards[reward]["money"],
-            "later": self.rewards["delayed"]["when"],
+        rewards = {
+            chest: GemReward(**vars(reward), edge=edge)
+            for chest, reward, edge in zip(CHESTS, pair, edges, strict=True)
         }
+        return cls(gems=gems, rewards=rewards, currency=source.currency)
+
+    def named(self, reward: Chest) -> str:
+        return f"{self.rewards[reward].money} {self.rewards[reward].when}"
+
+    def stakes(self, reward: Chest) -> Stakes:
+        terms, later = self.rewards[reward], self.rewards["delayed"].when
+        return Stakes(reward=reward, edge=terms.edge, money=terms.money, later=later)
+
+    def timeline(self, reward: Chest, *, won: bool) -> TimelineFigure:
+        return TimelineFigure(name="gem-timeline", **vars(self.stakes(reward)), won=won)

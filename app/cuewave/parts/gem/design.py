@@ -2,14 +2,18 @@
 
 import re
 from decimal import Decimal
+from itertools import product
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cuewave.parts.gem.shows import Action, Chest, Edge
 from cuewave.parts.settings import Name, Section
 
-CONDITIONS = (("go", "immediate"), ("go", "delayed"), ("no-go", "immediate"), ("no-go", "delayed"))
-EDGES = ("orange", "blue")
+ACTIONS: tuple[Action, ...] = ("go", "no-go")
+CHESTS: tuple[Chest, ...] = ("immediate", "delayed")
+CONDITIONS = tuple(product(ACTIONS, CHESTS))
+EDGES: tuple[Edge, ...] = ("orange", "blue")
 
 
 def _read_percentage(value: object) -> object:

@@ -54,7 +54,7 @@ def description(design: Design, cast: Cast, pay_currency: str) -> str:
         "whatever the chests showed, you may win that round's reward **for real**. The chance "
         f"is {odds}.\n\n"
         "No other round is paid out. A prize for today is a bonus for this visit; a later one is "
-        f"due {cast.rewards['delayed']['when']}.{paid_in(cast, pay_currency)}"
+        f"due {cast.rewards['delayed'].when}.{paid_in(cast, pay_currency)}"
     )
 
 

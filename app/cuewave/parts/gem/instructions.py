@@ -3,12 +3,13 @@
 from math import ceil
 
 from cuewave.core.words import count_of
-from cuewave.parts import attractiveness
-from cuewave.parts.base import Context, Json, Trial
+from cuewave.parts.attractiveness import RatingShow, rating_trials
+from cuewave.parts.base import Context, Trial
 from cuewave.parts.gem import draw
 from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
-from cuewave.parts.gem.design import Design
-from cuewave.parts.screens import page, pages, pause
+from cuewave.parts.gem.design import CHESTS, Design
+from cuewave.parts.gem.shows import Chest, GemFigure
+from cuewave.parts.screens import Figure, Page, page, pages, pause
 
 
 def rules(design: Design, context: Context, cast: Cast) -> Trial:
@@ -24,37 +25,37 @@ def rules(design: Design, context: Context, cast: Cast) -> Trial:
             "**space**, as fast as you can, to collect it. Or **do nothing** to leave it.\n\n"
             "Some gems pay when you collect them, and some when you leave them. Find out which by "
             "trying. A gem's rule never changes.",
-            {"name": "gem-actions", "gem": PRACTICE_GEM},
+            GemFigure(name="gem-actions", gem=PRACTICE_GEM),
         ),
-        *(_reward_page(cast, reward) for reward in ("immediate", "delayed")),
+        *(_reward_page(cast, reward) for reward in CHESTS),
         page(
             "When the chests stay shut",
             "After a wrong response, neither chest opens. You never lose anything."
             + (f"\n\n{shams}" if design.sham_probability else ""),
-            {"name": "gem-timeline", **cast.timeline("immediate"), "won": False},
+            cast.timeline("immediate", won=False),
         ),
     ]
     if design.attention_checks or design.query_every:
         content.append(_checks_page(design))
     if design.lottery:
         terms = draw.description(design, cast, context.currency)
-        content.append(page("The lottery", terms, {"name": "gem-ticket"}))
+        content.append(page("The lottery", terms, Figure(name="gem-ticket")))
     return pages(content, "Try it out" if design.practice_trials else "Continue")
 
 
-def _reward_page(cast: Cast, reward: str) -> Json:
-    edge = cast.rewards[reward]["edge"]
+def _reward_page(cast: Cast, reward: Chest) -> Page:
+    edge = cast.rewards[reward].edge
     place = "right beside you" if reward == "immediate" else "far down the road"
     return page(
         f"{edge.capitalize()} edge: {cast.named(reward)}",
         f"A gem whose edge is **{edge}** can pay **{cast.named(reward)}**. When you win, the "
         f"money drops into the chest {place}.\n\n"
         "The edge tells you the reward. It does not tell you whether to press.",
-        {"name": "gem-timeline", **cast.timeline(reward), "won": True, "gem": PRACTICE_GEM},
+        cast.timeline(reward, won=True).model_copy(update={"gem": PRACTICE_GEM}),
     )
 
 
-def _checks_page(design: Design) -> Json:
+def _checks_page(design: Design) -> Page:
     target = (
         "Now and then this target appears, to check that you are paying attention. **Wait until "
         f"it disappears**, then press the space bar within {design.target_window_ms / 1000:g} "
@@ -63,7 +64,7 @@ def _checks_page(design: Design) -> Json:
     query = "Every so often the game stops to ask which reward a gem pays. Take your time there."
     told = ((target, design.attention_checks), (query, design.query_every))
     text = "\n\n".join(text for text, used in told if used)
-    return page("Stay alert", text, {"name": "gem-target"} if design.attention_checks else None)
+    return page("Stay alert", text, Figure(name="gem-target") if design.attention_checks else None)
 
 
 def before_practice(design: Design, loop: int) -> Trial:
@@ -87,7 +88,7 @@ def before_practice(design: Design, loop: int) -> Trial:
 
 def before_task(design: Design, cast: Cast) -> Trial:
     edges = "\n".join(
-        f"- **{terms['edge'].capitalize()}** edge: {cast.named(reward)}"
+        f"- **{terms.edge.capitalize()}** edge: {cast.named(reward)}"
         for reward, terms in cast.rewards.items()
     )
     minutes = count_of(ceil(design.playing_minutes), "minute", "minutes")
@@ -99,6 +100,8 @@ def before_task(design: Design, cast: Cast) -> Trial:
 def gem_ratings(context: Context, cast: Cast, time: str) -> list[Trial]:
     """`time` is before or after. The gems have no edge here, to keep the rewards out of it."""
     prompt = "How attractive is this gem" + (" now?" if time == "after" else "?")
-    gems = {gem: {"figure": {"name": "gem", "gem": gem}} for gem in cast.gems}
-    order = context.random(f"ratings {time}")
-    return attractiveness.rating_trials(f"{context.name}-{time}", prompt, gems, order)
+    gems = {
+        gem: RatingShow(prompt=prompt, figure=GemFigure(name="gem", gem=gem), anchors=[])
+        for gem in cast.gems
+    }
+    return rating_trials(f"{context.name}-{time}", gems, context.random(f"ratings {time}"))

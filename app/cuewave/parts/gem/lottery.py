@@ -6,9 +6,19 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.parts import screens
-from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player, Response, Trial
+from cuewave.parts.base import (
+    Answer,
+    Context,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Trial,
+    responses_to,
+)
 from cuewave.parts.gem import draw
 from cuewave.parts.gem.part import GemTask, stored_cast
+from cuewave.parts.gem.shows import Chest
 from cuewave.parts.settings import Name
 
 
@@ -20,13 +30,13 @@ class LotteryResult(Part):
     task: Name = "gem"
     """The gem part whose lottery it shows."""
 
-    responses: ClassVar = {"pages": Response}
+    responses: ClassVar = responses_to(screens.PagesShow)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         if answers:
             return None
         drawn, cast = context.earlier[self.task], stored_cast(context.answers_of(self.task))
-        reward = "delayed" if drawn["lottery_delay_days"] else "immediate"
+        reward: Chest = "delayed" if drawn["lottery_delay_days"] else "immediate"
         prize, won = cast.named(reward), bool(drawn["lottery_prize"])
         text = f"Round {drawn['lottery_trial']} was drawn. Its gem was worth **{prize}**. "
         if drawn["lottery_chance"]:
@@ -35,13 +45,12 @@ class LotteryResult(Part):
         else:
             text += "Your response was not the right one for that gem.\n\n"
         if won:
-            due = "with this visit's pay" if reward == "immediate" else cast.rewards[reward]["when"]
+            due = "with this visit's pay" if reward == "immediate" else cast.rewards[reward].when
             text += f"Your prize is a bonus, due {due}.{draw.paid_in(cast, context.currency)}"
         else:
             text += "This does not affect your pay for taking part."
         title = f"You won {prize}!" if won else "No lottery prize this time"
-        figure = {"name": "gem-timeline", **cast.timeline(reward), "won": won}
-        return [screens.pages([screens.page(title, text, figure)])]
+        return [screens.pages([screens.page(title, text, cast.timeline(reward, won=won))])]
 
     def minutes(self) -> float:
         return 0.3

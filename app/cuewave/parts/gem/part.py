@@ -1,13 +1,13 @@
 """The gem task as a part: ratings and rules, practice loops, then every trial in one step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from decimal import Decimal
 from itertools import product
 from random import Random
 from typing import ClassVar, Literal
 
-from cuewave.parts import attractiveness
+from cuewave.parts.attractiveness import RatingShow
 from cuewave.parts.base import (
     Answer,
     Award,
@@ -18,8 +18,8 @@ from cuewave.parts.base import (
     Part,
     Persona,
     Player,
-    Response,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import CHECKS, RATINGS, Column
 from cuewave.parts.gem import draw, instructions, schedule, scoring
@@ -27,8 +27,10 @@ from cuewave.parts.gem.cast import GEM_SETS, Cast
 from cuewave.parts.gem.columns import GEM_TRIALS, LOTTERY_MEASURES, MEASURES
 from cuewave.parts.gem.design import EDGES, Design
 from cuewave.parts.gem.learner import Learner
-from cuewave.parts.timed import TimedResponse, overrun
-from cuewave.parts.titration.part import ChoiceResponse, titration_faults, titration_named
+from cuewave.parts.gem.shows import GemShow, QueryShow, TargetShow
+from cuewave.parts.screens import PagesShow, PauseShow
+from cuewave.parts.timed import overrun
+from cuewave.parts.titration.part import titration_faults, titration_named
 
 
 class GemTask(Part, Design):
@@ -37,20 +39,16 @@ class GemTask(Part, Design):
 
     type: Literal["gem"]
 
-    responses: ClassVar = {
-        "pages": Response,
-        "pause": Response,
-        "gem": TimedResponse,
-        "gem-target": TimedResponse,
-        "gem-query": ChoiceResponse,
-        attractiveness.KIND: attractiveness.RatingResponse,
-    }
+    responses: ClassVar = responses_to(
+        PagesShow, PauseShow, GemShow, TargetShow, QueryShow, RatingShow
+    )
     tables: ClassVar = (GEM_TRIALS, CHECKS, RATINGS)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         if not answers:
             cast = Cast.draw(self, context)
-            rules = replace(instructions.rules(self, context, cast), key={"cast": asdict(cast)})
+            key = {"cast": cast.model_dump()}
+            rules = replace(instructions.rules(self, context, cast), key=key)
             return [*self._ratings(context, cast, "before"), rules]
         if scoring.task_answers(answers):
             return None
@@ -73,14 +71,14 @@ class GemTask(Part, Design):
 
     def oddity(self, trial: Trial, response: Json) -> str | None:
         window_ms = trial.show.get("cue_ms") or trial.show.get("window_ms")
-        return overrun(response, window_ms) if window_ms else None
+        return overrun(response["rt_ms"], window_ms) if window_ms else None
 
     def measure_columns(self) -> Sequence[Column]:
         return (*MEASURES, *(LOTTERY_MEASURES if self.lottery else ()))
 
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         return {
-            "immediate_amount": stored_cast(answers).rewards["immediate"]["amount"],
+            "immediate_amount": stored_cast(answers).rewards["immediate"].amount,
             **scoring.measures(self, answers),
             **(draw.result(self, answers) or {}),
         }

@@ -8,9 +8,10 @@ from cuewave.parts.base import Context, Json, Trial
 from cuewave.parts.columns import CHECKS
 from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
 from cuewave.parts.gem.columns import GEM_TRIALS
-from cuewave.parts.gem.design import CONDITIONS, Design
+from cuewave.parts.gem.design import CHESTS, CONDITIONS, Design
+from cuewave.parts.gem.shows import Action, Chest, GemShow, QueryShow, TargetShow
 
-_OTHER_ACTION = {"go": "no-go", "no-go": "go"}
+_OTHER_ACTION: dict[Action, Action] = {"go": "no-go", "no-go": "go"}
 
 
 def condition_order(design: Design, random: Random) -> list[int]:
@@ -47,15 +48,11 @@ def practice_loop(design: Design, context: Context, cast: Cast, loop: int) -> li
     action, reward = context.random("practice").choice(CONDITIONS)
     random = context.random(f"practice {loop}")
     key = _check_key(context, "practice", PRACTICE_GEM, loop) | {"action": action}
-    return [
-        Trial(
-            "gem",
-            _show(design, cast, PRACTICE_GEM, reward, action, random) | {"practice": True},
-            key,
-            CHECKS.name,
-        )
+    shows = (
+        _show(design, cast, PRACTICE_GEM, reward, action, random)
         for _ in range(design.practice_trials)
-    ]
+    )
+    return [show.model_copy(update={"practice": True}).trial(key, CHECKS.name) for show in shows]
 
 
 def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
@@ -70,12 +67,13 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
         sham = random.random() < design.sham_probability
         block = ceil(number / design.block_trials)
         rewarded = _OTHER_ACTION[action] if sham else action
+        terms = cast.rewards[reward]
         key: Json = {"block": block, "trial": number, "action": action, "sham": int(sham)}
-        key |= {name: cast.rewards[reward][name] for name in ("amount", "delay_days")}
+        key |= {"amount": terms.amount, "delay_days": terms.delay_days}
         if design.lottery and number == drawn:
             key["ticket"] = ticket
         show = _show(design, cast, cast.gems[condition], reward, rewarded, random)
-        trials.append(Trial("gem", show, key, GEM_TRIALS.name))
+        trials.append(show.trial(key, GEM_TRIALS.name))
         if number in checks:
             trials.append(_attention_check(design, context, number, random))
         if design.query_after(number):
@@ -87,15 +85,17 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
     return trials
 
 
-def _show(design: Design, cast: Cast, gem: str, reward: str, rewarded: str, random: Random) -> Json:
-    return {
-        "gem": gem,
-        **cast.timeline(reward),
-        "rewarded": rewarded,
-        "fixation_ms": random.randint(*design.fixation_ms),
-        "cue_ms": design.cue_ms,
-        "feedback_ms": design.feedback_ms,
-    }
+def _show(
+    design: Design, cast: Cast, gem: str, reward: Chest, rewarded: Action, random: Random
+) -> GemShow:
+    return GemShow(
+        **vars(cast.stakes(reward)),
+        gem=gem,
+        rewarded=rewarded,
+        fixation_ms=random.randint(*design.fixation_ms),
+        cue_ms=design.cue_ms,
+        feedback_ms=design.feedback_ms,
+    )
 
 
 def _query_order(design: Design, random: Random) -> list[int]:
@@ -107,19 +107,15 @@ def _query_order(design: Design, random: Random) -> list[int]:
 
 def _query(context: Context, cast: Cast, condition: int) -> Trial:
     gem, (_, reward) = cast.gems[condition], CONDITIONS[condition]
-    show = {
-        "gem": gem,
-        "edge": cast.rewards[reward]["edge"],
-        "options": [cast.rewards["immediate"], cast.rewards["delayed"]],
-        "answer": int(reward == "delayed"),
-    }
-    return Trial("gem-query", show, _check_key(context, "query", gem), CHECKS.name)
+    options, answer = [cast.rewards[chest] for chest in CHESTS], CHESTS.index(reward)
+    show = QueryShow(gem=gem, edge=options[answer].edge, options=options, answer=answer)
+    return show.trial(_check_key(context, "query", gem), CHECKS.name)
 
 
 def _attention_check(design: Design, context: Context, after: int, random: Random) -> Trial:
-    show = {"target_ms": random.randint(*design.target_ms), "window_ms": design.target_window_ms}
-    key = _check_key(context, "attention", f"after-{after}")
-    return Trial("gem-target", show, key, CHECKS.name)
+    target_ms = random.randint(*design.target_ms)
+    show = TargetShow(target_ms=target_ms, window_ms=design.target_window_ms)
+    return show.trial(_check_key(context, "attention", f"after-{after}"), CHECKS.name)
 
 
 def _check_key(context: Context, check: str, item: str, attempt: int = 1) -> Json:

@@ -7,7 +7,10 @@ from cuewave.parts import attractiveness, timed
 from cuewave.parts.base import Answer, Chart, Json, Trial
 from cuewave.parts.columns import CHECKS, RATINGS
 from cuewave.parts.gem.columns import GEM_TRIALS
-from cuewave.parts.gem.design import CONDITIONS, Design
+from cuewave.parts.gem.design import CHESTS, CONDITIONS, Design
+from cuewave.parts.gem.shows import Action, GemShow, QueryShow
+from cuewave.parts.money_choice import ChoiceResponse
+from cuewave.parts.timed import TimedResponse
 
 PHASES = ("fixation", "cue", "feedback")
 
@@ -15,52 +18,52 @@ PHASES = ("fixation", "cue", "feedback")
 def rows(trial: Trial, response: Json) -> list[Json]:
     match trial.table:
         case GEM_TRIALS.name:
-            return [_task_row(trial, response)]
+            return [_task_row(trial, TimedResponse(**response))]
         case RATINGS.name:
-            return [attractiveness.rating_row(trial, response)]
+            return [attractiveness.rating_row(trial, attractiveness.RatingResponse(**response))]
         case CHECKS.name:
             answer, right = _judge_check(trial, response)
             asked = {name: trial.key[name] for name in ("instrument", "check", "attempt", "item")}
-            given = {"answer": answer, "accuracy": int(right), "rt": timed.rt_seconds(response)}
-            return [asked | given]
+            rt = timed.rt_seconds(response["rt_ms"])
+            return [asked | {"answer": answer, "accuracy": int(right), "rt": rt}]
     return []
 
 
-def _action(response: Json) -> str:
-    return "no-go" if response["rt_ms"] is None else "go"
+def _action(response: TimedResponse) -> Action:
+    return "go" if response.pressed else "no-go"
 
 
-def _task_row(trial: Trial, response: Json) -> Json:
-    key, show, action = trial.key, trial.show, _action(response)
-    choice = int(action == "go")
-    measured = {phase: response["phases_ms"].get(phase) for phase in PHASES}
+def _task_row(trial: Trial, response: TimedResponse) -> Json:
+    key, show, action = trial.key, GemShow(**trial.show), _action(response)
+    measured = {phase: response.phases_ms.get(phase) for phase in PHASES}
     return {
         **{name: key[name] for name in ("block", "trial", "action", "sham")},
         **{name: key[name] for name in ("amount", "delay_days")},
-        "stimulus": show["gem"],
-        "reward": show["reward"],
-        "edge": show["edge"],
-        "choice": choice,
-        "rt": timed.rt_seconds(response),
+        "stimulus": show.gem,
+        "reward": show.reward,
+        "edge": show.edge,
+        "choice": int(response.pressed),
+        "rt": timed.rt_seconds(response.rt_ms),
         "accuracy": int(action == key["action"]),
-        "outcome": int(action == show["rewarded"]),
-        "fixation_planned_ms": show["fixation_ms"],
+        "outcome": int(action == show.rewarded),
+        "fixation_planned_ms": show.fixation_ms,
         **{f"{phase}_ms": None if ms is None else round(ms, 1) for phase, ms in measured.items()},
-        "late_presses": max(0, response["presses"] - response["early_presses"] - choice),
+        "late_presses": max(0, response.presses - response.early_presses - response.pressed),
         **timed.quality(response),
     }
 
 
 def _judge_check(trial: Trial, response: Json) -> tuple[str, bool]:
-    if trial.key["check"] == "practice":
-        return _action(response), _action(response) == trial.key["action"]
     if trial.key["check"] == "query":
-        choice = response["choice"]
-        return ("immediate", "delayed")[choice], choice == trial.show["answer"]
+        choice = ChoiceResponse(**response).choice
+        return CHESTS[choice], choice == QueryShow(**trial.show).answer
+    given = TimedResponse(**response)
+    if trial.key["check"] == "practice":
+        return _action(given), _action(given) == trial.key["action"]
     # Holding or hammering the key must not pass for attention.
-    if response["early_presses"] or response["held"]:
+    if given.early_presses or given.held:
         return "early", False
-    return ("missed", False) if response["rt_ms"] is None else ("in-time", True)
+    return ("in-time", True) if given.pressed else ("missed", False)
 
 
 def task_answers(answers: Sequence[Answer]) -> list[Answer]:
@@ -90,8 +93,7 @@ def measures(design: Design, answers: Sequence[Answer]) -> Json:
     played = task_answers(answers)
     valid = [answer.rows[0] for answer in played if answer.rows[0]["valid"]]
     today, later = (
-        _mean("choice", (row for row in valid if row["reward"] == reward))
-        for reward in ("immediate", "delayed")
+        _mean("choice", (row for row in valid if row["reward"] == reward)) for reward in CHESTS
     )
     loops, passed = practice_so_far(design, answers)
     return {

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from cuewave.parts.base import Json
 from cuewave.parts.form import Question
-from cuewave.parts.screens import page
+from cuewave.parts.robot.shows import Light, LineupFigure, SceneFigure, Valence
+from cuewave.parts.screens import Page, page
 
 # The index of each question's right option.
 QUIZ_KEY = {"action": 0, "win": 0, "lose": 2, "chance": 0, "bonus": 0}
@@ -12,21 +12,16 @@ _POINT_OPTIONS = ["+10", "+1", "−1", "−10"]
 
 
 def _scene(
-    light: str | None = None,
-    domain: str | None = None,
+    light: Light | None = None,
+    domain: Valence | None = None,
     symbol: str | None = None,
     points: int | None = None,
-) -> Json:
-    return {
-        "name": "robot-scene",
-        "light": light,
-        "domain": domain,
-        "symbol": symbol and f"practice-{symbol}",
-        "points": points,
-    }
+) -> SceneFigure:
+    symbol = symbol and f"practice-{symbol}"
+    return SceneFigure(name="robot-scene", light=light, domain=domain, symbol=symbol, points=points)
 
 
-_LINEUP = {"name": "robot-lineup", "symbols": [f"practice-{letter}" for letter in "ABCD"]}
+_LINEUP = LineupFigure(name="robot-lineup", symbols=[f"practice-{letter}" for letter in "ABCD"])
 
 
 @dataclass(frozen=True)
@@ -34,10 +29,10 @@ class Briefing:
     """The standard task has people approve or reject robots; the modified, repair or ignore."""
 
     standard: bool
-    lights: dict[str, str]
+    lights: dict[Valence, Light]
     largest_bonus: str | None
 
-    def opening(self) -> list[Json]:
+    def opening(self) -> list[Page]:
         go, no_go = ("approve", "reject") if self.standard else ("repair", "ignore")
         return [
             page(
@@ -60,7 +55,7 @@ class Briefing:
             ),
         ]
 
-    def symbols(self) -> Json:
+    def symbols(self) -> Page:
         meaning = (
             "Some kinds should be approved, and others rejected."
             if self.standard
@@ -73,7 +68,7 @@ class Briefing:
             _LINEUP,
         )
 
-    def winning(self) -> Json:
+    def winning(self) -> Page:
         light = self.lights["win"]
         return page(
             f"A {light} light: points to win",
@@ -82,7 +77,7 @@ class Briefing:
             _scene(light, "win", "A", 10),
         )
 
-    def losing(self) -> Json:
+    def losing(self) -> Page:
         light = self.lights["lose"]
         return page(
             f"A {light} light: points to lose",
@@ -91,7 +86,7 @@ class Briefing:
             _scene(light, "lose", "C", -1),
         )
 
-    def closing(self) -> list[Json]:
+    def closing(self) -> list[Page]:
         if self.standard:
             chance = page(
                 "The scanner makes mistakes",
@@ -118,7 +113,7 @@ class Briefing:
         )
         return [chance, bonus]
 
-    def everything(self) -> list[Json]:
+    def everything(self) -> list[Page]:
         return [*self.opening(), self.symbols(), self.winning(), self.losing(), *self.closing()]
 
     def quiz(self) -> list[Question]:

@@ -16,11 +16,11 @@ from cuewave.parts.base import (
     Part,
     Persona,
     Player,
-    Response,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import CHECKS, Column
-from cuewave.parts.form import FormResponse
+from cuewave.parts.form import FormResponse, FormShow
 from cuewave.parts.robot import scoring
 from cuewave.parts.robot.briefing import QUIZ_KEY, Briefing
 from cuewave.parts.robot.learner import Learner
@@ -28,14 +28,9 @@ from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
 from cuewave.parts.robot.schedule import SYMBOL_SETS
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.timed import (
-    TIMING_MEASURES,
-    TimedResponse,
-    overrun,
-    quality,
-    rt_seconds,
-    timing_measures,
-)
+from cuewave.parts.robot.shows import Light, RobotShow
+from cuewave.parts.screens import PagesShow, PauseShow
+from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, overrun, rt_seconds, timing_measures
 
 _TRAINING_MEASURES = (
     Column("practice_trials", "Practice trials played"),
@@ -50,12 +45,7 @@ class Robot(RobotSettings):
 
     type: Literal["robot"]
 
-    responses: ClassVar = {
-        "robot": TimedResponse,
-        "form": FormResponse,
-        "pages": Response,
-        "pause": Response,
-    }
+    responses: ClassVar = responses_to(RobotShow, FormShow, PagesShow, PauseShow)
     tables: ClassVar = (ROBOT_TRIALS, CHECKS)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
@@ -66,21 +56,22 @@ class Robot(RobotSettings):
 
     def _briefing(self, context: Context) -> Briefing:
         standard = self.variant == "standard"
-        colours = (
-            context.random("lights").sample(["blue", "yellow"], 2) if standard else ["blue", "red"]
-        )
+        colours: list[Light] = ["blue", "red"]
+        if standard:
+            colours = context.random("lights").sample(["blue", "yellow"], 2)
         bonus = format_amount(self.bonus, context.currency) if self.bonus else None
         return Briefing(standard, {"win": colours[0], "lose": colours[1]}, bonus)
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
-        if trial.table == ROBOT_TRIALS.name:
-            return [scoring.task_row(trial, response)]
-        if trial.kind == "robot":
-            return [_practice_row(trial, response)]
-        return _quiz_rows(trial, response) if trial.kind == "form" else []
+        if trial.kind == RobotShow.kind:
+            row = scoring.task_row if trial.table == ROBOT_TRIALS.name else _practice_row
+            return [row(trial, TimedResponse(**response))]
+        return _quiz_rows(trial, FormResponse(**response)) if trial.kind == FormShow.kind else []
 
     def oddity(self, trial: Trial, response: Json) -> str | None:
-        return overrun(response, trial.show["timing"]["window"]) if trial.kind == "robot" else None
+        if trial.kind != RobotShow.kind:
+            return None
+        return overrun(response["rt_ms"], RobotShow(**trial.show).timing.window)
 
     def measure_columns(self) -> Sequence[Column]:
         return (*scoring.CHOICE_MEASURES, *_TRAINING_MEASURES, *TIMING_MEASURES)
@@ -121,7 +112,7 @@ class Robot(RobotSettings):
 
     def minutes(self) -> float:
         # About half of the trials end early, at a press.
-        trial_s = (sum(self.timing.values()) - 0.3 * self.timing["window"]) / 1000
+        trial_s = (self.timing.total - 0.3 * self.timing.window) / 1000
         reading_minutes = 0.6 + 0.5 * bool(self.quiz_attempts)
         return self.typical_trials() * trial_s / 60 + reading_minutes
 
@@ -160,29 +151,26 @@ def _task_answers(answers: Sequence[Answer]) -> list[Answer]:
 
 
 def _needed_ms(answer: Answer) -> float:
-    timing = answer.trial.show["timing"]
-    rt_ms = answer.response["rt_ms"]
-    saved = 0 if rt_ms is None else max(0, timing["window"] - rt_ms)
-    return float(sum(timing.values()) - saved)
+    timing, rt_ms = RobotShow(**answer.trial.show).timing, answer.response["rt_ms"]
+    return float(timing.total - (0 if rt_ms is None else max(0, timing.window - rt_ms)))
 
 
-def _practice_row(trial: Trial, response: Json) -> Json:
-    went = response["rt_ms"] is not None
+def _practice_row(trial: Trial, response: TimedResponse) -> Json:
     return {
         **trial.key["row"],
-        "answer": "go" if went else "no-go",
-        "accuracy": int(went == trial.key["go"] and quality(response)["valid"]),
-        "rt": rt_seconds(response),
+        "answer": "go" if response.pressed else "no-go",
+        "accuracy": int(response.pressed == trial.key["go"] and response.valid),
+        "rt": rt_seconds(response.rt_ms),
     }
 
 
-def _quiz_rows(trial: Trial, response: Json) -> list[Json]:
+def _quiz_rows(trial: Trial, response: FormResponse) -> list[Json]:
     rows = []
-    for field in trial.show["fields"]:
-        answer = response["answers"].get(field["name"])
-        if not isinstance(answer, int) or answer not in range(len(field["options"])):
-            raise ValueError(f"the quiz question {field['name']} needs one of its options")
-        right = int(answer == QUIZ_KEY[field["name"]])
-        given = {"item": field["name"], "answer": field["options"][answer], "accuracy": right}
-        rows.append(trial.key["row"] | given | {"rt": round(response["duration_ms"] / 1000, 3)})
+    for field in FormShow(**trial.show).fields:
+        answer = response.answers.get(field.name)
+        if not isinstance(answer, int) or answer not in range(len(field.options)):
+            raise ValueError(f"the quiz question {field.name} needs one of its options")
+        right = int(answer == QUIZ_KEY[field.name])
+        given = {"item": field.name, "answer": field.options[answer], "accuracy": right}
+        rows.append(trial.key["row"] | given | {"rt": round(response.duration_ms / 1000, 3)})
     return rows

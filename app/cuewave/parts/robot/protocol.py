@@ -11,7 +11,8 @@ from cuewave.parts.robot import schedule
 from cuewave.parts.robot.briefing import Briefing
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.screens import page, pages, pause
+from cuewave.parts.robot.shows import RobotShow, Valence
+from cuewave.parts.screens import Page, page, pages, pause
 
 PRACTICE_LEAST = 4
 PRACTICE_STREAK = 3
@@ -71,7 +72,7 @@ class Protocol:
         else:
             yield f"training {attempt}", [pages([*preface, *briefing.everything()])]
 
-    def _guided_practice(self, preface: list[Json], attempt: int) -> list[Trial]:
+    def _guided_practice(self, preface: list[Page], attempt: int) -> list[Trial]:
         briefing = self.briefing
         trials = [pages([*preface, *briefing.opening()])]
         for rune, go, task in (
@@ -82,8 +83,8 @@ class Protocol:
             trials.append(pause("Practice", f"{task}\n\n{points}"))
             key = self._practice_key("go" if go else "no-go", go, attempt)
             for index in range(PRACTICE_LEAST):
-                show = self._show(f"practice-{rune}", None, go, (10, 0), first=index == 0)
-                trials.append(Trial("robot", show | {"caption": task}, key, CHECKS.name))
+                show = self._show(f"practice-{rune}", None, go, (10, 0), task, first=index == 0)
+                trials.append(show.trial(key, CHECKS.name))
         rest = [briefing.winning(), briefing.losing(), briefing.symbols(), *briefing.closing()]
         return [*trials, pages(rest)]
 
@@ -92,6 +93,7 @@ class Protocol:
         go = action == "go"
         symbol = f"practice-{PRACTICE_RUNES[robot]}"
         task = "Find out what works for this robot: repair (space bar) or ignore (do nothing)."
+        key, points = self._practice_key(robot, go, 1), schedule.POINTS[valence]
         accuracies: list[int] = []
         for loop in count(1):
             stage = f"practice {robot} {loop}"
@@ -103,9 +105,8 @@ class Protocol:
                 trials = [pause("Practice", task)] if loop == 1 else []
                 for index in range(length):
                     first = loop == 1 and index == 0
-                    show = self._show(symbol, valence, go, schedule.POINTS[valence], first=first)
-                    key = self._practice_key(robot, go, 1)
-                    trials.append(Trial("robot", show | {"caption": task}, key, CHECKS.name))
+                    show = self._show(symbol, valence, go, points, task, first=first)
+                    trials.append(show.trial(key, CHECKS.name))
                 yield stage, trials
             accuracies += [row["accuracy"] for answer in self.done[stage] for row in answer.rows]
 
@@ -120,7 +121,7 @@ class Protocol:
     def _quiz(self, attempt: int) -> Trial:
         show = form_page("A quick check", "Five questions on the rules.", self.briefing.quiz())
         row = {"instrument": self.context.name, "check": "quiz", "attempt": attempt}
-        return Trial("form", show, {"row": row}, CHECKS.name)
+        return show.trial({"row": row}, CHECKS.name)
 
     def _block(self, block: int) -> list[Trial]:
         standard = self.briefing.standard
@@ -138,7 +139,7 @@ class Protocol:
                 valence,
                 go != showing.sham,
                 schedule.POINTS[valence],
-                first=trials[-1].kind != "robot",
+                first=trials[-1].kind != RobotShow.kind,
             )
             row = vars(showing) | {
                 "block": block,
@@ -149,7 +150,7 @@ class Protocol:
                 "correct": int(go),
                 "sham": int(showing.sham),
             }
-            trials.append(Trial("robot", show, {"row": row}, ROBOT_TRIALS.name))
+            trials.append(show.trial({"row": row}, ROBOT_TRIALS.name))
         return trials
 
     def _before_block(self, block: int) -> Trial:
@@ -160,20 +161,21 @@ class Protocol:
     def _show(
         self,
         symbol: str,
-        valence: str | None,
+        valence: Valence | None,
         go_is_better: bool,
         points: tuple[int, int],
+        caption: str | None = None,
         *,
         first: bool,
-    ) -> Json:
+    ) -> RobotShow:
         go_points, nogo_points = points if go_is_better else points[::-1]
-        return {
-            "symbol": symbol,
-            "light": self.briefing.lights[valence] if valence else "neutral",
-            "domain": valence,
-            "go_points": go_points,
-            "nogo_points": nogo_points,
-            "timing": self.settings.timing,
-            "caption": None,
-            "first": first,
-        }
+        return RobotShow(
+            symbol=symbol,
+            light=self.briefing.lights[valence] if valence else "neutral",
+            domain=valence,
+            go_points=go_points,
+            nogo_points=nogo_points,
+            timing=self.settings.timing,
+            caption=caption,
+            first=first,
+        )

@@ -6,6 +6,7 @@ from random import Random
 from string import ascii_uppercase
 
 from cuewave.parts.base import Context
+from cuewave.parts.robot.shows import Valence
 
 ROUNDS = 30
 SYMBOL_SETS = ("set1", "set2", "set3", "set4")
@@ -14,7 +15,7 @@ _RUN_WITH_ONE_SHAM = 5
 _EXPOSURE_COUNTS = (8, 10, 12)
 
 # Each type's valence and right action. The order is that of the published stimulus numbers.
-ROBOTS = {
+ROBOTS: dict[str, tuple[Valence, str]] = {
     "gw": ("win", "go"),
     "ngw": ("win", "no-go"),
     "gal": ("lose", "go"),

@@ -7,7 +7,8 @@ from statistics import fmean
 from cuewave.parts.base import Chart, Json, Trial
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.robot.schedule import ROBOTS
-from cuewave.parts.timed import QUALITY_COLUMNS, quality, rt_seconds
+from cuewave.parts.robot.shows import RobotShow
+from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, quality, rt_seconds
 
 PHASES = {
     "belt": "the belt moved",
@@ -56,17 +57,16 @@ CHOICE_MEASURES = (
 )
 
 
-def task_row(trial: Trial, response: Json) -> Json:
-    choice = int(response["rt_ms"] is not None)
-    phases = response["phases_ms"]
+def task_row(trial: Trial, response: TimedResponse) -> Json:
+    show, choice, phases = RobotShow(**trial.show), int(response.pressed), response.phases_ms
     return {
         **trial.key["row"],
         "choice": choice,
-        "rt": rt_seconds(response),
+        "rt": rt_seconds(response.rt_ms),
         "accuracy": int(choice == trial.key["row"]["correct"]),
-        "outcome": trial.show["go_points" if choice else "nogo_points"],
-        "total_keys": response["presses"],
-        "color": trial.show["light"],
+        "outcome": show.go_points if choice else show.nogo_points,
+        "total_keys": response.presses,
+        "color": show.light,
         **{f"{phase}_ms": round(phases[phase], 1) if phase in phases else None for phase in PHASES},
         **quality(response),
     }

@@ -8,6 +8,7 @@ from pydantic import Field
 from cuewave.core.money import Amount
 from cuewave.parts.base import Part
 from cuewave.parts.robot.schedule import ROUNDS
+from cuewave.parts.robot.shows import Timing
 
 
 class RobotSettings(Part):
@@ -35,12 +36,7 @@ class RobotSettings(Part):
         return 4 * self.rounds
 
     @property
-    def timing(self) -> dict[str, int]:
+    def timing(self) -> Timing:
         window, feedback = (1500, 1000) if self.variant == "standard" else (1300, 1200)
-        return {
-            "belt": 1000,
-            "still": 350,
-            "fade": 150,
-            "window": self.window_ms or window,
-            "feedback": self.feedback_ms or feedback,
-        }
+        window, feedback = self.window_ms or window, self.feedback_ms or feedback
+        return Timing(belt=1000, still=350, fade=150, window=window, feedback=feedback)

@@ -4,6 +4,7 @@ from math import exp, tanh
 from random import Random
 
 from cuewave.parts.base import Json, Persona
+from cuewave.parts.money_choice import ChoiceShow, Reward
 
 # The choice rule is Veillard & Vincent's, and ln k is spread as in their sample of 385.
 _LOG_K = (-5.18, 1.63)
@@ -12,16 +13,14 @@ _LAPSE = 0.01
 _CARELESS_LAPSE = 0.2
 
 
-def present_value(persona: Persona, amount: float, delay_days: int) -> float:
+def present_value(persona: Persona, reward: Reward) -> float:
     log_k = persona.trait("log_k", lambda random: random.gauss(*_LOG_K))
-    return amount / (1 + exp(log_k) * delay_days)
+    return reward.amount / (1 + exp(log_k) * reward.delay_days)
 
 
-def choose(persona: Persona, random: Random, show: Json, scale: float) -> Json:
+def choose(persona: Persona, random: Random, show: ChoiceShow, scale: float) -> Json:
     """`scale` is how much of the currency shown stands for one euro."""
-    today, later = (
-        present_value(persona, option["amount"], option["delay_days"]) for option in show["options"]
-    )
+    today, later = (present_value(persona, option) for option in show.options)
     sharpness = persona.trait("choice_sharpness", lambda r: _SHARPNESS * r.lognormvariate(0, 0.3))
     lean = tanh(sharpness * (later - today) / scale / 2)
     lapse = _CARELESS_LAPSE if persona.careless else _LAPSE

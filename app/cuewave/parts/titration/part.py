@@ -18,12 +18,13 @@ from cuewave.parts.base import (
     Part,
     Persona,
     Player,
-    Response,
     Trial,
+    responses_to,
 )
 from cuewave.parts.columns import Column
+from cuewave.parts.money_choice import ChoiceResponse, ChoiceShow, Reward
 from cuewave.parts.settings import Name, Wording
-from cuewave.parts.timed import OutcomeResponse
+from cuewave.parts.timed import rt_seconds
 from cuewave.parts.titration import chooser, kirby
 from cuewave.parts.titration.columns import QUESTIONNAIRE_MEASURES, TITRATION, TITRATOR_MEASURES
 from cuewave.parts.titration.staircase import Choice, Offer, Result, Staircase, when
@@ -32,12 +33,6 @@ _LOTTERY_NOTE = (
     "These choices are not themselves paid out, but the study includes a lottery in which you "
     "may win real money, paid either straight away or after a wait."
 )
-
-
-class ChoiceResponse(OutcomeResponse):
-    choice: int = Field(ge=0, le=1)
-    """0 for the amount today, 1 for the later one."""
-    rt_ms: float = Field(ge=0)
 
 
 class Titration(Part, Staircase):
@@ -62,7 +57,7 @@ class Titration(Part, Staircase):
     )
     """The instructions. A sentence on the lottery is added if the study has one."""
 
-    responses: ClassVar = {"pages": Response, "money-choice": ChoiceResponse}
+    responses: ClassVar = responses_to(screens.PagesShow, ChoiceShow)
     tables: ClassVar = (TITRATION,)
 
     @model_validator(mode="after")
@@ -132,18 +127,13 @@ class Titration(Part, Staircase):
             "confirmation": int(confirmation),
         }
         options = [self.option(immediate, 0), self.option(delayed, delay_days)]
-        return Trial("money-choice", {"options": options}, key, TITRATION.name)
+        return ChoiceShow(options=options).trial(key, TITRATION.name)
 
-    def option(self, amount: Decimal, delay_days: int) -> Json:
-        """An amount and its wait, as numbers and as shown."""
-        return {
-            "amount": as_number(amount),
-            "delay_days": delay_days,
-            "money": self.written(amount),
-            "when": when(delay_days),
-        }
+    def option(self, amount: Decimal, delay_days: int) -> Reward:
+        money, wait = self.written(amount), when(delay_days)
+        return Reward(amount=as_number(amount), delay_days=delay_days, money=money, when=wait)
 
-    def matched_pair(self, measures: Json) -> list[Json]:
+    def matched_pair(self, measures: Json) -> list[Reward]:
         """The amount today that a finished run arrived at, and the later amount."""
         today = self.option(Decimal(str(measures["amount"])), 0)
         return [today, self.option(self.delayed_amount, self.delay_days)]
@@ -151,7 +141,8 @@ class Titration(Part, Staircase):
     def score(self, trial: Trial, response: Json) -> list[Json]:
         if trial.table is None:
             return []
-        return [{**trial.key, "choice": response["choice"], "rt": seconds(response["rt_ms"])}]
+        given = ChoiceResponse(**response)
+        return [{**trial.key, "choice": given.choice, "rt": rt_seconds(given.rt_ms)}]
 
     def measure_columns(self) -> Sequence[Column]:
         return (*(QUESTIONNAIRE_MEASURES if self.has_questionnaire else ()), *TITRATOR_MEASURES)
@@ -190,7 +181,7 @@ class Titration(Part, Staircase):
         def play(kind: str, show: Json) -> Json:
             if kind == "pages":
                 return screens.simulated_reading(kind, show, random)
-            return chooser.choose(persona, random, show, self.questionnaire_scale)
+            return chooser.choose(persona, random, ChoiceShow(**show), self.questionnaire_scale)
 
         return play
 
@@ -236,10 +227,6 @@ def titration_faults(outline: Outline, setting: str, name: str) -> list[str]:
 
 def as_number(amount: Decimal) -> int | float:
     return int(amount) if amount == amount.to_integral_value() else float(amount)
-
-
-def seconds(milliseconds: float) -> float:
-    return round(milliseconds / 1000, 4)
 
 
 def _rows(answers: Sequence[Answer], phase: str) -> list[Json]:

@@ -6,8 +6,20 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.parts import attractiveness
-from cuewave.parts.base import Answer, Context, Json, Outline, Part, Persona, Player, Trial
+from cuewave.parts.attractiveness import RatingResponse, RatingShow
+from cuewave.parts.base import (
+    Answer,
+    Context,
+    Json,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Trial,
+    responses_to,
+)
 from cuewave.parts.columns import RATINGS, Column
+from cuewave.parts.money_choice import Reward
 from cuewave.parts.settings import Name, Wording
 from cuewave.parts.titration.chooser import present_value
 from cuewave.parts.titration.part import titration_faults, titration_named
@@ -23,7 +35,7 @@ class RewardRatings(Part):
     prompt: Wording = "How attractive is this reward?"
     """The question above each reward."""
 
-    responses: ClassVar = {attractiveness.KIND: attractiveness.RatingResponse}
+    responses: ClassVar = responses_to(RatingShow)
     tables: ClassVar = (RATINGS,)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
@@ -32,15 +44,17 @@ class RewardRatings(Part):
         source = titration_named(context.parts, self.titration)
         today, later = source.matched_pair(context.earlier[self.titration])
         anchors = [
-            source.option(Decimal(str(today["amount"])) - source.half_step, source.delay_days + 1),
+            source.option(Decimal(str(today.amount)) - source.half_step, source.delay_days + 1),
             source.option(source.delayed_amount + source.half_step, 0),
         ]
-        rewards = {"immediate": {"reward": today}, "delayed": {"reward": later}}
-        order = context.random("order")
-        return attractiveness.rating_trials(context.name, self.prompt, rewards, order, anchors)
+        items = {
+            item: RatingShow(prompt=self.prompt, reward=reward, anchors=anchors)
+            for item, reward in (("immediate", today), ("delayed", later))
+        }
+        return attractiveness.rating_trials(context.name, items, context.random("order"))
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
-        return [attractiveness.rating_row(trial, response)]
+        return [attractiveness.rating_row(trial, RatingResponse(**response))]
 
     def measure_columns(self) -> Sequence[Column]:
         return (
@@ -59,10 +73,8 @@ class RewardRatings(Part):
 
     def player(self, persona: Persona, random: Random) -> Player:
         def play(kind: str, show: Json) -> Json:
-            worth, worst, best = (
-                present_value(persona, reward["amount"], reward["delay_days"])
-                for reward in (show["reward"], *show["anchors"])
-            )
+            rewards = (Reward(**reward) for reward in (show["reward"], *show["anchors"]))
+            worth, worst, best = (present_value(persona, reward) for reward in rewards)
             return attractiveness.simulated_rating(100 * (worth - worst) / (best - worst), random)
 
         return play
