@@ -15,6 +15,26 @@ THEIR_NAMES = {
 }
 
 
+@pytest.mark.parametrize(("lapse", "win", "lose"), [(0, 0.881, 0.269), (0.5, 0.690, 0.384)])
+def test_without_learning_the_go_rate_is_the_logistic_of_the_bias_mixed_with_lapses(
+    lapse, win, lose
+):
+    traits = {"beta_win": 0, "beta_lose": 0, "tau_win": 2, "tau_lose": -1, "xi": lapse}
+    plays = (play(robot(practice=False), context(seed), traits=dict(traits)) for seed in range(20))
+    rows = pd.DataFrame(row for answers in plays for row in rows_of(answers))
+    rates = rows.groupby("valence")["choice"].mean().to_dict()
+    assert rates == pytest.approx({"win": win, "lose": lose}, abs=0.03)
+
+
+def test_a_keen_learner_begins_at_chance_and_ends_mostly_right():
+    traits = dict.fromkeys(THEIR_NAMES, 0) | {"beta_win": 30, "beta_lose": 30}
+    traits |= {"eta_win": 0.2, "eta_lose": 0.2}
+    plays = (play(robot(practice=False), context(seed), traits=dict(traits)) for seed in range(20))
+    rows = pd.DataFrame(row for answers in plays for row in rows_of(answers))
+    curve = rows.groupby("exposure")["accuracy"].mean()
+    assert (curve[1], curve[8]) == (pytest.approx(0.5, abs=0.07), pytest.approx(0.95, abs=0.05))
+
+
 @needs_published_data
 def test_learners_with_the_authors_fitted_parameters_play_as_those_people_did():
     folder = SHARED_DATA / "robot/modified/day0"
