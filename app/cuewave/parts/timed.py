@@ -60,11 +60,22 @@ TIMING_MEASURES = (
         "clock may have been set back",
     ),
     Column(
-        "invalid_share", "Share of trials on which the page could not take a key press", "share"
+        "invalid_share",
+        "Share of trials on which the page could not take a key press",
+        "share",
+        timing="missed trials",
     ),
-    Column("held_share", "Share of trials with the key held down from before the window", "share"),
     Column(
-        "stutter_share", "Share of trials with a wait of over 50 ms between two frames", "share"
+        "held_share",
+        "Share of trials with the key held down from before the window",
+        "share",
+        timing="key held",
+    ),
+    Column(
+        "stutter_share",
+        "Share of trials with a wait of over 50 ms between two frames",
+        "share",
+        timing="trials with a stutter",
     ),
 )
 
