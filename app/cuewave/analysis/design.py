@@ -56,7 +56,7 @@ def _fills(part: Part, table: str) -> bool:
 def _rows_of(study: StudyFile, last: int, table: str, person: int, persona: Persona) -> list[Json]:
     subject, cell = f"simulated-{person + 1:05}", study.cells[person % len(study.cells)]
     earlier: dict[str, Json] = {}
-    visits: Counter[str] = Counter()
+    runs: Counter[str] = Counter()
     # Earlier parts and waves are played too, since the task may build on them.
     for session, wave in enumerate(study.waves[:last], 1):
         played: dict[str, list[Answer]] = {}
@@ -67,14 +67,14 @@ def _rows_of(study: StudyFile, last: int, table: str, person: int, persona: Pers
                 subject=subject,
                 wave=session,
                 day=wave.day,
-                visit=visits[part.type],
+                earlier_runs=runs[part.type],
                 cell=study.levels(cell),
                 currency=study.pay.currency,
                 parts=study.parts,
                 earlier=earlier,
                 answers_of=played.__getitem__,
             )
-            visits[part.type] += 1
+            runs[part.type] += 1
             played[name] = answers = _play(part, context, persona)
             if answers:
                 earlier[name] = part.measure(context, answers)

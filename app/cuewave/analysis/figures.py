@@ -24,19 +24,7 @@ GREY, INK = "#8A9099", "#1F2430"
 WIDTH_IN = 7.2
 """A journal's full text width."""
 
-# Colour gives the outcome at stake, and the line the right action.
-LINES: dict[str, dict[str, Any]] = {
-    "gw": {"color": BLUE, "linestyle": "-", "label": "Go to win"},
-    "ngw": {"color": BLUE, "linestyle": "--", "label": "No-go to win"},
-    "gal": {"color": VERMILION, "linestyle": "-", "label": "Go to avoid losing"},
-    "ngal": {"color": VERMILION, "linestyle": "--", "label": "No-go to avoid losing"},
-    "go, immediate": {"color": VERMILION, "linestyle": "-", "label": "Go, immediate"},
-    "go, delayed": {"color": BLUE, "linestyle": "-", "label": "Go, delayed"},
-    "no-go, immediate": {"color": VERMILION, "linestyle": "--", "label": "No-go, immediate"},
-    "no-go, delayed": {"color": BLUE, "linestyle": "--", "label": "No-go, delayed"},
-}
-
-_STYLE: dict[Any, Any] = {
+_STYLE: dict[Any, object] = {
     "axes.edgecolor": INK,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.6,

@@ -4,12 +4,12 @@ import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from cuewave.analysis.figures import WIDTH_IN, styled_figure, to_svg
@@ -19,6 +19,13 @@ from cuewave.core.resources import TEMPLATES
 
 Format = str | Callable[[Any], str]
 """A format specification, such as ".1%", or a function."""
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES / "report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 @dataclass
@@ -34,17 +41,19 @@ class Page:
     libraries: Sequence[str] = ()
     """Packages whose versions to state, beyond those that every report uses."""
     figures: dict[str, str] = field(default_factory=dict, init=False)
-    _blocks: list[dict[str, Any]] = field(default_factory=list, init=False)
+    _sections: list[tuple[str, str]] = field(default_factory=list, init=False)
+    _blocks: list[Markup] = field(default_factory=list, init=False)
 
     @property
     def all_warnings(self) -> list[str]:
         return list(dict.fromkeys([*self.warnings, *(self.trials.warnings if self.trials else ())]))
 
     def section(self, title: str) -> None:
-        self._blocks.append({"kind": "section", "title": title, "anchor": _slug(title)})
+        self._sections.append((_slug(title), title))
+        self._add("section", _slug(title), title)
 
     def text(self, paragraph: str) -> None:
-        self._blocks.append({"kind": "text", "text": paragraph})
+        self._add("text", paragraph)
 
     @contextmanager
     def figure(
@@ -56,10 +65,7 @@ class Page:
             svg = to_svg(figure)
         place = len(self.figures) + 1
         self.figures[f"{place:02}-{_slug(title)}"] = svg
-        self._blocks.append(
-            {"kind": "figure", "number": place, "title": title, "reading": reading, "svg": svg}
-            | {"share": round(100 * width_in / WIDTH_IN)}
-        )
+        self._add("figure", place, title, reading, svg, round(100 * width_in / WIDTH_IN))
 
     def table(
         self,
@@ -70,24 +76,23 @@ class Page:
     ) -> None:
         """Column names are the headings. Decimals get three places unless `formats` says."""
         formats = formats or {}
-        columns = [
-            {
-                "heading": name,
-                "numeric": name in formats or _is_numeric(frame[name]),
-                "cells": [_cell(value, formats.get(name)) for value in frame[name]],
-            }
-            for name in frame.columns
-        ]
-        self._blocks.append({"kind": "table", "title": title, "note": note, "columns": columns})
+        columns = []
+        for name in frame.columns:
+            cells = [_cell(value, formats.get(name)) for value in frame[name]]
+            columns.append((name, name in formats or _is_numeric(frame[name]), cells))
+        self._add("table", title, note, columns)
 
     def html(self) -> str:
         packages = ["cuewave", "numpy", "pandas", "scipy", "matplotlib", *self.libraries]
         versions = {name: version(name) for name in packages}
-        return _template().render(
-            page=self,
-            blocks=self._blocks,
-            versions=versions | {"Python": platform.python_version()},
+        versions["Python"] = platform.python_version()
+        return _TEMPLATES.get_template("page.html").render(
+            page=self, sections=self._sections, blocks=self._blocks, versions=versions
         )
+
+    def _add(self, macro: str, *arguments: object) -> None:
+        blocks = _TEMPLATES.get_template("blocks.html").module
+        self._blocks.append(getattr(blocks, macro)(*arguments))
 
 
 def p_value(p: float) -> str:
@@ -141,15 +146,3 @@ def _is_numeric(column: "pd.Series[Any]") -> bool:
 
 def _slug(title: str) -> str:
     return plain_name(title).replace("_", "-")[:60]
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / "report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html")

@@ -1,7 +1,7 @@
 """Kinds of panel that several reports draw."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cuewave.analysis.figures import BLUE, GREY, INK, LINES
+from cuewave.analysis.figures import BLUE, GREY, INK
 from cuewave.analysis.resampling import Values
 
 _MOST_DOTS = 600
+
+
+class Line(TypedDict):
+    color: str
+    linestyle: str
+    label: str
+
+
+Lines = Mapping[str, Line]
+"""How each of a task's kinds of trial is drawn."""
 
 
 def panels(figure: Figure, titles: Iterable[str], columns: int = 6, **sharing: Any) -> list[Axes]:
@@ -32,9 +42,9 @@ def rows_for(count: int, columns: int) -> int:
     return -(-count // columns)
 
 
-def curves(axes: Axes, table: pd.DataFrame, by: str, x: str = "exposure") -> None:
+def curves(axes: Axes, table: pd.DataFrame, by: str, lines: Lines, x: str = "exposure") -> None:
     """`mean` with its band, for each kind of trial."""
-    for kind, style in LINES.items():
+    for kind, style in lines.items():
         if len(rows := table[table[by] == kind]):
             band = {"color": style["color"], "alpha": 0.16, "linewidth": 0}
             axes.fill_between(rows[x], rows["lower"], rows["upper"], **band)

@@ -1,6 +1,5 @@
 """Questionnaire scores, from our `surveys` export or either published surveys.csv."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.core.csvfile import Sheet
+from cuewave.core.published_surveys import PublishedSurveys
 from cuewave.errors import Refusal
 
 # The published files hold answers from 0 to 3, none reversed, and no key.
@@ -99,21 +99,16 @@ def _exported_items(sheet: Sheet) -> pd.DataFrame:
 
 
 def _published_items(sheet: Sheet) -> pd.DataFrame:
-    # R puts an X before a name that starts with a digit.
-    columns = {re.sub(r"^x(?=\d)", "", column): column for column in sheet.frame.columns}
+    surveys = PublishedSurveys(sheet)
     found = [
-        sheet.numbers(name, 0, 1, blank=True).to_frame("value").assign(item="mood", scale="mood")
-        for name in ("mood", "slider")
-        if name in sheet
+        surveys.given(name, 1).to_frame("value").assign(item="mood", scale="mood")
+        for name in surveys.mood_columns
     ]
-    for instrument, subscales in _PUBLISHED_SCALES.items():
-        if not any(name.startswith(f"{instrument}_q") for name in columns):
-            continue
-        for subscale, numbers in subscales.items():
-            for item in (f"{instrument}_q{number:02}" for number in numbers):
-                sheet.require(columns.get(item, item))
-                answers = sheet.numbers(columns[item], 0, 3, blank=True).to_frame("value")
-                found.append(answers.assign(item=item, scale=f"{instrument} {subscale}"))
+    for instrument in (name for name in _PUBLISHED_SCALES if name in surveys.item_columns):
+        for subscale, numbers in _PUBLISHED_SCALES[instrument].items():
+            answers = surveys.answers(instrument, numbers, 3)
+            items = answers.melt(var_name="item", ignore_index=False)
+            found.append(items.assign(scale=f"{instrument} {subscale}"))
     if not found:
         raise Refusal(
             f"{sheet.name} is not a surveys table: it has neither the column instrument nor "

@@ -1,16 +1,19 @@
 """What a reading may claim from an estimate, decided in one place for every report."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis.page import listed, p_in_text, with_interval
 
-Estimate = Any
+Estimate: TypeAlias = "Mapping[str, float] | pd.Series[float]"
 """A dict or a table's row, with `lower` and `upper`, and perhaps `p`."""
 
 LEVEL = 0.05
+ACCEPTABLE = 0.7
+"""The customary level for a reliability, or for an estimate's correlation with the truth."""
 INCONCLUSIVE = "That is inconclusive: it could be chance, but does not rule an effect out."
 CORRECTED = "p < 0.05 after Holm’s correction for their number"
 # With fewer people, a bootstrap interval of a correlation is much too narrow.

@@ -11,6 +11,7 @@ from cuewave.analysis.page import Page
 from cuewave.core.formulas import guarded
 from cuewave.errors import Refusal
 
+Tables = Mapping[str, pd.DataFrame]
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
@@ -21,7 +22,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Results:
-    tables: Mapping[str, pd.DataFrame]
+    tables: Tables
     """Tidy tables, each saved as NAME.csv."""
     page: Page
     files: Mapping[str, Callable[[Path], object]] = field(default_factory=dict)
@@ -59,7 +60,7 @@ class Results:
         return [path.name for path in written]
 
 
-def with_rows(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def with_rows(tables: Tables) -> dict[str, pd.DataFrame]:
     return {name: table for name, table in tables.items() if not table.empty}
 
 

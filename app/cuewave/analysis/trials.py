@@ -1,7 +1,7 @@
 """Checked trials, in order, with an account of what was left out."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from cuewave.analysis.exclusions import read_exclusions as read_exclusions
 from cuewave.core.csvfile import Sheet, Source, read_table
 from cuewave.core.identifiers import matching_form, one_spelling
 from cuewave.core.trialfile import TrialFiles, read_gem_files, read_robot_files
+from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.parts.columns import Table
 
@@ -19,6 +20,7 @@ SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
 REHEARSAL_WARNING = "This is a rehearsal: pilots and simulated people, not real data."
 INCLUDABLE = ("excluded", "unfinished", "invalid")
+SessionNames = Mapping[int, str]
 
 
 @dataclass(frozen=True)
@@ -153,8 +155,7 @@ def in_second_half(robot: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def counted(number: int, thing: str) -> str:
-    plural = "people" if thing == "person" else f"{thing}s"
-    return f"{number:,} {thing if number == 1 else plural}"
+    return count_of(number, thing, "people" if thing == "person" else f"{thing}s")
 
 
 def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collection[str]) -> Trials:

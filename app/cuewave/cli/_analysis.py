@@ -1,6 +1,6 @@
 """What the analysis commands share: sampling options, progress, and the ending."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
@@ -34,14 +34,6 @@ def sampling_options(command: Command) -> Command:
 def sampling_given(options: Mapping[str, float | None]) -> "SamplingOptions":
     given = {name: value for name, value in options.items() if value is not None}
     return cast("SamplingOptions", given)
-
-
-def refuse_overwriting(folder: Path, inputs: Iterable[Path | str]) -> None:
-    """These are the names of results that a file of one's own might have too."""
-    ours = {(folder / f"{name}.csv").resolve() for name in ("subjects", "group", "measures")}
-    for path in inputs:
-        if Path(path).resolve() in ours:
-            raise Refusal(f"Results would overwrite {path}. Write them to another folder.")
 
 
 @contextmanager

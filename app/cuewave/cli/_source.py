@@ -1,10 +1,10 @@
 """The SOURCE of an analysis command: a study's name, or trial files."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import reduce
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -31,10 +31,17 @@ class _TaskChoice(click.Choice[str]):
 
 
 def source_options(command: Command) -> Command:
+    """The command gets `task`, `source`, `folder` and `seed`."""
+
+    @wraps(command)
+    def with_source(**options: Any) -> None:
+        own = {name: options.pop(name) for name in Source.__annotations__ if name in options}
+        command(source=Source(**own), **options)
+
     return with_options(
-        command,
+        cast(Command, with_source),
         click.argument("task", type=_TaskChoice()),
-        click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
+        click.argument("names", metavar="SOURCE...", nargs=-1, required=True),
         click.option(
             "-o",
             "--output",
@@ -62,7 +69,7 @@ def source_options(command: Command) -> Command:
 
 session_option = click.option(
     "--session",
-    "chosen",
+    "only_sessions",
     type=int,
     multiple=True,
     help="Only this session: the wave's position, from 1. Repeats.",
@@ -72,54 +79,63 @@ rehearsal_option = click.option(
 )
 
 
-def study_named(sources: Sequence[str]) -> str | None:
-    """The study's name, unless the sources are files."""
-    paths = [Path(source) for source in sources]
-    absent = [path for path in paths if not path.exists() or path.is_dir()]
-    if not absent:
-        return None
-    if len(paths) == 1 and not set(sources[0]) & set("./\\"):
-        return sources[0]
-    problem = "is a folder" if absent[0].is_dir() else "does not exist"
-    raise NotFound(f"{absent[0]} {problem}. Give one study's name, or trial files.")
+@dataclass(frozen=True)
+class Source:
+    names: Sequence[str]
+    exclude: Sequence[Path]
+    include: Sequence[str]
+    rehearsal: bool = False
+    only_sessions: Sequence[int] = ()
+
+    @property
+    def study(self) -> str | None:
+        """The study's name, unless the names are of files."""
+        absent = [path for path in map(Path, self.names) if not path.exists() or path.is_dir()]
+        if not absent:
+            return None
+        if len(self.names) == 1 and not set(self.names[0]) & set("./\\"):
+            return self.names[0]
+        problem = "is a folder" if absent[0].is_dir() else "does not exist"
+        raise NotFound(f"{absent[0]} {problem}. Give one study's name, or trial files.")
+
+    def load(self, analysis: "TaskAnalysis") -> tuple["Trials", dict[str, bytes]]:
+        """The trials and, from a study, those of the analysis's other tables that have rows."""
+        from cuewave.analysis.exclusions import Exclusions, read_exclusions
+
+        lists = [read_exclusions(path) for path in self.exclude]
+        exclude = reduce(Exclusions.joined, lists) if lists else None
+        tables, warnings = self._export(self.study, analysis) if self.study else ({}, [])
+        files = [tables.pop(analysis.table.name)] if tables else self.names
+        trials = analysis.read(*files, exclude=exclude, include=self.include)
+        trials = replace(trials, warnings=(*warnings, *trials.warnings))
+        return trials.only_session(*self.only_sessions), tables
+
+    def _export(self, study: str, analysis: "TaskAnalysis") -> tuple[dict[str, bytes], list[str]]:
+        from cuewave.analysis.trials import REHEARSAL_WARNING
+        from cuewave.conduct.lab import open_lab
+        from cuewave.conduct.simulation.rehearsals import rehearsal_warning
+        from cuewave.exports.export import tables_as_csv
+        from cuewave.exports.scope import Selection
+
+        lab = open_lab()
+        tables = tables_as_csv(lab, study, analysis.tables, Selection(rehearsal=self.rehearsal))
+        if analysis.table.name not in tables:
+            advice = "yet. For simulated people, add --rehearsal"
+            where = "in its rehearsal" if self.rehearsal else advice
+            raise Refusal(f'The study "{study}" has no {analysis.task} trials {where}.')
+        warnings = [REHEARSAL_WARNING, rehearsal_warning(lab, study)] if self.rehearsal else []
+        return tables, list(filter(None, warnings))
 
 
-def load(
-    analysis: "TaskAnalysis",
-    sources: Sequence[str],
-    exclude: Sequence[Path],
-    include: Collection[str],
-    rehearsal: bool = False,
-) -> tuple["Trials", dict[str, bytes]]:
-    """The trials and, from a study, those of the analysis's other tables that have rows."""
-    from cuewave.analysis.exclusions import Exclusions, read_exclusions
-    from cuewave.analysis.trials import REHEARSAL_WARNING
-
-    listed = reduce(Exclusions.joined, map(read_exclusions, exclude)) if exclude else None
-    name = study_named(sources)
-    if name is None:
-        return analysis.read(*sources, exclude=listed, include=include), {}
-
-    from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.simulation.rehearsals import rehearsal_warning
-    from cuewave.exports.export import tables_as_csv
-    from cuewave.exports.scope import Selection
-
-    lab, table = open_lab(), analysis.table.name
-    tables = tables_as_csv(lab, name, analysis.tables, Selection(rehearsal=rehearsal))
-    if table not in tables:
-        remedy = "in its rehearsal" if rehearsal else "yet. For simulated people, add --rehearsal"
-        raise Refusal(f'The study "{name}" has no {analysis.task} trials {remedy}.')
-    trials = analysis.read(tables.pop(table), exclude=listed, include=include)
-    if rehearsal:
-        said = filter(None, (REHEARSAL_WARNING, rehearsal_warning(lab, name)))
-        trials = replace(trials, warnings=(*said, *trials.warnings))
-    return trials, tables
-
-
-def refuse_idle_rehearsal(rehearsal: bool, *sources: Sequence[str]) -> None:
-    if rehearsal and not any(map(study_named, sources)):
+def check_sources(folder: Path, *sources: Source) -> None:
+    if sources[0].rehearsal and not any(source.study for source in sources):
         raise Refusal("--rehearsal goes with a study's name, not with files.")
+    # These are the names of results that a file of one's own might have too.
+    ours = {(folder / f"{name}.csv").resolve() for name in ("subjects", "group", "measures")}
+    for source in sources:
+        for path in (*source.names, *source.exclude):
+            if Path(str(path)).resolve() in ours:
+                raise Refusal(f"Results would overwrite {path}. Write them to another folder.")
 
 
 def design_named(name: str) -> "StudyFile":

@@ -23,13 +23,9 @@ from cuewave.cli import _analysis, _source
 @_analysis.sampling_options
 def command(
     task: str,
-    sources: tuple[str, ...],
+    source: _source.Source,
     folder: Path,
     seed: int,
-    exclude: tuple[Path, ...],
-    include: tuple[str, ...],
-    rehearsal: bool,
-    chosen: tuple[int, ...],
     models: tuple[str, ...],
     reliability: bool,
     no_draws: bool,
@@ -53,12 +49,10 @@ def command(
         sampling=_analysis.sampling_given(sampling),
     )
     fit.check(request, reliability=reliability, no_draws=no_draws)
-    _source.refuse_idle_rehearsal(rehearsal, sources)
-    _analysis.refuse_overwriting(folder, [*sources, *exclude])
+    _source.check_sources(folder, source)
 
     with _analysis.showing_progress() as progress:
-        trials, tables = _source.load(fit, sources, exclude, include, rehearsal)
-        trials = trials.only_session(*chosen)
+        trials, tables = source.load(fit)
         prepare_folder(folder)
         results = fit.run(trials, replace(request, progress=progress, tables=tables))
     _analysis.conclude(results, folder)

@@ -33,11 +33,9 @@ _PEOPLE = 100
 @_analysis.sampling_options
 def command(
     task: str,
-    sources: tuple[str, ...],
+    source: _source.Source,
     folder: Path,
     seed: int,
-    exclude: tuple[Path, ...],
-    include: tuple[str, ...],
     truth: Path | None,
     models: tuple[str, ...],
     participants: int | None,
@@ -70,16 +68,16 @@ def command(
         raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
     with _analysis.showing_progress() as progress:
-        if name := _source.study_named(sources):
-            if exclude or include:
-                raise Refusal(f"--{'exclude' if exclude else 'include'} is for trial files.")
-            study = _source.design_named(name)
+        if source.study:
+            if source.exclude or source.include:
+                raise Refusal(f"--{'exclude' if source.exclude else 'include'} is for trial files.")
+            study = _source.design_named(source.study)
             people = _PEOPLE if participants is None else participants
             design = design_trials(
                 study, task, people, session=session, seed=seed, progress=progress
             )
         else:
-            design, _ = _source.load(recovery, sources, exclude, include)
+            design, _ = source.load(recovery)
             design = design.only_session(min(design.sessions) if session is None else session)
         prepare_folder(folder)
         results = recovery.run(design, replace(request, progress=progress))

@@ -1,5 +1,6 @@
 """`cuewave report`: the papers' descriptive analyses."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -22,13 +23,9 @@ from cuewave.errors import Refusal
 @click.option("--sessions", type=FILE, multiple=True, help="Gem: the sessions table.")
 def command(
     task: str,
-    sources: tuple[str, ...],
+    source: _source.Source,
     folder: Path,
     seed: int,
-    exclude: tuple[Path, ...],
-    include: tuple[str, ...],
-    rehearsal: bool,
-    chosen: tuple[int, ...],
     against: tuple[str, ...],
     against_exclude: tuple[Path, ...],
     **files: tuple[Path, ...],
@@ -45,14 +42,12 @@ def command(
     report.check(Request(seed), **files, against=against)
     if against_exclude and not against:
         raise Refusal("--against-exclude needs --against.")
-    _source.refuse_idle_rehearsal(rehearsal, sources, against)
-    _analysis.refuse_overwriting(folder, [*sources, *exclude, *against, *against_exclude])
+    other = replace(source, names=against, exclude=against_exclude, only_sessions=())
+    _source.check_sources(folder, source, other)
 
     with _analysis.showing_progress() as progress:
-        trials, tables = _source.load(report, sources, exclude, include, rehearsal)
-        trials, other = trials.only_session(*chosen), None
-        if against:
-            other, _ = _source.load(report, against, against_exclude, include, rehearsal)
+        trials, tables = source.load(report)
+        compared = other.load(report)[0] if against else None
         given = {name: paths for name, paths in files.items() if paths}
-        results = report.run(trials, Request(seed, progress, tables | given, other))
+        results = report.run(trials, Request(seed, progress, tables | given, compared))
     _analysis.conclude(results, folder)

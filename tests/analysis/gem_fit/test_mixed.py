@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cuewave.analysis.gem_fit.mixed import count, highest_density
+from cuewave.analysis.gem_fit.mixed import count
 from cuewave.analysis.gem_fit.mixed_report import fit_mixed
+from cuewave.analysis.posterior import summarise
 from cuewave.analysis.trials import gem_trials
 from cuewave.errors import Refusal
 from tests.analysis.gem_players import CORRELATION, EFFECTS, SDS, from_mixed_model
@@ -76,7 +77,8 @@ def test_it_converges_on_known_effects_and_saves_draws_for_arviz(tmp_path):
 
 def test_the_hdi_is_arvizs():
     draws = np.random.default_rng(0).gamma(2, size=2000)
-    assert highest_density(draws) == pytest.approx(tuple(arviz.hdi(draws, 0.95)))
+    found = summarise(draws.reshape(1, -1), narrowest=True).iloc[0]
+    assert (found["lower"], found["upper"]) == pytest.approx(tuple(arviz.hdi(draws, 0.95)))
 
 
 def test_a_single_block_has_no_block_terms():

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis import plots, readings
-from cuewave.analysis.figures import LINES, VERMILION
+from cuewave.analysis.figures import VERMILION
 from cuewave.analysis.gem_fit import learning_bias, summaries
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import LABELS, MODELS, Model, models_named
+from cuewave.analysis.gem_report.choices import LINES
 from cuewave.analysis.page import Page, listed, number, p_value, with_interval
 from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.trials import Trials
@@ -181,7 +182,7 @@ def _add_checks(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
         panels = plots.panels(figure, names, 3, sharex=True, sharey=True)
         for axes, name in zip(panels, names, strict=True):
             own = curves[curves["model"] == name]
-            plots.curves(axes, own, "condition")
+            plots.curves(axes, own, "condition", LINES)
             for condition, rows in own.groupby("condition"):
                 dots = {"color": LINES[str(condition)]["color"], "markersize": 1.8, "mew": 0}
                 axes.plot(rows["exposure"], rows["observed"], "o", **dots)

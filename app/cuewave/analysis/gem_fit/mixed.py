@@ -9,7 +9,7 @@ from scipy.special import expit
 from cuewave.analysis import nuts
 from cuewave.analysis.convergence import diagnose
 from cuewave.analysis.gem_fit.mixed_density import MixedDensity
-from cuewave.analysis.resampling import Values
+from cuewave.analysis.posterior import summarise
 from cuewave.analysis.results import Progress, no_progress
 from cuewave.core.trialfile import GEM_CONDITIONS
 from cuewave.errors import Refusal
@@ -82,11 +82,12 @@ class MixedFit:
 
     def group(self) -> pd.DataFrame:
         names = self.group_names
-        return _summary(dict(zip(names, np.moveaxis(self.posterior.draws, 2, 0), strict=False)))
+        return _summary(names, self.posterior.draws[..., : len(names)])
 
     def subjects(self) -> pd.DataFrame:
         """Each person's own coefficients: the fixed effects plus their departure from them."""
-        table = self.posterior.summary().iloc[len(self.group_names) :]
+        diagnostics = self.posterior.diagnostics[len(self.group_names) :].reset_index(drop=True)
+        table = summarise(self.person_draws).join(diagnostics)
         names = [self.terms, list(self.counts.goes.columns)]
         table.index = pd.MultiIndex.from_product(names, names=["parameter", "subject"])
         return table.swaplevel().sort_index(level=0, sort_remaining=False).reset_index()
@@ -101,7 +102,7 @@ class MixedFit:
         for term in ("reward", "block"):
             for level, sign in (("go", 1), ("no-go", -1)) if term in b else ():
                 found[f"{term} within {level}"] = b[term] + sign * b[f"action:{term}"]
-        return _summary(found)
+        return _summary(list(found), np.stack(list(found.values()), axis=2))
 
     def predictions(self, rng: np.random.Generator, replays: int = 1000) -> pd.DataFrame:
         """Go rates by condition and block: observed, and in data simulated from the posterior."""
@@ -136,18 +137,6 @@ def sample_mixed(
     return MixedFit(counts, nuts.sample(target, budget, seed=seed, progress=progress, stage=stage))
 
 
-def highest_density(draws: Values, mass: float = 0.95) -> tuple[float, float]:
-    """The narrowest interval that holds this share of the draws."""
-    ordered = np.sort(draws, axis=None)
-    span = int(mass * len(ordered))
-    first = int(np.argmin(ordered[span:] - ordered[:-span]))
-    return float(ordered[first]), float(ordered[first + span])
-
-
-def _summary(quantities: dict[str, nuts.Draws]) -> pd.DataFrame:
-    rows = [
-        (name, draws.mean(), draws.std(ddof=1), *highest_density(draws))
-        for name, draws in ((name, draws.astype(float)) for name, draws in quantities.items())
-    ]
-    table = pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper"])
-    return table.join(diagnose(np.stack(list(quantities.values()), axis=2)))
+def _summary(names: list[str], draws: nuts.Draws) -> pd.DataFrame:
+    labels = pd.DataFrame({"parameter": names})
+    return labels.join([summarise(draws, narrowest=True), diagnose(draws)])

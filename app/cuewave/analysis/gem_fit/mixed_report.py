@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from cuewave.analysis import netcdf, plots, readings
-from cuewave.analysis.figures import LINES
 from cuewave.analysis.gem_fit import individual_bias
 from cuewave.analysis.gem_fit.mixed import MixedFit, count, sample_mixed
+from cuewave.analysis.gem_report.choices import LINES
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.page import Page, number, with_interval
 from cuewave.analysis.resampling import Resampler
@@ -167,7 +167,7 @@ def _add_check(page: Page, when: str, rates: pd.DataFrame) -> None:
     rates = rates.assign(condition=rates["action"] + ", " + rates["reward"])
     with page.figure(f"Go rates by block{when}", reading, 2.3, 5) as figure:
         axes = figure.subplots()
-        plots.curves(axes, rates, "condition", "block")
+        plots.curves(axes, rates, "condition", LINES, "block")
         for condition, rows in rates.groupby("condition"):
             axes.plot(rows["block"], rows["observed"], "o", color=LINES[str(condition)]["color"])
         axes.set(xlabel="Block", ylabel="Share of go responses")

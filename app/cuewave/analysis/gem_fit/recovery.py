@@ -23,7 +23,6 @@ from cuewave.parts.base import Persona
 from cuewave.parts.gem.learner import Learner
 
 MAX_SIMULATED = 20_000
-_GOOD_RHO = 0.7
 
 
 def recover_gem(
@@ -169,8 +168,8 @@ def _add_parameters(page: Page, recovered: pd.DataFrame, recovery: pd.DataFrame)
         symbols = rows["parameter"].map(lambda name: LABELS[name].partition(",")[0])
         reading = (
             "Each dot is a simulated person; on the dotted line, the estimate is the truth. "
-            f"To study individual differences, Spearman’s ρ should reach {_GOOD_RHO}. "
-            + readings.standing_against(_GOOD_RHO, rows.set_index(symbols))
+            f"To study individual differences, Spearman’s ρ should reach {readings.ACCEPTABLE}. "
+            + readings.standing_against(readings.ACCEPTABLE, rows.set_index(symbols))
         )
         titles = [f"{s}  (ρ = {number(rho)})" for s, rho in zip(symbols, rows["rho"], strict=True)]
         columns = len(rows) if len(rows) <= 5 else 3

@@ -1,18 +1,23 @@
 """The gem report's sections on the task itself: go rates and response times."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 from matplotlib.axes import Axes
 
 from cuewave.analysis import plots, readings
-from cuewave.analysis.figures import LINES
+from cuewave.analysis.figures import BLUE, VERMILION
 from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
-from cuewave.analysis.trials import SESSION, Trials
+from cuewave.analysis.trials import SESSION, SessionNames, Trials
 from cuewave.core.csvfile import plain_name
 from cuewave.core.trialfile import GEM_CONDITIONS
 
+# Colour gives the outcome at stake, and the line the right action.
+LINES: plots.Lines = {
+    "go, immediate": {"color": VERMILION, "linestyle": "-", "label": "Go, immediate"},
+    "go, delayed": {"color": BLUE, "linestyle": "-", "label": "Go, delayed"},
+    "no-go, immediate": {"color": VERMILION, "linestyle": "--", "label": "No-go, immediate"},
+    "no-go, delayed": {"color": BLUE, "linestyle": "--", "label": "No-go, delayed"},
+}
 _CONTRASTS = {
     "action": "Go less no-go trials",
     "reward": "Immediate less delayed",
@@ -69,13 +74,14 @@ def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, 
         )
         with page.figure(trials.titled("Go rates by condition", session), reading, 2.7) as figure:
             left, right = figure.subplots(1, 2, width_ratios=[3, 2], sharey=True)
-            plots.curves(left, curves[curves["session"] == session], "condition")
+            plots.curves(left, curves[curves["session"] == session], "condition", LINES)
             left.set(
                 xlabel="Showing of the gem", ylabel="Share of go responses", ylim=(-0.02, 1.02)
             )
             plots.legend(figure, left)
-            _strips(right, rates, summary, session)
-    _add_tests(page, "Differences in go rate", tests, names, 100, "points")
+            people = rates.query("session == @session")
+            condition_strips(right, people, summary[summary["session"] == session])
+    _add_tests(page, "Differences in go rate", tests_shown(tests, names, "Mean, points", 100))
     page.text("These tests are of raw shares. For the paper’s own: cuewave fit gem --model mixed.")
     return {"learning-curves": curves, "go-rates": summary, "go-rate-tests": tests}
 
@@ -101,9 +107,10 @@ def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict
         title = trials.titled("Response times by condition", session)
         with page.figure(title, reading, 2.2, 4) as figure:
             axes = figure.subplots()
-            _strips(axes, times, summary, session)
+            people = times.query("session == @session")
+            condition_strips(axes, people, summary[summary["session"] == session])
             axes.set_ylabel("Response time (s)")
-    _add_tests(page, "Differences in response time", tests, names, 1000, "ms")
+    _add_tests(page, "Differences in response time", tests_shown(tests, names, "Mean, ms", 1000))
     return {"response-times": summary, "response-time-tests": tests}
 
 
@@ -135,28 +142,32 @@ def _summaries(cells: pd.DataFrame, resampler: Resampler) -> tuple[pd.DataFrame,
     return means, each_column(contrasts_of(cells), "contrast")
 
 
-def _strips(axes: Axes, cells: pd.DataFrame, summary: pd.DataFrame, session: int) -> None:
-    people = cells[cells.index.get_level_values("session") == session]
-    groups = {LINES[c]["label"].replace(", ", "\n"): people[c].to_numpy() for c in GEM_CONDITIONS}
-    colours = [LINES[condition]["color"] for condition in GEM_CONDITIONS]
-    plots.strips(axes, groups, summary[summary["session"] == session], "mean", colours)
+def condition_strips(axes: Axes, people: pd.DataFrame, summary: pd.DataFrame) -> None:
+    """The columns of `people` and the rows of `summary` are the four conditions, in order."""
+    labels = [line["label"].replace(", ", "\n") for line in LINES.values()]
+    groups = dict(zip(labels, people.to_numpy().T, strict=True))
+    plots.strips(axes, groups, summary, "mean", [line["color"] for line in LINES.values()])
 
 
-def _add_tests(
-    page: Page, title: str, tests: pd.DataFrame, names: Mapping[int, str], scale: int, unit: str
-) -> None:
+def tests_shown(
+    tests: pd.DataFrame, names: SessionNames, heading: str, scale: int = 1
+) -> pd.DataFrame:
     shown = {
         "Session": tests["session"].map(names),
-        "Contrast": tests["contrast"].map(_CONTRASTS),
+        "Contrast": tests["contrast"].replace(_CONTRASTS),
         "People": tests["n"],
-        f"Mean, {unit} [95% CI]": with_interval(tests, "mean", scale, 1),
+        f"{heading} [95% CI]": with_interval(tests, "mean", scale, 1),
         "p": tests["p"],
     }
+    return pd.DataFrame(shown)
+
+
+def _add_tests(page: Page, title: str, shown: pd.DataFrame) -> None:
     note = (
         "Among people with a value in each condition. p is from flipping each person’s sign, "
         "without correction."
     )
-    page.table(title, pd.DataFrame(shown), note, {"p": p_value})
+    page.table(title, shown, note, {"p": p_value})
 
 
 def _finding(

@@ -4,8 +4,8 @@ import pandas as pd
 
 from cuewave.analysis import plots, readings
 from cuewave.analysis.companions import Sources, read_companion
-from cuewave.analysis.figures import BLUE, LINES, VERMILION
-from cuewave.analysis.gem_report.choices import contrasts_of
+from cuewave.analysis.figures import BLUE, VERMILION
+from cuewave.analysis.gem_report.choices import condition_strips, contrasts_of, tests_shown
 from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
@@ -56,15 +56,9 @@ def add_ratings(
         summary = means[means["session"] == session].set_index("rated")
         p = tests[tests["session"] == session].set_index("contrast")["p"].rename("“{}”".format)
         _draw_ratings(page, trials.titled("Attractiveness", session), people, summary, p)
-    shown = {
-        "Session": tests["session"].map(trials.sessions),
-        "Contrast": tests["contrast"],
-        "People": tests["n"],
-        "Mean [95% CI]": with_interval(tests, "mean", digits=1),
-        "p": tests["p"],
-    }
+    shown = tests_shown(tests, trials.sessions, "Mean")
     note = "p is from flipping each person’s sign, without correction."
-    page.table("Differences in ratings", pd.DataFrame(shown), note, {"p": p_value})
+    page.table("Differences in ratings", shown, note, {"p": p_value})
     return {"rating-means": means.drop(columns="p"), "rating-tests": tests}
 
 
@@ -101,12 +95,8 @@ def _draw_ratings(
         plots.strips(rewards, groups, summary.loc[list(_REWARDS)], "mean", _REWARDS.values())
         rewards.set(title="Rewards", ylabel="Rating", ylim=(-3, 103))
         for axes, time in zip(gems, _TIMES, strict=True):
-            columns = {
-                LINES[c]["label"].replace(", ", "\n"): f"{c}, {time}" for c in GEM_CONDITIONS
-            }
-            groups = {label: people[column].to_numpy() for label, column in columns.items()}
-            colours = [LINES[condition]["color"] for condition in GEM_CONDITIONS]
-            plots.strips(axes, groups, summary.loc[list(columns.values())], "mean", colours)
+            columns = [f"{condition}, {time}" for condition in GEM_CONDITIONS]
+            condition_strips(axes, people[columns], summary.loc[columns])
             axes.set_title(f"Gems, {time} the task")
 
 

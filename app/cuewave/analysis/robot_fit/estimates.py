@@ -1,22 +1,15 @@
 """A fit's draws on the natural scale: as tables, and as a file for ArviZ."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis.netcdf import save_draws
+from cuewave.analysis.posterior import summarise
 from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.models import KINDS, Values, natural
-
-
-def summarise(draws: Values) -> pd.DataFrame:
-    """A row for each quantity of draws[chain, draw, ...], with a central 95% interval."""
-    pooled = np.sort(draws.reshape(draws.shape[0] * draws.shape[1], -1).T.astype(np.float64, "C"))
-    lower, upper = np.quantile(pooled, [0.025, 0.975], axis=1)
-    moments = {"mean": pooled.mean(axis=1), "sd": pooled.std(axis=1, ddof=1)}
-    return pd.DataFrame(moments | {"lower": lower, "upper": upper})
 
 
 def group_table(fit: Fit) -> pd.DataFrame:
@@ -54,7 +47,7 @@ def people_table(fit: Fit) -> pd.DataFrame:
     return table.sort_values("subject", kind="stable", ignore_index=True)
 
 
-def diagnostics_row(fit: Fit) -> dict[str, Any]:
+def diagnostics_row(fit: Fit) -> dict[str, str | float]:
     sampling = fit.posterior.sampling
     return {
         "model": fit.model.name,
@@ -80,7 +73,7 @@ def in_halves(fit: Fit, effects: Values, parameter: int) -> Values:
 
 def write_draws(fit: Fit, path: Path) -> None:
     names, effects = fit.model.parameters, fit.effects
-    coords: dict[str, Any] = {"parameter": names, "subject": fit.lanes.subjects}
+    coords: dict[str, Sequence[str | int]] = {"parameter": names, "subject": fit.lanes.subjects}
     variables: dict[str, tuple[list[str], Values]] = {}
     if fit.lanes.halves == 1:
         variables["sigma"] = (["parameter"], effects.sigma)

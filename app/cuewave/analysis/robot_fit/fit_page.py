@@ -1,24 +1,21 @@
 """The report of `cuewave fit robot`."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis import plots, readings
-from cuewave.analysis.figures import BLUE, GREY, LINES
+from cuewave.analysis.figures import BLUE, GREY
 from cuewave.analysis.page import Page, listed, number, with_interval
+from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.hierarchy import Fitter
 from cuewave.analysis.robot_fit.models import Model, kind_of
 from cuewave.analysis.robot_fit.predictive import REPLICATES
 from cuewave.analysis.robot_fit.reliability_section import add_reliability
 from cuewave.analysis.robot_fit.sampling_section import add_sampling
-from cuewave.analysis.trials import Trials, counted
+from cuewave.analysis.robot_report.performance import LINES
+from cuewave.analysis.trials import SessionNames, Trials, counted
 from cuewave.core.trialfile import ROBOT_TYPES
-
-Tables = Mapping[str, pd.DataFrame]
-Names = Mapping[int, str]
 
 
 def fit_page(
@@ -41,7 +38,7 @@ def fit_page(
 
 
 def _add_estimates(
-    page: Page, tables: Tables, model: Model, names: Names, comparison: pd.DataFrame
+    page: Page, tables: Tables, model: Model, names: SessionNames, comparison: pd.DataFrame
 ) -> None:
     page.section(f"Estimates of {model.name}")
     kinds = list(dict.fromkeys(map(kind_of, model.parameters)))
@@ -103,7 +100,7 @@ def _add_estimates(
         page.table(title, pd.DataFrame(shown), note, dict.fromkeys(names.values(), str))
 
 
-def _pavlovian_reading(contrasts: pd.DataFrame, names: Names) -> str:
+def _pavlovian_reading(contrasts: pd.DataFrame, names: SessionNames) -> str:
     tau = contrasts[contrasts["parameter"].map(kind_of) == "tau"]
     sentences = []
     for _, gap in tau.iterrows():
@@ -118,7 +115,7 @@ def _pavlovian_reading(contrasts: pd.DataFrame, names: Names) -> str:
     return "".join(sentences)
 
 
-def _add_checks(page: Page, tables: Tables, model: Model, names: Names) -> None:
+def _add_checks(page: Page, tables: Tables, model: Model, names: SessionNames) -> None:
     page.section("Posterior predictive checks")
     page.text(
         f"People simulated from {model.name}'s posterior played each real person's schedule up to "
@@ -169,7 +166,7 @@ def _inside(checks: pd.DataFrame) -> float:
     return float(checks["observed"].between(checks["lower"] - 1e-9, checks["upper"] + 1e-9).mean())
 
 
-def _add_comparison(page: Page, comparison: pd.DataFrame, names: Names) -> None:
+def _add_comparison(page: Page, comparison: pd.DataFrame, names: SessionNames) -> None:
     page.section("Model comparison")
     by_session = {
         names.get(session, "All sessions"): comparison[comparison["session"] == session]

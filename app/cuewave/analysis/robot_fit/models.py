@@ -5,24 +5,22 @@ Every parameter is normal across people on a latent scale, the one that the prio
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
 from cuewave.errors import Refusal
+from cuewave.parts.robot.learner import PHI_CUBIC as PHI_CUBIC
+from cuewave.parts.robot.learner import PHI_LINEAR as PHI_LINEAR
+from cuewave.parts.robot.learner import SCALES
 
-Values = NDArray[np.floating[Any]]
+Values = NDArray[np.floating]
 
 KINDS = ("beta", "tau", "eta", "xi")
 VALENCES = ("win", "lose")
-BETA_SCALE = 10.0
-TAU_SCALE = 5.0
+BETA_SCALE, TAU_SCALE = SCALES["beta"], SCALES["tau"]
 XI_SHIFT = -2.0
-# Phi(x), the normal distribution function, is taken as logistic(PHI_CUBIC x^3 + PHI_LINEAR x).
-PHI_CUBIC = 0.07056
-PHI_LINEAR = 1.5976
 # The latent values that stand in for a parameter that a model lacks: no bias, and no lapses.
 ABSENT = {"tau": 0.0, "xi": -100.0}
 
@@ -44,7 +42,7 @@ class Model:
     @property
     def effect_scales(self) -> Values:
         """What `sigma` is multiplied by to give the latent SD. The authors halve it for xi."""
-        return np.array([0.5 if name == "xi" else 1.0 for name in self.parameters])
+        return np.array([SCALES["xi"] if name == "xi" else 1.0 for name in self.parameters])
 
     def by_kind(self, latent: Values, valence: int) -> NDArray[np.float32]:
         """From latent[parameter, ...] to the four values that the kernel takes, [kind, ...]."""
@@ -89,7 +87,7 @@ def natural(parameter: str, latent: Values) -> Values:
     x = np.asarray(latent, dtype=np.float64)
     kind = kind_of(parameter)
     if kind in ("beta", "tau"):
-        return x * (BETA_SCALE if kind == "beta" else TAU_SCALE)
+        return x * SCALES[kind]
     x = x + XI_SHIFT if kind == "xi" else x
     return np.asarray(special.expit(x * (PHI_CUBIC * x * x + PHI_LINEAR)))
 

@@ -11,6 +11,7 @@ import pandas as pd
 from cuewave.analysis.robot_fit.models import MODELS, Model, Values, kind_of, latent_of
 from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
+from cuewave.parts.robot.learner import PUBLISHED_M7
 
 Estimates = Mapping[str, tuple[float, float]]
 """Each parameter's group value and sigma."""
@@ -46,17 +47,7 @@ class Population:
 
 PUBLISHED = Population(
     "the published estimates of M7 for day 0 of the modified task (Zorowitz et al.)",
-    {
-        "M7": {
-            "beta_win": (7.582, 0.424),
-            "beta_lose": (6.626, 0.369),
-            "tau_win": (1.448, 0.195),
-            "tau_lose": (0.182, 0.123),
-            "eta_win": (0.316, 0.551),
-            "eta_lose": (0.408, 0.867),
-            "xi": (0.083, 1.57),
-        }
-    },
+    {"M7": PUBLISHED_M7},
 )
 
 

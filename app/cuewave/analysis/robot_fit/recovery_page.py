@@ -1,6 +1,6 @@
 """The report of `cuewave recover robot`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,13 @@ from matplotlib.axes import Axes
 from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import INK
 from cuewave.analysis.page import Page, number
+from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.hierarchy import Fitter
 from cuewave.analysis.robot_fit.labels import symbol
 from cuewave.analysis.robot_fit.models import MODELS, Model
 from cuewave.analysis.robot_fit.sampling_section import add_sampling
 from cuewave.analysis.trials import counted
-
-Tables = Mapping[str, pd.DataFrame]
-_WELL_RECOVERED = 0.7
 
 
 def recovery_page(tables: Tables, origin: str, fitter: Fitter, warnings: list[str]) -> Page:
@@ -56,8 +54,8 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
     reading = (
         "Each dot is a simulated person. Estimates are drawn towards the group where the trials "
         "say little, which flattens the cloud. To study individual differences, the correlation "
-        f"with the truth should reach {_WELL_RECOVERED}. "
-    ) + readings.standing_against(_WELL_RECOVERED, bounds.rename(symbol))
+        f"with the truth should reach {readings.ACCEPTABLE}. "
+    ) + readings.standing_against(readings.ACCEPTABLE, bounds.rename(symbol))
     height = labels.height_in(model.parameters, 1.8)
     width = min(7.2, 0.4 + 1.9 * len(model.parameters))
     title = f"True and recovered parameters of {model.name}"

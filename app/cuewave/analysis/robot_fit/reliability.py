@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from cuewave.analysis.posterior import summarise
 from cuewave.analysis.resampling import Resampler
-from cuewave.analysis.robot_fit.estimates import in_halves, summarise
+from cuewave.analysis.robot_fit.estimates import in_halves
 from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.trials import Trials, in_second_half
 

@@ -1,25 +1,22 @@
 """The part of the fit's report on split-half and test-retest reliability."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis import readings
 from cuewave.analysis.figures import COLOURS, GREY
 from cuewave.analysis.page import Page, with_interval
+from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels
 from cuewave.analysis.robot_fit.models import Model
 from cuewave.analysis.robot_fit.reliability import MEAN, SPLIT_HALF, TEST_RETEST
+from cuewave.analysis.trials import SessionNames
 
-_ACCEPTABLE = 0.7
 _MEASURES = {"rho": "Spearman's ρ", "icc": "ICC", "correlation": "Model's correlation"}
 _MARKERS = "osD^v"
 
 
-def add_reliability(
-    page: Page, tables: Mapping[str, pd.DataFrame], model: Model, names: Mapping[int, str]
-) -> None:
+def add_reliability(page: Page, tables: Tables, model: Model, names: SessionNames) -> None:
     page.section("Reliability")
     if "reliability" not in tables:
         page.text("Add --reliability for the parameters' split-half and test-retest reliability.")
@@ -45,9 +42,9 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
     bounds = bounds.set_axis(["lower", "upper"], axis=1).rename(labels.symbol)
     reading = (
         "Bars are 95% intervals: for ρ from a bootstrap over people, otherwise from the posterior. "
-        f"The dotted line is the customary {_ACCEPTABLE}. ρ runs high, so go by the model's "
-        "correlation. "
-    ) + readings.standing_against(_ACCEPTABLE, bounds)
+        f"The dotted line is the customary {readings.ACCEPTABLE}. ρ runs high, so go by the "
+        "model's correlation. "
+    ) + readings.standing_against(readings.ACCEPTABLE, bounds)
     count = pairs["label"].nunique()
     height = 1.1 + len(model.parameters) * (0.14 + 0.06 * count)
     with page.figure(f"{kind.capitalize()} reliability", reading, height) as figure:
@@ -59,7 +56,9 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
                 axes.hlines(y, one[f"{measure}_lower"], one[f"{measure}_upper"], colour, lw=0.9)
                 axes.plot(one[measure], y, marker, color=colour, ms=3.2, label=label)
             if measure != "icc":
-                axes.axvline(_ACCEPTABLE, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
+                axes.axvline(
+                    readings.ACCEPTABLE, color=GREY, linestyle=":", linewidth=0.8, zorder=0
+                )
             axes.set_title(title)
         lowest = pairs[[f"{measure}_lower" for measure in _MEASURES]].min().min()
         row[0].set_xlim(min(0, lowest - 0.05), 1.03)

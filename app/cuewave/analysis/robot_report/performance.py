@@ -1,24 +1,29 @@
 """The robot report's sections on how people played."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis import plots, readings
-from cuewave.analysis.figures import BLUE, LINES, SKY, WIDTH_IN
+from cuewave.analysis.figures import BLUE, SKY, VERMILION, WIDTH_IN
 from cuewave.analysis.page import Format, Page, listed, number, p_value, with_interval
 from cuewave.analysis.robot_report.measures import BANDS, CHANCE, MEASURES
+from cuewave.analysis.trials import SessionNames
 from cuewave.core.trialfile import ROBOT_TYPES
 
-Names = Mapping[int, str]
+# Colour gives the outcome at stake, and the line the right action.
+LINES: plots.Lines = {
+    "gw": {"color": BLUE, "linestyle": "-", "label": "Go to win"},
+    "ngw": {"color": BLUE, "linestyle": "--", "label": "No-go to win"},
+    "gal": {"color": VERMILION, "linestyle": "-", "label": "Go to avoid losing"},
+    "ngal": {"color": VERMILION, "linestyle": "--", "label": "No-go to avoid losing"},
+}
 _TYPE_NAMES = {robot: LINES[robot]["label"] for robot in ROBOT_TYPES}
 _P_FORMATS: dict[str, Format] = {"p": p_value, "p without ties": p_value, "Effect size": ".2f"}
 
 _PILOT_SIZE = 20
 
 
-def add_curves(page: Page, curves: pd.DataFrame, names: Names) -> None:
+def add_curves(page: Page, curves: pd.DataFrame, names: SessionNames) -> None:
     page.section("Learning")
     first = curves[curves["session"] == min(names)]
     last = first[first["exposure"] == first["exposure"].max()].set_index("robot")["mean"]
@@ -37,14 +42,14 @@ def add_curves(page: Page, curves: pd.DataFrame, names: Names) -> None:
     with page.figure("Learning curves", reading, height) as figure:
         panels = plots.panels(figure, names.values(), 4, sharey=True)
         for axes, session in zip(panels, names, strict=True):
-            plots.curves(axes, curves[curves["session"] == session], "robot")
+            plots.curves(axes, curves[curves["session"] == session], "robot", LINES)
             axes.set_xlabel("Showing of the robot")
         panels[0].set_ylabel("Share of go responses")
         plots.legend(figure, panels[0])
 
 
 def add_measures(
-    page: Page, measures: pd.DataFrame, tests: pd.DataFrame, names: Names, draws: int
+    page: Page, measures: pd.DataFrame, tests: pd.DataFrame, names: SessionNames, draws: int
 ) -> None:
     page.section("The five measures")
     page.text(
@@ -89,7 +94,7 @@ def add_measures(
     )
 
 
-def add_changes(page: Page, title: str, tests: pd.DataFrame, names: Names) -> None:
+def add_changes(page: Page, title: str, tests: pd.DataFrame, names: SessionNames) -> None:
     if tests.empty:
         return
     timed = (tests["measure"] == "rt").all()
@@ -111,7 +116,7 @@ def add_changes(page: Page, title: str, tests: pd.DataFrame, names: Names) -> No
     )
 
 
-def add_bands(page: Page, counts: pd.DataFrame, tests: pd.DataFrame, names: Names) -> None:
+def add_bands(page: Page, counts: pd.DataFrame, tests: pd.DataFrame, names: SessionNames) -> None:
     page.section("Performance bands")
     reading = (
         "The share of people near chance, in between, and near ceiling. A task loses its power to "
@@ -146,7 +151,7 @@ def add_bands(page: Page, counts: pd.DataFrame, tests: pd.DataFrame, names: Name
 
 
 def add_response_times(
-    page: Page, times: pd.DataFrame, changes: pd.DataFrame, names: Names
+    page: Page, times: pd.DataFrame, changes: pd.DataFrame, names: SessionNames
 ) -> None:
     page.section("Response times")
     fastest, slowest = (

@@ -6,13 +6,11 @@ from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, GREY, VERMILION
 from cuewave.analysis.page import Page, listed, p_value, with_interval
 from cuewave.analysis.robot_report.measures import CHANCE, MEASURES
-from cuewave.analysis.robot_report.performance import Names, in_text
-from cuewave.analysis.trials import Trials
-
-_ACCEPTABLE_RHO = 0.7
+from cuewave.analysis.robot_report.performance import in_text
+from cuewave.analysis.trials import SessionNames, Trials
 
 
-def add_reliability(page: Page, table: pd.DataFrame, names: Names) -> None:
+def add_reliability(page: Page, table: pd.DataFrame, names: SessionNames) -> None:
     page.section("Reliability")
     if table.empty:
         page.text("Reliability needs two blocks or two sessions, and these data have one of each.")
@@ -22,15 +20,15 @@ def add_reliability(page: Page, table: pd.DataFrame, names: Names) -> None:
     reading = (
         "Spearman’s ρ between the two halves of a session, and between sessions, with 95% "
         "bootstrap intervals. The higher it is, the better the measure keeps people in order. "
-        f"The dashed line is the conventional {_ACCEPTABLE_RHO}. "
-    ) + readings.standing_against(_ACCEPTABLE_RHO, table.set_index("measure").rename(in_text))
+        f"The dashed line is the conventional {readings.ACCEPTABLE}. "
+    ) + readings.standing_against(readings.ACCEPTABLE, table.set_index("measure").rename(in_text))
     height = 0.9 + 0.22 * compared.nunique()
     with page.figure("Reliability of the measures", reading, height) as figure:
         panels = plots.panels(figure, MEASURES.values(), sharex=True, sharey=True)
         for axes, name in zip(panels, MEASURES, strict=True):
             rows = table["measure"] == name
             plots.forest(axes, compared[rows], table[rows], "rho")
-            axes.axvline(_ACCEPTABLE_RHO, color=GREY, linewidth=0.6, linestyle="--", zorder=0)
+            axes.axvline(readings.ACCEPTABLE, color=GREY, linewidth=0.6, linestyle="--", zorder=0)
             axes.set_xlabel("ρ")
         panels[0].set_xlim(max(-1.05, panels[0].get_xlim()[0]), 1.05)
     shown = {

@@ -4,38 +4,43 @@ from collections import defaultdict
 from functools import partial
 from math import tanh
 from random import Random
+from statistics import NormalDist
 
 from cuewave.parts.base import Json, Persona
 from cuewave.parts.robot.briefing import QUIZ_KEY
 from cuewave.parts.screens import simulated_reading
 from cuewave.parts.timed import simulated_response
 
+PUBLISHED_M7 = {
+    "beta_win": (7.582, 0.424),
+    "beta_lose": (6.626, 0.369),
+    "tau_win": (1.448, 0.195),
+    "tau_lose": (0.182, 0.123),
+    "eta_win": (0.316, 0.551),
+    "eta_lose": (0.408, 0.867),
+    "xi": (0.083, 1.57),
+}
+"""The authors' estimates for day 0 of the modified task: each group value, and its sigma."""
+SCALES = {"beta": 10.0, "tau": 5.0, "eta": 1.0, "xi": 0.5}
+"""What sigma is multiplied by to give the SD between people: for the rates, their SD before Phi."""
+# Phi(x), the normal distribution function, is taken as logistic(PHI_CUBIC x^3 + PHI_LINEAR x).
+PHI_CUBIC, PHI_LINEAR = 0.07056, 1.5976
+# Of those whom the authors excluded, about half played at chance.
+_CARELESS_WHO_GUESS = 0.5
+
 
 def _logistic(x: float) -> float:
     return 0.5 + 0.5 * tanh(x / 2)
 
 
-def _phi(x: float) -> float:
-    """The models' approximation to the normal distribution function."""
-    return _logistic(0.07056 * x**3 + 1.5976 * x)
-
-
-# The authors' group estimates for day 0 of the modified task, as a mean and SD before Phi.
-_LINEAR = {
-    "beta_win": (7.582, 4.24),
-    "beta_lose": (6.626, 3.69),
-    "tau_win": (1.448, 0.975),
-    "tau_lose": (0.182, 0.615),
-}
-_RATES = {"eta_win": (-0.479, 0.551), "eta_lose": (-0.233, 0.867), "xi": (-1.385, 0.785)}
-# Of those whom the authors excluded, about half played at chance.
-_CARELESS_WHO_GUESS = 0.5
-
-
 def draw_parameter(name: str, random: Random) -> float:
-    if name in _LINEAR:
-        return random.gauss(*_LINEAR[name])
-    return _phi(random.gauss(*_RATES[name]))
+    """What is derived from the estimates is kept to their three decimals."""
+    (value, sigma), kind = PUBLISHED_M7[name], name.partition("_")[0]
+    sd = round(sigma * SCALES[kind], 3)
+    if kind in ("beta", "tau"):
+        return random.gauss(value, sd)
+    x = random.gauss(round(NormalDist().inv_cdf(value), 3), sd)
+    return _logistic(PHI_CUBIC * x**3 + PHI_LINEAR * x)
 
 
 class Learner:
@@ -43,7 +48,7 @@ class Learner:
         if persona.careless and Random(f"{persona.seed}/guesses").random() < _CARELESS_WHO_GUESS:
             persona.traits["xi"] = 1.0
         self._parameters = {
-            name: persona.trait(name, partial(draw_parameter, name)) for name in (*_LINEAR, *_RATES)
+            name: persona.trait(name, partial(draw_parameter, name)) for name in PUBLISHED_M7
         }
         self._random = random
         self._careless = persona.careless
