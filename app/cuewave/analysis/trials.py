@@ -11,10 +11,12 @@ from cuewave.analysis.exclusions import Exclusions
 from cuewave.analysis.exclusions import read_exclusions as read_exclusions
 from cuewave.core.csvfile import Sheet, Source, read_table
 from cuewave.core.identifiers import matching_form, one_spelling
-from cuewave.core.trialfile import TrialFiles, read_gem_files, read_robot_files
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.parts.columns import Table
+from cuewave.parts.gem.trial_file import read_gem_files
+from cuewave.parts.robot.trial_file import read_robot_files
+from cuewave.parts.trial_file import TrialFiles
 
 SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
@@ -26,7 +28,7 @@ SessionNames = Mapping[int, str]
 @dataclass(frozen=True)
 class Trials:
     frame: pd.DataFrame
-    """Sorted by subject, session and trial; `cuewave.core.trialfile` gives the columns. Trials with
+    """Sorted by subject, session and trial; `parts.trial_file` gives the columns. Trials with
     `valid` 0 stay: the person saw the outcome, so a model learns from them without scoring them.
     """
     warnings: tuple[str, ...] = ()

@@ -15,8 +15,8 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.simulation.rehearsals import rehearsal_warning
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
-from cuewave.exports.catalogue import PAYMENTS, find_table
-from cuewave.exports.downloads import CODEBOOK, PSYCH_DS, download
+from cuewave.exports.catalogue import PAYMENTS
+from cuewave.exports.downloads import PSYCH_DS, download
 from cuewave.exports.export import tables_as_csv
 from cuewave.exports.scope import Selection
 from cuewave.operations.accounts import OWNER, token_label
@@ -99,7 +99,7 @@ def _send(work: Callable[..., object], name: str, what: str, suffix: str) -> Res
 
 @blueprint.get("/<table>.csv")
 def table(name: str, table: str) -> Response:
-    if table != CODEBOOK and find_table(table) is PAYMENTS and not g.is_owner:
+    if table == PAYMENTS.name and not g.is_owner:
         abort(403, "payments holds platform IDs, so only a signed-in owner can download it.")
     return _send(download, name, table, ".csv")
 

@@ -11,8 +11,8 @@ from cuewave.analysis.convergence import diagnose
 from cuewave.analysis.gem_fit.mixed_density import MixedDensity
 from cuewave.analysis.posterior import summarise
 from cuewave.analysis.results import Progress, no_progress
-from cuewave.core.trialfile import GEM_CONDITIONS
 from cuewave.errors import Refusal
+from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 
 TERMS = (
     *("intercept", "action", "reward", "block"),

@@ -8,7 +8,7 @@ from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, MODELS
 from cuewave.analysis.resampling import Values, interval, ratio
 from cuewave.analysis.trials import SESSION
-from cuewave.core.trialfile import GEM_CONDITIONS
+from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 
 REPLAYS = 1000
 REWARD_EFFECT = "immediate less delayed"

@@ -9,7 +9,7 @@ from cuewave.analysis.page import Page, p_value, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, SessionNames, Trials
 from cuewave.core.csvfile import plain_name
-from cuewave.core.trialfile import GEM_CONDITIONS
+from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 
 # Colour gives the outcome at stake, and the line the right action.
 LINES: plots.Lines = {

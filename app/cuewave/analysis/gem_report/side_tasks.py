@@ -11,7 +11,7 @@ from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.core.csvfile import Sheet
 from cuewave.core.identifiers import matching_form
-from cuewave.core.trialfile import GEM_CONDITIONS
+from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 
 _REWARDS = {"immediate": VERMILION, "delayed": BLUE}
 _TIMES = ("before", "after")

@@ -15,7 +15,7 @@ from cuewave.analysis.robot_fit.reliability_section import add_reliability
 from cuewave.analysis.robot_fit.sampling_section import add_sampling
 from cuewave.analysis.robot_report.performance import LINES
 from cuewave.analysis.trials import SessionNames, Trials, counted
-from cuewave.core.trialfile import ROBOT_TYPES
+from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
 
 def fit_page(

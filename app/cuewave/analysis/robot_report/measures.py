@@ -9,7 +9,7 @@ from scipy import special
 
 from cuewave.analysis.resampling import Resampler, Values, p_of, ratio
 from cuewave.analysis.trials import SESSION, Trials, in_second_half
-from cuewave.core.trialfile import ROBOT_TYPES
+from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
 MEASURES = {
     "accuracy": "Accuracy",

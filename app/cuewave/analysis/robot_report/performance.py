@@ -8,7 +8,7 @@ from cuewave.analysis.figures import BLUE, SKY, VERMILION, WIDTH_IN
 from cuewave.analysis.page import Format, Page, listed, number, p_value, with_interval
 from cuewave.analysis.robot_report.measures import BANDS, CHANCE, MEASURES
 from cuewave.analysis.trials import SessionNames
-from cuewave.core.trialfile import ROBOT_TYPES
+from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
 # Colour gives the outcome at stake, and the line the right action.
 LINES: plots.Lines = {
