@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -6,7 +7,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import MetaData, select
+from sqlalchemy import Enum, MetaData, inspect, select, text
+from sqlalchemy.exc import IntegrityError
 
 from cuewave.errors import Refusal
 from cuewave.store.database import Database
@@ -24,6 +26,7 @@ _SAMPLES = {
     bytes: b"\0",
     datetime: datetime.fromisoformat("2026-01-02"),
 }
+CLOSED_COLUMNS = [c for t in metadata.sorted_tables for c in t.c if isinstance(c.type, Enum)]
 _STARTS_ON_CUE = """
 import sys
 from cuewave.conduct.lab import open_lab
@@ -57,23 +60,88 @@ def test_the_migrations_produce_exactly_the_models_schema(blank_url):
         )
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
-def test_a_populated_database_of_each_schema_version_upgrades_whole(blank_url, revision):
-    database, old = Database(blank_url), MetaData()
-    database.migrate(revision)
+def a_row_in_every_table(database):
+    old, shaped = MetaData(), {str(column): column.type.enums[-1] for column in CLOSED_COLUMNS}
+    shaped["identities.submissions"] = {"1": {"id": "é", "details": {}}}
+    # It is counted again on the way, and the one person is excluded.
+    shaped["cell_counts.kept"] = 0
     with database.writing() as connection:
         old.reflect(connection, only=lambda name, _: name != "alembic_version")
         rows = {
-            table: {column.name: _SAMPLES.get(column.type.python_type, ["é"]) for column in table.c}
+            table: {
+                column.name: shaped.get(str(column), _SAMPLES.get(column.type.python_type, ["é"]))
+                for column in table.c
+            }
             for table in old.sorted_tables
         }
         for table, row in rows.items():
             connection.execute(table.insert(), row)
-    database.migrate()
+    return rows
+
+
+def read_again(database, rows):
     with database.reading() as connection:
-        assert {
-            table: dict(connection.execute(select(table)).mappings().one()) for table in rows
-        } == rows
+        return {table: dict(connection.execute(select(table)).mappings().one()) for table in rows}
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_populated_database_of_each_schema_version_upgrades_whole(blank_url, revision):
+    database = Database(blank_url)
+    database.migrate(revision)
+    rows = a_row_in_every_table(database)
+    database.migrate()
+    assert read_again(database, rows) == rows
+
+
+def test_the_migrations_allow_exactly_the_members_of_the_models_enums(blank_url):
+    database = Database(blank_url)
+    database.migrate()
+    made = {
+        check["name"]: set(re.findall("'([^']*)'", check["sqltext"]))
+        for checks in inspect(database.engine).get_multi_check_constraints().values()
+        for check in checks
+    }
+    assert made == {f"ck_{c.table.name}_{c.name}": set(c.type.enums) for c in CLOSED_COLUMNS}
+
+
+def test_the_database_takes_every_member_of_a_closed_set_and_nothing_else(blank_url):
+    database = Database(blank_url)
+    database.migrate()
+    a_row_in_every_table(database)
+    assert len(CLOSED_COLUMNS) > 20
+    for column in CLOSED_COLUMNS:
+        change = text(f"UPDATE {column.table.name} SET {column.name} = :value")
+        with database.writing() as connection:
+            for member in column.type.enum_class:
+                connection.execute(change, {"value": member.value})
+                assert connection.scalar(select(column)) is member
+        for wrong in ("", "other", member.swapcase()):
+            refused = pytest.raises(IntegrityError, match=f"ck_{column.table.name}_{column.name}")
+            with refused, database.writing() as connection:
+                connection.execute(change, {"value": wrong})
+
+
+def test_a_value_that_no_release_stored_is_named_and_nothing_changes(blank_url):
+    database = Database(blank_url)
+    database.migrate("0008")
+    rows = a_row_in_every_table(database)
+    with database.writing() as connection:
+        connection.execute(text("UPDATE ledger SET state = 'Paid'"))
+    before = read_again(database, rows)
+    with pytest.raises(Refusal, match=r"ledger.state holds 'Paid'.*owed, held, batched, paid"):
+        database.migrate()
+    assert read_again(database, rows) == before
+
+
+def test_deleting_still_cascades_in_the_process_that_migrated(blank_url):
+    database = Database(blank_url)
+    database.migrate("0008")
+    a_row_in_every_table(database)
+    database.migrate()
+    with database.writing() as connection:
+        connection.execute(text("DELETE FROM participants"))
+        assert connection.scalar(text("SELECT count(*) FROM responses")) == 0
+        assert connection.execute(text("SELECT participant_id FROM ledger")).all() == [(None,)]
 
 
 def test_processes_that_start_together_migrate_once_and_share_one_secret(blank_url, tmp_path):

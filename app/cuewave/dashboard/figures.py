@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, select
 
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.dashboard.view import View
-from cuewave.parts.base import Json
+from cuewave.parts.base import Chart
 from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
 
@@ -35,7 +35,7 @@ class Figure:
 
 @dataclass
 class _Pool:
-    first: Json
+    first: Chart
     sessions: int = 0
     values: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
 
@@ -60,10 +60,10 @@ def _figures(view: View, chosen: ColumnElement[bool], *, with_dropped_parts: boo
         if part in dropped_parts and not with_dropped_parts:
             continue
         for chart in charts or ():
-            key = chart["title"], day
+            key = chart.title, day
             pool = pools.get(key) or pools.setdefault(key, _Pool(chart))
             pool.sessions += 1
-            for name, values in chart["series"].items():
+            for name, values in chart.series.items():
                 # The garbage collector stops tracking a tuple of numbers, unlike a list.
                 pool.values[name].append(tuple(values))
     return [_figure(day, pools[title, day]) for title, day in sorted(pools)]
@@ -71,7 +71,7 @@ def _figures(view: View, chosen: ColumnElement[bool], *, with_dropped_parts: boo
 
 def _figure(day: int, pool: _Pool) -> Figure:
     chart = pool.first
-    if chart["style"] == "curve":
+    if chart.style == "curve":
         series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
         bin_width = 0
     else:
@@ -79,10 +79,10 @@ def _figure(day: int, pool: _Pool) -> Figure:
     xs = [x for points in series.values() for x, _ in points] or [0, 1]
     top = max((y for points in series.values() for _, y in points), default=1)
     # An even top keeps the middle tick of a count whole.
-    y_top = 1 if top <= 1 and chart["style"] == "curve" else 2 * max(1, ceil(top / 2))
-    labels = (chart["x_label"], chart["y_label"], chart["style"])
+    y_top = 1 if top <= 1 and chart.style == "curve" else 2 * max(1, ceil(top / 2))
+    labels = (chart.x_label, chart.y_label, chart.style)
     x_range = (min(xs), max(max(xs) + bin_width, min(xs) + 1))
-    return Figure(chart["title"], day, pool.sessions, *labels, series, x_range, y_top)
+    return Figure(chart.title, day, pool.sessions, *labels, series, x_range, y_top)
 
 
 def _mean_curve(curves: Iterable[Values]) -> Points:

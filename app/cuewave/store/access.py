@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id
+from cuewave.store.states import FormState, Role
 
 
 class User(Base):
@@ -13,8 +14,7 @@ class User(Base):
 
     id: Mapped[Id]
     email: Mapped[str] = mapped_column(unique=True)
-    role: Mapped[str]
-    """owner or analyst."""
+    role: Mapped[Role]
     password_hash: Mapped[str]
     login_key: Mapped[str] = mapped_column(unique=True)
     """Changes with the password, and so tells which browsers have signed in since."""
@@ -35,8 +35,7 @@ class SentForm(Base):
 
     digest: Mapped[str] = mapped_column(primary_key=True)
     at: Mapped[datetime]
-    state: Mapped[str]
-    """running, done or refused."""
+    state: Mapped[FormState]
     sealed: Mapped[str | None]
     """What came of it, encrypted under a key that only the browser has."""
 

@@ -1,9 +1,11 @@
 """Column types and conventions that all tables share."""
 
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
+from sqlalchemy import JSON, DateTime, Dialect, Enum, ForeignKey, MetaData, Text, TypeDecorator
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 
@@ -20,6 +22,12 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+@compiles(Enum)
+def _enum_as_text(*_type_and_compiler: object, **_options: object) -> str:
+    """Not a VARCHAR as long as the longest member, which a new member could outgrow."""
+    return "TEXT"
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -27,10 +35,17 @@ class Base(DeclarativeBase):
             "uq": "uq_%(table_name)s_%(column_0_N_name)s",
             "fk": "fk_%(table_name)s_%(column_0_N_name)s",
             "pk": "pk_%(table_name)s",
+            "ck": "ck_%(table_name)s_%(column_0_name)s",
         }
     )
     type_annotation_map: ClassVar = {
         str: Text,
+        StrEnum: Enum(
+            StrEnum,
+            native_enum=False,
+            create_constraint=True,
+            values_callable=lambda members: [member.value for member in members],
+        ),
         datetime: UtcDateTime,
         dict[str, Any]: JSON(none_as_null=True),
         list[str]: JSON(none_as_null=True),

@@ -40,9 +40,7 @@ class Database:
             with self.reading() as connection:
                 if schema.is_current(connection):
                     return
-            with self._unguarded_writing() as connection:
-                if not self.is_sqlite:
-                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            with self._changing_tables() as connection:
                 from cuewave.store.migrating import older_revision, upgrade  # Slow to load.
 
                 if first and (old := older_revision(connection)):
@@ -54,6 +52,20 @@ class Database:
                 f"The database at {self.engine.url} can't be opened ({cause}): check that it is "
                 "running and writable, and that CUEWAVE_DATABASE_URL is right."
             ) from error
+
+    @contextmanager
+    def _changing_tables(self) -> Iterator[Connection]:
+        """SQLite changes a table by dropping it for a copy, which with foreign keys on would delete
+        every row that refers to it. So no migration may count on a cascade."""
+        with self.turn_to_write(), self.engine.connect() as connection, connection.begin():
+            # Closed afterwards, so that nothing else is handed a connection without foreign keys.
+            connection.detach()
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

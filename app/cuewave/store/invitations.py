@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id, StudyId
+from cuewave.store.states import InvitationKind, InvitationRoute, InvitationState
 
 
 class Invitation(Base):
@@ -21,14 +22,11 @@ class Invitation(Base):
     study_id: Mapped[StudyId]
     identity_id: Mapped[int] = mapped_column(ForeignKey("identities.id", ondelete="CASCADE"))
     wave: Mapped[int]
-    kind: Mapped[str]
-    """invite or remind."""
+    kind: Mapped[InvitationKind]
     round: Mapped[int]
     """Above 0 when a voided wave was issued again."""
-    state: Mapped[str]
-    """pending, sending, sent, failed, or unknown if it may have been sent."""
-    route: Mapped[str]
-    """prolific, email or list."""
+    state: Mapped[InvitationState]
+    route: Mapped[InvitationRoute]
     attempts: Mapped[int] = mapped_column(default=0)
     not_before: Mapped[datetime]
     """When to try next; while sending, when the lease ends; while unknown, when to look again."""

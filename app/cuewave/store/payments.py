@@ -6,6 +6,15 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
+from cuewave.store.states import (
+    BatchState,
+    Cohort,
+    DoubtKind,
+    LedgerKind,
+    LedgerState,
+    PayRoute,
+    SubmissionStatus,
+)
 
 APPROVAL, BONUS, SCREEN_OUT = "approval", "bonus", "screen-out"
 
@@ -20,14 +29,11 @@ class Batch(Base):
     study_id: Mapped[StudyId]
     wave: Mapped[int]
     platform: Mapped[str]
-    route: Mapped[str]
-    """approval (of submissions, for base pay) or bonus."""
+    route: Mapped[PayRoute]
     currency: Mapped[str]
     total: Mapped[int]
-    state: Mapped[str]
-    """confirmed, listed (its list was downloaded), sending, accepted (by Prolific, whose records
-    don't show it yet), unknown, paid or cancelled."""
-    marked_from: Mapped[str | None]
+    state: Mapped[BatchState]
+    marked_from: Mapped[BatchState | None]
     """Its state before the researcher marked it as paid."""
     note: Mapped[FreeText] = mapped_column(default="")
     created_at: Mapped[datetime]
@@ -44,7 +50,7 @@ class LedgerRow(Base):
 
     id: Mapped[Id]
     study_id: Mapped[StudyId]
-    cohort: Mapped[str]
+    cohort: Mapped[Cohort]
     participant_id: Mapped[int | None] = mapped_column(
         ForeignKey("participants.id", ondelete="SET NULL"), index=True
     )
@@ -53,10 +59,8 @@ class LedgerRow(Base):
     source: Mapped[str | None]
     """What in the session earned it. The key makes a second credit impossible."""
     wave: Mapped[int]
-    kind: Mapped[str]
-    """base, repeat, partial, screen-out, raise, bonus, retention, lottery or adjustment."""
-    route: Mapped[str]
-    """approval, bonus or screen-out."""
+    kind: Mapped[LedgerKind]
+    route: Mapped[PayRoute]
     amount: Mapped[int]
     """In minor units."""
     deducted: Mapped[int] = mapped_column(default=0, server_default="0")
@@ -64,8 +68,7 @@ class LedgerRow(Base):
     currency: Mapped[str]
     created_at: Mapped[datetime]
     due_at: Mapped[datetime]
-    state: Mapped[str]
-    """owed, held, batched, paid or written-off."""
+    state: Mapped[LedgerState]
     held_by_platform: Mapped[bool] = mapped_column(default=False)
     """Such a hold lifts by itself once its cause is gone. Any other waits for the researcher."""
     unverified: Mapped[bool] = mapped_column(default=False, server_default=false())
@@ -88,8 +91,7 @@ class PlatformRecord(Base):
     participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
     wave: Mapped[int] = mapped_column(primary_key=True)
     study_id: Mapped[StudyId] = mapped_column(index=True)
-    status: Mapped[str]
-    """One of those in `conduct.payable`, and never the platform's own text."""
+    status: Mapped[SubmissionStatus]
     seen_at: Mapped[datetime]
     outdated: Mapped[bool] = mapped_column(default=False)
     """It came from a backup."""
@@ -104,4 +106,4 @@ class DismissedDoubt(Base):
 
     participant_id: Mapped[ParticipantId] = mapped_column(primary_key=True)
     wave: Mapped[int] = mapped_column(primary_key=True)
-    kind: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[DoubtKind] = mapped_column(primary_key=True)

@@ -17,6 +17,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
+from cuewave.store.states import Cohort, Override
 
 REAL, PILOT, SIMULATED = "real", "pilot", "simulated"
 REHEARSAL = (PILOT, SIMULATED)
@@ -31,8 +32,7 @@ class Participant(Base):
 
     id: Mapped[Id]
     study_id: Mapped[StudyId]
-    cohort: Mapped[str]
-    """real, pilot or simulated."""
+    cohort: Mapped[Cohort]
     subject: Mapped[str]
     seed: Mapped[str]
     cell: Mapped[str]
@@ -47,8 +47,7 @@ class Participant(Base):
     excluded: Mapped[bool] = mapped_column(default=False)
     reasons: Mapped[str] = mapped_column(default="")
     """The failed rules that exclude, separated by semicolons."""
-    override: Mapped[str | None]
-    """include or exclude, where the researcher has overruled the rules."""
+    override: Mapped[Override | None]
     override_reason: Mapped[FreeText | None]
     withdrawn_at: Mapped[datetime | None]
     data_deleted: Mapped[bool] = mapped_column(default=False)

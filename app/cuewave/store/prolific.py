@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, FreeText, StudyId
+from cuewave.store.states import HaltedBy
 
 
 class ProlificAccount(Base):
@@ -37,8 +38,7 @@ class ProlificWave(Base):
     next_sync_at: Mapped[datetime]
     status: Mapped[str | None]
     """Prolific's word for it when we last looked, or DELETED."""
-    halted_by: Mapped[str | None]
-    """Why it is not recruiting: cuewave, researcher, slots or places."""
+    halted_by: Mapped[HaltedBy | None]
     reward: Mapped[int | None]
     """What Prolific pays on approval, in minor units."""
     screen_out_reward: Mapped[int | None]

@@ -11,11 +11,15 @@ from sqlalchemy import (
     UniqueConstraint,
     false,
 )
+from sqlalchemy.engine import Dialect
 from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.types import JSON, TypeDecorator
 
+from cuewave.parts.base import Chart
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
 from cuewave.store.people import Participant
-from cuewave.store.states import SessionStatus
+from cuewave.store.states import Cohort, Override, SessionStatus
+from cuewave.study.rules import Comparison, Effect, Outcome
 
 
 class Session(Base):
@@ -30,15 +34,14 @@ class Session(Base):
     id: Mapped[Id]
     participant_id: Mapped[ParticipantId]
     study_id: Mapped[StudyId]
-    cohort: Mapped[str]
+    cohort: Mapped[Cohort]
     wave: Mapped[int]
     """The wave's position, from 1."""
     day: Mapped[int]
     sitting: Mapped[int]
     """Above 1 when the wave was begun again, after a void or a change of mind about consent."""
     version: Mapped[int]
-    status: Mapped[str]
-    """active, finished, declined, ineligible, withdrawn, or partial for an incomplete import."""
+    status: Mapped[SessionStatus]
     plan: Mapped[list[str]]
     """Its parts, in the order drawn for it."""
     token: Mapped[str] = mapped_column(unique=True)
@@ -56,8 +59,8 @@ class Session(Base):
     finished_at: Mapped[datetime | None]
     dropped: Mapped[bool] = mapped_column(default=False)
     dropped_parts: Mapped[list[str]] = mapped_column(default=list)
-    override: Mapped[str | None]
-    """include or exclude, where the researcher has decided about this session alone."""
+    override: Mapped[Override | None]
+    """The researcher's decision about this session alone."""
     unknown_to_platform: Mapped[bool] = mapped_column(default=False, server_default=false())
     voided_at: Mapped[datetime | None]
     void_reason: Mapped[FreeText | None]
@@ -72,16 +75,25 @@ class Session(Base):
 IS_ACTIVE = (Session.status == SessionStatus.ACTIVE) & Session.voided_at.is_(None)
 
 
+class _Charts(TypeDecorator[list[Chart]]):
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> list[Chart] | None:
+        return value and [Chart(**chart) for chart in value]
+
+
 class PartRun(Base):
     __tablename__ = "part_runs"
 
     session_id: Mapped[SessionId] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     type: Mapped[str]
-    visit: Mapped[int]
+    earlier_runs: Mapped[int] = mapped_column("visit")
+    """How many parts of this type the person had begun before."""
     measures: Mapped[dict[str, Any] | None]
     """None until the part is over."""
-    charts: Mapped[list[dict[str, Any]] | None]
+    charts: Mapped[list[Chart] | None] = mapped_column(_Charts)
 
 
 class IssuedTrial(Base):
@@ -108,7 +120,7 @@ def _of_a_trial() -> ForeignKeyConstraint:
 
 
 class StoredResponse(Base):
-    """One for each trial. `conduct.rival_answers` says which stands if several arrive."""
+    """One for each trial. `conduct.sessions.rival_answers` says which stands if several arrive."""
 
     __tablename__ = "responses"
     __table_args__ = (_of_a_trial(),)
@@ -145,11 +157,11 @@ class Verdict(Base):
 
     session_id: Mapped[SessionId] = mapped_column(primary_key=True)
     rule: Mapped[str] = mapped_column(primary_key=True)
-    outcome: Mapped[str]
-    effect: Mapped[str]
+    outcome: Mapped[Outcome]
+    effect: Mapped[Effect]
     measure: Mapped[str]
     value: Mapped[float | None] = mapped_column(Double)
-    comparison: Mapped[str]
+    comparison: Mapped[Comparison]
     threshold: Mapped[float] = mapped_column(Double)
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
 from cuewave.store.base import Base, Id, StudyId
+from cuewave.store.states import Cohort, StudyState
 
 
 class Study(Base):
@@ -15,8 +16,7 @@ class Study(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
-    state: Mapped[str] = mapped_column(default="draft")
-    """draft, live, paused or closed."""
+    state: Mapped[StudyState] = mapped_column(default=StudyState.DRAFT)
     version: Mapped[int] = mapped_column(default=1)
     salt: Mapped[str]
     """Random. Completion codes and rehearsal links derive from it."""
@@ -31,6 +31,8 @@ class Study(Base):
     """Set by a simulation when it begins, and cleared only if it gets to its end."""
     rehearsal_seen_at: Mapped[datetime | None]
     """When that simulation last showed that it is running."""
+    part_descriptions: Mapped[str | None]
+    """As JSON, what its parts declare, so that its data still export once their task has gone."""
 
 
 class StudyVersion(Base):
@@ -68,6 +70,6 @@ class CellCount(Base):
     __tablename__ = "cell_counts"
 
     study_id: Mapped[StudyId] = mapped_column(primary_key=True)
-    cohort: Mapped[str] = mapped_column(primary_key=True)
+    cohort: Mapped[Cohort] = mapped_column(primary_key=True)
     cell: Mapped[str] = mapped_column(primary_key=True)
     kept: Mapped[int]

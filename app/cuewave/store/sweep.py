@@ -100,8 +100,11 @@ def _prose_queries() -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
 
 
 def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
-    open_ended = {name: part for name, part in part_types().items() if part.open_ended_kinds}
-    open_kinds = [kind for part in open_ended.values() for kind in part.open_ended_kinds]
+    # Each list says what to pass over, so that a task which is no longer installed is searched.
+    parts = part_types()
+    closed_types = [name for name, part in parts.items() if not part.open_ended_kinds]
+    closed_kinds = {kind for part in parts.values() for kind in part.responses}
+    closed_kinds -= {kind for part in parts.values() for kind in part.open_ended_kinds}
 
     def trial_of(table: Any) -> Any:
         return (IssuedTrial.session_id == table.session_id) & (IssuedTrial.seq == table.seq)
@@ -120,12 +123,12 @@ def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*
     for attribute in (StoredResponse.data, StoredResponse.rows):
         column, query = sent(attribute, StoredResponse.part)
         query = query.join(IssuedTrial, trial_of(StoredResponse))
-        yield column, query.where(IssuedTrial.kind.in_(_kinds_that_take_text()))
+        yield column, query.where(IssuedTrial.kind.not_in(_kinds_without_text()))
     # What an experiment keeps is handed on through these two.
     column, query = sent(PartRun.measures, PartRun.name)
-    yield column, query.where(PartRun.type.in_(open_ended))
+    yield column, query.where(PartRun.type.not_in(closed_types))
     column, query = sent(IssuedTrial.show, IssuedTrial.part)
-    yield column, query.where(IssuedTrial.kind.in_(open_kinds))
+    yield column, query.where(IssuedTrial.kind.not_in(closed_kinds))
     column, query = sent(StoredEntry.data, IssuedTrial.part)
     yield column, query.join(IssuedTrial, trial_of(StoredEntry))
 
@@ -145,7 +148,7 @@ def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:
 
 
 @cache
-def _kinds_that_take_text() -> list[str]:
+def _kinds_without_text() -> set[str]:
     def takes_text(schema: Any) -> bool:
         if isinstance(schema, list):
             return any(map(takes_text, schema))
@@ -154,5 +157,6 @@ def _kinds_that_take_text() -> list[str]:
         anything = schema.get("additionalProperties") is True
         return anything or schema.get("type") == "string" or takes_text(list(schema.values()))
 
-    shapes = (each for part in part_types().values() for each in part.responses.items())
-    return sorted({kind for kind, model in shapes if takes_text(model.model_json_schema())})
+    shapes = [each for part in part_types().values() for each in part.responses.items()]
+    with_text = {kind for kind, model in shapes if takes_text(model.model_json_schema())}
+    return {kind for kind, _ in shapes} - with_text

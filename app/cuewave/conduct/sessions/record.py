@@ -1,7 +1,7 @@
 """A stored session, as the pure parts see it."""
 
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 
 from sqlalchemy import func, select
@@ -33,7 +33,7 @@ class SessionRecord:
         return {run.name: run for run in runs}
 
     @cached_property
-    def _earlier_runs(self) -> list[tuple[str, str, Json | None]]:
+    def _other_runs(self) -> list[tuple[str, str, Json | None]]:
         """The person's other sessions, oldest first. A voided one's measures count only where
         nothing else supplies them. So do those that got their session dropped, such as a titration
         that never settled, but an own experiment hands on what it kept regardless."""
@@ -64,21 +64,20 @@ class SessionRecord:
     def begin(self, name: str) -> PartRun:
         if name not in self.runs:
             part_type = self.file.parts[name].type
-            types = [run[1] for run in self._earlier_runs] + [r.type for r in self.runs.values()]
-            self.runs[name] = PartRun(
-                session_id=self.session.id, name=name, type=part_type, visit=types.count(part_type)
-            )
+            types = [run[1] for run in self._other_runs] + [r.type for r in self.runs.values()]
+            self.runs[name] = PartRun(session_id=self.session.id, name=name, type=part_type)
+            self.runs[name].earlier_runs = types.count(part_type)
             self.tx.add(self.runs[name])
         return self.runs[name]
 
     def conclude(self, name: str) -> None:
         part, run, answers = self.file.parts[name], self.begin(name), self.answers(name)
         run.measures = part.measure(self.context(name), answers)
-        run.charts = [asdict(chart) for chart in part.charts(answers)] or None
+        run.charts = list(part.charts(answers)) or None
 
     def context(self, name: str) -> Context:
         session, person = self.session, self.session.participant
-        before = {part: found for part, _, found in self._earlier_runs if found is not None}
+        before = {part: found for part, _, found in self._other_runs if found is not None}
         return Context(
             name=name,
             seed=person.seed,
@@ -86,7 +85,7 @@ class SessionRecord:
             wave=session.wave,
             day=session.day,
             sitting=session.sitting,
-            visit=self.runs[name].visit,
+            earlier_runs=self.runs[name].earlier_runs,
             cell=self.file.levels(person.cell),
             currency=self.file.pay.currency,
             parts=self.file.parts,

@@ -11,7 +11,8 @@ from sqlalchemy import select, update
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter
-from cuewave.conduct.sessions.saving import MAX_ITEMS, Save, save
+from cuewave.conduct.sessions.messages import MAX_ITEMS, Save, SentTrial
+from cuewave.conduct.sessions.saving import save
 from cuewave.conduct.sessions.steps import Step, next_step
 from cuewave.conduct.sessions.windows import time_to_closing, window_of
 from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
@@ -56,7 +57,7 @@ class Actor:
     day: int
     _players: dict[str, Player] = field(default_factory=dict)
 
-    def answer(self, trial: Json) -> Json:
+    def answer(self, trial: SentTrial) -> Json:
         name = trial["part"]
         if name not in self._players:
             random = Random(f"{self.persona.seed}/{self.day}/{name}")
@@ -97,6 +98,7 @@ def rehearsal(lab: Lab, name: str, participants: int, seed: int) -> Iterator[Cla
         raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
     detail = f"{count_of(participants, 'person', 'people')}, seed {seed}"
     with claim(lab, name, "ran a rehearsal", detail) as ours:
+        ours.file.check_playable()
         remove_people(ours)
         yield ours
 

@@ -18,9 +18,9 @@ from cuewave.store.people import REAL, Participant
 from cuewave.store.people_lists import without_forgotten
 from cuewave.store.studies import Blob, Study, StudyAsset, StudyVersion
 from cuewave.study.frozen import design_changes, reorderings
-from cuewave.study.launch import blockers, underpaid_waves
+from cuewave.study.launch import blockers, has_minimum_pay, underpaid_waves
 from cuewave.study.model import StudyFile
-from cuewave.study.parsing import parse_study
+from cuewave.study.parsing import load_study, parse_study
 from cuewave.study.platforms import naming_platforms
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
 
@@ -119,7 +119,7 @@ def _unsafe_after_launch(
 ) -> list[Problem]:
     since_launch = list(launched_versions(lab, tx, study).values())
     problems = list(reorderings(since_launch, edited))
-    if not any("prolific" in each.recruitment.platforms for each in since_launch):
+    if not any(map(has_minimum_pay, since_launch)):
         problems += underpaid_waves(edited)
     return problems
 
@@ -139,6 +139,7 @@ def _store_blobs(lab: Lab, tx: Transaction, files: Files) -> dict[str, str]:
 def _store_version(
     lab: Lab, tx: Transaction, study: Study, text: str, digests: Mapping[str, str]
 ) -> None:
+    study.part_descriptions = load_study(text).part_descriptions()
     tx.add(StudyVersion(study_id=study.id, number=study.version, text=text, created_at=lab.clock()))
     tx.add_all(
         StudyAsset(study_id=study.id, version=study.version, path=path, sha256=digest)
