@@ -17,15 +17,14 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.simulation.load_test import load_test
     from cuewave.conduct.simulation.people import simulate, unplayed_parts
-    from cuewave.conduct.studies.lifecycle import find_study
     from cuewave.dashboard.flow import wave_counts
-    from cuewave.dashboard.view import view_of
+    from cuewave.dashboard.view import open_view
     from cuewave.errors import Refusal
-    from cuewave.store.people import SIMULATED
+    from cuewave.store.states import Cohort
 
     lab = open_lab()
-    with lab.db.read() as tx:
-        for part in unplayed_parts(lab.file(tx, find_study(tx, name))):
+    with open_view(lab, name) as view:
+        for part in unplayed_parts(view.file):
             click.echo(f"Passing over {part}, which only its own script can play.")
     with counting("Simulating", participants) as on_person:
         if url is None:
@@ -34,8 +33,8 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
         else:
             result = load_test(lab, name, url, participants, seed, on_person)
 
-    with lab.db.read() as tx:
-        for wave in wave_counts(view_of(lab, tx, find_study(tx, name), (SIMULATED,))):
+    with open_view(lab, name, (Cohort.SIMULATED,)) as view:
+        for wave in wave_counts(view):
             if wave.started:
                 click.echo(f"Day {wave.day}: {wave.finished} finished, {wave.included} included")
     if result is None:

@@ -29,10 +29,11 @@ def _announce(email: str, password: str, from_stdin: bool) -> None:
 def add(email: str, analyst: bool, password_stdin: bool) -> None:
     """Add an owner, and print a generated password."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.operations.accounts import ANALYST, OWNER, add_user
+    from cuewave.operations.accounts import add_user
+    from cuewave.store.states import Role
 
     password = _password(password_stdin)
-    add_user(open_lab(), email, password, ANALYST if analyst else OWNER)
+    add_user(open_lab(), email, password, Role.ANALYST if analyst else Role.OWNER)
     _announce(email, password, password_stdin)
 
 

@@ -10,6 +10,9 @@ from cuewave.dashboard.view import View
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
+from cuewave.store.states import (
+    LedgerState,
+)
 
 _MOST_HELD_SHOWN = 100
 
@@ -33,7 +36,7 @@ class Bill:
 
 
 def _standing(view: View) -> ColumnElement[str]:
-    later = (LedgerRow.state == "owed") & (LedgerRow.due_at > view.now)
+    later = (LedgerRow.state == LedgerState.OWED) & (LedgerRow.due_at > view.now)
     return case((later, "later"), else_=LedgerRow.state).label("standing")
 
 
@@ -47,14 +50,14 @@ def bill(view: View) -> Bill:
     held_count = 0
     for wave, day, currency, kind, standing, total, count in view.tx.execute(sums):
         by_state[standing][currency] += total
-        held_count += count * (standing == "held")
-        if standing != "written-off":
+        held_count += count * (standing == LedgerState.HELD)
+        if standing != LedgerState.WRITTEN_OFF:
             by_day[_day(view, wave, day), currency][kind] += total
     held = (
         select(LedgerRow, Participant.subject, Session.day)
         .join(Participant, Participant.id == LedgerRow.participant_id)
         .outerjoin(Session, Session.id == LedgerRow.session_id)
-        .where(*ours, LedgerRow.state == "held")
+        .where(*ours, LedgerRow.state == LedgerState.HELD)
         .order_by(LedgerRow.held_by_platform, LedgerRow.id)
     )
     shown = [

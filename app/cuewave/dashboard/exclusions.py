@@ -10,7 +10,12 @@ from cuewave.conduct.sessions.standing import BY_RESEARCHER, UNKNOWN_TO_PLATFORM
 from cuewave.dashboard.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
+from cuewave.store.states import (
+    Override,
+)
+from cuewave.study.rules import Effect, Outcome
 
+_OTHER_RESULTS = (Outcome.PASSED, Outcome.NOT_EVALUATED, "overruled")
 _OTHER_REASONS = {
     BY_RESEARCHER: "Excluded by you",
     UNKNOWN_TO_PLATFORM: "The platform has no submission from this ID",
@@ -22,7 +27,7 @@ _OTHER_REASONS = {
 class RuleCount:
     name: str
     meaning: str
-    effect: str
+    effect: Effect
     failed: int
     """Excluded people for a rule that excludes, and sessions for any other."""
     alone: int | None
@@ -55,35 +60,34 @@ def exclusions(view: View) -> Exclusions:
         failed.update(dict.fromkeys(reasons, count))
     alone = Counter({reasons[0]: count for reasons, count in combinations if len(reasons) == 1})
 
-    by_person = Verdict.effect == "exclude"
-    taken_back = case((by_person, Participant.override), else_=Session.override) == "include"
-    overruled = taken_back & (Verdict.outcome == "failed") & (Verdict.effect != "flag")
-    outcome = case((overruled, "overruled"), else_=Verdict.outcome).label("result")
-    verdicts = (
-        select(Verdict.rule, Verdict.effect, outcome, func.count()).join(Session).join(Participant)
+    by_person = Verdict.effect == Effect.EXCLUDE
+    override = case((by_person, Participant.override), else_=Session.override)
+    overruled = (
+        (override == Override.INCLUDE)
+        & (Verdict.outcome == Outcome.FAILED)
+        & (Verdict.effect != Effect.FLAG)
     )
-    verdicts = verdicts.where(view.sessions).group_by(Verdict.rule, Verdict.effect, "result")
+    outcome = case((overruled, "overruled"), else_=Verdict.outcome).label("result")
+    verdicts = select(Verdict.rule, Verdict.effect, outcome, func.count()).where(view.sessions)
+    verdicts = (
+        verdicts.join(Session).join(Participant).group_by(Verdict.rule, Verdict.effect, "result")
+    )
     sessions = Counter({tuple(key): count for *key, count in view.tx.execute(verdicts)})
     parts, rules = view.file.parts_in_use, []
     for rule in view.file.rules_by_effect:
-        name, excludes = rule.name, rule.effect == "exclude"
-        count, only = (
-            (failed[name], alone[name])
-            if excludes
-            else (sessions[name, rule.effect, "failed"], None)
-        )
+        name, excludes = rule.name, rule.effect == Effect.EXCLUDE
+        count = failed[name] if excludes else sessions[name, rule.effect, Outcome.FAILED]
+        only = alone[name] if excludes else None
         by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
-        others = (
-            sessions[name, rule.effect, each] for each in ("passed", "not evaluated", "overruled")
-        )
+        others = (sessions[name, rule.effect, each] for each in _OTHER_RESULTS)
         rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser, *others))
     for reason, meaning in _OTHER_REASONS.items():
         if failed[reason]:
             name = reason or "unknown"
-            rules.append(RuleCount(name, meaning, "exclude", failed[reason], alone[reason]))
+            rules.append(RuleCount(name, meaning, Effect.EXCLUDE, failed[reason], alone[reason]))
     return Exclusions(
         sum(count for _, count in combinations),
-        sorted(rules, key=lambda rule: (rule.effect != "exclude", -rule.failed)),
+        sorted(rules, key=lambda rule: (rule.effect != Effect.EXCLUDE, -rule.failed)),
         [each for each in combinations if len(each[0]) > 1],
         sum(count for reasons, excluded, count in found if reasons and not excluded),
     )

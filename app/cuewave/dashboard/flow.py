@@ -1,27 +1,33 @@
 """How many people have come how far."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import func, select
 
+from cuewave.conduct.sessions import windows
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.dashboard.view import View
-from cuewave.store.people import Extension, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, Session
+from cuewave.store.states import (
+    SessionStatus,
+    StudyState,
+)
+
+_FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(None)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Retention:
     """Of the people who are included."""
 
-    due: int = 0
+    due: int
     """Their window has opened."""
-    returned: int = 0
-    still_open: int = 0
+    returned: int
+    still_open: int
     """Due and not finished, with time left."""
-    opening_this_week: int = 0
+    opening_this_week: int
 
 
 @dataclass(frozen=True)
@@ -47,60 +53,39 @@ class WaveCount:
 def wave_counts(view: View) -> list[WaveCount]:
     """Someone whose session was voided has still arrived, and has not finished."""
     people = func.count(Session.participant_id.distinct())
-    finished = (Session.status == "finished") & Session.voided_at.is_(None)
-    consented = Session.consented_at.is_not(None) | Participant.imported | finished
+    consented = Session.consented_at.is_not(None) | Participant.imported | _FINISHED
     left_out = (Participant.excluded, ~Participant.excluded & Participant.data_deleted)
     query = (
-        select(Session.wave, people, people.filter(consented), func.count().filter(finished))
+        select(Session.wave, people, people.filter(consented), func.count().filter(_FINISHED))
         .add_columns(func.count().filter(SESSION_INCLUDED))
-        .add_columns(*(func.count().filter(finished & why) for why in left_out))
+        .add_columns(*(func.count().filter(_FINISHED & why) for why in left_out))
         .join(Participant)
         .where(view.people)
         .group_by(Session.wave)
     )
     reached = {wave: counts for wave, *counts in view.tx.execute(query)}
-    retention = _retention(view) if len(view.file.waves) > 1 else {}
     return [
-        WaveCount(wave.day, retention.get(position), *reached.get(position, ()))
-        for position, wave in enumerate(view.file.waves, 1)
+        WaveCount(wave.day, _retention(view, n) if n > 1 else None, *reached.get(n, ()))
+        for n, wave in enumerate(view.file.waves, 1)
     ]
 
 
-def _retention(view: View) -> dict[int, Retention]:
-    read = view.tx.connection().execute
-    eligible = view.people & Participant.included
-    columns = (Participant.id, Participant.anchor_at, Participant.imported)
-    people = read(select(*columns, Participant.withdrawn_at.is_(None)).where(eligible)).all()
-    imported = {person_id for person_id, _, was_imported, _ in people if was_imported}
-    returned, extended = defaultdict(set), defaultdict(set)
-    finishes = select(Session.wave, Session.participant_id).filter_by(status="finished")
-    for position, person_id in read(finishes.where(view.sessions, Session.wave > 1)).all():
-        returned[position].add(person_id)
-    extensions = select(Extension.wave, Extension.participant_id).join(Participant)
-    for position, person_id in read(extensions.where(eligible, Extension.closes_at > view.now)):
-        extended[position].add(person_id)
-
-    running, counts = view.study.state != "closed", {}
-    for position, wave in enumerate(view.file.waves[1:], 2):
-        count = counts[position] = Retention()
-        opened_by = view.now - timedelta(days=wave.day)
-        closed_by = opened_by - timedelta(hours=wave.window_hours)
-        week_on = opened_by + timedelta(days=7)
-        # Imported people have no dates, so a wave counts as held for them once it has data.
-        held = not imported.isdisjoint(returned[position])
-        for person_id, anchor_at, was_imported, stays in people:
-            if person_id in returned[position]:
-                count.due += 1
-                count.returned += 1
-            elif was_imported or anchor_at is None:
-                count.due += held
-            elif anchor_at <= opened_by:
-                count.due += 1
-                has_time = anchor_at > closed_by or person_id in extended[position]
-                count.still_open += running and stays and has_time
-            else:
-                count.opening_this_week += running and stays and anchor_at <= week_on
-    return counts
+def _retention(view: View, position: int) -> Retention:
+    wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
+    finish = (Session.participant_id == Participant.id) & (Session.wave == position) & _FINISHED
+    back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
+    dated = ~Participant.imported & Participant.anchor_at.is_not(None)
+    expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
+    groups = (
+        *(back, back & Participant.imported, ~back & dated & opened, ~back & ~dated),
+        expected & windows.is_open(position, wave, view.now),
+        expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7)),
+    )
+    query = select(*(func.count().filter(each) for each in groups)).select_from(Participant)
+    query = query.outerjoin(Session, finish).where(view.people, Participant.included)
+    returned, imported, absent, undated, still_open, opening = view.tx.execute(query).one()
+    # Imported people have no dates, so a wave counts as held for them once it has data.
+    return Retention(returned + absent + undated * bool(imported), returned, still_open, opening)
 
 
 def turned_away(view: View) -> dict[str, int]:

@@ -18,6 +18,9 @@ from cuewave.parts.form import Form
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
+from cuewave.store.states import (
+    LedgerState,
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def methods(view: View) -> Methods:
     """Times, pay and demographics describe included sessions only."""
     paid = select(func.sum(LedgerRow.amount)).where(
         LedgerRow.session_id == Session.id,
-        LedgerRow.state != "written-off",
+        LedgerRow.state != LedgerState.WRITTEN_OFF,
         LedgerRow.currency == view.file.pay.currency,
     )
     query = (

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, true
 
@@ -12,6 +13,7 @@ from cuewave.dashboard.view import View
 from cuewave.exports.scope import status_of
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
+from cuewave.study.rules import Effect, Outcome
 
 PAGE_SIZE = 50
 
@@ -22,7 +24,9 @@ def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 
 def _flagged(view: View) -> ColumnElement[bool]:
     failed = (
-        select(Verdict.session_id).filter_by(outcome="failed").where(Verdict.effect != "exclude")
+        select(Verdict.session_id)
+        .filter_by(outcome=Outcome.FAILED)
+        .where(Verdict.effect != Effect.EXCLUDE)
     )
     return _with_session(view.sessions & Session.id.in_(failed))
 
@@ -49,11 +53,19 @@ class Listed:
     flags: list[str]
 
 
-def list_people(view: View, show: str, page: int) -> tuple[int, int, Sequence[Listed]]:
-    """Gives how many there are, and the page with its people: the last, if `page` is past it."""
+class Page(NamedTuple):
+    total: int
+    page: int
+    pages: int
+    listed: Sequence[Listed]
+
+
+def list_people(view: View, show: str, page: int) -> Page:
+    """The last page, if `page` is past it."""
     chosen = (view.people, FILTERS[show][1](view))
     total = view.tx.scalars(select(func.count()).select_from(Participant).where(*chosen)).one()
-    page = max(1, min(page, ceil(total / PAGE_SIZE)))
+    pages = ceil(total / PAGE_SIZE)
+    page = max(1, min(page, pages))
     query = select(Participant).where(*chosen).order_by(Participant.id.desc())
     people = view.tx.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
     theirs = Session.participant_id.in_([person.id for person in people])
@@ -61,8 +73,11 @@ def list_people(view: View, show: str, page: int) -> tuple[int, int, Sequence[Li
     for session in view.tx.scalars(select(Session).where(theirs).order_by(Session.id)):
         statuses[session.participant_id][session.day] = status_of(session, view.now)
     failures = select(Session.participant_id, Verdict.rule).join(Verdict).distinct()
-    failures = failures.where(theirs, Session.voided_at.is_(None), Verdict.outcome == "failed")
+    failures = failures.where(
+        theirs, Session.voided_at.is_(None), Verdict.outcome == Outcome.FAILED
+    )
     flags = defaultdict(list)
-    for person_id, rule in view.tx.execute(failures.where(Verdict.effect != "exclude")):
+    for person_id, rule in view.tx.execute(failures.where(Verdict.effect != Effect.EXCLUDE)):
         flags[person_id].append(rule)
-    return total, page, [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
+    listed = [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
+    return Page(total, page, pages, listed)

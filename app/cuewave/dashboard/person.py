@@ -12,14 +12,18 @@ from cuewave.conduct.sessions.windows import Window, follow_up_windows
 from cuewave.dashboard.attention import ERROR_KINDS
 from cuewave.dashboard.figures import Figure, own_figures
 from cuewave.dashboard.view import View
-from cuewave.exports.catalogue import part_tables
 from cuewave.exports.scope import status_of
 from cuewave.parts.columns import Column
+from cuewave.parts.registry import tasks
 from cuewave.store.access import AuditEntry
 from cuewave.store.invitations import Invitation
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse, Verdict
+from cuewave.store.states import (
+    LedgerState,
+    SessionStatus,
+)
 
 _NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", *ERROR_KINDS)
 _MOST_EVENTS = 50
@@ -34,7 +38,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Visit:
+class SessionDetails:
     session: Session
     status: str
     answers: dict[str, int]
@@ -57,7 +61,7 @@ class Visit:
 class PersonDetails:
     person: Participant
     identity: Identity | None
-    visits: Sequence[Visit]
+    sessions: Sequence[SessionDetails]
     windows: Sequence[Window]
     invitations: Sequence[Invitation]
     ledger: Sequence[LedgerRow]
@@ -70,7 +74,7 @@ class PersonDetails:
 
     @property
     def paid(self) -> list[LedgerRow]:
-        return [row for row in self.ledger if row.state == "paid"]
+        return [row for row in self.ledger if row.state == LedgerState.PAID]
 
 
 def person_details(view: View, person: Participant, *, with_identity: bool) -> PersonDetails:
@@ -78,12 +82,13 @@ def person_details(view: View, person: Participant, *, with_identity: bool) -> P
     sessions = tx.scalars(select(Session).filter_by(participant_id=person.id).order_by(Session.id))
     rows = select(LedgerRow).filter_by(participant_id=person.id).order_by(LedgerRow.id)
     ledger = tx.scalars(rows).all()
+    earned = [row for row in ledger if row.state != LedgerState.WRITTEN_OFF]
     invitations = select(Invitation).filter_by(identity_id=identity.id if identity else None)
     history = select(AuditEntry).filter_by(study=view.study.name, subject=person.subject)
     return PersonDetails(
         person,
         identity if with_identity else None,
-        [_visit(view, session, ledger) for session in sessions],
+        [_session_details(view, session, earned) for session in sessions],
         [] if person.imported else follow_up_windows(tx, view.file, person),
         tx.scalars(invitations.order_by(Invitation.id)).all(),
         ledger,
@@ -92,10 +97,11 @@ def person_details(view: View, person: Participant, *, with_identity: bool) -> P
     )
 
 
-def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
+def _session_details(view: View, session: Session, earned: Sequence[LedgerRow]) -> SessionDetails:
     tx, file = view.tx, view.lab.version(view.tx, session.study_id, session.version)
-    tasks = [table.name for table in part_tables().values() if table.reported_as]
-    of_task = func.count().filter(StoredResponse.export.in_(tasks))
+    tables = [task.trials.name for task in tasks().values() if task.trials]
+    tables += [part.known.trials for part in file.missing_parts.values() if part.known.trials]
+    of_task = func.count().filter(StoredResponse.export.in_(tables))
     counts = select(StoredResponse.part, func.count(), of_task).filter_by(session_id=session.id)
     by_part = tx.execute(counts.group_by(StoredResponse.part)).all()
     answered = {part: count for part, count, _ in by_part}
@@ -106,8 +112,9 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
     verdicts = tx.scalars(select(Verdict).filter_by(session_id=session.id))
     end = session.finished_at or session.last_seen_at
     imported = session.participant.imported
-    ending = session_ending(view.lab, tx, session) if session.status == "finished" else None
-    return Visit(
+    finished = session.status == SessionStatus.FINISHED
+    ending = session_ending(view.lab, tx, session) if finished else None
+    return SessionDetails(
         session,
         status_of(session, view.now),
         {name: answered[name] for name in session.plan if name in answered},
@@ -125,5 +132,5 @@ def _visit(view: View, session: Session, ledger: Sequence[LedgerRow]) -> Visit:
         ],
         dict(tx.execute(kinds.order_by(Event.kind)).all()),
         tx.scalars(notable.order_by(Event.at, Event.id).limit(_MOST_EVENTS)).all(),
-        [row for row in ledger if row.session_id == session.id and row.state != "written-off"],
+        [row for row in earned if row.session_id == session.id],
     )

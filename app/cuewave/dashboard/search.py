@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import Text, cast, func, or_, select
+from sqlalchemy import func, or_, select
 
 from cuewave.conduct.identities import has_tombstone
 from cuewave.conduct.studies.codes import CODED_OUTCOMES, own_code, shared_code
@@ -10,8 +10,11 @@ from cuewave.core.identifiers import matching_form
 from cuewave.dashboard.view import View
 from cuewave.platforms.base import is_id
 from cuewave.platforms.links import PLATFORMS
-from cuewave.store.people import Identity, Participant
+from cuewave.store.people import Identity, Participant, has_submission_id
 from cuewave.store.sessions import Session
+from cuewave.store.states import (
+    SessionStatus,
+)
 
 _AROUND_AN_ID = ".,;:!?()[]<>\"'“”‘’"
 
@@ -19,8 +22,7 @@ _AROUND_AN_ID = ".,;:!?()[]<>\"'“”‘’"
 def _forms(typed: str) -> set[str]:
     whole = matching_form(typed)
     bare = whole.strip(_AROUND_AN_ID)
-    # Prolific's messages come from an address that begins with the ID.
-    return {whole, bare, bare.removesuffix("@email.prolific.com")} - {""}
+    return {whole, bare, *(bare.removesuffix(p.relay_suffix) for p in PLATFORMS.values())} - {""}
 
 
 def look_up(view: View, typed: str, *, by_identity: bool) -> list[str]:
@@ -35,19 +37,15 @@ def look_up(view: View, typed: str, *, by_identity: bool) -> list[str]:
 
 
 def _by_identity(view: View, forms: set[str]) -> Iterator[int]:
-    links = func.lower(cast(Identity.submissions, Text))
-    named = or_(
-        Identity.match.in_(forms),
-        func.lower(Identity.email).in_(forms),
-        *(links.contains(f'"id":"{form}"', autoescape=True) for form in forms),
-    )
+    by_address = func.lower(Identity.email).in_(forms)
+    named = or_(Identity.match.in_(forms), by_address, *map(has_submission_id, forms))
     known = select(Identity.participant_id).filter_by(study_id=view.study.id).where(named)
     return filter(None, view.tx.scalars(known))
 
 
 def _by_code(view: View, forms: set[str]) -> Iterator[int]:
     finished = select(Session.id, Session.participant_id)
-    finished = finished.filter_by(study_id=view.study.id, status="finished")
+    finished = finished.filter_by(study_id=view.study.id, status=SessionStatus.FINISHED)
     for session_id, person_id in view.tx.execute(finished):
         if own_code(view.study, session_id).lower() in forms:
             yield person_id

@@ -16,8 +16,11 @@ from cuewave.conduct.lab import Lab
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.access import SignIn, SignInAttempt, Token, User
 from cuewave.store.database import Transaction
+from cuewave.store.states import (
+    Role,
+)
 
-OWNER, ANALYST = "owner", "analyst"
+OWNER = Role.OWNER
 SHORTEST_PASSWORD = 12
 TRIES_AN_ACCOUNT = 5
 TRIES_IN_ALL = 300
@@ -46,12 +49,10 @@ def _hash(password: str) -> str:
     return _hasher.hash(password)
 
 
-def add_user(lab: Lab, email: str, password: str, role: str = OWNER) -> None:
+def add_user(lab: Lab, email: str, password: str, role: Role = Role.OWNER) -> None:
     email = _tidy(email)
     if len(email) > 254 or not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
         raise Refusal(f'"{email}" is not an e-mail address.')
-    if role not in (OWNER, ANALYST):
-        raise Refusal(f"The role is {OWNER} or {ANALYST}.")
     user = {"email": email, "role": role, "password_hash": _hash(password)}
     new = lab.db.insert_new(User).values(
         **user, login_key=secrets.token_urlsafe(24), created_at=lab.clock()
@@ -83,7 +84,7 @@ def set_password(lab: Lab, email: str, password: str) -> User:
 
 def remove_user(lab: Lab, email: str) -> None:
     with lab.db.write() as tx:
-        owners = tx.scalars(select(User).filter_by(role=OWNER).with_for_update()).all()
+        owners = tx.scalars(select(User).filter_by(role=Role.OWNER).with_for_update()).all()
         user = _find_user(tx, email)
         if list(owners) == [user]:
             raise Refusal("This is the only owner. Add another first.")

@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, redirect, url_for
-from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from cuewave.conduct.lab import Lab
 from cuewave.core.money import format_amount, format_minor
 from cuewave.core.resources import TEMPLATES
-from cuewave.store.studies import Study
+from cuewave.dashboard.server import check_database
 from cuewave.web import admin, api, assets, demo, participant, study_files
 from cuewave.web.context import current_lab
 from cuewave.web.failures import handle_failures
@@ -59,6 +58,5 @@ def _under_prefix(app: WSGIApplication, prefix: str) -> WSGIApplication:
 
 
 def health() -> tuple[str, dict[str, str]]:
-    with current_lab().db.reading() as connection:
-        connection.execute(select(Study.id).limit(1))
+    check_database(current_lab())
     return "ok\n", {"Content-Type": "text/plain"}

@@ -8,7 +8,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from cuewave.core.tracebacks import frames_and_types
-from cuewave.errors import NotFound, Refusal
+from cuewave.errors import NotFound, Refusal, TaskMissing
 from cuewave.web.messages import reply
 
 
@@ -31,6 +31,11 @@ def _respond(message: str, status: int) -> Response:
 
 
 def refused(refusal: Refusal) -> Response:
+    if isinstance(refusal, TaskMissing) and request.blueprint == "participant":
+        # On a 503 the runner keeps its answers, and tries again.
+        advice = "or tell the researcher through the site or message that invited you"
+        message = f"This study is not available just now. Please try again later, {advice}."
+        return _respond(message, 503)
     return _respond(str(refusal), 404 if isinstance(refusal, NotFound) else 400)
 
 

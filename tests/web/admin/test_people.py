@@ -81,8 +81,7 @@ def test_pay_can_be_added_and_the_person_withdrawn(app, lab, client):
 
 
 def test_the_list_is_paged(app, lab, client, monkeypatch):
-    for module in ("cuewave.dashboard.people", "cuewave.web.admin.people"):
-        monkeypatch.setattr(f"{module}.PAGE_SIZE", 2)
+    monkeypatch.setattr("cuewave.dashboard.people.PAGE_SIZE", 2)
     ruled_study(lab)
     for number in range(3):
         arrive(client, f"P{number}")

@@ -1,16 +1,25 @@
 """Signing in, accounts, tokens and the audit log."""
 
+from typing import Annotated
+
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from pydantic import Field
 
+from cuewave.dashboard import server
 from cuewave.errors import Refusal
 from cuewave.operations import accounts
-from cuewave.store.access import AuditEntry, Token, User
+from cuewave.store.access import User
+from cuewave.store.states import (
+    Role,
+)
 from cuewave.web.admin import cookies, refilling
+from cuewave.web.admin.fields import (
+    OR_DEFAULT,
+    otherwise,
+    with_fields,
+)
 from cuewave.web.admin.guard import after_sign_in, back, blueprint, for_analysts, for_strangers
-
-_AUDIT_PAGE = 100
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
@@ -19,20 +28,21 @@ def sign_in() -> ResponseReturnValue:
     problem, status = None, 200
     if request.method == "POST":
         try:
-            user = _checked(request.form["email"], request.form["password"])
+            user = _signing_in()
             problem, status = "That address and password do not match.", 401
-        except accounts.Throttled as refusal:
-            user, problem, status = None, str(refusal), 429
+        except Refusal as refusal:
+            # Shown here, as the guard would store a stranger's form to refill it.
+            user, problem = None, str(refusal)
+            status = 429 if isinstance(refusal, accounts.Throttled) else 400
         if user:
             cookies.begin_sign_in(user)
             return after_sign_in()
-    with g.lab.db.read() as tx:
-        nobody = tx.scalar(select(User.id).limit(1)) is None
-    held = refilling.held_fields()
+    nobody, held = not server.all_users(g.lab), refilling.held_fields()
     return render_template("admin/sign_in.html", problem=problem, nobody=nobody, held=held), status
 
 
-def _checked(email: str, password: str) -> User | None:
+@with_fields
+def _signing_in(*, email: str, password: str) -> User | None:
     return accounts.sign_in(g.lab, email, password, cookies.device_marks())
 
 
@@ -47,52 +57,52 @@ def sign_out() -> ResponseReturnValue:
 @for_analysts
 def access(secret: tuple[str, str] | None = None) -> str:
     """`secret` is a password or token that was just made, with what it is for."""
-    with g.lab.db.read() as tx:
-        users = tx.scalars(select(User).order_by(User.email)).all()
-        tokens = tx.scalars(select(Token).filter_by(revoked_at=None).order_by(Token.id)).all()
+    users, tokens = server.all_users(g.lab), server.working_tokens(g.lab)
     return render_template("admin/access.html", users=users, tokens=tokens, secret=secret)
-
-
-def _back_to_access(message: str, level: str = "fine") -> ResponseReturnValue:
-    flash(message, level)
-    return redirect(url_for(".access"), 303)
 
 
 @blueprint.post("/password")
 @for_analysts
-def change_password() -> ResponseReturnValue:
-    if not _checked(g.user.email, request.form["current"]):
+@with_fields
+def change_password(*, current: str, new: str) -> ResponseReturnValue:
+    if not accounts.sign_in(g.lab, g.user.email, current, cookies.device_marks()):
         raise Refusal("That is not your current password.")
-    cookies.begin_sign_in(accounts.set_password(g.lab, g.user.email, request.form["new"]))
-    return _back_to_access("Your password is changed, and you are signed out everywhere else.")
+    cookies.begin_sign_in(accounts.set_password(g.lab, g.user.email, new))
+    flash("Your password is changed, and you are signed out everywhere else.", "fine")
+    return redirect(url_for(".access"), 303)
 
 
 @blueprint.post("/access")
-def grant_access() -> ResponseReturnValue:
+@with_fields
+def grant_access(*, label: str | None = None) -> ResponseReturnValue:
     """Answers with the page itself, so that the secret is in no cookie or address."""
-    if "label" in request.form:
-        label = request.form["label"]
-        return access((f"The token “{label}”", accounts.new_token(g.lab, label)))
-    email, password = request.form["email"], accounts.new_password()
-    accounts.add_user(g.lab, email, password, request.form["role"])
-    return access((f"The password of {email}", password))
+    if label is None:
+        return access(_new_account())
+    return access((f"The token “{label}”", accounts.new_token(g.lab, label)))
+
+
+@with_fields
+def _new_account(
+    *, email: str, role: Annotated[Role, otherwise("The role is owner or analyst.")]
+) -> tuple[str, str]:
+    accounts.add_user(g.lab, email, password := accounts.new_password(), role)
+    return f"The password of {email}", password
 
 
 @blueprint.post("/access/remove")
-def remove_access() -> ResponseReturnValue:
-    if "label" in request.form:
-        accounts.revoke_token(g.lab, request.form["label"])
+@with_fields
+def remove_access(*, label: str | None = None, email: str | None = None) -> ResponseReturnValue:
+    if label is not None:
+        accounts.revoke_token(g.lab, label)
         return back("The token no longer works.")
-    accounts.remove_user(g.lab, request.form["email"])
+    if email is None:
+        raise Refusal("Choose an account or a token to remove.")
+    accounts.remove_user(g.lab, email)
     return back("The account is removed.")
 
 
 @blueprint.get("/audit")
-def audit_log() -> str:
-    query = select(AuditEntry).order_by(AuditEntry.id.desc()).limit(_AUDIT_PAGE + 1)
-    if 0 < (before := request.args.get("before", 0, type=int)) < 2**31:
-        query = query.where(AuditEntry.id < before)
-    with g.lab.db.read() as tx:
-        entries = tx.scalars(query).all()
-    more = len(entries) > _AUDIT_PAGE
-    return render_template("admin/audit.html", entries=entries[:_AUDIT_PAGE], more=more)
+@with_fields
+def audit_log(*, before: Annotated[int, Field(gt=0, lt=2**31), OR_DEFAULT] = 0) -> str:
+    entries, more = server.audit_page(g.lab, before)
+    return render_template("admin/audit.html", entries=entries, more=more)

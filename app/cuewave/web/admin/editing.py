@@ -1,83 +1,49 @@
 """Editing the study file, pasting in its wording, and replacing its folders."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from cuewave.conduct.studies.lifecycle import push_study, study_files, study_paths, study_text
-from cuewave.core.words import count_of
+from cuewave.conduct.studies.lifecycle import study_paths, study_text
 from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
-from cuewave.study.folder import read_zip
+from cuewave.operations import file_edits
 from cuewave.study.problems import Problem, StudyRefusal
-from cuewave.study.wording import blanks, changed_blanks, with_wording
+from cuewave.study.wording import blanks
 from cuewave.web.admin import posted
-from cuewave.web.admin.crossing import changed_lines, undoes_later_work
+from cuewave.web.admin.fields import OR_DEFAULT, Ticked, between, with_fields
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import study_page, typed_number, uploaded, viewing
+from cuewave.web.admin.pages import study_page, viewing
 
-_ZIP = "zip:"
-
-
-def _edited_version(view: View) -> int:
-    return int(typed_number("version", 1, view.study.version))
+Version = Annotated[int, between(1, lambda view: view.study.version)]
 
 
-def _refuse_to_undo(view: View) -> None:
-    """Unless they have seen what was saved since, and chose to replace it."""
-    if request.form.get("replacing") != str(view.study.version):
-        raise Refusal(
-            f"Someone saved version {view.study.version} while you edited version "
-            f"{_edited_version(view)}. Saving yours would undo some of that work."
-        )
-
-
-def _with_zips(view: View, zips: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """All of the study's files, and a sentence on each folder that was replaced."""
-    files, news = study_files(view.tx, view.study), []
-    for folder, content in zips.items():
-        if not any(folder in part.folders() for part in view.file.parts.values()):
-            raise Refusal("Choose a zip file for one of the study's folders.")
-        new = read_zip(content, folder)
-        files = {path: old for path, old in files.items() if not path.startswith(f"{folder}/")}
-        files |= new
-        news.append(f"{folder} now holds {count_of(len(new), 'file', 'files')}.")
-    return files, news
-
-
-def _save_file(name: str) -> str:
-    text = request.form["text"].removeprefix("\ufeff")
-    zips = {field.removeprefix(_ZIP): file[0] for field, file in posted.files().items()}
-    if "upload" in request.form and not zips:
+@with_fields
+def _save_file(
+    name: str, *, text: str, version: Version, replacing: int | None = None, upload: Ticked = False
+) -> str:
+    zips = {field.removeprefix("zip:"): file[0] for field, file in posted.files().items()}
+    if upload and not zips:
         raise Refusal("Choose a zip file to upload.")
-    with viewing(name) as view:
-        edited = study_text(view.tx, view.study, _edited_version(view))
-        if undoes_later_work(edited, study_text(view.tx, view.study), text):
-            _refuse_to_undo(view)
-        files, news = _with_zips(view, zips) if zips else (None, [])
-    version = push_study(g.lab, name, text, files, based_on=view.study.version)
-    return " ".join([f"Saved. The study file is at version {version}.", *news])
+    return file_edits.save_file(g.lab, name, text.removeprefix("\ufeff"), zips, version, replacing)
 
 
-def _save_wording(name: str) -> str:
-    with viewing(name) as view:
-        text = study_text(view.tx, view.study)
-        edited = g.lab.version(view.tx, view.study.id, _edited_version(view))
-    # Only what was changed on the page is written, so later work on the rest stays.
-    mine = changed_blanks(edited, request.form)
-    later = changed_blanks(edited, {blank.key: blank.value for blank in blanks(view.file)})
-    if later.keys() & changed_blanks(view.file, mine).keys():
-        _refuse_to_undo(view)
-    text = with_wording(text, view.file, mine)
-    version = push_study(g.lab, name, text, based_on=view.study.version)
-    kept = " Other wording was saved since you opened the page, and is kept."
-    return f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
+@with_fields
+def _save_wording(name: str, *, version: Version, replacing: int | None = None) -> str:
+    """The study file names the other fields."""
+    return file_edits.save_wording(g.lab, name, request.form, version, replacing)
 
 
+@with_fields
 def _editor(
-    name: str, template: str, save: Callable[[str], str], values: Callable[[View], dict[str, Any]]
+    name: str,
+    template: str,
+    save: Callable[[str], str],
+    values: Callable[[View], dict[str, object]],
+    *,
+    version: Annotated[int, OR_DEFAULT] = 0,
 ) -> ResponseReturnValue:
     problems: Sequence[Problem] = ()
     if request.method == "POST":
@@ -91,16 +57,14 @@ def _editor(
         if posted.files():
             problems = [*problems, Problem((), "The zip file was not stored: choose it again.")]
     with viewing(name) as view:
-        since: list[str] = []
-        if 0 < (edited := request.form.get("version", 0, type=int)) < view.study.version:
-            since = changed_lines(*(study_text(view.tx, view.study, n) for n in (edited, None)))
+        since = file_edits.saved_since(view.tx, view.study, version) if problems else []
         page = study_page(template, view, problems=problems, since=since, **values(view))
     return page, 422 if problems else 200
 
 
 @blueprint.route("/studies/<name>/file", methods=["GET", "POST"])
 def edit_file(name: str) -> ResponseReturnValue:
-    def values(view: View) -> dict[str, Any]:
+    def values(view: View) -> dict[str, object]:
         paths = study_paths(view.tx, view.study)
         folders = {
             folder: [path for path in paths if path.startswith(f"{folder}/")]
@@ -118,12 +82,9 @@ def edit_wording(name: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/studies/<name>/folder")
-def replace_folder(name: str) -> ResponseReturnValue:
+@with_fields
+def replace_folder(name: str, *, folder: str) -> ResponseReturnValue:
     """For a page that has a form for the folder alone."""
-    if not (upload := uploaded()):
-        raise Refusal("Choose a zip file for one of the study's folders.")
-    with viewing(name) as view:
-        text = study_text(view.tx, view.study)
-        files, news = _with_zips(view, {request.form["folder"]: upload[0]})
-    push_study(g.lab, name, text, files, based_on=view.study.version)
-    return back(*news)
+    if not (upload := posted.files().get("file")):
+        raise Refusal(file_edits.CHOOSE_A_ZIP)
+    return back(file_edits.replace_folder(g.lab, name, folder, upload[0]))

@@ -3,11 +3,12 @@
 from flask import flash, g, redirect, url_for
 from flask.typing import ResponseReturnValue
 
+from cuewave.errors import Refusal
 from cuewave.operations.erasure import erase, unlink
-from cuewave.store import purge
-from cuewave.store.studies import Study
+from cuewave.web.admin.fields import (
+    with_fields,
+)
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import confirmed
 
 
 def report_deletion(done: str, cleared: bool) -> None:
@@ -27,22 +28,22 @@ def report_deletion(done: str, cleared: bool) -> None:
     flash(f"{done} {copies}.{made}", "fine")
 
 
+@with_fields
+def _check_confirmed(expected: str, what: str, *, confirm: str = "") -> None:
+    if confirm.strip().lower() != expected.lower():
+        raise Refusal(f"Nothing was changed. To {what}, type {expected} into the box.")
+
+
 @blueprint.post("/studies/<name>/people/<subject>/erase")
 def erase_person(name: str, subject: str) -> ResponseReturnValue:
-    confirmed(subject, "erase this person")
+    _check_confirmed(subject, "erase this person")
     report_deletion("The person is erased.", erase(g.lab, name, subject))
     return redirect(url_for(".people", name=name), 303)
 
 
 @blueprint.post("/studies/<name>/unlink")
 def unlink_study(name: str) -> ResponseReturnValue:
-    confirmed(name, "unlink the study")
+    _check_confirmed(name, "unlink the study")
     done = "The data are kept, and every platform ID and e-mail address is deleted."
     report_deletion(done, unlink(g.lab, name))
     return back()
-
-
-@blueprint.app_template_global()
-def deletion_is_pending(study: Study) -> bool:
-    with g.lab.db.read() as tx:
-        return purge.is_pending(tx, study.id)

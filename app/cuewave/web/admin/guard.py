@@ -20,7 +20,9 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 
 from cuewave.errors import NotFound, Refusal
-from cuewave.operations.accounts import OWNER
+from cuewave.store.states import (
+    Role,
+)
 from cuewave.study.folder import MAX_FOLDER_BYTES
 from cuewave.web.admin import asking, cookies, once, posted, refilling
 from cuewave.web.context import current_lab
@@ -52,7 +54,7 @@ def for_strangers(view: F) -> F:
 def _check_access() -> ResponseReturnValue | None:
     open_to = _OPEN_TO.get(current_app.view_functions[request.endpoint or ""])
     g.user = cookies.current_user()
-    g.is_owner = bool(g.user) and g.user.role == OWNER
+    g.is_owner = bool(g.user) and g.user.role == Role.OWNER
     g.lab = replace(current_lab(), actor=g.user.email if g.user else "")
     if g.is_owner or (not g.user and cookies.device_marks()):
         request.max_content_length = MAX_UPLOAD_BYTES

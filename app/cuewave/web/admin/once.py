@@ -9,6 +9,9 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import SQLAlchemyError
 
 from cuewave.operations import sent_forms
+from cuewave.store.states import (
+    FormState,
+)
 from cuewave.web.admin import posted, refilling
 from cuewave.web.admin.cookies import SIGN_IN
 from cuewave.web.admin.filters import exact
@@ -34,7 +37,7 @@ def _key() -> str | None:
 
 def was_sent() -> bool:
     sent = (key := _key()) and sent_forms.find(g.lab, key)
-    return bool(sent and sent.state != sent_forms.REFUSED)
+    return bool(sent and sent.state != FormState.REFUSED)
 
 
 def claim() -> ResponseReturnValue | None:
@@ -55,7 +58,7 @@ def earlier_answer() -> ResponseReturnValue | None:
     if not key or not (sent := sent_forms.wait_for(g.lab, key)):
         return None
     already = f"This form was already sent ({exact(sent.at)}), and was not acted on again."
-    if sent.state == sent_forms.RUNNING:
+    if sent.state == FormState.RUNNING:
         advice = "It has not finished. See whether it took effect before you send it afresh."
         return refilling.back_to_form(f"{already} {advice}", "late")
     if (outcome := sent_forms.outcome(g.lab, key, sent)) is None:
@@ -64,7 +67,7 @@ def earlier_answer() -> ResponseReturnValue | None:
         advice = "It ended in an error. See whether it took effect before you send it afresh."
         return refilling.back_to_form(f"{already} {advice}", "late")
     session.update(outcome["cookie"])
-    if outcome["location"] and sent.state == sent_forms.DONE:
+    if outcome["location"] and sent.state == FormState.DONE:
         outcome["flashes"].append(("busy", already))
     for level, message in outcome["flashes"]:
         if (level, message) not in session.get("_flashes", ()):

@@ -2,18 +2,20 @@
 
 from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import func, select
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.dashboard import flow
-from cuewave.dashboard.attention import notices, playing_now
+from cuewave.dashboard.attention import playing_now
 from cuewave.dashboard.exclusions import exclusions
 from cuewave.dashboard.figures import study_figures
 from cuewave.dashboard.methods import methods
+from cuewave.dashboard.notices import notices
+from cuewave.dashboard.server import study_list
 from cuewave.exports.catalogue import PAYMENTS, tables_of
-from cuewave.store.people import REAL, Participant
-from cuewave.store.studies import Study
-from cuewave.study.starters import preset_files, preset_summaries, preset_text
+from cuewave.study.starters import preset_files, preset_summaries, preset_text, presets_by_task
+from cuewave.web.admin.fields import (
+    with_fields,
+)
 from cuewave.web.admin.guard import blueprint, for_analysts
 from cuewave.web.admin.pages import public_root, study_page, viewing
 
@@ -21,20 +23,14 @@ from cuewave.web.admin.pages import public_root, study_page, viewing
 @blueprint.get("/", strict_slashes=False)
 @for_analysts
 def home() -> str:
-    real = Participant.cohort == REAL
-    counts = select(Participant.study_id, func.count().filter(real), func.count().filter(~real))
-    with g.lab.db.read() as tx:
-        people = {study: rest for study, *rest in tx.execute(counts.group_by(Participant.study_id))}
-        studies = [
-            (study, g.lab.file(tx, study), *people.get(study.id, (0, 0)))
-            for study in tx.scalars(select(Study).order_by(Study.name)).all()
-        ]
-    return render_template("admin/home.html", studies=studies, presets=preset_summaries())
+    starters = {"presets": preset_summaries(), "suggested": presets_by_task()[0]}
+    return render_template("admin/home.html", studies=study_list(g.lab), **starters)
 
 
 @blueprint.post("/studies")
-def new_study() -> ResponseReturnValue:
-    name, preset = request.form["name"].strip(), request.form["preset"]
+@with_fields
+def new_study(*, name: str, preset: str) -> ResponseReturnValue:
+    name = name.strip()
     create_study(g.lab, name, preset_text(preset), preset_files(preset))
     return redirect(url_for(".setup", name=name), 303)
 
@@ -70,12 +66,13 @@ def methods_page(name: str) -> str:
 
 @blueprint.get("/studies/<name>/exports")
 @for_analysts
-def exports(name: str) -> str:
+@with_fields
+def exports(name: str, *, day: str = "", included: str = "") -> str:
     with viewing(name) as view:
         days = {str(wave.day): wave.day for wave in view.file.waves}
         filters = {
-            "day": days.get(request.args.get("day", "")),
-            "included": 1 if request.args.get("included") else None,
+            "day": days.get(day),
+            "included": 1 if included else None,
             "rehearsal": None if view.is_real else 1,
         }
         tables = [table for table in tables_of(view.file) if g.is_owner or table is not PAYMENTS]

@@ -1,56 +1,27 @@
 """The connection to Prolific, and the studies there."""
 
-from functools import partial
-from typing import Any
+from typing import Annotated
 
-from flask import g, request
+from flask import g
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.prolific import account as prolific_account
-from cuewave.conduct.prolific import drafts as prolific_drafts
 from cuewave.conduct.prolific import studies as prolific_studies
-from cuewave.conduct.prolific import sync as prolific_sync
-from cuewave.core.money import to_minor
-from cuewave.dashboard.prolific_notices import notice_about
-from cuewave.dashboard.view import View
-from cuewave.errors import Refusal
-from cuewave.store.prolific import ProlificAccount, ProlificWave
+from cuewave.web.admin.fields import Ticked, Wave, between, otherwise, with_fields
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import typed_number, typed_wave
 
-
-def prolific_card(view: View) -> dict[str, Any]:
-    """From what is stored, so that the tab opens while Prolific is down."""
-    file, account = view.file, view.tx.get(ProlificAccount, view.study.id)
-    remotes = {remote.wave: remote for remote in prolific_sync.waves_of(view.tx, view.study)}
-    with_fees = 1 + ((account.fee_rate or 0) if account else 0)
-
-    def place_cost(remote: ProlificWave) -> int:
-        published = remote.reward if remote.published_at else None
-        base_pay = to_minor(file.wave(remote.wave).base_pay, file.pay.currency)
-        return round((published or base_pay) * with_fees)
-
-    return {
-        "account": account,
-        "remotes": remotes,
-        "remote_notice": partial(notice_about, view),
-        "screening_reward": prolific_drafts.screening_reward(file),
-        "publishing_cost": lambda remote: round(prolific_drafts.rewards(file, remote) * with_fees),
-        "place_cost": place_cost,
-    }
-
-
-def _typed_places() -> int:
-    places = typed_number("places", 1, prolific_studies.MOST_PLACES)
-    if not places.is_integer():
-        raise Refusal("Give a whole number of places.")
-    return int(places)
+Places = Annotated[
+    int, between(1, prolific_studies.MOST_PLACES), otherwise("Give a whole number of places.")
+]
+Agreed = Annotated[Ticked, otherwise("Publishing spends money. Tick the box to confirm it.")]
 
 
 @blueprint.post("/studies/<name>/prolific/connect")
-def connect_prolific(name: str) -> ResponseReturnValue:
-    form = request.form
-    prolific_account.connect(g.lab, name, form["token"], form["workspace"], form.get("project", ""))
+@with_fields
+def connect_prolific(
+    name: str, *, token: str, workspace: str, project: str = ""
+) -> ResponseReturnValue:
+    prolific_account.connect(g.lab, name, token, workspace, project)
     return back("Connected to Prolific.")
 
 
@@ -61,16 +32,16 @@ def disconnect_prolific(name: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/studies/<name>/prolific/drafts")
-def create_drafts(name: str) -> ResponseReturnValue:
-    prolific_studies.create_drafts(g.lab, name, _typed_places())
+@with_fields
+def create_drafts(name: str, *, places: Places) -> ResponseReturnValue:
+    prolific_studies.create_drafts(g.lab, name, places)
     return back("The drafts on Prolific are up to date. Nothing has been spent.")
 
 
 @blueprint.post("/studies/<name>/prolific/publish")
-def publish(name: str) -> ResponseReturnValue:
-    if "agreed" not in request.form:
-        raise Refusal("Publishing spends money. Tick the box to confirm it.")
-    prolific_studies.publish(g.lab, name, typed_wave(name))
+@with_fields
+def publish(name: str, *, agreed: Agreed, wave: Wave) -> ResponseReturnValue:
+    prolific_studies.publish(g.lab, name, wave)
     return back("Published on Prolific.")
 
 
@@ -81,8 +52,9 @@ def check_balance(name: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/studies/<name>/prolific/places")
-def raise_places(name: str) -> ResponseReturnValue:
-    prolific_studies.raise_places(g.lab, name, _typed_places())
+@with_fields
+def raise_places(name: str, *, places: Places) -> ResponseReturnValue:
+    prolific_studies.raise_places(g.lab, name, places)
     return back("Day 0 has those places on Prolific.")
 
 

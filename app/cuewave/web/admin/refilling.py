@@ -1,15 +1,13 @@
 """Puts what was typed back into a form that did not go through, on whichever page it is."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from html import escape
-from html.parser import HTMLParser
 from typing import TypedDict
 from urllib.parse import unquote, urlsplit
 
 from flask import Response, flash, g, redirect, request, session
 from flask.typing import ResponseReturnValue
+from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode as Node
 from werkzeug.datastructures import MultiDict
 
 from cuewave.operations import sent_forms
@@ -17,8 +15,6 @@ from cuewave.web.admin import posted
 
 KEPT = "kept"
 SECRET_FIELDS = {"password", "current", "new", "token"}
-# It says which text was edited, so it goes wherever that text goes.
-_VERSION = "version"
 _HELD = "_held"
 
 
@@ -76,105 +72,69 @@ def refill(response: Response) -> Response:
     return response
 
 
-@dataclass
-class _Tag:
-    name: str
-    attributes: dict[str, str | None]
-    start: int
-    end: int
-
-    def get(self, attribute: str) -> str:
-        return self.attributes.get(attribute) or ""
-
-    def rewritten(self, **changes: str | bool) -> tuple[int, int, str]:
-        pairs = (self.attributes | changes).items()
-        written = "".join(
-            f' {name}="{escape(value)}"' if isinstance(value, str) else f" {name}"
-            for name, value in pairs
-            if value is not False
-        )
-        return self.start, self.end, f"<{self.name}{written}>"
-
-
-@dataclass
-class _Form:
-    action: str
-    folded_in: list[_Tag]
-    tags: list[_Tag] = field(default_factory=list)
-
-    def fit(self, typed: MultiDict[str, str]) -> int:
-        """Forms that share an address differ in a hidden field or in their buttons."""
-        named = [tag for tag in self.tags if tag.get("name")]
-        sent = [tag for tag in named if tag.get("name") in typed]
-        hidden = [t for t in sent if t.get("type") == "hidden" and t.get("name") != _VERSION]
-        buttons = [tag for tag in sent if tag.name == "button"]
-        if not all(_is_among(tag, typed) for tag in hidden):
-            return 0
-        if buttons and not any(_is_among(tag, typed) for tag in buttons):
-            return 0
-        return len({tag.get("name") for tag in sent})
-
-
-def _is_among(tag: _Tag, typed: MultiDict[str, str], default: str = "") -> bool:
-    return (tag.get("value") or default) in typed.getlist(tag.get("name"))
-
-
-class _Forms(HTMLParser):
-    def __init__(self, page: str) -> None:
-        super().__init__()
-        self.found: list[_Form] = []
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", page))]
-        self._details: list[_Tag] = []
-        self._form: _Form | None = None
-        self.feed(page)
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        line, column = self.getpos()
-        start = self._line_starts[line - 1] + column
-        found = _Tag(tag, dict(attrs), start, start + len(self.get_starttag_text() or ""))
-        if tag == "details":
-            self._details.append(found)
-        elif tag == "form" and found.get("method") == "post":
-            path = unquote(urlsplit(found.get("action")).path)
-            self._form = _Form(path or request.script_root + request.path, [*self._details])
-            self.found.append(self._form)
-        elif self._form:
-            self._form.tags.append(found)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "details" and self._details:
-            self._details.pop()
-        elif tag == "form":
-            self._form = None
-
-
-def _refilled(page: str, draft: Draft) -> str:
+def _refilled(html: str, draft: Draft) -> str:
     typed = MultiDict((name, value) for name, value in draft["typed"])
-    forms = [form for form in _Forms(page).found if form.action == draft["action"]]
-    form = max(forms, key=lambda each: each.fit(typed), default=None)
-    if form is None or not form.fit(typed):
-        return page
-    for start, end, text in sorted(_edits(page, form, typed), reverse=True):
-        page = page[:start] + text + page[end:]
-    return page
+    page = LexborHTMLParser(html)
+    forms = [form for form in page.css("form[method=post]") if _address(form) == draft["action"]]
+    form = max(forms, key=lambda each: _fit(each, typed), default=None)
+    if form is None or not _fit(form, typed):
+        return html
+    for control in form.css("input[name], select[name], textarea[name]"):
+        _fill(control, typed)
+    around: Node | None = form
+    while around := around and around.parent:
+        if around.tag == "details":
+            _switch(around, "open", on=True)
+    # A browser drops the first line break after the tag, as the parser did.
+    for box in page.css("textarea"):
+        box.inner_html = "\n" + escape(box.text())
+    return page.html or html
 
 
-def _edits(page: str, form: _Form, typed: MultiDict[str, str]) -> Iterator[tuple[int, int, str]]:
-    yield from (details.rewritten(open=True) for details in form.folded_in)
-    chosen: list[str] = []
-    for tag in form.tags:
-        name, kind = tag.get("name"), tag.get("type")
-        if kind in ("checkbox", "radio"):
-            yield tag.rewritten(checked=_is_among(tag, typed, "on"))
-        elif tag.name == "select":
-            chosen = typed.getlist(name)
-        elif tag.name == "option" and chosen:
-            label = page[tag.end : page.index("<", tag.end)].strip()
-            yield tag.rewritten(selected=tag.attributes.get("value", label) in chosen)
-        elif name not in typed or kind in ("password", "file"):
-            continue
-        elif tag.name == "textarea":
-            # A browser drops the first line break after the tag.
-            yield tag.end, page.index("</textarea", tag.end), "\n" + escape(typed[name])
-        elif tag.name == "input" and (kind != "hidden" or name == _VERSION):
-            yield tag.rewritten(value=typed[name])
+def _get(node: Node, attribute: str) -> str:
+    return node.attributes.get(attribute) or ""
+
+
+def _address(form: Node) -> str:
+    return unquote(urlsplit(_get(form, "action")).path) or request.script_root + request.path
+
+
+def _was_sent(control: Node, typed: MultiDict[str, str], default: str = "") -> bool:
+    return (_get(control, "value") or default) in typed.getlist(_get(control, "name"))
+
+
+def _fit(form: Node, typed: MultiDict[str, str]) -> int:
+    """Forms that share an address differ in a hidden field or in their buttons."""
+    sent = [each for each in form.css("[name]") if _get(each, "name") in typed]
+    buttons = [_was_sent(each, typed) for each in sent if each.tag == "button"]
+    hidden = [_was_sent(each, typed) for each in sent if _is_fixed(each)]
+    fits = all(hidden) and (any(buttons) or not buttons)
+    return len({_get(each, "name") for each in sent}) if fits else 0
+
+
+def _is_fixed(control: Node) -> bool:
+    """`version` says which text was edited, so it goes wherever that text goes."""
+    return _get(control, "type") == "hidden" and _get(control, "name") != "version"
+
+
+def _fill(control: Node, typed: MultiDict[str, str]) -> None:
+    name, kind = _get(control, "name"), _get(control, "type")
+    if kind in ("checkbox", "radio"):
+        _switch(control, "checked", on=_was_sent(control, typed, "on"))
+    elif name not in typed or kind in ("password", "file") or _is_fixed(control):
+        return
+    elif control.tag == "select":
+        for option in control.css("option"):
+            value = option.attributes.get("value", option.text().strip())
+            _switch(option, "selected", on=value in typed.getlist(name))
+    elif control.tag == "textarea":
+        control.inner_html = escape(typed[name])
+    else:
+        control.attrs["value"] = typed[name]
+
+
+def _switch(node: Node, attribute: str, *, on: bool) -> None:
+    if on:
+        node.attrs[attribute] = ""
+    elif attribute in node.attrs:
+        del node.attrs[attribute]

@@ -1,5 +1,7 @@
 """Getting a study ready, rehearsing it, and changing its state."""
 
+from typing import Annotated
+
 from flask import flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -11,11 +13,17 @@ from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
 from cuewave.core.words import count_of
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, cost, estimates
+from cuewave.web.admin.fields import (
+    between,
+    otherwise,
+    with_fields,
+)
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import study_page, typed_number, viewing
+from cuewave.web.admin.pages import study_page, viewing
 from cuewave.web.child_process import in_child_process
 
 MOST_REHEARSED = 100
+People = Annotated[int, between(1, MOST_REHEARSED), otherwise("Give a whole number of people.")]
 _CHANGES = {
     "launch": (lifecycle.launch_study, "The study is live."),
     "pause": (lifecycle.pause_study, "Newcomers are turned away. Follow-ups go on."),
@@ -58,8 +66,8 @@ def change_state(name: str, change: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/studies/<name>/rehearse")
-def rehearse(name: str) -> ResponseReturnValue:
-    people = int(typed_number("people", 1, MOST_REHEARSED))
+@with_fields
+def rehearse(name: str, *, people: People) -> ResponseReturnValue:
     in_child_process(simulate, g.lab, name=name, participants=people, seed=1)
     who = count_of(people, "simulated person has", "simulated people have")
     flash(f"{who} been through the study.", "fine")

@@ -1,23 +1,48 @@
-"""Where the studies on Prolific are out of step with ours."""
+"""What the studies on Prolific cost, and where they are out of step with ours."""
 
 from collections.abc import Iterator
+from functools import partial
 
+from cuewave.conduct.prolific import drafts
 from cuewave.conduct.prolific import groups as prolific_groups
 from cuewave.conduct.prolific import sync as prolific_sync
+from cuewave.core.money import to_minor
 from cuewave.core.words import count_of
-from cuewave.dashboard.notice import Notice
+from cuewave.dashboard.attention import Notice
 from cuewave.dashboard.view import View
 from cuewave.store.prolific import ProlificAccount, ProlificWave
+from cuewave.store.states import (
+    HaltedBy,
+)
+
+
+class ProlificCard:
+    """From what is stored, so that the tab opens while Prolific is down."""
+
+    def __init__(self, view: View) -> None:
+        self._file, self.account = view.file, view.tx.get(ProlificAccount, view.study.id)
+        self._with_fees = 1 + ((self.account.fee_rate or 0) if self.account else 0)
+        self.remotes = {each.wave: each for each in prolific_sync.waves_of(view.tx, view.study)}
+        self.notice = partial(_notice_about, view)
+        self.screening_reward = drafts.screening_reward(view.file)
+
+    def publishing_cost(self, remote: ProlificWave) -> int:
+        return round(drafts.rewards(self._file, remote) * self._with_fees)
+
+    def place_cost(self, remote: ProlificWave) -> int:
+        published = remote.reward if remote.published_at else None
+        base_pay = to_minor(self._file.wave(remote.wave).base_pay, self._file.pay.currency)
+        return round((published or base_pay) * self._with_fees)
 
 
 def about_prolific(view: View) -> Iterator[Notice]:
     if view.tx.get(ProlificAccount, view.study.id):
         for remote in prolific_sync.waves_of(view.tx, view.study):
-            if notice := notice_about(view, remote):
+            if notice := _notice_about(view, remote):
                 yield notice
 
 
-def notice_about(view: View, remote: ProlificWave) -> Notice | None:
+def _notice_about(view: View, remote: ProlificWave) -> Notice | None:
     """Analysts see these too, so Prolific's own words stay on the Recruitment tab."""
     ours = (view.lab, view.tx, view.study)
     day = f"Day {view.file.wave(remote.wave).day}"
@@ -38,7 +63,7 @@ def notice_about(view: View, remote: ProlificWave) -> Notice | None:
             text = f"{day} is not published on Prolific, so {who} due can't take part."
             return Notice("failed", f"{text} Publish it, and cuewave invites them.", "recruitment")
         return None
-    halted = wanted and remote.halted_by not in (None, "cuewave")
+    halted = wanted and remote.halted_by not in (None, HaltedBy.CUEWAVE)
     if halted and (
         remote.wave == 1 or prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave)
     ):

@@ -1,0 +1,93 @@
+"""Saving from the dashboard's editors, where two edits may begin from the same version.
+
+`edited` is the version that the page showed. `replacing` is a later one, whose changes the
+researcher has seen and chosen to replace. Each save gives what to tell them."""
+
+from collections.abc import Mapping
+from difflib import SequenceMatcher, unified_diff
+
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.studies.lifecycle import Files, find_study, push_study, study_files, study_text
+from cuewave.core.words import count_of
+from cuewave.errors import Refusal
+from cuewave.store.database import Transaction
+from cuewave.store.studies import Study
+from cuewave.study.folder import read_zip
+from cuewave.study.wording import blanks, changed_blanks, with_wording
+
+CHOOSE_A_ZIP = "Choose a zip file for one of the study's folders."
+
+
+def save_file(
+    lab: Lab, name: str, text: str, zips: Files, edited: int, replacing: int | None
+) -> str:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        before, latest = study_text(tx, study, edited), study_text(tx, study)
+        if before != latest and not _edits(before, latest) <= _edits(before, text):
+            _refuse_to_undo(study, edited, replacing)
+        files, news = _with_zips(lab, tx, study, zips) if zips else (None, [])
+    version = push_study(lab, name, text, files, based_on=study.version)
+    return " ".join([f"Saved. The study file is at version {version}.", *news])
+
+
+def save_wording(
+    lab: Lab, name: str, typed: Mapping[str, str], edited: int, replacing: int | None
+) -> str:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        text, latest = study_text(tx, study), lab.file(tx, study)
+        before = lab.version(tx, study.id, edited)
+    # Only what was changed on the page is written, so later work on the rest stays.
+    mine = changed_blanks(before, typed)
+    later = changed_blanks(before, {blank.key: blank.value for blank in blanks(latest)})
+    if later.keys() & changed_blanks(latest, mine).keys():
+        _refuse_to_undo(study, edited, replacing)
+    version = push_study(lab, name, with_wording(text, latest, mine), based_on=study.version)
+    kept = " Other wording was saved since you opened the page, and is kept."
+    return f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
+
+
+def replace_folder(lab: Lab, name: str, folder: str, content: bytes) -> str:
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        text = study_text(tx, study)
+        files, [news] = _with_zips(lab, tx, study, {folder: content})
+    push_study(lab, name, text, files, based_on=study.version)
+    return news
+
+
+def saved_since(tx: Transaction, study: Study, edited: int) -> list[str]:
+    """The lines that changed. Each begins with - if it went, or + if it came."""
+    if not 0 < edited < study.version:
+        return []
+    before, latest = (study_text(tx, study, version).splitlines() for version in (edited, None))
+    lines = list(unified_diff(before, latest, n=0, lineterm=""))
+    return [line for line in lines[2:] if not line.startswith("@@")]
+
+
+def _edits(before: str, after: str) -> set[tuple[int, int, tuple[str, ...]]]:
+    old, new = before.splitlines(), after.splitlines()
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    return {(a, b, tuple(new[c:d])) for step, a, b, c, d in steps if step != "equal"}
+
+
+def _refuse_to_undo(study: Study, edited: int, replacing: int | None) -> None:
+    if replacing != study.version:
+        raise Refusal(
+            f"Someone saved version {study.version} while you edited version {edited}. "
+            "Saving yours would undo some of that work."
+        )
+
+
+def _with_zips(lab: Lab, tx: Transaction, study: Study, zips: Files) -> tuple[Files, list[str]]:
+    """All of the study's files, and a sentence on each folder that was replaced."""
+    files, news = study_files(tx, study), []
+    for folder, content in zips.items():
+        if not any(folder in part.folders() for part in lab.file(tx, study).parts.values()):
+            raise Refusal(CHOOSE_A_ZIP)
+        new = read_zip(content, folder)
+        files = {path: old for path, old in files.items() if not path.startswith(f"{folder}/")}
+        files |= new
+        news.append(f"{folder} now holds {count_of(len(new), 'file', 'files')}.")
+    return files, news
