@@ -1,13 +1,19 @@
+// Generated from the pydantic models by `python -m tests.support.wire_types`. Don't edit.
+
 // What the browser and the server say to each other. Every call is a POST of JSON, without cookies,
 // to an address that the landing page gives. A refusal is a 4xx with `{ error: string }`.
 
-/**
- * HTML that the server made from a study's text, in `web/prose.py`. It comes as `NAME_html`, beside
- * the text `NAME`, which is what is stored.
- */
+import { ParameterType } from "jspsych";
+
+export type EnterReply = Credentials | EndingReply;
+export type NextRequest = Credentials;
+export type NextReply = Step | EndingReply;
+export type WithdrawReply = EndingReply;
+
+/** HTML that the server made from a study's text. It comes as `NAME_html`, beside `NAME`. */
 export type Markup = string;
 
-export interface Device {
+export type Device = {
   screen_width: number;
   screen_height: number;
   window_width: number;
@@ -18,124 +24,149 @@ export interface Device {
   time_zone: string;
   framed: boolean;
   storage: boolean;
-}
+};
 
-export interface IssuedTrial {
-  /** Its place in the session, and its key in the database. */
-  seq: number;
-  /** The name of the plugin that shows it. */
-  kind: string;
-  part: string;
-  show: Record<string, unknown>;
-  /** How far through the session it is, from 0 to 1. */
-  progress: number;
-}
+export type EnterRequest = {
+  device: Device;
+  /** One kept from an earlier load of this same link. */
+  token?: string | null;
+  /** A random key that this browser keeps for the study. */
+  browser?: string | null;
+};
 
-/** A last page, or a reason why the link can't be used now, as HTML made by the server. */
-export interface Ending {
+/** Identifies the session and this page load. Only the latest page load is live. */
+export type Credentials = {
+  token: string;
+  tab: number;
+};
+
+/** A last page, or a reason why the link can't be used now. */
+export type Ending = {
   name: string;
   html: string;
   can_withdraw: boolean;
   /** They have withdrawn already, so withdrawing again can only delete their data. */
   withdrawn: boolean;
-}
+};
 
-/** Identifies the session and this page load. Only the latest page load is live. */
-export interface Credentials {
-  token: string;
-  tab: number;
-}
+export type EndingReply = {
+  ending: Ending;
+};
 
-/** `token` is one kept from an earlier load of this same link. */
-export interface EnterRequest {
-  device: Device;
-  token: string | null;
-  /** A random key that this browser keeps for the study. */
-  browser: string;
-}
-export type EnterReply = Credentials | { ending: Ending };
+export type IssuedTrial = {
+  /** Its place in the session, and its key in the database. */
+  seq: number;
+  kind: string;
+  part: string;
+  show: {
+    [k: string]: unknown;
+  };
+  /** How far through the session it is, from 0 to 1. */
+  progress: number;
+};
 
-export interface QueuedResponse {
+/** The trials still unanswered. The browser asks for them only when its queue is empty. */
+export type Step = {
+  trials: IssuedTrial[];
+  consented: boolean;
+};
+
+export type QueuedResponse = {
   seq: number;
   /** The page load that produced it. */
   tab: number;
   /** Set on the rows that an open-ended trial sends while it runs, counting from 0. */
-  entry?: number;
-  /** How long ago it was given, so that the server can date it without trusting our clock. */
+  entry?: number | null;
+  /** How long ago it was given, so that the server can date it without the browser's clock. */
   age_ms: number;
-  data: Record<string, unknown>;
-}
+  data: {
+    [k: string]: unknown;
+  };
+};
 
-export interface QueuedEvent {
+export type QueuedEvent = {
   tab: number;
   /** Counts from 0 in each page load, so that an event sent twice is stored once. */
   number: number;
-  /** Such as blur, focus, hidden, visible, fullscreen-enter, fullscreen-exit, offline, error. */
   kind: string;
-  seq: number | null;
+  seq?: number | null;
   age_ms: number;
   detail: string;
-}
+};
 
-/** At most 250 responses, 250 events and 1 MB. A 200 acknowledges all of them. */
-export interface SaveRequest extends Credentials {
+/** A 200 acknowledges all of it. */
+export type SaveRequest = {
+  token: string;
+  tab: number;
+  /** @maxItems 250 */
   responses: QueuedResponse[];
+  /** @maxItems 250 */
   events: QueuedEvent[];
-}
-export interface SaveReply {
+};
+
+export type SaveReply = {
   /** False when this page should stop, and ask `next` why. */
   live: boolean;
-}
+};
 
-/** Ask only when the queue is empty. The trials are those of the step still unanswered. */
-export type NextRequest = Credentials;
-export type NextReply = { trials: IssuedTrial[]; consented: boolean } | { ending: Ending };
-
-export interface WithdrawRequest extends Credentials {
+export type WithdrawRequest = {
+  token: string;
+  tab: number;
   delete_data: boolean;
   reason: string;
-}
-export interface WithdrawReply {
-  ending: Ending;
-}
+};
 
-/** A picture inside a page. `name` picks a drawing that some plugin folder exports. */
-export interface Figure {
+export type ChoiceResponse = {
+  /** 0 for the amount today, 1 for the later one. */
+  choice: number;
+  rt_ms: number;
+};
+
+/** A picture. `name` picks one that a plugin folder draws, and the rest are its parameters. */
+export type Figure = {
   name: string;
-  [parameter: string]: unknown;
-}
+  [k: string]: unknown;
+};
 
-export interface FormField {
-  name: string;
-  label_html: Markup;
-  /** The answer is an option's index, a list of indexes, a number, or a string; null if left out. */
-  type: "choice" | "scale" | "checkboxes" | "number" | "line" | "text";
-  options: string[];
-  required: boolean;
-  minimum: number | null;
-  maximum: number | null;
-  max_length: number;
-}
+/** What the browser reports for one trial. */
+export type Response = Record<string, never>;
 
-/** The parameters and response of the plugins that any part can use. All add `duration_ms`. */
-export interface CommonTrials {
-  pages: {
-    show: { pages: { title: string; text_html: Markup; figure: Figure | null }[]; button: string };
-    response: object;
+/** An amount and its wait, as numbers and as shown: "€28", "in 120 days". */
+export type Reward = {
+  amount: number;
+  delay_days: number;
+  money: string;
+  when: string;
+};
+
+export type TimedResponse = {
+  /** From the frame that opened the response window to the first fresh press within it. */
+  rt_ms: number | null;
+  /** How long each phase was on screen, leaving out any that was cut off. */
+  phases_ms: {
+    [k: string]: number;
   };
-  pause: { show: { title: string; text_html: Markup; seconds: number }; response: object };
-  consent: {
-    show: { title: string; text_html: Markup; who_may_take_part_html: Markup[] };
-    response: { agreed: boolean };
-  };
-  mood: { show: { prompt: string }; response: { value: number } };
-  questionnaire: {
-    /** Items are in the order to display, and so are the answers: indexes into `options`. */
-    show: { title: string; text_html: Markup; options: string[]; items_html: Markup[] };
-    response: { answers: number[] };
-  };
-  form: {
-    show: { title: string; text_html: Markup; fields: FormField[]; button: string };
-    response: { answers: Record<string, number | number[] | string | null> };
-  };
-}
+  /** Every fresh press of the trial, the response included. Auto-repeats don't count. */
+  presses: number;
+  early_presses: number;
+  /** The key was already down when the window opened. */
+  held: boolean;
+  /** The page was visible and had the keyboard for the whole window. */
+  focused: boolean;
+  longest_frame_ms: number;
+};
+
+export const CHOICE_DATA = {
+  choice: { type: ParameterType.INT },
+  rt_ms: { type: ParameterType.FLOAT },
+} as const;
+
+export const TIMED_DATA = {
+  rt_ms: { type: ParameterType.FLOAT },
+  phases_ms: { type: ParameterType.OBJECT },
+  presses: { type: ParameterType.INT },
+  early_presses: { type: ParameterType.INT },
+  held: { type: ParameterType.BOOL },
+  focused: { type: ParameterType.BOOL },
+  longest_frame_ms: { type: ParameterType.FLOAT },
+} as const;

@@ -1,24 +1,23 @@
 import type { PluginInfo } from "jspsych";
 import type { PluginClass } from "../plugin-folder";
-import type { CommonTrials } from "../protocol";
 
-type Draw<Kind extends keyof CommonTrials> = (
-  show: CommonTrials[Kind]["show"],
-  finish: (response: CommonTrials[Kind]["response"]) => void,
-  display: HTMLElement,
-) => void;
+/** A plugin's `info`, which also tells the compiler what the trial shows and returns. */
+export interface TrialKind<Show, Response> extends PluginInfo {
+  /** Never set. */
+  types?: { show: Show; response: Response };
+}
 
 /** Makes a jsPsych plugin of a function that draws a screen. Only the first `finish` counts. */
-export function screenPlugin<Kind extends keyof CommonTrials>(
-  info: PluginInfo & { name: Kind },
-  draw: Draw<Kind>,
+export function screenPlugin<Show, Response extends object>(
+  info: TrialKind<Show, Response>,
+  draw: (show: Show, finish: (response: Response) => void, display: HTMLElement) => void,
 ): PluginClass {
   return class {
     static info = info;
 
     trial(display: HTMLElement, show: unknown, onLoad?: () => void): Promise<object> {
       return new Promise((finish) => {
-        draw(show as CommonTrials[Kind]["show"], finish, display);
+        draw(show as Show, finish, display);
         onLoad?.();
       });
     }

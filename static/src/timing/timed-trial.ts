@@ -1,31 +1,11 @@
-import { ParameterType } from "jspsych";
+import type { TimedResponse } from "../protocol";
 import { currentTrial } from "../runner/current-trial";
 import { dialogIsOpen, isAway } from "./attention";
 import { eachFrame, type Frame } from "./frames";
 import { type PauseReason, pause } from "./pause";
 import { SpaceBar } from "./space-bar";
 
-/** `TimedResponse` of parts/timed.py, which describes the fields. */
-export type TimedResponse = {
-  rt_ms: number | null;
-  phases_ms: Record<string, number>;
-  presses: number;
-  early_presses: number;
-  held: boolean;
-  focused: boolean;
-  longest_frame_ms: number;
-};
-
-/** The `info.data` of a plugin that finishes with a `TimedResponse`. */
-export const TIMED_DATA = {
-  rt_ms: { type: ParameterType.FLOAT },
-  phases_ms: { type: ParameterType.OBJECT },
-  presses: { type: ParameterType.INT },
-  early_presses: { type: ParameterType.INT },
-  held: { type: ParameterType.BOOL },
-  focused: { type: ParameterType.BOOL },
-  longest_frame_ms: { type: ParameterType.FLOAT },
-} as const;
+export { TIMED_DATA, type TimedResponse } from "../protocol";
 
 export interface TimedTrial<Phase extends string> {
   /** Gets `data-phase`, and holds the pause notice, so it must be positioned. */

@@ -3,7 +3,7 @@ to an address that the landing page gives. A refusal is a 4xx with `{ error: str
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from cuewave.parts.base import Json
@@ -87,6 +87,7 @@ class WithdrawRequest(Credentials):
     reason: FreeText = ""
 
 
+@with_config(Message.model_config | {"title": "IssuedTrial"})
 class SentTrial(TypedDict):
     seq: int
     """Its place in the session, and its key in the database."""

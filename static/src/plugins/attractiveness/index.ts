@@ -1,89 +1,60 @@
 import "./attractiveness.css";
-import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
-import type { Figure } from "../../protocol";
+import type { Reward } from "../../protocol";
 import { button, card, html } from "../../runner/dom";
 import { drawFigure } from "../../runner/figures";
 import { screenPlugin } from "../../runner/screen-plugin";
-import { type Reward, rewardLabel } from "../money-choice/reward";
-
-declare module "../../protocol" {
-  interface CommonTrials {
-    attractiveness: {
-      show: { prompt: string; figure: Figure | null; reward: Reward | null; anchors: Reward[] };
-      response: { value: number };
-    };
-  }
-}
+import { rewardLabel } from "../money-choice/reward";
+import { ATTRACTIVENESS } from "./wire";
 
 function scaleEnd(label: string, anchor?: Reward): HTMLElement {
   const example = anchor && html("span", { class: "small" }, `${anchor.money} ${anchor.when}`);
   return html("div", {}, html("strong", {}, label), " ", example);
 }
 
-const attractiveness = screenPlugin(
-  {
-    name: "attractiveness",
-    version: "1.0.0",
-    parameters: {
-      prompt: { type: ParameterType.STRING },
-      /** The thing to rate is a figure or a reward. */
-      figure: { type: ParameterType.OBJECT, default: null },
-      reward: { type: ParameterType.OBJECT, default: null },
-      /** Rewards to show at the left and right end, if any. */
-      anchors: { type: ParameterType.COMPLEX, array: true, default: [] },
-    },
-    /** From 0 (very unattractive) to 100 (very attractive). */
-    data: { value: { type: ParameterType.INT } },
-  },
-  (show, finish, display) => {
-    const slider = html("input", {
-      type: "range",
-      min: 0,
-      max: 100,
-      value: 50,
-      "aria-label": "From very unattractive to very attractive",
+const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
+  const slider = html("input", {
+    type: "range",
+    min: 0,
+    max: 100,
+    value: 50,
+    "aria-label": "From very unattractive to very attractive",
+  });
+  const note = html("p", { class: "small", role: "status" }, "Drag, click or use the arrow keys.");
+
+  function submit(): void {
+    if (slider.classList.contains("moved")) {
+      finish({ value: slider.valueAsNumber });
+    } else {
+      note.textContent = "Move the slider to give your answer.";
+      note.className = "complaint";
+      slider.focus();
+    }
+  }
+
+  // A click on the untouched thumb is a rating of exactly 50, though nothing moves.
+  for (const type of ["input", "click"]) {
+    slider.addEventListener(type, () => {
+      slider.classList.add("moved");
+      note.className = "small turned";
     });
-    const note = html(
-      "p",
-      { class: "small", role: "status" },
-      "Drag, click or use the arrow keys.",
-    );
+  }
+  slider.addEventListener("keydown", ({ key, repeat }) => key === "Enter" && !repeat && submit());
 
-    function submit(): void {
-      if (slider.classList.contains("moved")) {
-        finish({ value: slider.valueAsNumber });
-      } else {
-        note.textContent = "Move the slider to give your answer.";
-        note.className = "complaint";
-        slider.focus();
-      }
-    }
-
-    // A click on the untouched thumb is a rating of exactly 50, though nothing moves.
-    for (const type of ["input", "click"]) {
-      slider.addEventListener(type, () => {
-        slider.classList.add("moved");
-        note.className = "small turned";
-      });
-    }
-    slider.addEventListener("keydown", ({ key, repeat }) => key === "Enter" && !repeat && submit());
-
-    const [worst, best] = show.anchors;
-    const thing = [show.figure && drawFigure(show.figure), show.reward && rewardLabel(show.reward)];
-    const ends = [scaleEnd("Very unattractive", worst), scaleEnd("Very attractive", best)];
-    display.append(
-      card(
-        "attractiveness",
-        show.prompt,
-        html("div", { class: "rated" }, ...thing),
-        slider,
-        html("div", { class: "scale-ends" }, ...ends),
-        html("div", { class: "actions" }, note, button("Continue", submit, "primary")),
-      ),
-    );
-    slider.focus({ preventScroll: true });
-  },
-);
+  const [worst, best] = show.anchors;
+  const thing = [show.figure && drawFigure(show.figure), show.reward && rewardLabel(show.reward)];
+  const ends = [scaleEnd("Very unattractive", worst), scaleEnd("Very attractive", best)];
+  display.append(
+    card(
+      "attractiveness",
+      show.prompt,
+      html("div", { class: "rated" }, ...thing),
+      slider,
+      html("div", { class: "scale-ends" }, ...ends),
+      html("div", { class: "actions" }, note, button("Continue", submit, "primary")),
+    ),
+  );
+  slider.focus({ preventScroll: true });
+});
 
 export default { plugins: [attractiveness] } satisfies PluginFolder;

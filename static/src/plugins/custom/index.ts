@@ -1,11 +1,11 @@
 import "./custom.css";
-import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { html } from "../../runner/dom";
 import { dialogIsOpen } from "../../timing/attention";
 import { keepFocusIn, removeFrame } from "./focus";
-import type { FromFrame, Outcome, ToFrame, Told } from "./messages";
+import type { FromFrame, Outcome, ToFrame } from "./messages";
+import { CUSTOM, type CustomResponse, type CustomShow } from "./wire";
 
 // Without allow-same-origin, the script can reach neither this page, whose address holds the
 // platform's ID, nor its storage, nor a researcher's cookie.
@@ -32,25 +32,10 @@ function* pieces(text: string): Generator<string> {
 
 /** Runs a researcher's experiment in a frame, and queues its rows. */
 class Custom {
-  static info = {
-    name: "custom",
-    version: "1.0.0",
-    parameters: {
-      /** Of the experiment's page, under the address of study files. */
-      address: { type: ParameterType.STRING },
-      told: { type: ParameterType.OBJECT },
-    },
-    data: {
-      ending: { type: ParameterType.STRING },
-      start: { type: ParameterType.INT },
-      rows: { type: ParameterType.INT },
-      kept: { type: ParameterType.STRING },
-      message: { type: ParameterType.STRING },
-    },
-  };
+  static info = CUSTOM;
 
-  trial(display: HTMLElement, show: unknown): Promise<object> {
-    const { address, told } = show as { address: string; told: Told };
+  trial(display: HTMLElement, show: unknown): Promise<CustomResponse> {
+    const { address, told } = show as CustomShow;
     const { signal, saveEntry, log } = currentTrial();
     const frame = html("iframe", {
       title: "The task",
@@ -73,7 +58,7 @@ class Custom {
       function end(): void {
         // A finished screen is put back while the next one loads, which would start it again.
         removeFrame(frame);
-        finish({ ...outcome, start: starts });
+        if (outcome) finish({ ...outcome, start: starts });
       }
 
       function tellOfDialog(): void {

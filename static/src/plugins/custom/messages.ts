@@ -1,25 +1,10 @@
 // What passes between the runner's page and a researcher's experiment in its frame.
 
-/** Given to the frame as its name, which a script can read before anything else has loaded. */
-export interface Told {
-  subject: string;
-  wave: number;
-  day: number;
-  part: string;
-  cell: Record<string, string>;
-  seed: number;
-  lastingSeed: number;
-  /** As JSON. */
-  kept: string;
-}
+import type { CustomResponse } from "./wire";
 
-export interface Outcome {
-  ending: "finished" | "aborted";
-  rows: number;
-  kept: string;
-  /** What an aborted timeline had to say to the participant. */
-  message: string;
-}
+export type { Told } from "./wire";
+
+export type Outcome = Omit<CustomResponse, "start">;
 
 export type FromFrame =
   | { type: "hello" }

@@ -1,7 +1,7 @@
-import type { CommonTrials, FormField } from "../../protocol";
 import { html, inline } from "../../runner/dom";
+import type { FormField, FormResponse } from "./wire";
 
-export type Answer = CommonTrials["form"]["response"]["answers"][string];
+export type Answer = FormResponse["answers"][string];
 
 export interface Field {
   name: string;

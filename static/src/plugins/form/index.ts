@@ -1,51 +1,36 @@
 import "./form.css";
-import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, prose } from "../../runner/dom";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { makeField } from "./fields";
+import { FORM } from "./wire";
 
-const form = screenPlugin(
-  {
-    name: "form",
-    version: "1.0.0",
-    parameters: {
-      title: { type: ParameterType.STRING },
-      text_html: { type: ParameterType.HTML_STRING },
-      /** As `FormField` in protocol.ts. */
-      fields: { type: ParameterType.COMPLEX, array: true },
-      button: { type: ParameterType.STRING, default: "Continue" },
-    },
-    /** By field name; null for a field that was left out. */
-    data: { answers: { type: ParameterType.OBJECT } },
-  },
-  (show, finish, display) => {
-    const fields = show.fields.map(makeField);
-    const element = html(
-      "form",
-      { autocomplete: "off", novalidate: true },
-      ...fields.map((field) => field.element),
-      actions(html("button", { class: "primary" }, show.button)),
-    );
-    element.addEventListener("keydown", (event) => {
-      // Enter in one box would send the form with the optional questions below it unseen.
-      if (event.key === "Enter" && event.target instanceof HTMLInputElement && fields.length > 1) {
-        event.preventDefault();
-      }
-    });
-    element.addEventListener("submit", (event) => {
+const form = screenPlugin(FORM, (show, finish, display) => {
+  const fields = show.fields.map(makeField);
+  const element = html(
+    "form",
+    { autocomplete: "off", novalidate: true },
+    ...fields.map((field) => field.element),
+    actions(html("button", { class: "primary" }, show.button)),
+  );
+  element.addEventListener("keydown", (event) => {
+    // Enter in one box would send the form with the optional questions below it unseen.
+    if (event.key === "Enter" && event.target instanceof HTMLInputElement && fields.length > 1) {
       event.preventDefault();
-      const [wrong] = fields.filter((field) => !field.check());
-      if (wrong) {
-        wrong.element.querySelector<HTMLElement>("input, textarea")?.focus({ preventScroll: true });
-        wrong.element.scrollIntoView({ block: "center" });
-      } else {
-        const answers = fields.map((field) => [field.name, field.answer()] as const);
-        finish({ answers: Object.fromEntries(answers) });
-      }
-    });
-    display.append(card("form", show.title, prose(show.text_html), element));
-  },
-);
+    }
+  });
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const [wrong] = fields.filter((field) => !field.check());
+    if (wrong) {
+      wrong.element.querySelector<HTMLElement>("input, textarea")?.focus({ preventScroll: true });
+      wrong.element.scrollIntoView({ block: "center" });
+    } else {
+      const answers = fields.map((field) => [field.name, field.answer()] as const);
+      finish({ answers: Object.fromEntries(answers) });
+    }
+  });
+  display.append(card("form", show.title, prose(show.text_html), element));
+});
 
 export default { plugins: [form] } satisfies PluginFolder;

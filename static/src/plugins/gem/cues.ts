@@ -1,8 +1,9 @@
 // What appears in the middle of the screen, each drawn around the origin and 140 across at most.
 import { svg } from "../../runner/dom";
 import { GEMS, type Point } from "./shapes";
+import type { GemShow } from "./wire";
 
-export type Edge = "orange" | "blue";
+export type Edge = GemShow["edge"];
 
 const TABLE_SCALE = 0.54;
 const LIGHT_FROM = -2.1;

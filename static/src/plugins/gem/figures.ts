@@ -4,7 +4,8 @@ import type { Figure } from "../../protocol";
 import { svg } from "../../runner/dom";
 import { type Edge, gemTile, glint, path, target } from "./cues";
 import { landscape } from "./landscape";
-import { CENTRE, feedback, label, type Stakes } from "./timeline";
+import { CENTRE, feedback, label } from "./timeline";
+import type { GemFigure, TimelineFigure } from "./wire";
 
 function at(x: number, y: number, drawing: SVGElement): SVGElement {
   return svg("g", { transform: `translate(${x} ${y})` }, drawing);
@@ -23,7 +24,7 @@ export function gemPicture(gem: string, edge?: Edge): SVGElement {
 }
 
 function actions(figure: Figure): SVGElement {
-  const gem = figure.gem as string;
+  const { gem } = figure as GemFigure;
   const key = svg("rect", { x: -95, y: -30, width: 190, height: 42, rx: 9 });
   return scene(
     "Press the space bar to collect a gem, or do nothing to leave it",
@@ -37,7 +38,7 @@ function actions(figure: Figure): SVGElement {
 }
 
 function timeline(figure: Figure): SVGElement {
-  const stakes = figure as Figure & Stakes & { won: boolean; gem?: string };
+  const stakes = figure as TimelineFigure;
   const { element, draw } = feedback(stakes, stakes.won);
   draw(1);
   const when = stakes.reward === "immediate" ? "today" : stakes.later;
@@ -64,7 +65,7 @@ function ticket(): SVGElement {
 }
 
 export const figures: PluginFolder["figures"] = {
-  gem: (figure) => gemPicture(figure.gem as string),
+  gem: (figure) => gemPicture((figure as GemFigure).gem),
   "gem-actions": actions,
   "gem-timeline": timeline,
   "gem-target": () => scene("A target of light and dark rings", at(CENTRE.x, 310, target())),

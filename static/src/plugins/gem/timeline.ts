@@ -1,14 +1,9 @@
 // The feedback: the player on a road through time, with a chest beside them and one far off.
 import { svg } from "../../runner/dom";
-import { type Edge, glint, path } from "./cues";
+import { glint, path } from "./cues";
+import type { GemShow } from "./wire";
 
-export interface Stakes {
-  reward: "immediate" | "delayed";
-  edge: Edge;
-  money: string;
-  /** The far chest's label, such as "in 120 days". */
-  later: string;
-}
+type Stakes = Pick<GemShow, "reward" | "edge" | "money" | "later">;
 
 export const CENTRE = { x: 480, y: 205 };
 // Equally far from the centre, so that both rewards fly the same way for the same time.

@@ -1,18 +1,11 @@
 import "./pair.css";
-import { ParameterType } from "jspsych";
+import type { ChoiceResponse, Reward } from "../../protocol";
 import { currentTrial } from "../../runner/current-trial";
 import { html } from "../../runner/dom";
 import { dialogIsOpen } from "../../timing/attention";
-import { type Reward, rewardLabel } from "./reward";
+import { rewardLabel } from "./reward";
 
-/** `ChoiceResponse` of parts/titration/part.py. */
-export type Choice = { choice: number; rt_ms: number };
-
-export const CHOICE_DATA = {
-  /** 0 for the reward today, on the left; 1 for the later one. */
-  choice: { type: ParameterType.INT },
-  rt_ms: { type: ParameterType.FLOAT },
-} as const;
+export { CHOICE_DATA } from "../../protocol";
 
 const ARROWS = [
   { key: "ArrowLeft", sign: "←" },
@@ -20,7 +13,10 @@ const ARROWS = [
 ];
 
 /** Two rewards side by side, of which a click or an arrow key picks one, once. */
-export function rewardPair(options: Reward[], onChoice: (choice: Choice) => void): HTMLElement {
+export function rewardPair(
+  options: Reward[],
+  onChoice: (choice: ChoiceResponse) => void,
+): HTMLElement {
   const shownAt = performance.now();
   const buttons = options.map((option, index) => {
     const hint = html("kbd", { "aria-hidden": "true" }, ARROWS[index]?.sign);

@@ -1,9 +1,9 @@
 import "./mood.css";
-import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { card, html, svg } from "../../runner/dom";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { MOOD } from "./wire";
 
 const INACTIVE_MS = 500;
 const CHOICE_SHOWN_MS = 1000;
@@ -28,86 +28,77 @@ function face(label: string, features: string): SVGElement {
   );
 }
 
-const mood = screenPlugin(
-  {
-    name: "mood",
-    version: "1.0.0",
-    parameters: { prompt: { type: ParameterType.STRING } },
-    /** The share of the track, from 0 (sad) to 1 (happy). */
-    data: { value: { type: ParameterType.FLOAT } },
-  },
-  (show, finish, display) => {
-    const { signal } = currentTrial();
-    const thumb = html("div", { class: "thumb" });
-    const track = html(
-      "div",
-      { class: "track", role: "slider", tabindex: 0, "aria-label": "From sad to happy" },
-      thumb,
-    );
-    const scale = html(
-      "div",
-      { class: "mood-scale" },
-      face("Sad", "M21 47q11-11 22 0M17 22q5 0 9-4M47 22q-5 0-9-4"),
-      track,
-      face("Happy", "M19 39q13 14 26 0M17 20q5-4 10-2M47 20q-5-4-10-2"),
-    );
-    const hint = "Click on the line to answer. Or use the arrow keys, then press Enter.";
-    const panel = card("mood", show.prompt, scale, html("p", { class: "small" }, hint));
-    let value = 0.5;
-    let moved = false;
+const mood = screenPlugin(MOOD, (show, finish, display) => {
+  const { signal } = currentTrial();
+  const thumb = html("div", { class: "thumb" });
+  const track = html(
+    "div",
+    { class: "track", role: "slider", tabindex: 0, "aria-label": "From sad to happy" },
+    thumb,
+  );
+  const scale = html(
+    "div",
+    { class: "mood-scale" },
+    face("Sad", "M21 47q11-11 22 0M17 22q5 0 9-4M47 22q-5 0-9-4"),
+    track,
+    face("Happy", "M19 39q13 14 26 0M17 20q5-4 10-2M47 20q-5-4-10-2"),
+  );
+  const hint = "Click on the line to answer. Or use the arrow keys, then press Enter.";
+  const panel = card("mood", show.prompt, scale, html("p", { class: "small" }, hint));
+  let value = 0.5;
+  let moved = false;
 
-    const active = () => panel.dataset.state === "ready" && !document.querySelector("dialog[open]");
+  const active = () => panel.dataset.state === "ready" && !document.querySelector("dialog[open]");
 
-    function after(ms: number, act: () => void): void {
-      const timer = setTimeout(act, ms);
-      signal.addEventListener("abort", () => clearTimeout(timer));
+  function after(ms: number, act: () => void): void {
+    const timer = setTimeout(act, ms);
+    signal.addEventListener("abort", () => clearTimeout(timer));
+  }
+
+  function moveTo(share: number): void {
+    value = Math.round(Math.min(Math.max(share, 0), 1) * 1000) / 1000;
+    thumb.style.left = `${value * 100}%`;
+    track.setAttribute("aria-valuenow", String(Math.round(value * 100)));
+  }
+
+  function follow(event: MouseEvent): void {
+    const { left, width } = track.getBoundingClientRect();
+    if (active()) moveTo((event.clientX - left) / width);
+  }
+
+  function choose(): void {
+    if (!active()) return;
+    panel.dataset.state = "chosen";
+    after(CHOICE_SHOWN_MS, () => finish({ value }));
+  }
+
+  function onKey(event: KeyboardEvent): void {
+    const step = KEY_STEPS[event.key];
+    if (!active() || event.altKey || event.metaKey) return;
+    if (step) {
+      event.preventDefault();
+      track.focus();
+      moveTo(value + step);
+      moved = true;
     }
+    // An Enter left over from the screen before is not a rating of exactly one half.
+    const meant = moved || event.target === track;
+    if (event.key === "Enter" && !event.repeat && meant && !onBar(event)) choose();
+  }
 
-    function moveTo(share: number): void {
-      value = Math.round(Math.min(Math.max(share, 0), 1) * 1000) / 1000;
-      thumb.style.left = `${value * 100}%`;
-      track.setAttribute("aria-valuenow", String(Math.round(value * 100)));
-    }
-
-    function follow(event: MouseEvent): void {
-      const { left, width } = track.getBoundingClientRect();
-      if (active()) moveTo((event.clientX - left) / width);
-    }
-
-    function choose(): void {
-      if (!active()) return;
-      panel.dataset.state = "chosen";
-      after(CHOICE_SHOWN_MS, () => finish({ value }));
-    }
-
-    function onKey(event: KeyboardEvent): void {
-      const step = KEY_STEPS[event.key];
-      if (!active() || event.altKey || event.metaKey) return;
-      if (step) {
-        event.preventDefault();
-        track.focus();
-        moveTo(value + step);
-        moved = true;
-      }
-      // An Enter left over from the screen before is not a rating of exactly one half.
-      const meant = moved || event.target === track;
-      if (event.key === "Enter" && !event.repeat && meant && !onBar(event)) choose();
-    }
-
-    panel.addEventListener("pointermove", follow);
-    track.addEventListener("click", (event) => {
-      // A click from assistive software has no position.
-      if (event.detail) follow(event);
-      choose();
-    });
-    addEventListener("keydown", onKey, { signal });
-    moveTo(value);
-    display.append(panel);
-    after(INACTIVE_MS, () => {
-      panel.dataset.state = "ready";
-    });
-  },
-);
+  panel.addEventListener("pointermove", follow);
+  track.addEventListener("click", (event) => {
+    // A click from assistive software has no position.
+    if (event.detail) follow(event);
+    choose();
+  });
+  addEventListener("keydown", onKey, { signal });
+  moveTo(value);
+  display.append(panel);
+  after(INACTIVE_MS, () => {
+    panel.dataset.state = "ready";
+  });
+});
 
 function onBar(event: Event): boolean {
   return event.target instanceof HTMLButtonElement;

@@ -1,8 +1,8 @@
 import "./questionnaire.css";
-import { ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, inline, prose } from "../../runner/dom";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { QUESTIONNAIRE } from "./wire";
 
 function row(item: string, index: number, options: string[]): HTMLElement {
   const id = `item-${index}`;
@@ -17,54 +17,39 @@ function row(item: string, index: number, options: string[]): HTMLElement {
   );
 }
 
-const questionnaire = screenPlugin(
-  {
-    name: "questionnaire",
-    version: "1.0.0",
-    parameters: {
-      title: { type: ParameterType.STRING },
-      text_html: { type: ParameterType.HTML_STRING },
-      options: { type: ParameterType.STRING, array: true },
-      /** In the order to display. */
-      items_html: { type: ParameterType.HTML_STRING, array: true },
-    },
-    /** For each item as displayed, an index into `options`. */
-    data: { answers: { type: ParameterType.INT, array: true } },
-  },
-  (show, finish, display) => {
-    const rows = show.items_html.map((item, index) => row(item, index, show.options));
-    const headings = show.options.map((option) => html("div", {}, option));
-    const complaint = html("p", { class: "complaint", role: "alert" });
-    const form = html(
-      "form",
-      // The browser must not fill in what it remembers from another person or day.
-      { autocomplete: "off" },
-      html("div", { class: "headings", "aria-hidden": "true" }, html("div"), ...headings),
-      ...rows,
-      actions(html("button", { class: "primary" }, "Continue"), complaint),
-    );
-    const chosen = (item: HTMLElement) => item.querySelector<HTMLInputElement>(":checked");
+const questionnaire = screenPlugin(QUESTIONNAIRE, (show, finish, display) => {
+  const rows = show.items_html.map((item, index) => row(item, index, show.options));
+  const headings = show.options.map((option) => html("div", {}, option));
+  const complaint = html("p", { class: "complaint", role: "alert" });
+  const form = html(
+    "form",
+    // The browser must not fill in what it remembers from another person or day.
+    { autocomplete: "off" },
+    html("div", { class: "headings", "aria-hidden": "true" }, html("div"), ...headings),
+    ...rows,
+    actions(html("button", { class: "primary" }, "Continue"), complaint),
+  );
+  const chosen = (item: HTMLElement) => item.querySelector<HTMLInputElement>(":checked");
 
-    function markUnanswered(): HTMLElement[] {
-      const left = rows.filter((item) => !chosen(item));
-      for (const item of rows) item.setAttribute("aria-invalid", String(left.includes(item)));
-      const count =
-        left.length > 1 ? `${left.length} questions still need` : "1 question still needs";
-      complaint.textContent = left.length ? `${count} an answer.` : "";
-      return left;
-    }
+  function markUnanswered(): HTMLElement[] {
+    const left = rows.filter((item) => !chosen(item));
+    for (const item of rows) item.setAttribute("aria-invalid", String(left.includes(item)));
+    const count =
+      left.length > 1 ? `${left.length} questions still need` : "1 question still needs";
+    complaint.textContent = left.length ? `${count} an answer.` : "";
+    return left;
+  }
 
-    form.addEventListener("change", () => complaint.textContent && markUnanswered());
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      const [first] = markUnanswered();
-      if (!first) return finish({ answers: rows.map((item) => Number(chosen(item)?.value)) });
-      first.querySelector("input")?.focus({ preventScroll: true });
-      first.scrollIntoView({ block: "center" });
-    });
-    form.style.setProperty("--options", String(show.options.length));
-    display.append(card("questionnaire", show.title, prose(show.text_html), form));
-  },
-);
+  form.addEventListener("change", () => complaint.textContent && markUnanswered());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const [first] = markUnanswered();
+    if (!first) return finish({ answers: rows.map((item) => Number(chosen(item)?.value)) });
+    first.querySelector("input")?.focus({ preventScroll: true });
+    first.scrollIntoView({ block: "center" });
+  });
+  form.style.setProperty("--options", String(show.options.length));
+  display.append(card("questionnaire", show.title, prose(show.text_html), form));
+});
 
 export default { plugins: [questionnaire] } satisfies PluginFolder;

@@ -1,16 +1,10 @@
 import type { Figure } from "../../protocol";
 import { BELT, HALL, MACHINES } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
-import { beam, type Domain, type Light, lamps, readout, signed } from "./scanner-light";
+import { beam, lamps, readout, signed } from "./scanner-light";
 import { type Bounds, box, drawing, group } from "./svg";
 import { findSymbol } from "./symbols";
-
-interface SceneFigure {
-  light?: Light | null;
-  domain?: Domain;
-  symbol?: string | null;
-  points?: number | null;
-}
+import type { LineupFigure, SceneFigure } from "./wire";
 
 const SIGN_NAMES = { win: "a star", lose: "a warning triangle" };
 const LINEUP_SPACING = 290;
@@ -51,7 +45,7 @@ export function sceneFigure(figure: Figure): Element {
 }
 
 export function lineupFigure(figure: Figure): Element {
-  const symbols = figure.symbols as string[];
+  const { symbols } = figure as LineupFigure;
   const width = symbols.length * LINEUP_SPACING;
   const robots = symbols.map((symbol, i) =>
     group(`transform="translate(${(i + 0.5) * LINEUP_SPACING})"`, ROBOT, chestSymbol(symbol)),

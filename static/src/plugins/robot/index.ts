@@ -1,40 +1,12 @@
-import { type JsPsychPlugin, ParameterType } from "jspsych";
 import type { PluginFolder } from "../../plugin-folder";
-import { runTimedTrial, TIMED_DATA, type TimedResponse } from "../../timing/timed-trial";
+import type { TimedResponse } from "../../protocol";
+import { runTimedTrial } from "../../timing/timed-trial";
 import { lineupFigure, sceneFigure } from "./figures";
-import { LIGHT_NAMES } from "./scanner-light";
-import { type Cue, Scene } from "./scene";
+import { Scene } from "./scene";
 import { findSymbol } from "./symbols";
+import { ROBOT, type RobotShow } from "./wire";
 
 const PHASES = ["belt", "still", "fade", "window", "feedback"] as const;
-
-interface RobotTrial extends Cue {
-  go_points: number;
-  nogo_points: number;
-  timing: Record<(typeof PHASES)[number], number>;
-}
-
-const info = {
-  name: "robot",
-  version: "1.0.0",
-  parameters: {
-    /** The symbol on the robot's chest: "set1-A" to "set4-X", or "practice-A" to "practice-D". */
-    symbol: { type: ParameterType.STRING },
-    light: { type: ParameterType.SELECT, options: LIGHT_NAMES },
-    /** "win" adds a star to the light, "lose" a warning triangle, and null nothing. */
-    domain: { type: ParameterType.STRING, default: null },
-    /** The feedback after a press, and after none. */
-    go_points: { type: ParameterType.INT },
-    nogo_points: { type: ParameterType.INT },
-    /** The length of each phase, in ms. A press ends the window early. */
-    timing: { type: ParameterType.OBJECT },
-    /** A hint shown under the scene, or null for none. */
-    caption: { type: ParameterType.STRING, default: null },
-    /** The scanner starts empty, with no earlier robot to ride away. */
-    first: { type: ParameterType.BOOL, default: false },
-  },
-  data: TIMED_DATA,
-};
 
 let standingScene: Scene | undefined;
 
@@ -48,7 +20,7 @@ function sceneAround(display: HTMLElement): Scene {
   const scene = new Scene();
   stage.append(scene.element);
   new MutationObserver((_, observer) => {
-    if ((stage.dataset.kind ?? info.name) === info.name) return;
+    if ((stage.dataset.kind ?? ROBOT.name) === ROBOT.name) return;
     scene.element.remove();
     observer.disconnect();
   }).observe(stage, { attributeFilter: ["data-kind"] });
@@ -56,11 +28,11 @@ function sceneAround(display: HTMLElement): Scene {
   return scene;
 }
 
-class RobotPlugin implements JsPsychPlugin<typeof info> {
-  static info = info;
+class RobotPlugin {
+  static info = ROBOT;
 
   trial(display: HTMLElement, parameters: object, onLoad?: () => void): Promise<TimedResponse> {
-    const trial = parameters as RobotTrial;
+    const trial = parameters as RobotShow;
     const scene = sceneAround(display);
     // Refused now, because an error inside an animation frame would not stop the session.
     findSymbol(trial.symbol);

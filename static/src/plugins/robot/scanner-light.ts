@@ -1,7 +1,8 @@
 import { box, disc, group, line, mirrored, shape } from "./svg";
+import type { RobotShow } from "./wire";
 
-export type Light = "blue" | "red" | "yellow" | "neutral";
-export type Domain = "win" | "lose" | null;
+export type Light = RobotShow["light"];
+export type Domain = RobotShow["domain"];
 
 /** `wash` is the published task's colour and opacity. Its red alone would look pink here. */
 const LIGHTS: Record<Light, { wash: string; opacity: number; colour: string; dark: string }> = {
@@ -10,8 +11,6 @@ const LIGHTS: Record<Light, { wash: string; opacity: number; colour: string; dar
   yellow: { wash: "#ffcc33", opacity: 0.6, colour: "#ffcc33", dark: "#6e5200" },
   neutral: { wash: "#ffffff", opacity: 0.6, colour: "#ffffff", dark: "#26333a" },
 };
-
-export const LIGHT_NAMES = Object.keys(LIGHTS);
 
 const SIGNS = {
   win: "M192 301l8 19 21 2-16 14 5 20-18-11-18 11 5-20-16-14 21-2z",

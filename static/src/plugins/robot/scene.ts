@@ -2,16 +2,11 @@ import "./robot.css";
 import { html } from "../../runner/dom";
 import { BELT, HALL, MACHINES, PILLAR, RIDE } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
-import { beam, type Domain, type Light, lamps, readout } from "./scanner-light";
+import { beam, type Light, lamps, readout } from "./scanner-light";
 import { type Bounds, drawing, mirrored } from "./svg";
+import type { RobotShow } from "./wire";
 
-export interface Cue {
-  symbol: string;
-  light: Light;
-  domain: Domain;
-  caption: string | null;
-  first: boolean;
-}
+type Cue = Pick<RobotShow, "symbol" | "light" | "domain" | "caption" | "first">;
 
 const BUMPS = 4;
 const BUMP_HEIGHT = 4;
