@@ -46,8 +46,8 @@ def curves(axes: Axes, table: pd.DataFrame, by: str, lines: Lines, x: str = "exp
     """`mean` with its band, for each kind of trial."""
     for kind, style in lines.items():
         if len(rows := table[table[by] == kind]):
-            band = {"color": style["color"], "alpha": 0.16, "linewidth": 0}
-            axes.fill_between(rows[x], rows["lower"], rows["upper"], **band)
+            colour = style["color"]
+            axes.fill_between(rows[x], rows["lower"], rows["upper"], color=colour, alpha=0.16, lw=0)
             axes.plot(rows[x], rows["mean"], marker="o" if len(rows) == 1 else "", **style)
     reference(axes, 0.5)
     axes.set_ylim(0, 1)

@@ -1,15 +1,11 @@
 """What a reading may claim from an estimate, decided in one place for every report."""
 
-from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis.page import listed, p_in_text, with_interval
-
-Estimate: TypeAlias = "Mapping[str, float] | pd.Series[float]"
-"""A dict or a table's row, with `lower` and `upper`, and perhaps `p`."""
 
 LEVEL = 0.05
 ACCEPTABLE = 0.7
@@ -18,6 +14,13 @@ INCONCLUSIVE = "That is inconclusive: it could be chance, but does not rule an e
 CORRECTED = "p < 0.05 after Holm’s correction for their number"
 # With fewer people, a bootstrap interval of a correlation is much too narrow.
 _FEWEST_TO_CORRELATE = 10
+
+
+class Estimate(Protocol):
+    """A dict or a table's row, with `lower` and `upper`, and perhaps `p`."""
+
+    def __getitem__(self, name: str, /) -> Any: ...
+    def __contains__(self, name: str, /) -> bool: ...
 
 
 def side(found: Estimate, level: float = 0) -> int:
@@ -36,7 +39,8 @@ def verdict(found: Estimate, above: str, below: str) -> str:
 
 def written(found: Estimate, middle: str, digits: int = 2, scale: float = 1, unit: str = "") -> str:
     """As 1.7 [0.3, 3.1] points (p = 0.020)."""
-    value = with_interval(pd.DataFrame([dict(found)]), middle, scale, digits).iloc[0]
+    row = {name: found[name] for name in (middle, "lower", "upper")}
+    value = with_interval(pd.DataFrame([row]), middle, scale, digits).iloc[0]
     test = f"({p_in_text(found['p'])})" if "p" in found else ""
     return " ".join(filter(None, [value, unit, test]))
 

@@ -19,8 +19,9 @@ from cuewave.exports.catalogue import PAYMENTS
 from cuewave.exports.downloads import PSYCH_DS, download
 from cuewave.exports.export import tables_as_csv
 from cuewave.exports.scope import Selection
-from cuewave.operations.accounts import OWNER, token_label
+from cuewave.operations.accounts import token_label
 from cuewave.parts.registry import tasks
+from cuewave.store.states import Role
 from cuewave.web.admin import cookies, posted
 from cuewave.web.child_process import in_child_process
 from cuewave.web.context import current_lab
@@ -38,7 +39,7 @@ def _authorise() -> None:
         actor, g.is_owner = label and f"token {label}", False
     else:
         g.user = cookies.current_user()
-        actor, g.is_owner = g.user and g.user.email, bool(g.user) and g.user.role == OWNER
+        actor, g.is_owner = g.user and g.user.email, bool(g.user) and g.user.role == Role.OWNER
     if not actor:
         advice = "Sign in, or send a working token as `Authorization: Bearer TOKEN`."
         raise Unauthorized(advice, www_authenticate=WWWAuthenticate("bearer"))

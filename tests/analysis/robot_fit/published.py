@@ -1,14 +1,13 @@
 """The authors' data and Stan fits for the modified task, read in place."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from cuewave.analysis.robot_fit.models import MODELS
 from cuewave.analysis.trials import read_exclusions, robot_trials
+from tests.support.studies import SHARED_DATA
 
-FOLDER = Path(__file__).parents[4] / "shared" / "data" / "robot" / "modified"
+FOLDER = SHARED_DATA / "robot" / "modified"
 DAYS = {1: 0, 2: 3, 3: 14}
 STAN_NAMES = dict(
     zip(MODELS["M7"].parameters, ["b1", "b2", "b3", "b4", "a1", "a2", "c1"], strict=True)

@@ -8,7 +8,8 @@ from cuewave.analysis.nuts import Budget
 from cuewave.analysis.robot_fit import fit_robot
 from cuewave.errors import Refusal
 from tests.analysis.robot_fit.plain_model import log_chances, played
-from tests.analysis.robot_fit.published import FOLDER, beside_stan, published_trials
+from tests.analysis.robot_fit.published import beside_stan, published_trials
+from tests.support.studies import needs_published_data
 
 BRIEF = Budget(chains=2, warmup=60, draws=40, max_draws=40, target_accept=0.8)
 
@@ -22,8 +23,6 @@ def open_draws(path):
 
 @pytest.fixture(scope="module")
 def day_0():
-    if not FOLDER.is_dir():
-        pytest.skip("the published data are not in ../shared/data")
     return fit_robot(published_trials(0))
 
 
@@ -40,6 +39,7 @@ def brief(table):
     return fit_robot(table, models=["m3", "M1"], sessions=[3, 1], budget=BRIEF)
 
 
+@needs_published_data
 def test_m7_on_day_0_agrees_with_the_authors_stan_fit(day_0):
     agreement = beside_stan(day_0.tables, session=1)
     assert day_0.converged
@@ -49,18 +49,21 @@ def test_m7_on_day_0_agrees_with_the_authors_stan_fit(day_0):
     assert list(day_0.tables["spread"]["mean"]) == pytest.approx(sigmas, rel=0.03)
 
 
+@needs_published_data
 def test_the_pavlovian_bias_is_the_gap_between_the_taus(day_0):
     bias = day_0.tables["contrasts"].set_index("parameter").loc["tau_win - tau_lose"]
     assert bias["mean"] == pytest.approx(1.448 - 0.182, abs=0.03)
     assert bias["lower"] > 0
 
 
+@needs_published_data
 def test_loo_lies_between_the_authors_in_sample_deviance_and_a_coin(day_0):
     row = day_0.tables["comparison"].iloc[0]
     assert row["in_sample_deviance"] == pytest.approx(24494, abs=15)
     assert 24494 < row["loo_deviance"] < 2 * np.log(2) * 26400
 
 
+@needs_published_data
 def test_the_published_learning_curves_are_predicted(day_0):
     curves = day_0.tables["predicted-curves"]
     assert (curves["observed"] - curves["predicted"]).abs().mean() < 0.035

@@ -184,8 +184,8 @@ def _add_checks(page: Page, when: str, tables: dict[str, pd.DataFrame]) -> None:
             own = curves[curves["model"] == name]
             plots.curves(axes, own, "condition", LINES)
             for condition, rows in own.groupby("condition"):
-                dots = {"color": LINES[str(condition)]["color"], "markersize": 1.8, "mew": 0}
-                axes.plot(rows["exposure"], rows["observed"], "o", **dots)
+                colour = LINES[str(condition)]["color"]
+                axes.plot(rows["exposure"], rows["observed"], "o", color=colour, ms=1.8, mew=0)
         figure.supxlabel("Showing of the gem")
         figure.supylabel("Share of go responses")
         plots.legend(figure, panels[0])
