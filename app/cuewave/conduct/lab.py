@@ -3,13 +3,16 @@
 import hmac
 import logging
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
+from cuewave.conduct.part_descriptions import describe_from_data
 from cuewave.core.clock import Clock, system_clock
 from cuewave.core.settings import Settings, load_settings
+from cuewave.errors import Refusal
 from cuewave.store.backup import back_up
 from cuewave.store.database import Database, Transaction
 from cuewave.store.people_lists import names_people
@@ -46,20 +49,38 @@ class Lab:
             return _read_version(source, study.id, study.version)
         return file
 
+    def keep_descriptions(self, study: Study) -> None:
+        """Stores what its tasks declare now, against the day that one is uninstalled."""
+        with self.db.read() as tx:
+            file = _read_version(tx, study.id, study.version)
+            lost = {} if study.part_descriptions else file.missing_parts
+            found = {name: describe_from_data(tx, study, name, lost[name].type) for name in lost}
+        if (described := file.part_descriptions(found)) != study.part_descriptions:
+            with self.db.write() as tx:
+                unchanged = update(Study).filter_by(id=study.id, version=study.version)
+                tx.execute(unchanged.values(part_descriptions=described))
+
     def keyed_hash(self, *words: object) -> str:
         message = "\n".join(map(str, words))
         return hmac.new(self.secret.encode(), message.encode(), "sha256").hexdigest()
 
 
 def _read_version(source: Transaction | Connection, study_id: int, number: int) -> StudyFile:
-    query = select(StudyVersion.text).filter_by(study_id=study_id, number=number)
-    return load_study(source.execute(query).scalar_one())
+    query = select(StudyVersion.text, Study.part_descriptions).join_from(StudyVersion, Study)
+    query = query.where(Study.id == study_id, StudyVersion.number == number)
+    return load_study(*source.execute(query).one())
 
 
 def open_lab(settings: Settings | None = None, clock: Clock = system_clock) -> Lab:
     settings = settings or load_settings()
     lab = Lab(settings, Database(settings.database()), settings.secret(), clock)
     lab.db.migrate(first=partial(_back_up_before_upgrading, lab))
+    with lab.db.read() as tx:
+        undescribed = tx.scalars(select(Study).filter_by(part_descriptions=None)).all()
+    for study in undescribed:
+        # One study's trouble must not keep the others from being opened.
+        with suppress(Refusal, ValueError):
+            lab.keep_descriptions(study)
     return lab
 
 

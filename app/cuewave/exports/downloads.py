@@ -6,8 +6,7 @@ from typing import IO
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.exports.catalogue import tables_of
-from cuewave.exports.codebook import codebook
-from cuewave.exports.export import contents, snapshot, write_csv
+from cuewave.exports.export import codebook, contents, snapshot, write_csv
 from cuewave.exports.psych_ds import write_psych_ds
 from cuewave.exports.scope import Selection
 

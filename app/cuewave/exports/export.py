@@ -14,6 +14,7 @@ from cuewave.exports.entry_rows import entry_rows
 from cuewave.exports.part_rows import part_rows
 from cuewave.exports.records import BUILDERS
 from cuewave.exports.scope import Contents, Scope, Selection
+from cuewave.parts.columns import Column, Table
 
 EVERYTHING_REAL = Selection()
 
@@ -35,6 +36,13 @@ def contents(scope: Scope, table: str) -> Contents:
         return BUILDERS[table](scope)
     declared = part_tables(scope.file)[table]
     return (entry_rows if declared.from_entries else part_rows)(scope, declared)
+
+
+def codebook(tables: Iterable[Table]) -> Contents:
+    """What each exported column means."""
+    header = [Column(name, "", holds="label") for name in ("table", "column", "meaning", "unit")]
+    columns = ((table.name, column) for table in tables for column in table.columns)
+    return Contents(header, [[cells((name, c.name, c.meaning, c.unit)) for name, c in columns]])
 
 
 def write_csv(found: Contents, output: IO[bytes]) -> int:

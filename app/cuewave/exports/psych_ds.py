@@ -15,8 +15,7 @@ from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.studies import codes
 from cuewave.conduct.studies.lifecycle import study_text
 from cuewave.exports.catalogue import PAYMENTS, tables_of
-from cuewave.exports.codebook import codebook
-from cuewave.exports.export import contents, write_csv
+from cuewave.exports.export import codebook, contents, write_csv
 from cuewave.exports.scope import Contents, Scope
 from cuewave.parts.base import Json
 from cuewave.parts.columns import Table
