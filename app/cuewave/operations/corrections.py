@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Literal
 
 from sqlalchemy import delete, select
 
@@ -18,13 +17,12 @@ from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
-from cuewave.store.people import REAL, Extension, Participant
+from cuewave.store.people import Extension, Participant
 from cuewave.store.sessions import Session
+from cuewave.store.states import Cohort, Override, SessionStatus, StudyState
 from cuewave.store.studies import Study
 
 MAX_EXTENSION_HOURS = 24 * 365
-
-Decision = Literal["include", "exclude"] | None
 
 
 def find_participant(tx: Transaction, study: Study, subject: str) -> Participant:
@@ -36,35 +34,39 @@ def find_participant(tx: Transaction, study: Study, subject: str) -> Participant
 
 
 class Correction(PayCorrection):
-    def override(self, decision: Decision) -> None:
+    def override(self, decision: Override | None) -> None:
         """None hands the decision back to the rules. Nobody is included without their first
         wave, so including a person takes that back too."""
         self._check_has_data()
         first = next(iter(self._standing().values()), None)
-        if first and decision == "include" and first.dropped:
-            first.override = "include"
+        if first and decision == Override.INCLUDE and first.dropped:
+            first.override = Override.INCLUDE
         elif first and decision is None and first.override == self.person.override:
             first.override = None
         self.person.override, self.person.override_reason = decision, decision and self.reason
         self._review()
         self._record(f"overrode the rules: {decision}" if decision else "removed the override")
 
-    def override_session(self, wave: int, decision: Decision) -> None:
+    def override_session(self, wave: int, decision: Override | None) -> None:
         """`include` keeps it with all of its parts, whichever rules would drop them."""
         self._check_has_data()
         session = self._standing().get(wave)
-        if session is None or session.status != "finished":
+        if session is None or session.status != SessionStatus.FINISHED:
             raise Refusal("They have no finished session in that wave.")
         session.override = decision
         self._review()
-        action = {"include": "kept", "exclude": "dropped", None: "let the rules decide on"}
+        action = {
+            Override.INCLUDE: "kept",
+            Override.EXCLUDE: "dropped",
+            None: "let the rules decide on",
+        }
         self._record(f"{action[decision]} day {session.day}")
 
     def extend(self, wave: int, hours: float) -> None:
         """By so many hours from when the window closes or, if it has closed, from now."""
         if not 0 < hours <= MAX_EXTENSION_HOURS:
             raise Refusal(f"Extend by more than 0 hours and at most {MAX_EXTENSION_HOURS:,}.")
-        if (session := self._standing().get(wave)) and session.status == "finished":
+        if (session := self._standing().get(wave)) and session.status == SessionStatus.FINISHED:
             raise Refusal("They have finished that wave. To have them do it again, void it.")
         closes_at = max(self._closing_time(wave), self.lab.clock()) + timedelta(hours=hours)
         self._move_closing(wave, closes_at)
@@ -77,10 +79,8 @@ class Correction(PayCorrection):
             raise Refusal("There is no session in that wave to void.")
         if self.person.imported:
             raise Refusal("An imported session can't be run again. Exclude the person instead.")
-        if (
-            self.person.cohort == REAL
-            and self.tx.get_one(Study, session.study_id).state == "closed"
-        ):
+        study = self.tx.get_one(Study, session.study_id)
+        if self.person.cohort == Cohort.REAL and study.state == StudyState.CLOSED:
             raise Refusal(
                 "The study is closed, so the wave could not be played again. Reopen the study, or "
                 "leave the session out of the analyses instead."
@@ -100,7 +100,7 @@ class Correction(PayCorrection):
         if not (sittings and sittings[-1].voided_at):
             raise Refusal("A void can be undone only until they begin that wave again.")
         session = sittings[-1]
-        if session.status == "active" and self.person.withdrawn_at:
+        if session.status == SessionStatus.ACTIVE and self.person.withdrawn_at:
             raise Refusal("They have withdrawn, so that session can't be taken up again.")
         if identity := identity_of(self.tx, self.person):
             voids = sum(bool(each.voided_at) for each in sittings)
@@ -120,14 +120,14 @@ class Correction(PayCorrection):
     def reinstate(self) -> None:
         """For a withdrawal that the person says was not theirs."""
         person = self.person
-        if person.data_deleted and not person.deletion_unconfirmed:
+        if person.data_are_gone:
             raise Refusal("Their data have been deleted, so they can't be brought back.")
         person.withdrawn_at, person.data_deleted, person.deletion_unconfirmed = None, False, False
         self._review()
         self._record("undid the withdrawal")
 
     def _check_has_data(self) -> None:
-        if self.person.data_deleted and not self.person.deletion_unconfirmed:
+        if self.person.data_are_gone:
             raise Refusal("Their answers have been deleted, so there is nothing to decide about.")
 
     def _standing(self) -> dict[int, Session]:

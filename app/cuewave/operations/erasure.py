@@ -1,6 +1,7 @@
 """Forgetting one person altogether, or who everyone in a closed study was."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, delete, func, select, update
 
@@ -20,10 +21,11 @@ from cuewave.store.access import AuditEntry, SentForm
 from cuewave.store.database import Transaction
 from cuewave.store.gate import IDENTITIES, IMPORTED, names_of
 from cuewave.store.payments import LedgerRow
-from cuewave.store.people import REAL, Identity, Participant, Tombstone
+from cuewave.store.people import Identity, Participant, Tombstone
 from cuewave.store.prolific import ProlificAccount
 from cuewave.store.redaction import Name, Names
 from cuewave.store.sessions import Session
+from cuewave.store.states import Cohort, StudyState
 from cuewave.store.studies import Study
 
 
@@ -34,13 +36,11 @@ def erase(lab: Lab, name: str, subject: str) -> bool:
         person = find_participant(tx, find_study(tx, name), subject)
         names = _names(tx, Identity.participant_id == person.id)
         names.add([Name(person.subject, person.study_id, person.id, chosen_by_lab=True)])
-        found = sweep.mentions(tx.connection(), names)
-    with lab.db.write() as tx:
-        sweep.take_back(tx.connection(), found)
+    with _forgetting(lab, name, names, "erased a participant") as tx:
         person = lock_participant(tx, find_participant(tx, find_study(tx, name), subject).id)
         study = find_study(tx, name, lock=True)
         theirs = LedgerRow.participant_id == person.id
-        if person.cohort == REAL:
+        if person.cohort == Cohort.REAL:
             _check_settled(tx, theirs, "This person is")
             ids = _ids_of(filter(None, [identity_of(tx, person)]))
             _leave_tombstones(
@@ -56,7 +56,6 @@ def erase(lab: Lab, name: str, subject: str) -> bool:
         tx.execute(mentions.values(subject=None, detail=""))
         tx.execute(delete(Participant).filter_by(id=person.id))
         places.recount(tx, study.id, person.cohort)
-        _conclude(lab, tx, study, names, "erased a participant")
     return purge.attempt(lab.db, lab.clock())
 
 
@@ -64,14 +63,11 @@ def remove_invitee(lab: Lab, name: str, identity_id: int) -> bool:
     """For someone who was given a personal link and has not used it."""
     with lab.db.read() as tx:
         names = _names(tx, Identity.id == identity_id)
-        found = sweep.mentions(tx.connection(), names)
-    with lab.db.write() as tx:
-        sweep.take_back(tx.connection(), found)
+    with _forgetting(lab, name, names, "removed an unused personal link") as tx:
         study = find_study(tx, name, lock=True)
         unused = delete(Identity).filter_by(id=identity_id, study_id=study.id, participant_id=None)
         if tx.connection().execute(unused).rowcount != 1:
             raise NotFound("That link has been used or removed already.")
-        _conclude(lab, tx, study, names, "removed an unused personal link")
     return purge.attempt(lab.db, lab.clock())
 
 
@@ -79,27 +75,24 @@ def unlink(lab: Lab, name: str) -> bool:
     """Deletes every platform ID and e-mail address, and keeps the data."""
     with lab.db.read() as tx:
         names = _names(tx, Identity.study_id == find_study(tx, name).id)
-        found = sweep.mentions(tx.connection(), names)
-    with lab.db.write() as tx:
-        sweep.take_back(tx.connection(), found)
+    with _forgetting(lab, name, names, "unlinked the study") as tx:
         study = find_study(tx, name, lock=True)
-        if study.state != "closed":
+        if study.state != StudyState.CLOSED:
             raise Refusal("Close the study first: nobody can come back once it is unlinked.")
         playing = select(func.count()).select_from(Session)
-        playing = playing.filter_by(study_id=study.id, cohort=REAL)
+        playing = playing.filter_by(study_id=study.id, cohort=Cohort.REAL)
         if count := tx.scalar(playing.where(windows.under_way(lab.clock()))):
             raise Refusal(
                 f"{count} of its sessions can still be finished, and would then have to be paid. "
                 "Wait for their time to run out, or withdraw those people."
             )
-        real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == REAL)
+        real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == Cohort.REAL)
         _check_settled(tx, real, "Participants are")
         known = select(Identity).filter_by(study_id=study.id).join(Participant)
-        _leave_tombstones(lab, tx, study, _ids_of(tx.scalars(known.filter_by(cohort=REAL))))
+        _leave_tombstones(lab, tx, study, _ids_of(tx.scalars(known.filter_by(cohort=Cohort.REAL))))
         tx.execute(delete(Identity).filter_by(study_id=study.id))
         tx.execute(delete(ProlificAccount).filter_by(study_id=study.id))
         study.unlinked_at = lab.clock()
-        _conclude(lab, tx, study, names, "unlinked the study")
     return purge.attempt(lab.db, lab.clock())
 
 
@@ -107,13 +100,21 @@ def _names(tx: Transaction, whose: ColumnElement[bool]) -> Names:
     return Names(names_of(tx.execute(IDENTITIES.where(whose))))
 
 
-def _conclude(lab: Lab, tx: Transaction, study: Study, names: Names, action: str) -> None:
-    tx.flush()
-    people_lists.rewrite_versions(tx.connection(), study.id, names)
-    # These are encrypted, so can't be searched, and a reload would show them again.
-    tx.execute(update(SentForm).where(SentForm.sealed.is_not(None)).values(sealed=None))
-    purge.ask_for(tx, study.id, lab.clock())
-    audit.record(lab, tx, action, study)
+@contextmanager
+def _forgetting(lab: Lab, name: str, names: Names, action: str) -> Iterator[Transaction]:
+    """The transaction in which rows are deleted, and these names leave all stored text."""
+    with lab.db.reading() as connection:
+        found = sweep.mentions(connection, names)
+    with lab.db.write() as tx:
+        sweep.take_back(tx.connection(), found)
+        yield tx
+        tx.flush()
+        study = find_study(tx, name)
+        people_lists.rewrite_versions(tx.connection(), study.id, names)
+        # These are encrypted, so can't be searched, and a reload would show them again.
+        tx.execute(update(SentForm).where(SentForm.sealed.is_not(None)).values(sealed=None))
+        purge.ask_for(tx, study.id, lab.clock())
+        audit.record(lab, tx, action, study)
 
 
 def _check_settled(tx: Transaction, whose: ColumnElement[bool], who_is: str) -> None:

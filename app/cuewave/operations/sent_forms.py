@@ -15,8 +15,8 @@ from sqlalchemy import delete, select, update
 
 from cuewave.conduct.lab import Lab
 from cuewave.store.access import SentForm
+from cuewave.store.states import FormState
 
-RUNNING, DONE, REFUSED = "running", "done", "refused"
 OUTCOME_LASTS = timedelta(hours=1)
 RECORD_LASTS = timedelta(days=7)
 PATIENCE_S = 30.0
@@ -46,9 +46,9 @@ def _digest(lab: Lab, key: str) -> str:
 def claim(lab: Lab, key: str) -> bool:
     """True for exactly one of the requests that bring this key. A refusal frees it again."""
     digest = _digest(lab, key)
-    new = lab.db.insert_new(SentForm).values(digest=digest, at=lab.clock(), state=RUNNING)
+    new = lab.db.insert_new(SentForm).values(digest=digest, at=lab.clock(), state=FormState.RUNNING)
     with lab.db.write() as tx:
-        tx.execute(delete(SentForm).filter_by(digest=digest, state=REFUSED))
+        tx.execute(delete(SentForm).filter_by(digest=digest, state=FormState.REFUSED))
         return tx.scalar(new.returning(SentForm.digest)) is not None
 
 
@@ -58,7 +58,10 @@ def release(lab: Lab, key: str) -> None:
 
 
 def finish(lab: Lab, key: str, outcome: Any, *, refused: bool = False) -> None:
-    ended = {"state": REFUSED if refused else DONE, "sealed": seal(lab, key, outcome)}
+    ended = {
+        "state": FormState.REFUSED if refused else FormState.DONE,
+        "sealed": seal(lab, key, outcome),
+    }
     with lab.db.write() as tx:
         tx.execute(update(SentForm).filter_by(digest=_digest(lab, key)).values(ended))
 
@@ -71,7 +74,9 @@ def find(lab: Lab, key: str) -> SentForm | None:
 def wait_for(lab: Lab, key: str) -> SentForm | None:
     """The request that claimed it may be in another process, or on another machine."""
     deadline = time.monotonic() + PATIENCE_S
-    while (sent := find(lab, key)) and sent.state == RUNNING and time.monotonic() < deadline:
+    while (
+        (sent := find(lab, key)) and sent.state == FormState.RUNNING and time.monotonic() < deadline
+    ):
         time.sleep(_POLL_S)
     return sent
 
@@ -87,7 +92,11 @@ def keep(lab: Lab, content: Any) -> str:
     key = secrets.token_urlsafe(16)
     sealed = seal(lab, key, content)
     with lab.db.write() as tx:
-        tx.add(SentForm(digest=_digest(lab, key), at=lab.clock(), state=REFUSED, sealed=sealed))
+        tx.add(
+            SentForm(
+                digest=_digest(lab, key), at=lab.clock(), state=FormState.REFUSED, sealed=sealed
+            )
+        )
     return key
 
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.engine = _create_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
-        path = Path(f"{self.engine.url.database}.lock")
-        self._writers = _WriterQueue(path) if self.is_sqlite else None
+        self._writers, self._lock_path = threading.Lock(), f"{self.engine.url.database}.lock"
         # Saves clean their own text, and are spared the look at every statement.
         self.write_together = GroupCommit(self._unguarded_writing)
 
@@ -113,31 +112,21 @@ class Database:
         insert = sqlite.insert if self.is_sqlite else postgresql.insert
         return insert(Base.metadata.tables[table.__tablename__]).on_conflict_do_nothing()
 
-    def turn_to_write(self) -> AbstractContextManager[None]:
-        return self._writers or nullcontext()
-
-
-class _WriterQueue:
-    """SQLite's own waiting sleeps and retries, which is slow and unfair under load. These locks
-    wake the next writer at once, and the system frees them if a process is killed."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._threads = threading.Lock()
-
-    def __enter__(self) -> None:
-        self._threads.acquire()
-        try:
+    @contextmanager
+    def turn_to_write(self) -> Iterator[None]:
+        """SQLite's own waiting sleeps and retries, which is slow and unfair under load. These locks
+        wake the next writer at once, and the system frees them if a process is killed."""
+        if not self.is_sqlite:
+            yield
+            return
+        with self._writers:
             # Opened each time, as a descriptor inherited across a fork would share its lock.
-            self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            fcntl.flock(self._file, fcntl.LOCK_EX)
-        except BaseException:
-            self._threads.release()
-            raise
-
-    def __exit__(self, *error: object) -> None:
-        os.close(self._file)
-        self._threads.release()
+            file = os.open(self._lock_path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                yield
+            finally:
+                os.close(file)
 
 
 def _create_engine(text: str) -> Engine:

@@ -19,7 +19,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
 from cuewave.store.states import Cohort, Override
 
-REAL, PILOT, SIMULATED = "real", "pilot", "simulated"
+REAL, PILOT, SIMULATED = Cohort
 REHEARSAL = (PILOT, SIMULATED)
 
 
@@ -56,6 +56,10 @@ class Participant(Base):
     """Their rows are still there, as whoever asked had shown nothing but their platform ID."""
     traits: Mapped[dict[str, Any] | None]
     """A simulated person's true parameters."""
+
+    @property
+    def data_are_gone(self) -> bool:
+        return self.data_deleted and not self.deletion_unconfirmed
 
 
 class SubmissionLink(TypedDict):

@@ -15,6 +15,7 @@ from cuewave.store.database import Database, Transaction
 from cuewave.store.privacy import Purge
 from cuewave.store.schema import metadata
 from cuewave.store.sessions import Session
+from cuewave.store.states import SessionStatus
 
 SMALL_BYTES = 16 * 2**20
 """Saves wait while files are rewritten, so a larger database is left until nobody is playing."""
@@ -74,7 +75,7 @@ def is_small(db: Database, connection: Connection) -> bool:
 
 
 def is_quiet(connection: Connection, now: datetime) -> bool:
-    playing = select(Session.id).filter_by(status="active")
+    playing = select(Session.id).filter_by(status=SessionStatus.ACTIVE)
     return not connection.scalar(playing.where(Session.last_seen_at > now - _QUIET_FOR).limit(1))
 
 

@@ -1,7 +1,7 @@
 """Sessions, what was issued in them and what came back."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import (
     Double,
@@ -20,6 +20,22 @@ from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, Stu
 from cuewave.store.people import Participant
 from cuewave.store.states import Cohort, Override, SessionStatus
 from cuewave.study.rules import Comparison, Effect, Outcome
+
+
+class SessionDevice(TypedDict):
+    """What the browser reported of itself, and the two names read from its user agent."""
+
+    screen_width: float
+    screen_height: float
+    window_width: float
+    window_height: float
+    pixel_ratio: float
+    touch_only: bool
+    time_zone: str
+    framed: bool
+    storage: bool
+    browser: str
+    system: str
 
 
 class Session(Base):
@@ -50,7 +66,7 @@ class Session(Base):
     browser: Mapped[str | None]
     """A hash, salted for this person, of a random key that the browser which began it keeps."""
     entry_bytes: Mapped[int] = mapped_column(default=0)
-    device: Mapped[dict[str, Any] | None]
+    device: Mapped[SessionDevice | None] = mapped_column(JSON(none_as_null=True))
     started_at: Mapped[datetime]
     deadline_at: Mapped[datetime]
     last_seen_at: Mapped[datetime]

@@ -21,8 +21,8 @@ from cuewave.platforms.links import PLATFORMS
 from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.payments import LedgerRow
-from cuewave.store.people import REAL
 from cuewave.store.sessions import Session
+from cuewave.store.states import Cohort, LedgerState, SessionStatus, StudyState
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -85,11 +85,15 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
     """An excluded person's is the same as anyone's."""
     study = tx.get_one(Study, session.study_id)
     file, person = lab.file(tx, study), session.participant
-    name = "expired" if session.status == "active" else session.status
+    name = "expired" if session.status == SessionStatus.ACTIVE else session.status
     if session.voided_at:
         name = "voided"
     invited_back = name in ("finished", "expired") and not person.withdrawn_at
-    later = follow_up_windows(tx, file, person) if invited_back and study.state != "closed" else []
+    later = (
+        follow_up_windows(tx, file, person)
+        if invited_back and study.state != StudyState.CLOSED
+        else []
+    )
     now = lab.clock()
     outcome = cast(Outcome, "turned-away" if name == "expired" else name)
     if name == "ineligible" and ledger.paid_by_screen_out(tx, session):
@@ -102,7 +106,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         earned=_earned(tx, session),
         next_visit=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
         deadline=session.deadline_at,
-        rehearsal=session.cohort != REAL,
+        rehearsal=session.cohort != Cohort.REAL,
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,
         deletion_unconfirmed=person.deletion_unconfirmed,
@@ -152,7 +156,7 @@ def _earned(tx: Transaction, session: Session) -> tuple[Earned, ...]:
             KINDS[row.kind],
             format_minor(row.amount, row.currency),
             row.due_at if row.due_at > row.created_at else None,
-            row.state == "held" and not row.held_by_platform,
+            row.state == LedgerState.HELD and not row.held_by_platform,
         )
-        for row in tx.scalars(query.where(LedgerRow.state != "written-off"))
+        for row in tx.scalars(query.where(LedgerRow.state != LedgerState.WRITTEN_OFF))
     )

@@ -9,14 +9,15 @@ from cuewave.conduct.sessions import standing
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
-from cuewave.store.people import REAL, Extension, Identity, Participant
+from cuewave.store.people import Extension, Identity, Participant
 from cuewave.store.sessions import Verdict
+from cuewave.store.states import Cohort, SessionStatus
 from cuewave.study.rules import Judgement, judge
 
 
 def finish(record: SessionRecord, now: datetime) -> None:
     session, person = record.session, record.session.participant
-    session.status = "finished"
+    session.status = SessionStatus.FINISHED
     session.finished_at = session.last_seen_at = now
     if session.wave == 1 and person.anchor_at is None:
         person.anchor_at = now
@@ -41,7 +42,7 @@ def store_verdicts(record: SessionRecord) -> list[Judgement]:
         {name: file.parts[name] for name in session.plan},
         record.measures,
         day=session.day,
-        rehearsal=session.cohort != REAL,
+        rehearsal=session.cohort != Cohort.REAL,
     )
     record.tx.add_all(
         Verdict(

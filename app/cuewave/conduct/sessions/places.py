@@ -10,8 +10,9 @@ from sqlalchemy import delete, func, select
 
 from cuewave.conduct.sessions.locks import lock_study
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import IS_ACTIVE, Session
+from cuewave.store.states import Cohort, StudyState
 from cuewave.store.studies import CellCount, Study
 from cuewave.study.model import StudyFile
 
@@ -20,7 +21,7 @@ def places_taken(
     tx: Transaction,
     study: Study,
     file: StudyFile,
-    cohort: str,
+    cohort: Cohort,
     now: datetime,
     *,
     with_unconsented: bool = False,
@@ -50,19 +51,21 @@ def places_taken(
 
 def is_full(tx: Transaction, study: Study, file: StudyFile, now: datetime) -> bool:
     capacity = file.recruitment.capacity
-    return capacity is not None and places_taken(tx, study, file, REAL, now).total() >= capacity
+    return (
+        capacity is not None and places_taken(tx, study, file, Cohort.REAL, now).total() >= capacity
+    )
 
 
 def why_no_newcomers(
     tx: Transaction, study: Study, file: StudyFile, now: datetime
 ) -> Literal["not-running", "paused", "full"] | None:
-    if study.state != "live":
-        return "paused" if study.state == "paused" else "not-running"
+    if study.state != StudyState.LIVE:
+        return "paused" if study.state == StudyState.PAUSED else "not-running"
     return "full" if is_full(tx, study, file, now) else None
 
 
 def least_filled_cell(
-    tx: Transaction, study: Study, file: StudyFile, cohort: str, now: datetime, random: Random
+    tx: Transaction, study: Study, file: StudyFile, cohort: Cohort, now: datetime, random: Random
 ) -> str:
     """Those who are still reading the consent form count, or a crowd would all get one cell."""
     taken: Counter[str] = Counter()
@@ -72,7 +75,7 @@ def least_filled_cell(
     return random.choice([cell for cell in file.cells if taken[cell] == fewest])
 
 
-def recount(tx: Transaction, study_id: int, cohort: str) -> None:
+def recount(tx: Transaction, study_id: int, cohort: Cohort) -> None:
     """Counts afresh rather than adding one, so that the figures can't drift."""
     lock_study(tx, study_id)
     included = select(Participant.cell, func.count()).where(Participant.included)

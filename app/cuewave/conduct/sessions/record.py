@@ -18,6 +18,7 @@ from cuewave.store.sessions import (
     Verdict,
 )
 from cuewave.study.model import StudyFile
+from cuewave.study.rules import Effect, Outcome
 
 
 class SessionRecord:
@@ -39,8 +40,8 @@ class SessionRecord:
         that never settled, but an own experiment hands on what it kept regardless."""
         failed = select(Verdict.rule).where(
             Verdict.session_id == PartRun.session_id,
-            Verdict.outcome == "failed",
-            Verdict.effect == "drop-session",
+            Verdict.outcome == Outcome.FAILED,
+            Verdict.effect == Effect.DROP_SESSION,
             func.substr(Verdict.measure, 1, func.length(PartRun.name) + 1) == PartRun.name + ".",
         )
         own = [name for name, part in self.file.parts.items() if part.measured_by_browser]

@@ -8,10 +8,17 @@ from sqlalchemy import select
 
 from cuewave.conduct.sessions.entrance import Link
 from cuewave.errors import Refusal
-from cuewave.parts.base import Json
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
-from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse
+from cuewave.store.sessions import (
+    Event,
+    PartRun,
+    Session,
+    SessionDevice,
+    StoredEntry,
+    StoredResponse,
+)
+from cuewave.store.states import SessionStatus
 
 MAX_PAGE_LOADS = 500
 MAX_SITTINGS = 20
@@ -24,7 +31,7 @@ def begin(
     *,
     wave: int,
     sitting: int,
-    device: Json,
+    device: SessionDevice,
     now: datetime,
     deadline: datetime,
 ) -> Session:
@@ -38,7 +45,7 @@ def begin(
         day=link.file.wave(wave).day,
         sitting=sitting,
         version=link.study.version,
-        status="active",
+        status=SessionStatus.ACTIVE,
         plan=_plan(tx, link, person, wave, sitting),
         token=secrets.token_urlsafe(24),
         device=device,
@@ -68,7 +75,7 @@ def _plan(tx: Transaction, link: Link, person: Participant, wave: int, sitting: 
     return [name for name in needed if name in plan or name not in done]
 
 
-def resume(tx: Transaction, session: Session, device: Json, now: datetime) -> None:
+def resume(tx: Transaction, session: Session, device: SessionDevice, now: datetime) -> None:
     """Makes a new page load the live one, and records the gap."""
     if session.tab >= MAX_PAGE_LOADS:
         raise Refusal(f"A visit can be reopened at most {MAX_PAGE_LOADS} times.")

@@ -14,6 +14,8 @@ from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
+from cuewave.store.states import Override, SessionStatus
+from cuewave.study.rules import Effect, Outcome
 
 BY_RESEARCHER, UNKNOWN_TO_PLATFORM = "researcher", "unknown-to-platform"
 
@@ -23,9 +25,9 @@ SESSION_LEFT_OUT = (
     | Session.dropped
     | Session.voided_at.is_not(None)
     # Until day 0 is finished nobody has been judged, which is not to be left out.
-    | (~Participant.included & ((Session.wave > 1) | (Session.status == "finished")))
+    | (~Participant.included & ((Session.wave > 1) | (Session.status == SessionStatus.FINISHED)))
 )
-SESSION_INCLUDED = (Session.status == "finished") & ~SESSION_LEFT_OUT
+SESSION_INCLUDED = (Session.status == SessionStatus.FINISHED) & ~SESSION_LEFT_OUT
 
 
 def sessions_of(tx: Transaction, person: Participant) -> Sequence[Session]:
@@ -44,7 +46,7 @@ def review(tx: Transaction, person: Participant, *, recount: bool = True) -> Non
     """Call it after any change to a person's sessions, verdicts, overrides or data. A caller that
     reviews many people recounts the places itself, once."""
     was_included = person.included
-    if person.data_deleted and not person.deletion_unconfirmed:
+    if person.data_are_gone:
         # Their verdicts are gone, so what those decided is left as it was.
         person.included = False
     else:
@@ -58,23 +60,25 @@ def _derive(tx: Transaction, person: Participant) -> None:
     sessions = sessions_of(tx, person)
     failed = defaultdict(list)
     for verdict in tx.scalars(
-        select(Verdict).filter_by(outcome="failed").join(Session).where(theirs)
+        select(Verdict).filter_by(outcome=Outcome.FAILED).join(Session).where(theirs)
     ):
         failed[verdict.session_id].append(verdict)
     for session in sessions:
         _apply_drops(session, failed[session.id])
 
     standing = standing_sessions(sessions).values()
-    reasons = sorted({v.rule for s in standing for v in failed[s.id] if v.effect == "exclude"})
+    reasons = sorted({v.rule for s in standing for v in failed[s.id] if v.effect == Effect.EXCLUDE})
     if any(session.wave == 1 and session.unknown_to_platform for session in sessions):
         reasons.append(UNKNOWN_TO_PLATFORM)
-    if person.override == "exclude":
+    if person.override == Override.EXCLUDE:
         reasons.append(BY_RESEARCHER)
     person.reasons = ";".join(reasons)
-    person.excluded = bool(reasons) and person.override != "include"
+    person.excluded = bool(reasons) and person.override != Override.INCLUDE
     # A pilot or an import may begin at a later wave than day 0.
     first_wave_stands = any(
-        session.wave == sessions[0].wave and session.status == "finished" and not session.dropped
+        session.wave == sessions[0].wave
+        and session.status == SessionStatus.FINISHED
+        and not session.dropped
         for session in standing
     )
     person.included = first_wave_stands and not (person.excluded or person.data_deleted)
@@ -82,11 +86,11 @@ def _derive(tx: Transaction, person: Participant) -> None:
 
 def _apply_drops(session: Session, failed: Sequence[Verdict]) -> None:
     if session.override:
-        session.dropped, session.dropped_parts = session.override == "exclude", []
+        session.dropped, session.dropped_parts = session.override == Override.EXCLUDE, []
         return
     by_a_stranger = session.wave > 1 and session.unknown_to_platform
-    session.dropped = by_a_stranger or any(each.effect == "drop-session" for each in failed)
-    parts = {each.measure.partition(".")[0] for each in failed if each.effect == "drop-part"}
+    session.dropped = by_a_stranger or any(each.effect == Effect.DROP_SESSION for each in failed)
+    parts = {each.measure.partition(".")[0] for each in failed if each.effect == Effect.DROP_PART}
     session.dropped_parts = sorted(parts)
 
 

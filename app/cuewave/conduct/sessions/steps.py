@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 
 from sqlalchemy import func, insert, select
 
@@ -12,22 +12,17 @@ from cuewave.conduct.sessions import places, stopping
 from cuewave.conduct.sessions.endings import Ending, no_place_ending, session_ending
 from cuewave.conduct.sessions.finishing import finish
 from cuewave.conduct.sessions.locks import lock_session, lock_study
+from cuewave.conduct.sessions.messages import SentTrial, Step
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.windows import in_time
 from cuewave.errors import NotFound
-from cuewave.parts.base import Json, Stop, Trial
+from cuewave.parts.base import Stop, Trial
 from cuewave.store.database import Transaction
-from cuewave.store.people import PILOT, REAL
 from cuewave.store.sessions import IS_ACTIVE, IssuedTrial, Session, StoredResponse
+from cuewave.store.states import Cohort, SessionStatus, StudyState
 from cuewave.store.studies import Study
 
-_SENT = ("seq", "kind", "part", "show", "progress")
-
-
-@dataclass(frozen=True)
-class Step:
-    trials: list[Json]
-    consented: bool
+_SENT = tuple(SentTrial.__annotations__)
 
 
 class _NoPlace(Exception):
@@ -55,7 +50,7 @@ def next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
             if trials and in_time(session, now):
                 session.last_seen_at = now
                 asks_consent = record.file.parts[trials[0]["part"]].gives_consent
-                return Step(trials, consented=not asks_consent)
+                return Step(trials=trials, consented=not asks_consent)
         return session_ending(lab, tx, session)
 
 
@@ -67,7 +62,7 @@ def end_answered_sessions(lab: Lab, study: Study) -> None:
         StoredResponse.seq == last_seq.correlate(Session).scalar_subquery(),
     )
     query = select(Session.token).filter_by(study_id=study.id).where(IS_ACTIVE)
-    query = query.where(Session.cohort.in_((REAL, PILOT)), last_answer.exists())
+    query = query.where(Session.cohort.in_((Cohort.REAL, Cohort.PILOT)), last_answer.exists())
     # Nobody who has left is given a place.
     query = query.where((Session.wave > 1) | Session.consented_at.is_not(None))
     with lab.db.read() as tx:
@@ -82,14 +77,14 @@ def end_answered_sessions(lab: Lab, study: Study) -> None:
                 _advance(lab, SessionRecord(tx, session, file), left_at)
 
 
-def unanswered(tx: Transaction, session: Session) -> list[Json]:
+def unanswered(tx: Transaction, session: Session) -> list[SentTrial]:
     query = (
         select(*(getattr(IssuedTrial, column) for column in _SENT))
         .outerjoin(StoredResponse)
         .where(IssuedTrial.session_id == session.id, StoredResponse.seq.is_(None))
         .order_by(IssuedTrial.seq)
     )
-    return [dict(row) for row in tx.execute(query).mappings()]
+    return [cast(SentTrial, dict(row)) for row in tx.execute(query).mappings()]
 
 
 def _advance(
@@ -104,7 +99,7 @@ def _advance(
         answers = record.answers(name)
         step = part.next_step(record.context(name), answers)
         if isinstance(step, Stop):
-            stopping.stop(lab, record, step.ending)
+            stopping.stop(lab, record, SessionStatus(step.ending))
             return None
         if step:
             return name, step
@@ -122,7 +117,7 @@ def _advance(
 
 def _take_a_place(lab: Lab, record: SessionRecord) -> None:
     tx, session = record.tx, record.session
-    if session.wave > 1 or session.cohort != REAL or session.consented_at:
+    if session.wave > 1 or session.cohort != Cohort.REAL or session.consented_at:
         return
     # Someone whom the researcher asked to begin again is always let in.
     voided = select(Session.id).filter_by(participant_id=session.participant_id, wave=1)
@@ -130,13 +125,15 @@ def _take_a_place(lab: Lab, record: SessionRecord) -> None:
         return
     study = lock_study(tx, session.study_id)
     file = lab.file(tx, study)
-    if study.state == "paused" and stopping.too_many_paid_stops(tx, study, file):
+    if study.state == StudyState.PAUSED and stopping.too_many_paid_stops(tx, study, file):
         raise _NoPlace("paused")
     if places.is_full(tx, study, file, lab.clock()):
         raise _NoPlace("full")
 
 
-def _issue(record: SessionRecord, name: str, step: Sequence[Trial], now: datetime) -> list[Json]:
+def _issue(
+    record: SessionRecord, name: str, step: Sequence[Trial], now: datetime
+) -> list[SentTrial]:
     session, parts = record.session, record.file.parts
     minutes = [parts[each].minutes() for each in session.plan]
     position = session.plan.index(name)
@@ -165,4 +162,4 @@ def _issue(record: SessionRecord, name: str, step: Sequence[Trial], now: datetim
         for index, trial in enumerate(step)
     ]
     record.tx.connection().execute(insert(IssuedTrial), rows)
-    return [{column: row[column] for column in _SENT} for row in rows]
+    return [cast(SentTrial, {column: row[column] for column in _SENT}) for row in rows]

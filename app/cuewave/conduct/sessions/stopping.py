@@ -11,22 +11,21 @@ from cuewave.conduct.payments import ledger
 from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL
 from cuewave.store.sessions import IssuedTrial, StoredEntry, StoredResponse
+from cuewave.store.states import Cohort, SessionStatus, StudyState
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 from cuewave.study.rules import judge
 
 
-def stop(lab: Lab, record: SessionRecord, status: str) -> None:
-    """`status` is declined, ineligible or withdrawn."""
+def stop(lab: Lab, record: SessionRecord, status: SessionStatus) -> None:
     session, now = record.session, lab.clock()
     session.status = status
-    if status == "declined" or (session.wave == 1 and not _is_past_consent(record)):
+    if status == SessionStatus.DECLINED or (session.wave == 1 and not _is_past_consent(record)):
         return
-    credit = ledger.credit_withdrawn if status == "withdrawn" else ledger.credit_stopped
+    credit = ledger.credit_withdrawn if status == SessionStatus.WITHDRAWN else ledger.credit_stopped
     credit(record, now, _progress(record), _holding_rules(record))
-    if session.cohort == REAL and session.wave == 1:
+    if session.cohort == Cohort.REAL and session.wave == 1:
         _pause_at_the_limit(lab, record.tx, session.study_id)
 
 
@@ -36,8 +35,8 @@ def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
 
 def _pause_at_the_limit(lab: Lab, tx: Transaction, study_id: int) -> None:
     study = lock_study(tx, study_id)
-    if study.state == "live" and too_many_paid_stops(tx, study, lab.file(tx, study)):
-        study.state = "paused"
+    if study.state == StudyState.LIVE and too_many_paid_stops(tx, study, lab.file(tx, study)):
+        study.state = StudyState.PAUSED
         audit.record(replace(lab, actor="cuewave"), tx, "paused at the limit of paid stops", study)
 
 
@@ -60,7 +59,7 @@ def _progress(record: SessionRecord) -> float:
     position = session.plan.index(trial.part)
     if parts[trial.part].open_ended_kinds:
         within = min(minutes[position], _minutes_played(record, trial.part))
-    elif answered_at and session.status == "ineligible":
+    elif answered_at and session.status == SessionStatus.INELIGIBLE:
         within = minutes[position]
     else:
         return trial.progress
@@ -89,5 +88,7 @@ def _holding_rules(record: SessionRecord) -> list[str]:
     so_far = {
         name: parts[name].measure(record.context(name), record.answers(name)) for name in tested
     }
-    judgements = judge(rules, parts, so_far, day=session.day, rehearsal=session.cohort != REAL)
+    judgements = judge(
+        rules, parts, so_far, day=session.day, rehearsal=session.cohort != Cohort.REAL
+    )
     return [each.rule.name for each in judgements if each.holds_bonus]

@@ -57,10 +57,10 @@ def has_opened(wave: Wave, now: datetime) -> ColumnElement[bool]:
 
 
 def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
-    closed_by = now - time_to_closing(wave)
     extended = select(Extension.participant_id).filter_by(wave=position).correlate(None)
-    has_more_time = Participant.id.in_(extended.where(Extension.closes_at > now))
-    return has_opened(wave, now) & ((Participant.anchor_at > closed_by) | has_more_time)
+    has_time = Participant.anchor_at > now - time_to_closing(wave)
+    has_time |= Participant.id.in_(extended.where(Extension.closes_at > now))
+    return has_opened(wave, now) & has_time
 
 
 def in_time(session: Session, now: datetime) -> bool:

@@ -2,7 +2,6 @@
 
 from sqlalchemy import delete, select, update
 
-from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import standing, stopping
@@ -13,8 +12,10 @@ from cuewave.errors import NotFound
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store import purge
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, Participant
+from cuewave.store.gate import AnswerGate
+from cuewave.store.people import Participant
 from cuewave.store.sessions import IS_ACTIVE, Event, IssuedTrial, PartRun, Session, Verdict
+from cuewave.store.states import Cohort, SessionStatus
 
 
 def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> Ending:
@@ -31,14 +32,14 @@ def _withdraw(lab: Lab, token: str, delete_data: bool, reason: str) -> bool:
     """Says whether it deleted anything."""
     with lab.db.write() as tx:
         session = lock_session(tx, token)
-        if session.participant.data_deleted and not session.participant.deletion_unconfirmed:
+        person = session.participant
+        if person.data_are_gone:
             return False
-        if session.participant.withdrawn_at is None:
+        if person.withdrawn_at is None:
             event = Event(study_id=session.study_id, session_id=session.id, kind="withdrew")
             event.at = lab.clock()
-            event.detail = AnswerGate(tx.connection(), session.participant_id).clean(reason)
+            event.detail = AnswerGate(tx.connection(), person.id).clean(reason)
             tx.add(event)
-        person = session.participant
         surely_theirs = _speaks_for_earlier_waves(lab, tx, session)
         withdraw_person(lab, tx, person, delete_data=delete_data and surely_theirs)
         if delete_data and not person.data_deleted:
@@ -51,7 +52,7 @@ def _speaks_for_earlier_waves(lab: Lab, tx: Transaction, session: Session) -> bo
     """Anyone who knows a platform ID can begin a follow-up with it. That must not be enough to
     destroy the sessions before."""
     identity = identity_of(tx, session.participant)
-    if session.wave == 1 or session.cohort != REAL or (identity and identity.link_key):
+    if session.wave == 1 or session.cohort != Cohort.REAL or (identity and identity.link_key):
         return True
     file = lab.version(tx, session.study_id, session.version)
     if any(PLATFORMS[name].requires_signature(file) for name in file.recruitment.platforms):
@@ -68,7 +69,7 @@ def withdraw_person(lab: Lab, tx: Transaction, person: Participant, *, delete_da
     under_way = select(Session).filter_by(participant_id=person.id).where(IS_ACTIVE)
     for session in tx.scalars(under_way).all():
         record = SessionRecord(tx, session, lab.version(tx, session.study_id, session.version))
-        stopping.stop(lab, record, "withdrawn")
+        stopping.stop(lab, record, SessionStatus.WITHDRAWN)
     if delete_data:
         _delete_data(tx, person)
         purge.ask_for(tx, person.study_id, now)

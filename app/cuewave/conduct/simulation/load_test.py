@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event
 
 import httpx
@@ -16,11 +17,12 @@ from cuewave.conduct.simulation.rehearsals import Claim
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
-from cuewave.store.people import SIMULATED
 from cuewave.store.sessions import Session, StoredResponse
+from cuewave.store.states import Cohort
 
 AT_ONCE = 50
 _PATIENCE_S = 120
+_Connect = Callable[..., httpx.Client]
 
 
 @dataclass
@@ -82,27 +84,30 @@ def load_test(
     lab: Lab, name: str, url: str, participants: int, seed: int, on_person: Callable[[], None]
 ) -> LoadResult:
     """`lab` must be the server's own database, where what was stored is then looked up."""
-    options: Json = {
-        "base_url": f"{url.rstrip('/')}/",
-        "timeout": 20,
-        "verify": httpx.create_ssl_context(),
-    }
-    _check_reachable(url, options)
+    connect = partial(
+        httpx.Client, base_url=f"{url.rstrip('/')}/", timeout=20, verify=httpx.create_ssl_context()
+    )
+    try:
+        with connect() as http:
+            http.get("healthz").raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = str(error).partition("\n")[0]
+        raise Refusal(f"No cuewave server answers at {url} ({cause}).") from error
     with rehearsal(lab, name, participants, seed) as ours:
-        return _play_all(ours, options, participants, seed, on_person)
+        return _play_all(ours, connect, participants, seed, on_person)
 
 
 def _play_all(
-    ours: Claim, options: Json, participants: int, seed: int, on_person: Callable[[], None]
+    ours: Claim, connect: _Connect, participants: int, seed: int, on_person: Callable[[], None]
 ) -> LoadResult:
     lab, study, file = ours.lab, ours.study, ours.file
     given_up = Event()
     failures: list[Refusal] = []
 
     def play(number: int) -> _Browser:
-        with httpx.Client(headers={"Content-Type": "application/json"}, **options) as http:
+        with connect(headers={"Content-Type": "application/json"}) as http:
             browser = _Browser(http, Actor(draw_persona(f"{seed}/{number}"), file, 0), given_up)
-            query = f"day=0&rehearsal={rehearsal_pass(study, SIMULATED)}&who={number}"
+            query = f"day=0&rehearsal={rehearsal_pass(study, Cohort.SIMULATED)}&who={number}"
             try:
                 browser.play(f"s/{study.name}/enter?{query}")
             except Refusal as failure:
@@ -127,15 +132,6 @@ def _play_all(
         result.retries += browser.retries
         result.save_ms += browser.save_ms
     return result
-
-
-def _check_reachable(url: str, options: Json) -> None:
-    try:
-        with httpx.Client(**options) as http:
-            http.get("healthz").raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = str(error).partition("\n")[0]
-        raise Refusal(f"No cuewave server answers at {url} ({cause}).") from error
 
 
 def _missing(lab: Lab, browser: _Browser) -> int:

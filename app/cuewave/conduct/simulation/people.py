@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from random import Random
+from typing import cast
 
 from sqlalchemy import select, update
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter
-from cuewave.conduct.sessions.messages import MAX_ITEMS, Save, SentTrial
+from cuewave.conduct.sessions.messages import MAX_ITEMS, QueuedResponse, Save, SentTrial, Step
 from cuewave.conduct.sessions.saving import save
-from cuewave.conduct.sessions.steps import Step, next_step
+from cuewave.conduct.sessions.steps import next_step
 from cuewave.conduct.sessions.windows import time_to_closing, window_of
 from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
 from cuewave.conduct.studies.codes import rehearsal_pass
@@ -21,14 +22,16 @@ from cuewave.core.clock import MovableClock
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json, Persona, Player
-from cuewave.store.people import SIMULATED, Participant
-from cuewave.store.sessions import Session
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, SessionDevice
+from cuewave.store.states import Cohort
 from cuewave.study.model import StudyFile
 
 MAX_SIMULATED = 10_000
 # With these, about 30% are excluded and 11% of follow-ups are missed, as in the robot paper.
 CARELESS_SHARE = 0.27
 MISSED_SHARE = 0.11
+_MS = timedelta(milliseconds=1)
 
 DESKTOP: Json = {
     "screen_width": 1920,
@@ -41,7 +44,7 @@ DESKTOP: Json = {
     "framed": False,
     "storage": True,
 }
-SIMULATED_DEVICE = DESKTOP | {"browser": "simulated", "system": "simulated"}
+SIMULATED_DEVICE = cast(SessionDevice, DESKTOP | {"browser": "simulated", "system": "simulated"})
 
 
 def draw_persona(seed: str) -> Persona:
@@ -67,8 +70,9 @@ class Actor:
 
 def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> Ending:
     """Plays to the end, moving `clock`, which is the lab's, by the time that each trial takes."""
+    token, tab = admission.token, admission.tab
     answered: set[int] = set()
-    while isinstance(step := next_step(lab, admission.token, admission.tab), Step):
+    while isinstance(step := next_step(lab, token, tab), Step):
         if (first := step.trials[0])["seq"] in answered:
             raise Refusal(f"The part {first['part']} refused its own simulated player's answer.")
         answered.update(trial["seq"] for trial in step.trials)
@@ -79,15 +83,10 @@ def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> E
                 clock.advance(milliseconds=data["duration_ms"])
                 given.append((trial["seq"], clock.now, data))
             responses = [
-                {
-                    "seq": seq,
-                    "tab": admission.tab,
-                    "age_ms": (clock.now - at).total_seconds() * 1000,
-                    "data": data,
-                }
+                QueuedResponse(seq=seq, tab=tab, age_ms=(clock.now - at) / _MS, data=data)
                 for seq, at, data in given
             ]
-            save(lab, Save.model_validate(vars(admission) | {"responses": responses}))
+            save(lab, Save(token=token, tab=tab, responses=responses))
     return step
 
 
@@ -117,7 +116,7 @@ def simulate(
 
 def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) -> None:
     moved, token = replace(ours.lab, clock=clock), None
-    who = {"rehearsal": rehearsal_pass(ours.study, SIMULATED), "who": str(number)}
+    who = {"rehearsal": rehearsal_pass(ours.study, Cohort.SIMULATED), "who": str(number)}
     for day in _days_attended(ours.file, persona, clock):
         ours.check()
         entry = EntryRequest(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)

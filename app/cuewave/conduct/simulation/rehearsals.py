@@ -20,8 +20,9 @@ from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.store.database import Transaction
 from cuewave.store.payments import LedgerRow
-from cuewave.store.people import PILOT, REHEARSAL, SIMULATED, Participant
+from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
+from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -94,7 +95,7 @@ def remove_people(ours: Claim, pilots: Sequence[int] = ()) -> None:
     """Removes every simulated person, and these pilots."""
     lab, study_id = ours.lab, ours.study.id
     with lab.db.read() as tx:
-        query = select(Participant.id).filter_by(study_id=study_id, cohort=SIMULATED)
+        query = select(Participant.id).filter_by(study_id=study_id, cohort=Cohort.SIMULATED)
         people = [*tx.scalars(query), *pilots]
     # One at a time, so that a real participant's save never waits long.
     for person_id in people:
@@ -111,10 +112,12 @@ def discard_outdated(lab: Lab, name: str) -> None:
     with claim(lab, name, "discarded rehearsal data") as ours:
         with lab.db.read() as tx:
             outdated = _outdated(lab, tx, ours.study)
-        remove_people(ours, [person for person, cohort in outdated.items() if cohort == PILOT])
+        remove_people(
+            ours, [person for person, cohort in outdated.items() if cohort == Cohort.PILOT]
+        )
 
 
-def _outdated(lab: Lab, tx: Transaction, study: Study) -> dict[int, str]:
+def _outdated(lab: Lab, tx: Transaction, study: Study) -> dict[int, Cohort]:
     """Those who went through another design than the present one, with their cohort."""
     ours = (Session.study_id == study.id, Session.cohort.in_(REHEARSAL))
     versions = tx.scalars(select(Session.version).where(*ours).distinct()).all()
@@ -131,7 +134,10 @@ def rehearsal_warning(lab: Lab, name: str) -> str | None:
     if _is_running(lab, study):
         return "A rehearsal is running, so these data are incomplete."
     if counts:
-        kinds = ((SIMULATED, "simulated person", "simulated people"), (PILOT, "pilot", "pilots"))
+        kinds = (
+            (Cohort.SIMULATED, "simulated person", "simulated people"),
+            (Cohort.PILOT, "pilot", "pilots"),
+        )
         who = " and ".join(count_of(counts[kind], *words) for kind, *words in kinds if counts[kind])
         return (
             f"This rehearsal is out of date: {who} went through an earlier design, so its days, "

@@ -4,7 +4,10 @@ import hmac
 from base64 import b32encode
 
 from cuewave.platforms.base import BadLink, Outcome
-from cuewave.store.people import REHEARSAL
+from cuewave.store.states import (
+    REHEARSAL,
+    Cohort,
+)
 from cuewave.store.studies import Study
 from cuewave.study.model import Wave
 
@@ -27,11 +30,11 @@ def own_code(study: Study, session_id: int) -> str:
     return _derive(study, f"session {session_id}", 10)
 
 
-def rehearsal_pass(study: Study, cohort: str) -> str:
+def rehearsal_pass(study: Study, cohort: Cohort) -> str:
     return f"{cohort}.{_derive(study, f'rehearsal {cohort}', 24)}"
 
 
-def cohort_of_pass(study: Study, offered: str) -> str:
+def cohort_of_pass(study: Study, offered: str) -> Cohort:
     for cohort in REHEARSAL:
         if hmac.compare_digest(offered.encode(), rehearsal_pass(study, cohort).encode()):
             return cohort

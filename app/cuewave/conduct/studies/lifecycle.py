@@ -14,8 +14,9 @@ from cuewave.conduct.studies.measure_checks import pilot_findings
 from cuewave.conduct.studies.versions import file_digests, launched_versions
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, Participant
+from cuewave.store.people import Participant
 from cuewave.store.people_lists import without_forgotten
+from cuewave.store.states import Cohort, StudyState
 from cuewave.store.studies import Blob, Study, StudyAsset, StudyVersion
 from cuewave.study.frozen import design_changes, reorderings
 from cuewave.study.launch import blockers, has_minimum_pay, underpaid_waves
@@ -125,7 +126,7 @@ def _unsafe_after_launch(
 
 
 def _holds_real_data(tx: Transaction, study: Study) -> bool:
-    query = select(Participant.id).filter_by(study_id=study.id, cohort=REAL).limit(1)
+    query = select(Participant.id).filter_by(study_id=study.id, cohort=Cohort.REAL).limit(1)
     return tx.scalar(query) is not None
 
 
@@ -178,25 +179,25 @@ def launch_study(lab: Lab, name: str) -> None:
             raise StudyRefusal(f'"{name}" is not ready to launch:', problems)
         if not study.launched_at:
             study.launched_at, study.launched_version = lab.clock(), study.version
-        _change_state(lab, tx, study, "live")
+        _change_state(lab, tx, study, StudyState.LIVE)
 
 
 def pause_study(lab: Lab, name: str) -> None:
     """Turns newcomers away. Sessions under way, follow-ups and invitations go on."""
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
-        if study.state not in ("live", "paused"):
+        if study.state not in (StudyState.LIVE, StudyState.PAUSED):
             raise Refusal(f'Only a live study can be paused, and "{name}" is {study.state}.')
-        _change_state(lab, tx, study, "paused")
+        _change_state(lab, tx, study, StudyState.PAUSED)
 
 
 def close_study(lab: Lab, name: str) -> None:
     """No session of any wave starts any more. Those under way may finish."""
     with lab.db.write() as tx:
-        _change_state(lab, tx, find_study(tx, name, lock=True), "closed")
+        _change_state(lab, tx, find_study(tx, name, lock=True), StudyState.CLOSED)
 
 
-def _change_state(lab: Lab, tx: Transaction, study: Study, state: str) -> None:
+def _change_state(lab: Lab, tx: Transaction, study: Study, state: StudyState) -> None:
     if study.state != state:
         study.state = state
         audit.record(lab, tx, f"made the study {state}", study)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cuewave.conduct.studies.codes import rehearsal_pass, shared_code
 from cuewave.platforms.base import Outcome
 from cuewave.platforms.links import PLATFORMS, study_link
-from cuewave.store.people import PILOT
+from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile, Wave
 
@@ -22,25 +22,19 @@ class WaveLinks:
     wave: Wave
     links: dict[str, str]
     codes: dict[str, str | None]
-    root: str
-    study: Study
-
-    @property
-    def pilot_link(self) -> str:
-        """It names nobody, so each click is a new pilot."""
-        parameters = f"rehearsal={rehearsal_pass(self.study, PILOT)}"
-        return study_link(self.root, self.study.name, self.wave.day, parameters)
+    pilot_link: str
+    """It names nobody, so each click is a new pilot."""
 
 
 def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
     platforms = [PLATFORMS[name] for name in file.recruitment.platforms]
+    as_pilot = f"rehearsal={rehearsal_pass(study, Cohort.PILOT)}"
     return [
         WaveLinks(
             wave,
             {p.label: study_link(root, study.name, wave.day, p.placeholders) for p in platforms},
             {label: shared_code(study, wave, outcome) for outcome, label in _CODE_LABELS.items()},
-            root,
-            study,
+            study_link(root, study.name, wave.day, as_pilot),
         )
         for wave in file.waves
     ]

@@ -14,8 +14,8 @@ from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS
 from cuewave.parts.custom.part import Custom, finished_rows
 from cuewave.parts.settings import DESIGN_ONLY
 from cuewave.store.database import Transaction
-from cuewave.store.people import PILOT, REAL
 from cuewave.store.sessions import PartRun, Session
+from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.frozen import reorderings
 from cuewave.study.model import StudyFile
@@ -112,7 +112,7 @@ def _past_reorderings(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
 
 
 def _runs(
-    tx: Transaction, study: Study, file: StudyFile, name: str, cohort: str
+    tx: Transaction, study: Study, file: StudyFile, name: str, cohort: Cohort
 ) -> Sequence[tuple[Session, Json]]:
     """The sessions that got to the end of this part, latest first, with its measures."""
     query = select(Session, PartRun.measures).join(PartRun).order_by(Session.id.desc())
@@ -123,7 +123,7 @@ def _runs(
 
 def _pilots_rows(tx: Transaction, study: Study, file: StudyFile, name: str) -> list[list[Json]]:
     """Of the pilots who played the present files or, failing those, any."""
-    runs = _runs(tx, study, file, name, PILOT)
+    runs = _runs(tx, study, file, name, Cohort.PILOT)
     sessions = [session for session, found in runs if not found.get("aborted")][:_LATEST_PILOTS]
     files = file_digests(tx, study)
     current = [each for each in sessions if file_digests(tx, study, each.version) == files]
@@ -162,7 +162,7 @@ def _rules_without_values(
         now = design(study.version, name)
         measured[name] = [
             found
-            for session, found in _runs(tx, study, file, name, PILOT)[:_LATEST_PILOTS]
+            for session, found in _runs(tx, study, file, name, Cohort.PILOT)[:_LATEST_PILOTS]
             if not isinstance(part, Custom) and design(session.version, name) == now
         ]
     for index, rule in enumerate(file.rules):
@@ -182,7 +182,7 @@ def doubtful_sessions(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
     It reads every row again, so it is for the command line."""
     file = lab.file(tx, study)
     for each in reliances(file):
-        for session, _ in reversed(_runs(tx, study, file, each.name, REAL)):
+        for session, _ in reversed(_runs(tx, study, file, each.name, Cohort.REAL)):
             rows = finished_rows(SessionRecord(tx, session, file).answers(each.name))
             measure = each.part.measures[each.measure_name]
             if rows is not None and (doubt := measure.read(rows).doubt):
