@@ -5,10 +5,10 @@ from random import Random
 
 from pydantic import Field, SerializeAsAny
 
-from cuewave.parts.base import Json, Response, Show, Trial
 from cuewave.parts.columns import RATINGS
 from cuewave.parts.money_choice import Reward
 from cuewave.parts.screens import Figure
+from cuewave.parts.trials import Json, Response, Show, Trial
 
 KIND = "attractiveness"
 

@@ -8,24 +8,10 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Inline,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Prose,
-    Response,
-    Show,
-    Stop,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player, Stop
 from cuewave.parts.columns import Column
 from cuewave.parts.settings import Correctable, Wording
+from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
 ADULTS_ONLY = "You are 18 or over."
 
@@ -64,7 +50,7 @@ class Consent(Part):
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:
             return [self.form().trial()]
-        return None if answers[0].response["agreed"] else Stop("declined")
+        return None if ConsentResponse(**answers[0].response).agreed else Stop("declined")
 
     def measure_columns(self) -> Sequence[Column]:
         return (Column("version", "A fingerprint of the consent text agreed to", holds="label"),)

@@ -6,23 +6,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Inline,
-    Json,
-    Part,
-    Persona,
-    Player,
-    Prose,
-    Response,
-    Show,
-    Stop,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
+from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
 _WITH_OPTIONS = ("choice", "scale", "checkboxes")
 QuestionType = Literal["choice", "scale", "checkboxes", "number", "line", "text"]

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from cuewave.parts.base import Show
 from cuewave.parts.settings import Section
 from cuewave.parts.timed import OutcomeResponse
+from cuewave.parts.trials import Show
 
 
 class Reward(Section):

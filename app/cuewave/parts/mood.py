@@ -6,20 +6,10 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Json,
-    Part,
-    Persona,
-    Player,
-    Response,
-    Show,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Wording
+from cuewave.parts.trials import Json, Response, Show, Trial, responses_to
 
 
 class MoodResponse(Response):

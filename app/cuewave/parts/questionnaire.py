@@ -9,23 +9,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Inline,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Prose,
-    Response,
-    Show,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Name, Section, Wording
+from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
 # On a shorter scale than the authors used, honest answers often form a line or a zigzag.
 _FEWEST_TO_JUDGE = 8

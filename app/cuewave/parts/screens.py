@@ -5,8 +5,8 @@ from random import Random
 
 from pydantic import SerializeAsAny
 
-from cuewave.parts.base import Json, Prose, Show, Trial
 from cuewave.parts.settings import Section
+from cuewave.parts.trials import Json, Prose, Show, Trial
 
 
 class Figure(Section, extra="allow"):

@@ -2,7 +2,7 @@
 
 import re
 
-from cuewave.conduct.sessions.messages import DeviceReport as DeviceReport
+from cuewave.conduct.sessions.messages import DeviceReport
 from cuewave.parts.base import Json
 from cuewave.study.model import Device
 

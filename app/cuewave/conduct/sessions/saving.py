@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Any
 
 import orjson
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
@@ -15,55 +14,18 @@ from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import rival_answers
 from cuewave.conduct.sessions.locks import NO_SUCH_SESSION
+from cuewave.conduct.sessions.messages import QueuedEvent, QueuedResponse, Save
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.base import Json, Part, Trial
 from cuewave.store.base import Base
 from cuewave.store.database import Database
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, StoredResponse
+from cuewave.store.states import SessionStatus
 
-MAX_ITEMS = 250
 MAX_EVENTS_A_SESSION = 20_000
-MAX_ENTRIES_A_LOAD = 50_000
 MAX_ENTRY_BYTES_A_SESSION = 50 * 2**20
 _SEEN_EVERY = timedelta(seconds=60)
-
-Count = Annotated[int, Field(ge=0, le=1_000_000)]
-SessionToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
-# PostgreSQL can't store a NUL in text.
-FreeText = Annotated[str, Field(max_length=2000), AfterValidator(lambda s: s.replace("\0", ""))]
-
-
-class Message(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-
-class QueuedResponse(Message):
-    seq: Count
-    tab: Count
-    entry: int | None = Field(None, ge=0, lt=MAX_ENTRIES_A_LOAD)
-    age_ms: float
-    data: dict[str, Any]
-
-
-class QueuedEvent(Message):
-    tab: Count
-    number: Count
-    kind: str = Field(pattern=r"^[a-z][a-z-]{0,39}$")
-    seq: Count | None = None
-    age_ms: float
-    detail: FreeText = ""
-
-
-class Credentials(Message):
-    token: SessionToken
-    tab: Count
-
-
-class Save(Credentials):
-    responses: list[QueuedResponse] = Field(default_factory=list, max_length=MAX_ITEMS)
-    events: list[QueuedEvent] = Field(default_factory=list, max_length=MAX_ITEMS)
-
 
 _SESSION_AND_TRIALS = (
     select(Session.id, Session.study_id, Session.version, Session.tab, Session.status)
@@ -99,7 +61,7 @@ def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
     if not found:
         raise NotFound(NO_SUCH_SESSION)
     session = found[0]
-    active = session.status == "active" and not session.voided_at
+    active = session.status == SessionStatus.ACTIVE and not session.voided_at
     if not active and _data_were_deleted(connection, session.participant_id):
         return False
 

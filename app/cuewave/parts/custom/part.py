@@ -12,17 +12,12 @@ from cuewave.parts.base import (
     Award,
     Context,
     Entry,
-    Json,
     OpenRow,
     Outline,
     Part,
     Persona,
     Player,
-    Response,
-    Show,
     Stop,
-    Trial,
-    responses_to,
 )
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.custom.attempts import MOST_ROWS, UNREADABLE, Attempt, attempts
@@ -30,6 +25,7 @@ from cuewave.parts.custom.measures import Bonus, FieldName, Measure
 from cuewave.parts.custom.references import problems
 from cuewave.parts.screens import PagesShow, page, pages
 from cuewave.parts.settings import Correctable, Name, Section, shaped
+from cuewave.parts.trials import Json, Response, Show, Trial, responses_to
 
 CUSTOM_TRIALS = Table(
     "custom-trials",

@@ -27,7 +27,6 @@ GEM_TRIALS = Table(
         Column("late_presses", "Presses after the response, or after the gem had gone"),
         *QUALITY_COLUMNS,
     ),
-    reported_as="gem",
 )
 
 MEASURES = (

@@ -6,20 +6,12 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.parts import screens
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.gem import draw
 from cuewave.parts.gem.part import GemTask, stored_cast
 from cuewave.parts.gem.shows import Chest
 from cuewave.parts.settings import Name
+from cuewave.parts.trials import Trial, responses_to
 
 
 class LotteryResult(Part):

@@ -8,19 +8,7 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.parts.attractiveness import RatingShow
-from cuewave.parts.base import (
-    Answer,
-    Award,
-    Chart,
-    Context,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Award, Chart, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import CHECKS, RATINGS, Column
 from cuewave.parts.gem import draw, instructions, schedule, scoring
 from cuewave.parts.gem.cast import GEM_SETS, Cast
@@ -31,6 +19,7 @@ from cuewave.parts.gem.shows import GemShow, QueryShow, TargetShow
 from cuewave.parts.screens import PagesShow, PauseShow
 from cuewave.parts.timed import overrun
 from cuewave.parts.titration.part import titration_faults, titration_named
+from cuewave.parts.trials import Json, Trial, responses_to
 
 
 class GemTask(Part, Design):

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from cuewave.parts.base import Show
 from cuewave.parts.money_choice import ChoiceResponse, Reward
 from cuewave.parts.screens import Figure
 from cuewave.parts.settings import Section
 from cuewave.parts.timed import TimedResponse
+from cuewave.parts.trials import Show
 
 Action = Literal["go", "no-go"]
 Edge = Literal["orange", "blue"]

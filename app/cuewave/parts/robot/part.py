@@ -6,19 +6,7 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.core.money import format_amount
-from cuewave.parts.base import (
-    Answer,
-    Award,
-    Chart,
-    Context,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Award, Chart, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import CHECKS, Column
 from cuewave.parts.form import FormResponse, FormShow
 from cuewave.parts.robot import scoring
@@ -31,6 +19,7 @@ from cuewave.parts.robot.settings import RobotSettings
 from cuewave.parts.robot.shows import Light, RobotShow
 from cuewave.parts.screens import PagesShow, PauseShow
 from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, overrun, rt_seconds, timing_measures
+from cuewave.parts.trials import Json, Trial, responses_to
 
 _TRAINING_MEASURES = (
     Column("practice_trials", "Practice trials played"),

@@ -43,7 +43,6 @@ ROBOT_TRIALS = Table(
         *(Column(f"{phase}_ms", f"How long {what}", "ms") for phase, what in PHASES.items()),
         *QUALITY_COLUMNS,
     ),
-    reported_as="robot",
 )
 
 CHOICE_MEASURES = (

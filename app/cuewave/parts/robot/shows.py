@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from cuewave.parts.base import Show
 from cuewave.parts.screens import Figure
 from cuewave.parts.settings import Section
 from cuewave.parts.timed import TimedResponse
+from cuewave.parts.trials import Show
 
 Light = Literal["blue", "red", "yellow", "neutral"]
 Valence = Literal["win", "lose"]

@@ -9,18 +9,7 @@ from pydantic import Field, model_validator
 
 from cuewave.core.money import Amount
 from cuewave.parts import screens
-from cuewave.parts.base import (
-    Answer,
-    Chart,
-    Context,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Chart, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import Column
 from cuewave.parts.money_choice import ChoiceResponse, ChoiceShow, Reward
 from cuewave.parts.settings import Name, Wording
@@ -28,6 +17,7 @@ from cuewave.parts.timed import rt_seconds
 from cuewave.parts.titration import chooser, kirby
 from cuewave.parts.titration.columns import QUESTIONNAIRE_MEASURES, TITRATION, TITRATOR_MEASURES
 from cuewave.parts.titration.staircase import Choice, Offer, Result, Staircase, when
+from cuewave.parts.trials import Json, Trial, responses_to
 
 _LOTTERY_NOTE = (
     "These choices are not themselves paid out, but the study includes a lottery in which you "

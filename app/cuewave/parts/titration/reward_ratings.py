@@ -7,22 +7,13 @@ from typing import ClassVar, Literal
 
 from cuewave.parts import attractiveness
 from cuewave.parts.attractiveness import RatingResponse, RatingShow
-from cuewave.parts.base import (
-    Answer,
-    Context,
-    Json,
-    Outline,
-    Part,
-    Persona,
-    Player,
-    Trial,
-    responses_to,
-)
+from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import RATINGS, Column
 from cuewave.parts.money_choice import Reward
 from cuewave.parts.settings import Name, Wording
 from cuewave.parts.titration.chooser import present_value
 from cuewave.parts.titration.part import titration_faults, titration_named
+from cuewave.parts.trials import Json, Trial, responses_to
 
 
 class RewardRatings(Part):
