@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from random import Random
 
-from cuewave.conduct.payments import batches
+from cuewave.conduct.payments import batches, proposals
 from cuewave.conduct.prolific import payments as prolific_payments
 from cuewave.conduct.prolific import reconciliation
 from cuewave.conduct.sessions.withdrawal import withdraw
@@ -89,7 +89,7 @@ def pay_everything(field, paid_by_hand):
         with suppress(Refusal):
             prolific_payments.pay(lab, "study", batch.id)
     with lab.db.read() as tx:
-        waiting = batches.waiting(tx, find_study(tx, "study"), lab.clock())
+        waiting = proposals.waiting(tx, find_study(tx, "study"), lab.clock())
     for group in (each.group for each in waiting):
         if group.platform == "prolific":
             reconciliation.reconcile_by_api(lab, "study", group.wave)

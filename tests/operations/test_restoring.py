@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select
 
 from cuewave.conduct.lab import open_lab
-from cuewave.conduct.payments import batches
+from cuewave.conduct.payments import batches, proposals
 from cuewave.conduct.prolific import payments as prolific_payments
 from cuewave.core.settings import Settings
 from cuewave.errors import Refusal
@@ -17,8 +17,8 @@ from tests.web.admin.researcher import Researcher
 
 pytest_plugins = ["tests.support.outside"]
 
-BONUSES = batches.Group(1, "prolific", "bonus")
-APPROVALS = batches.Group(1, "prolific", "approval")
+BONUSES = proposals.Group(1, "prolific", "bonus")
+APPROVALS = proposals.Group(1, "prolific", "approval")
 
 
 def dump(lab, without=("audit", "ledger", "studies")):
@@ -70,19 +70,19 @@ def test_a_restore_overwrites_nothing_unasked_and_keeps_what_it_replaces(
 
 
 def test_what_was_paid_after_the_backup_is_not_payable_again_without_a_check(lab, backup, tmp_path):
-    approvals = batches.confirm(lab, "study", APPROVALS, 400)
+    approvals = proposals.confirm(lab, "study", APPROVALS, 400)
     back_up(lab.db, tmp_path / "later")
     total = bonus_total(lab)
     batches.mark_paid(lab, "study", approvals)
-    batches.mark_paid(lab, "study", batches.confirm(lab, "study", BONUSES, total))
+    batches.mark_paid(lab, "study", proposals.confirm(lab, "study", BONUSES, total))
 
     restore(lab, tmp_path / "later", replace=True)
     with pytest.raises(Refusal, match="Nothing is waiting"):
-        batches.confirm(lab, "study", BONUSES, total)
+        proposals.confirm(lab, "study", BONUSES, total)
     with pytest.raises(Refusal, match="unknown"):
         batches.take_list(lab, "study", approvals)
     release_restored(lab, "study")
-    assert batches.confirm(lab, "study", BONUSES, total)
+    assert proposals.confirm(lab, "study", BONUSES, total)
 
 
 @pytest.mark.parametrize(

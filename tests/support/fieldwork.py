@@ -8,7 +8,7 @@ from threading import Barrier
 from sqlalchemy import select
 
 from cuewave.conduct.invitations import planning, roster
-from cuewave.conduct.payments import batches
+from cuewave.conduct.payments import batches, proposals
 from cuewave.conduct.prolific import account as prolific_account
 from cuewave.conduct.prolific import studies as prolific_studies
 from cuewave.conduct.sessions.endings import Ending
@@ -24,6 +24,7 @@ from cuewave.parts.base import Persona
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import IssuedTrial, Session
+from cuewave.store.states import InvitationRoute
 from cuewave.web.app import create_app
 from tests.support.prolific import TOKEN, WORKSPACE
 from tests.support.visitor import Visitor, robot_response
@@ -163,7 +164,7 @@ class Fieldwork:
         return [
             (due.platform_id, self.days[due.wave - 1], kind)
             for due, kind in mailing.outstanding()
-            if mailing.route(due) == planning.BY_HAND
+            if mailing.route(due) == InvitationRoute.LIST
         ]
 
     def messaged(self):
@@ -186,13 +187,13 @@ class Fieldwork:
         return [(row.kind, row.amount, row.state) for row in self.ledger(who)]
 
     def propose(self, route=BONUSES, day=0, platform="prolific"):
-        group = batches.Group(self.wave(day), platform, route)
+        group = proposals.Group(self.wave(day), platform, route)
         with self.lab.db.read() as tx:
-            return group, batches.propose(self.lab, tx, find_study(tx, self.name), group)
+            return group, proposals.propose(self.lab, tx, find_study(tx, self.name), group)
 
     def confirm(self, route=BONUSES, day=0, platform="prolific"):
         group, proposal = self.propose(route, day, platform)
-        return batches.confirm(self.lab, self.name, group, proposal.total)
+        return proposals.confirm(self.lab, self.name, group, proposal.total)
 
     def payment_file(self, route=BONUSES, day=0, platform="prolific"):
         return batches.take_list(self.lab, self.name, self.confirm(route, day, platform))

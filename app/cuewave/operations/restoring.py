@@ -19,7 +19,7 @@ from cuewave.store.access import SecretCheck, SignIn
 from cuewave.store.backup import back_up, copy_rows, is_empty, opened_backup
 from cuewave.store.base import UtcDateTime
 from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
-from cuewave.store.people import REAL
+from cuewave.store.states import BatchState, Cohort, LedgerState
 from cuewave.store.studies import Study
 
 
@@ -52,21 +52,23 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
 
         # The backup can't know what was paid after it was made, or what Prolific has said since.
         target.execute(update(PlatformRecord).values(outdated=True, bonuses_agree=None))
-        unpaid = update(LedgerRow).filter_by(cohort=REAL)
-        unpaid = unpaid.where(LedgerRow.state.in_(("owed", "held")))
-        by_hand = (LedgerRow.state == "held") & ~LedgerRow.held_by_platform
+        unpaid = update(LedgerRow).filter_by(cohort=Cohort.REAL)
+        unpaid = unpaid.where(LedgerRow.state.in_(payable.UNBATCHED))
+        by_hand = (LedgerRow.state == LedgerState.HELD) & ~LedgerRow.held_by_platform
         note = case(
             (~by_hand, MAY_BE_PAID),
             (LedgerRow.note.contains(MAY_BE_PAID), LedgerRow.note),
             else_=LedgerRow.note + f". {MAY_BE_PAID}",
         )
         held = target.execute(
-            unpaid.values(state="held", may_be_paid=True, held_by_platform=~by_hand, note=note)
+            unpaid.values(
+                state=LedgerState.HELD, may_be_paid=True, held_by_platform=~by_hand, note=note
+            )
         )
         unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
         # Prolific's silence about an attempt counts only from now.
         attempted_at = case((Batch.attempted_at.is_not(None), literal(lab.clock(), UtcDateTime)))
-        doubt = {"state": "unknown", "note": MAY_BE_PAID, "attempted_at": attempted_at}
+        doubt = {"state": BatchState.UNKNOWN, "note": MAY_BE_PAID, "attempted_at": attempted_at}
         unknown = target.execute(unfinished.values(doubt))
         audit.record(lab, tx, "restored a backup")
         return Restored(held.rowcount, unknown.rowcount, safety_copy)

@@ -24,6 +24,7 @@ from cuewave.store.studies import Study
 _EVERY_S = 30
 _SETTLE_EVERY_TICKS = 20
 _log = logging.getLogger(__name__)
+_Job = Callable[[Lab, Study], None]
 
 
 def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda: False) -> None:
@@ -31,11 +32,11 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
     with lab.db.read() as tx:
         studies = tx.scalars(select(Study).where(Study.launched_at.is_not(None))).all()
         failing = {(each.study_id, each.job) for each in tx.scalars(select(JobFailure))}
-    for_each_study: dict[str, Callable[[Lab, Study], None]] = {
-        "Ending answered sessions": steps.end_answered_sessions,
-        "Planning invitations": planning.plan,
+    for_each_study: dict[str, _Job] = {
+        "Ending answered sessions": _if_playable(steps.end_answered_sessions),
+        "Planning invitations": _if_playable(planning.plan),
         "Keeping Prolific in step": prolific_sync.keep_in_step,
-        "Sending invitations": partial(sending.send_pending, stopping=stopping),
+        "Sending invitations": _if_playable(partial(sending.send_pending, stopping=stopping)),
         "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
     }
     for_the_server: dict[str, Callable[[Lab], object]] = {
@@ -64,6 +65,18 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
             error = str(failure) if isinstance(failure, Refusal) else type(failure).__name__
         if (error is not None) != ((study_id, label) in failing):
             _note(lab, study_id, label, error)
+
+
+def _if_playable(job: _Job) -> _Job:
+    """While a study's task is not installed, nobody is invited to it or finished in it."""
+
+    def run(lab: Lab, study: Study) -> None:
+        with lab.db.read() as tx:
+            file = lab.file(tx, study)
+        if not file.why_unplayable:
+            job(lab, study)
+
+    return run
 
 
 def _note(lab: Lab, study_id: int | None, label: str, error: str | None) -> None:

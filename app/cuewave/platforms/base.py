@@ -121,6 +121,10 @@ class Platform(ABC):
     @abstractmethod
     def hand_back(self, departure: Departure) -> Handback: ...
 
+    def link_parameters(self, platform_id: str, submission: str | None) -> str:
+        """Those of a link that lets this person in again."""
+        return urlencode({self.id_parameter: platform_id})
+
     def requires_signature(self, study: StudyFile) -> bool:
         return False
 
@@ -128,9 +132,8 @@ class Platform(ABC):
         self, query: Query, arrival: Arrival, host: str, settings: Settings, now: datetime
     ) -> None:
         """Raises `BadLink` unless the platform signed this link. It may have to fetch keys."""
-        raise BadLink(
-            f"This link was not signed by {self.label}. Please open the study from there."
-        )
+        advice = "Please open the study from there."
+        raise BadLink(f"This link was not signed by {self.label}. {advice}")
 
     def paste_list(self, platform_ids: Sequence[str]) -> str:
         return self.list_separator.join(platform_ids)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from types import MappingProxyType
+from urllib.parse import urlencode
 
 from cuewave.core.settings import Settings
 from cuewave.platforms.base import (
@@ -61,6 +62,9 @@ class Prolific(Platform):
         if departure.outcome == "ineligible":
             advice = f"Prolific will ask you to return your submission. {advice}"
         return Handback(advice, code, "Return to Prolific", url)
+
+    def link_parameters(self, platform_id: str, submission: str | None) -> str:
+        return urlencode({"PROLIFIC_PID": platform_id, "SESSION_ID": submission or ""})
 
     def requires_signature(self, study: StudyFile) -> bool:
         return study.prolific.signed_links

@@ -3,19 +3,17 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, Self, TypeVar
+from functools import cache, partial
+from typing import Any, Literal, Self, TypedDict, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from cuewave.core.identifiers import matching_form
 from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import Fate, ServiceFailure
-from cuewave.platforms.prolific_replies import plain_status as plain_status
+from cuewave.platforms.submissions import Submission
 
 _PAUSES_AFTER_429_S = (0.2, 1, 4)
 _MOST_PAGES = 2000
@@ -23,6 +21,7 @@ _LONGEST_ERROR = 2000
 _ID_OR_ADDRESS = re.compile(r"[0-9a-fA-F]{24,}|[\w.+-]+@[\w-]+\.[\w.-]+")
 # Loading the certificates takes longer than most calls.
 _tls_context = cache(httpx.create_ssl_context)
+_as_json = partial(TypeAdapter(object).dump_python, mode="json", exclude_unset=True)
 # It would log each address that it asks for, and some hold a participant's ID.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
@@ -30,28 +29,25 @@ Reply = TypeVar("Reply", bound=BaseModel)
 Transition = Literal["PUBLISH", "PAUSE", "START", "STOP"]
 
 
-@dataclass(frozen=True)
-class Submission:
-    id: str | None
-    participant_id: str
-    status: str
-    code: str | None
-    """Empty if they entered none, and None if the list does not say."""
+class Draft(TypedDict, total=False):
+    """A study as we send it: all of it, or what is to change."""
 
-    @property
-    def is_approved(self) -> bool:
-        return self.status == "APPROVED"
-
-    @property
-    def is_submitted(self) -> bool:
-        """Prolific pays its reward, on approval or by itself after 21 days."""
-        return self.is_approved or self.status == "AWAITING REVIEW"
-
-
-def by_person(submissions: Iterable[Submission]) -> dict[str, Submission]:
-    """Of one person's several submissions, the one that pays speaks for them."""
-    ranked = sorted(submissions, key=lambda each: (each.is_submitted, each.is_approved))
-    return {matching_form(each.participant_id): each for each in ranked}
+    name: str
+    internal_name: str
+    description: str
+    project: str
+    external_study_url: str
+    is_external_study_url_secure: bool
+    prolific_id_option: Literal["url_parameters"]
+    total_available_places: int
+    estimated_completion_time: int
+    maximum_allowed_time: int
+    reward: int
+    completion_codes: list[replies.Code]
+    device_compatibility: list[Literal["desktop"]]
+    filters: list[replies.Filter]
+    content_warnings: list[str]
+    content_warning_details: str
 
 
 class ProlificApi:
@@ -82,9 +78,8 @@ class ProlificApi:
     def cost(self, reward: int, places: int) -> int:
         """With fees and VAT, in minor units."""
         body = {"reward": reward, "total_available_places": places}
-        return round(
-            self._read(replies.Cost, "POST", "study-cost-calculator/", json=body).total_cost
-        )
+        cost = self._read(replies.Cost, "POST", "study-cost-calculator/", json=body)
+        return round(cost.total_cost)
 
     def projects(self, workspace_id: str) -> list[replies.Project]:
         return list(self._pages(replies.Project, f"workspaces/{workspace_id}/projects/"))
@@ -119,14 +114,14 @@ class ProlificApi:
     def studies(self, project_id: str) -> list[replies.ListedStudy]:
         return list(self._pages(replies.ListedStudy, f"projects/{project_id}/studies/"))
 
-    def create_study(self, draft: Mapping[str, Any]) -> replies.Study:
-        return self._read(replies.Study, "POST", "studies/", json=draft)
+    def create_study(self, draft: Draft) -> replies.Study:
+        return self._read(replies.Study, "POST", "studies/", json=_as_json(draft))
 
     def study(self, study_id: str) -> replies.Study:
         return self._read(replies.Study, "GET", f"studies/{study_id}/")
 
-    def change_study(self, study_id: str, changes: Mapping[str, Any]) -> replies.Study:
-        return self._read(replies.Study, "PATCH", f"studies/{study_id}/", json=changes)
+    def change_study(self, study_id: str, changes: Draft) -> replies.Study:
+        return self._read(replies.Study, "PATCH", f"studies/{study_id}/", json=_as_json(changes))
 
     def transition(self, study_id: str, action: Transition) -> replies.Study:
         path = f"studies/{study_id}/transition/"

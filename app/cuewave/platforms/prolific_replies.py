@@ -1,5 +1,6 @@
 """What we read from Prolific's replies. One that lacks any of it is not believed."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -15,14 +16,12 @@ from pydantic import (
     RootModel,
 )
 
+from cuewave.platforms.submissions import plain_status
+
 SCREEN_OUT_ACTION = "FIXED_SCREEN_OUT_PAYMENT"
 
-
-def plain_status(status: str) -> str:
-    """Replies, filters and exported files each spell statuses their own way."""
-    return status.strip().upper().replace("_", " ").replace("-", " ")
-
-
+Filter = Mapping[str, Any]
+"""Prolific has hundreds, each with a shape of its own."""
 T = TypeVar("T")
 # An ID goes into the paths of later calls.
 _Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,500}$")]
@@ -36,8 +35,7 @@ class Page(BaseModel, Generic[T]):
     following: str | None = Field(None, validation_alias=AliasPath("_links", "next", "href"))
 
 
-class Accepted(RootModel[str]):
-    pass
+Accepted = RootModel[str]
 
 
 class Created(BaseModel):
@@ -75,6 +73,7 @@ class Action(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     action: str
+    return_reason: str | None = None
     fixed_screen_out_reward: int | None = None
     slots: int | None = None
 
@@ -83,6 +82,7 @@ class Code(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     code: str | None
+    code_type: str | None = None
     actions: list[Action] = []
 
 
@@ -94,7 +94,7 @@ class Study(Created):
     is_external_study_url_secure: bool | None = None
     project: str | None = None
     completion_codes: Annotated[list[Code], _NullIsEmpty] = []
-    filters: Annotated[list[dict[str, Any]], _NullIsEmpty] = []
+    filters: Annotated[list[Filter], _NullIsEmpty] = []
     content_warnings: Annotated[list[str], _NullIsEmpty] = []
     content_warning_details: str | None = None
 

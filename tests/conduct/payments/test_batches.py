@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import update
 
-from cuewave.conduct.payments import batches
+from cuewave.conduct.payments import batches, proposals
 from cuewave.conduct.sessions.steps import next_step
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.payments import Batch, LedgerRow
@@ -41,7 +41,7 @@ def test_base_pay_is_listed_for_approval_and_an_excluded_person_is_paid_in_full(
 def test_confirming_four_times_at_once_makes_one_batch(field):
     field.launch().finish("P1")
     group, _ = field.propose()
-    at_once(*[lambda: batches.confirm(field.lab, "study", group, 150)] * 4)
+    at_once(*[lambda: proposals.confirm(field.lab, "study", group, 150)] * 4)
     assert [batch.total for batch in field.rows(Batch)] == [150]
 
 
@@ -53,7 +53,7 @@ def test_an_amount_written_off_while_confirming_is_either_batched_or_written_off
         with field.correct("P1") as person:
             person.write_off(row)
 
-    at_once(write_off, lambda: batches.confirm(field.lab, "study", group, 150))
+    at_once(write_off, lambda: proposals.confirm(field.lab, "study", group, 150))
     outcome = (field.ledger("P1")[1].state, [batch.total for batch in field.rows(Batch)])
     assert outcome in (("batched", [150]), ("written-off", []))
 
@@ -63,7 +63,7 @@ def test_only_the_total_that_was_shown_can_be_confirmed(field):
     group, shown = field.propose()
     field.finish("P2")
     with pytest.raises(Refusal, match=r"total has changed to \$3.00"):
-        batches.confirm(field.lab, "study", group, shown.total)
+        proposals.confirm(field.lab, "study", group, shown.total)
     assert field.rows(Batch) == []
 
 

@@ -5,9 +5,9 @@ from cuewave.conduct.prolific import payments as prolific_payments
 from cuewave.conduct.prolific import reconciliation
 from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.errors import Refusal
-from cuewave.platforms.prolific_api import Submission
+from cuewave.platforms.submissions import Submission
 from tests.support.fieldwork import APPROVALS
-from tests.support.pay import by_api, by_file, named, says
+from tests.support.pay import by_api, by_file, named, release, says
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -46,6 +46,22 @@ def test_a_finisher_who_timed_out_gets_base_pay_as_a_bonus_only_by_choice(field,
     by_api(field)
     prolific_payments.pay(field.lab, "study", field.confirm())
     assert prolific.paid() == {"P1": 550}
+
+
+@pytest.mark.parametrize(
+    ("status", "advice"),
+    [
+        ("TIMED-OUT", "timed out, so it can't be approved. Choose \"Pay as a bonus instead"),
+        ("ACTIVE", "lifts once they have submitted"),
+        ("SCREENED OUT", "Write it off"),
+    ],
+)
+def test_a_release_that_the_next_comparison_would_undo_is_refused(field, status, advice):
+    field.launch((0,)).finish("P1")
+    says(field, P1=status)
+    with pytest.raises(Refusal, match=advice):
+        release(field, "P1", "base")
+    assert field.standing("P1")[0] == ("base", 400, "held")
 
 
 def test_a_hold_for_a_submission_still_active_lifts_by_itself(field, prolific):

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from cuewave.cli import main
-from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import published
 from cuewave.conduct.prolific import studies as prolific_studies
 from cuewave.conduct.sessions.saving import Save, save
 from cuewave.conduct.sessions.steps import next_step
@@ -200,7 +200,8 @@ def publish_screening(field, text):
     field.days = (0,)
     field.publish()
     with field.lab.db.read() as tx:
-        return prolific_account.screen_out_reward(tx, find_study(tx, "study").id, 1)
+        terms = published.terms(tx, find_study(tx, "study").id, "prolific", 1)
+    return terms and terms.screen_out_reward
 
 
 @pytest.mark.parametrize(

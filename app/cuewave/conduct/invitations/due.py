@@ -1,19 +1,19 @@
-"""Who can start a visit now. Invitations, allow-lists and paste lists all rest on this."""
+"""Who can start a wave now. Invitations, allow-lists and paste lists all rest on this."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import aliased
 
 from cuewave.conduct.sessions.places import why_no_newcomers
-from cuewave.conduct.sessions.windows import Window, window_of
+from cuewave.conduct.sessions.windows import Window, is_open, window_of
 from cuewave.store.database import Transaction
-from cuewave.store.people import REAL, Extension, Identity, Participant
+from cuewave.store.people import Extension, Identity, Participant
 from cuewave.store.sessions import Session
+from cuewave.store.states import Cohort, SessionStatus, StudyState
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -45,8 +45,8 @@ def people_due(
     wave: int | None = None,
     identity_id: int | None = None,
 ) -> list[Due]:
-    """Those whose window is open, who have not ended that visit and may be written to."""
-    if study.state not in ("live", "paused"):
+    """Those whose window is open, who have not ended that wave and may be written to."""
+    if study.state not in (StudyState.LIVE, StudyState.PAUSED):
         return []
     reachable = (Identity.study_id == study.id) & Identity.opted_out_at.is_(None)
     if identity_id is not None:
@@ -55,10 +55,6 @@ def people_due(
     for position in [wave] if wave else range(1, len(file.waves) + 1):
         due += _returners(tx, study, file, now, reachable, position)
     return due
-
-
-def _due(row: Row[*tuple[Any, ...]], wave: int) -> Due:
-    return Due(row.id, row.platform, row.platform_id, row.email, row.link_key, wave)
 
 
 def _newcomers(
@@ -76,7 +72,7 @@ def _newcomers(
             .where(elsewhere.link_key.is_not(None))
         )
         query = query.where(Identity.match.not_in(took_part))
-    due = [_due(row, 1) for row in tx.execute(query.order_by(Identity.id))]
+    due = [Due(*row, wave=1) for row in tx.execute(query.order_by(Identity.id))]
     return [] if due and why_no_newcomers(tx, study, file, now) else due
 
 
@@ -97,29 +93,24 @@ def _returners(
             Extension, (Extension.participant_id == Participant.id) & (Extension.wave == position)
         )
         .outerjoin(Session, (Session.participant_id == Participant.id) & (Session.wave == position))
-        .where(reachable, Participant.study_id == study.id, Participant.cohort == REAL)
+        .where(reachable, Participant.study_id == study.id, Participant.cohort == Cohort.REAL)
         .where(~Participant.excluded, Participant.withdrawn_at.is_(None))
         .order_by(Participant.anchor_at, Session.id)
     )
     if position == 1:
         query = query.where(Session.voided_at.is_not(None) | (Session.sitting > 1))
     else:
-        opened_by = now - timedelta(days=wave.day)
-        still_open = Participant.anchor_at > opened_by - timedelta(hours=wave.window_hours)
-        query = query.where(
-            Participant.included,
-            Participant.anchor_at <= opened_by,
-            still_open | (Extension.closes_at > now),
-        )
+        query = query.where(Participant.included, is_open(position, wave, now))
     sittings = defaultdict(list)
     for row in tx.execute(query):
         sittings[row.id].append(row)
     for rows in sittings.values():
         last = rows[-1]
-        started = position > 1 and last.status == "active" and not last.voided_at
+        started = position > 1 and last.status == SessionStatus.ACTIVE and not last.voided_at
         if last.status is None or last.voided_at or started:
             window = None
             if position > 1:
                 window = window_of(position, wave, last.anchor_at, last.closes_at)
             voids = sum(bool(row.voided_at) for row in rows)
-            yield replace(_due(last, position), window=window, round=voids, started=started)
+            who = (last.id, last.platform, last.platform_id, last.email, last.link_key)
+            yield Due(*who, position, window, voids, started)

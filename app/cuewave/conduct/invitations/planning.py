@@ -2,25 +2,51 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import NamedTuple, TypedDict
 
-from sqlalchemy import Row, delete, select, update
+from sqlalchemy import Update, delete, select, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.invitations import messages
 from cuewave.conduct.invitations.due import Due, people_due
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import published
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.words import count_of
-from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
+from cuewave.store.states import InvitationKind, InvitationRoute, InvitationState
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
-BY_HAND = "list"
-Stored = Row[*tuple[Any, ...]]
+BY_HAND = InvitationRoute.LIST
+
+
+class Stored(NamedTuple):
+    """Of an `Invitation`. Each round reads all of a study's, and whole objects load slowly."""
+
+    id: int
+    identity_id: int
+    wave: int
+    round: int
+    kind: InvitationKind
+    state: InvitationState
+    route: InvitationRoute
+    not_before: datetime
+    attempted_at: datetime | None
+    sent_at: datetime | None
+    error: str
+
+
+class NewInvitation(TypedDict):
+    study_id: int
+    identity_id: int
+    wave: int
+    round: int
+    kind: InvitationKind
+    state: InvitationState
+    route: InvitationRoute
+    not_before: datetime
 
 
 class Mailing:
@@ -30,39 +56,45 @@ class Mailing:
         self.study, self.file, self.now = study, lab.file(tx, study), lab.clock()
         self.due = people_due(tx, study, self.file, self.now)
         self._can_mail = messages.can_mail(lab)
-        self._published = prolific_account.published_waves(tx, study.id)
-        query = select(Invitation.__table__).where(Invitation.study_id == study.id)
-        rows = tx.execute(query) if self.due else ()
+        self._published = published.reachable(tx, study.id)
+        query = select(*(getattr(Invitation, name) for name in Stored._fields))
+        rows = map(Stored._make, tx.execute(query.filter_by(study_id=study.id)) if self.due else ())
         self._rows = {(row.identity_id, row.wave, row.round, row.kind): row for row in rows}
 
     def _stored(self, due: Due) -> tuple[Stored | None, Stored | None]:
         """Their invitation and their reminder."""
         key = (due.identity_id, due.wave, due.round)
-        return self._rows.get((*key, "invite")), self._rows.get((*key, "remind"))
+        return self._rows.get((*key, InvitationKind.INVITE)), self._rows.get(
+            (*key, InvitationKind.REMIND)
+        )
 
-    def route(self, due: Due) -> str:
+    def route(self, due: Due) -> InvitationRoute:
         """A message that a service refused falls to the researcher, so that nobody is missed."""
-        if any(row and row.state == "failed" for row in self._stored(due)):
+        if any(row and row.state == InvitationState.FAILED for row in self._stored(due)):
             return BY_HAND
-        if due.platform == Prolific.name and due.wave in self._published:
-            return "prolific"
-        return "email" if due.email and self._can_mail else BY_HAND
+        if (due.platform, due.wave) in self._published:
+            return InvitationRoute(due.platform)
+        return InvitationRoute.EMAIL if due.email and self._can_mail else BY_HAND
 
-    def outstanding(self) -> Iterator[tuple[Due, str]]:
+    def outstanding(self) -> Iterator[tuple[Due, InvitationKind]]:
         """Each person with the kind of message that they are owed and that is not on its way."""
         for due in self.due:
             invite, remind = self._stored(due)
-            if invite is None or invite.state == "failed":
+            if invite is None or invite.state == InvitationState.FAILED:
                 if not due.started:
-                    yield due, "invite"
-            elif remind is None or remind.state == "failed":
-                invited_at = invite.attempted_at if invite.state == "unknown" else invite.sent_at
+                    yield due, InvitationKind.INVITE
+            elif remind is None or remind.state == InvitationState.FAILED:
+                invited_at = (
+                    invite.attempted_at
+                    if invite.state == InvitationState.UNKNOWN
+                    else invite.sent_at
+                )
                 remind_at = _reminder_time(self.file, due)
                 # An invitation that came late, as after downtime, is its own reminder.
                 if invited_at and remind_at and invited_at < remind_at <= self.now:
-                    yield due, "remind"
+                    yield due, InvitationKind.REMIND
 
-    def in_trouble(self, *states: str) -> list[tuple[Due, Stored]]:
+    def in_trouble(self, *states: InvitationState) -> list[tuple[Due, Stored]]:
         """Messages that met a failure and still matter. An invitation no longer does once the
         person has come or is being reminded, and nothing does once they are no longer due."""
         found = []
@@ -73,12 +105,19 @@ class Mailing:
                 found.append((due, row))
         return found
 
-    def row(self, due: Due, kind: str) -> dict[str, Any]:
-        key = {"identity_id": due.identity_id, "wave": due.wave, "kind": kind, "round": due.round}
+    def row(self, due: Due, kind: InvitationKind) -> NewInvitation:
         opens_at = due.window.opens_at if due.window and not due.round else None
-        due_at = _reminder_time(self.file, due) if kind == "remind" else opens_at
-        way = {"route": self.route(due), "not_before": due_at or self.now}
-        return key | way | {"study_id": self.study.id}
+        due_at = _reminder_time(self.file, due) if kind == InvitationKind.REMIND else opens_at
+        return NewInvitation(
+            study_id=self.study.id,
+            identity_id=due.identity_id,
+            wave=due.wave,
+            round=due.round,
+            kind=kind,
+            state=InvitationState.PENDING,
+            route=self.route(due),
+            not_before=due_at or self.now,
+        )
 
 
 def _reminder_time(file: StudyFile, due: Due) -> datetime | None:
@@ -92,7 +131,7 @@ def plan(lab: Lab, study: Study) -> None:
     """The table's key makes a second row for one message impossible, on any replica."""
     with lab.db.read() as tx:
         mailing = Mailing(lab, tx, study)
-    rows = [mailing.row(due, kind) | {"state": "pending"} for due, kind in mailing.outstanding()]
+    rows = [mailing.row(due, kind) for due, kind in mailing.outstanding()]
     if automatic := [row for row in rows if row["route"] != BY_HAND]:
         # In one order everywhere, or two replicas could each wait for a row of the other's.
         automatic.sort(key=lambda row: (row["identity_id"], row["wave"]))
@@ -100,45 +139,54 @@ def plan(lab: Lab, study: Study) -> None:
             connection.execute(lab.db.insert_new(Invitation), automatic)
 
 
-def _afresh(lab: Lab) -> dict[str, Any]:
-    return {"state": "pending", "attempts": 0, "error": "", "not_before": lab.clock()}
+def _afresh(lab: Lab, rows: Update) -> Update:
+    return rows.values(state=InvitationState.PENDING, attempts=0, error="", not_before=lab.clock())
 
 
 def retry_failed(lab: Lab, name: str) -> None:
     """Only those that surely did not go."""
     with lab.db.write() as tx:
         study = find_study(tx, name)
-        failed = update(Invitation).filter_by(study_id=study.id)
-        tx.execute(failed.where(Invitation.state.in_(("failed", "pending"))).values(_afresh(lab)))
+        unsent = update(Invitation).where(
+            Invitation.state.in_((InvitationState.FAILED, InvitationState.PENDING))
+        )
+        tx.execute(_afresh(lab, unsent.filter_by(study_id=study.id)))
         audit.record(lab, tx, "retried failed invitations", study)
 
 
 def settle_unknown(lab: Lab, name: str, row_ids: Collection[int], *, send_again: bool) -> int:
     """The researcher's word on messages that may have been sent. Gives how many still were such."""
-    as_sent = {"state": "sent", "sent_at": Invitation.attempted_at, "error": ""}
     with lab.db.write() as tx:
         study = find_study(tx, name)
-        change = update(Invitation).filter_by(study_id=study.id, state="unknown")
+        change = update(Invitation).filter_by(study_id=study.id, state=InvitationState.UNKNOWN)
         change = change.where(Invitation.id.in_(row_ids))
-        change = change.values(_afresh(lab) if send_again else as_sent)
+        as_sent = change.values(
+            state=InvitationState.SENT, sent_at=Invitation.attempted_at, error=""
+        )
+        change = _afresh(lab, change) if send_again else as_sent
         if count := tx.connection().execute(change).rowcount:
             action = "had messages sent again" if send_again else "counted messages as sent"
             audit.record(lab, tx, action, study, count_of(count, "message", "messages"))
     return count
 
 
-def mark_sent(lab: Lab, name: str, wave: int, kind: str, identity_ids: Collection[int]) -> None:
+def mark_sent(
+    lab: Lab, name: str, wave: int, kind: InvitationKind, identity_ids: Collection[int]
+) -> None:
     """For a list that the researcher pasted. Whoever fell due since then stays on the list."""
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         mailing = Mailing(lab, tx, study)
+        sent = {"route": BY_HAND, "state": InvitationState.SENT, "sent_at": mailing.now}
         rows = [
-            mailing.row(due, kind) | {"route": BY_HAND, "state": "sent", "sent_at": mailing.now}
+            {**mailing.row(due, kind), **sent}
             for due, owed in mailing.outstanding()
             if (due.wave, owed) == (wave, kind) and due.identity_id in identity_ids
         ]
         if rows:
-            failed = delete(Invitation).filter_by(wave=wave, kind=kind, state="failed")
+            failed = delete(Invitation).filter_by(
+                wave=wave, kind=kind, state=InvitationState.FAILED
+            )
             tx.execute(failed.where(Invitation.identity_id.in_(r["identity_id"] for r in rows)))
             tx.execute(lab.db.insert_new(Invitation), rows)
             people = count_of(len(rows), "person", "people")
@@ -150,4 +198,4 @@ def forget_mail(lab: Lab, tx: Transaction, study: Study, identity_ids: Collectio
     for due in people_due(tx, study, lab.file(tx, study), lab.clock()):
         if due.identity_id in identity_ids:
             theirs = {"identity_id": due.identity_id, "wave": due.wave, "round": due.round}
-            tx.execute(delete(Invitation).filter_by(route="email", **theirs))
+            tx.execute(delete(Invitation).filter_by(route=InvitationRoute.EMAIL, **theirs))

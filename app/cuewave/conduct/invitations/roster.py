@@ -194,9 +194,8 @@ class _Known:
 
     def agrees(self, person: Invitee) -> bool:
         """An empty cell removes no address, and a bare address corrects none."""
-        return not (person.email and person.has_id) or self.holder(person.email) is self.find(
-            person
-        )
+        gives_both = person.email and person.has_id
+        return not gives_both or self.holder(person.email) is self.find(person)
 
 
 def _readdress(known: _Known, moves: dict[Identity, Invitee], changes: Changes) -> set[int]:

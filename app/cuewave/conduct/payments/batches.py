@@ -10,22 +10,25 @@ from sqlalchemy import select, update
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import payable, records
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.money import format_minor, from_minor
 from cuewave.errors import NotFound, Refusal
 from cuewave.platforms.base import Payee
 from cuewave.platforms.links import PLATFORMS
-from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import APPROVAL, BONUS, Batch, LedgerRow
-from cuewave.store.people import Identity, Participant
+from cuewave.store.payments import Batch, LedgerRow
+from cuewave.store.people import Identity, Participant, submission_id
+from cuewave.store.states import BatchState, LedgerState, PayRoute
 from cuewave.store.studies import Study
 
-ON_ITS_WAY = ("sending", "accepted", "unknown")
-OPEN_STATES = ("confirmed", "listed", *ON_ITS_WAY)
-SENDING_LEASE = timedelta(minutes=10)
+ON_ITS_WAY = (BatchState.SENDING, BatchState.ACCEPTED, BatchState.UNKNOWN)
+NOT_SENT = (BatchState.CONFIRMED, BatchState.LISTED)
+OPEN_STATES = (*NOT_SENT, *ON_ITS_WAY)
 # Prolific moves money over some minutes, so its silence means nothing before this.
 SETTLING_TIME = timedelta(hours=1)
+_PATIENCE = {BatchState.SENDING: timedelta(minutes=10), BatchState.ACCEPTED: SETTLING_TIME}
+_IN_WORDS = {BatchState.LISTED: "being paid by hand", BatchState.UNKNOWN: "of unknown outcome"}
 _TOO_SOON = (
     "A payment can take an hour to show on Prolific, so this batch can't be called unpaid until an "
     "hour after it was sent."
@@ -39,11 +42,11 @@ def find_batch(tx: Transaction, study: Study, batch_id: int) -> Batch:
     return batch
 
 
-def state_of(batch: Batch, now: datetime) -> str:
+def state_of(batch: Batch, now: datetime) -> BatchState:
     """The outcome is unknown if its sender never reported back, or its payment never showed."""
-    patience = {"sending": SENDING_LEASE, "accepted": SETTLING_TIME}.get(batch.state)
+    patience = _PATIENCE.get(batch.state)
     overdue = patience and batch.attempted_at and now > batch.attempted_at + patience
-    return "unknown" if overdue else batch.state
+    return BatchState.UNKNOWN if overdue else batch.state
 
 
 def may_yet_show(batch: Batch, now: datetime) -> bool:
@@ -52,20 +55,21 @@ def may_yet_show(batch: Batch, now: datetime) -> bool:
     return recent and batch.state in ON_ITS_WAY
 
 
-def check_state(batch: Batch, now: datetime, allowed: Collection[str]) -> None:
+def check_state(batch: Batch, now: datetime, allowed: Collection[BatchState]) -> None:
     if (state := state_of(batch, now)) not in allowed:
-        words = {"listed": "being paid by hand", "unknown": "of unknown outcome"}.get(state, state)
+        words = _IN_WORDS.get(state, state)
         raise Refusal(f"Batch {batch.id} is {words}, so that can't be done with it.")
+
+
+def _rows_with_accounts(tx: Transaction, batch: Batch) -> list[tuple[payable.Account, LedgerRow]]:
+    accounts = payable.accounts(tx, LedgerRow.batch_id == batch.id)
+    return [(each, row) for each in accounts for row in each.rows if row.batch_id == batch.id]
 
 
 def objections(tx: Transaction, batch: Batch) -> dict[str, str]:
     """By subject. A submission can be returned, or a late one accepted, after confirming."""
-    return {
-        account.subject: why
-        for account in payable.accounts(tx, LedgerRow.batch_id == batch.id)
-        for row in account.rows
-        if row.batch_id == batch.id and (why := account.why_not(row))
-    }
+    found = _rows_with_accounts(tx, batch)
+    return {account.subject: why for account, row in found if (why := account.why_not(row))}
 
 
 def check_payable(tx: Transaction, batch: Batch) -> None:
@@ -87,7 +91,7 @@ def payees(tx: Transaction, batch: Batch) -> list[Payee]:
     submissions = {}
     for identity, session_id, amount in tx.execute(query):
         totals[identity.platform_id] += amount
-        if submission := identity.submissions.get(str(session_id), {}).get("id"):
+        if submission := submission_id(identity.submissions, session_id):
             submissions[identity.platform_id] = submission
     # A personal link's key is no submission, and must not travel with a payment list.
     shown = submissions if PLATFORMS[batch.platform].approves else {}
@@ -100,43 +104,39 @@ def _locked(tx: Transaction, name: str, batch_id: int) -> tuple[Study, Batch]:
     return study, find_batch(tx, study, batch_id)
 
 
-def review(tx: Transaction, batch: Batch) -> None:
-    """What may be paid depends on what else is paid or in a batch."""
-    concerned = (LedgerRow.wave == batch.wave) | LedgerRow.unverified
-    payable.review(tx, LedgerRow.study_id == batch.study_id, concerned)
-
-
 def _set_state(
-    lab: Lab, tx: Transaction, study: Study, batch: Batch, state: str, note: str = ""
+    lab: Lab, tx: Transaction, study: Study, batch: Batch, state: BatchState, note: str = ""
 ) -> None:
     rows = update(LedgerRow).filter_by(batch_id=batch.id)
-    if state == "paid":
-        tx.execute(rows.values(state="paid"))
-    elif state == "cancelled":
-        tx.execute(rows.values(state="owed", batch_id=None, shown=None))
-    elif state in ("confirmed", "sending") or batch.state == "paid":
-        tx.execute(rows.values(state="batched", shown=None))
+    if state == BatchState.PAID:
+        tx.execute(rows.values(state=LedgerState.PAID))
+    elif state == BatchState.CANCELLED:
+        tx.execute(rows.values(state=LedgerState.OWED, batch_id=None, shown=None))
+    elif state in (BatchState.CONFIRMED, BatchState.SENDING) or batch.state == BatchState.PAID:
+        tx.execute(rows.values(state=LedgerState.BATCHED, shown=None))
     batch.state, batch.note = state, note
-    batch.paid_at = lab.clock() if state == "paid" else None
-    if state == "sending":
+    batch.paid_at = lab.clock() if state == BatchState.PAID else None
+    if state == BatchState.SENDING:
         batch.attempted_at = lab.clock()
-    elif state in ("paid", "cancelled"):
-        review(tx, batch)
+    elif state in (BatchState.PAID, BatchState.CANCELLED):
+        payable.review_wave(tx, study.id, batch.wave)
     total = format_minor(batch.total, batch.currency)
     audit.record(lab, tx, f"batch {batch.id}: {state}", study, f"{total} {note}".strip())
 
 
-def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: str) -> Batch:
+def move(
+    lab: Lab, name: str, batch_id: int, allowed: Collection[BatchState], state: BatchState
+) -> Batch:
     """Changes a batch's state only if it is still one of those `allowed`."""
     with lab.db.write() as tx:
         study, batch = _locked(tx, name, batch_id)
         check_state(batch, lab.clock(), allowed)
-        if state in ("listed", "sending"):
+        if state in (BatchState.LISTED, BatchState.SENDING):
             check_payable(tx, batch)
-        elif state == "cancelled" and may_yet_show(batch, lab.clock()):
+        elif state == BatchState.CANCELLED and may_yet_show(batch, lab.clock()):
             raise Refusal(_TOO_SOON)
-        batch.marked_from = state_of(batch, lab.clock()) if state == "paid" else None
-        if state == "paid":
+        batch.marked_from = state_of(batch, lab.clock()) if state == BatchState.PAID else None
+        if state == BatchState.PAID:
             _doubt_the_unpayable(tx, batch)
         _set_state(lab, tx, study, batch, state)
         return batch
@@ -144,14 +144,13 @@ def move(lab: Lab, name: str, batch_id: int, allowed: Collection[str], state: st
 
 def _doubt_the_unpayable(tx: Transaction, batch: Batch) -> None:
     """A platform pays what it can of a pasted list, so the rest must not vanish as paid."""
-    for account in payable.accounts(tx, LedgerRow.batch_id == batch.id):
-        for row in account.rows:
-            if row.batch_id == batch.id and not row.shown and account.platform_cannot_pay(row):
-                row.shown = False
+    for account, row in _rows_with_accounts(tx, batch):
+        if not row.shown and account.platform_cannot_pay(row):
+            row.shown = False
     tx.flush()
 
 
-def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") -> str:
+def conclude(lab: Lab, name: str, attempt: Batch, state: BatchState, note: str = "") -> BatchState:
     """Records what became of one attempt to pay, and gives the batch's state. News of an attempt
     that has been settled since, or followed by another, changes nothing."""
     with lab.db.write() as tx:
@@ -164,7 +163,7 @@ def conclude(lab: Lab, name: str, attempt: Batch, state: str, note: str = "") ->
 def note_shown(lab: Lab, seen: Batch, shown: Mapping[int, bool]) -> None:
     """By person, whether the platform's records show this batch's payment."""
     with lab.db.write() as tx:
-        payable.take_turn(tx, seen.study_id)
+        lock_study(tx, seen.study_id)
         batch = tx.get_one(Batch, seen.id)
         if (batch.state, batch.attempted_at) == (seen.state, seen.attempted_at):
             for row in _rows(tx, batch):
@@ -194,35 +193,38 @@ def _rows(tx: Transaction, batch: Batch) -> Sequence[LedgerRow]:
 def take_list(lab: Lab, name: str, batch_id: int) -> str:
     """From now on the batch may have been paid by hand, so the API will not pay it."""
     with lab.db.read() as tx:
-        batch = find_batch(tx, find_study(tx, name), batch_id)
+        study = find_study(tx, name)
+        batch = find_batch(tx, study, batch_id)
         base_pay = select(LedgerRow.id).filter_by(batch_id=batch.id)
         risky = tx.scalar(base_pay.where(payable.MAY_DOUBLE_BASE_PAY).limit(1))
-    if risky and batch.platform == Prolific.name:
-        # While Prolific can't be asked, what it last said stands.
+    if risky:
+        # While the platform can't be asked, what it last said stands.
         with suppress(Refusal):
-            records.refresh(lab, name, batch.wave)
-    batch = move(lab, name, batch_id, ("confirmed", "listed"), "listed")
+            records.refresh(lab, study, batch.platform, batch.wave)
+    batch = move(lab, name, batch_id, NOT_SENT, BatchState.LISTED)
     with lab.db.read() as tx:
         people = payees(tx, batch)
-    return PLATFORMS[batch.platform].payment_list(people, approval=batch.route == APPROVAL)
+    return PLATFORMS[batch.platform].payment_list(people, approval=batch.route == PayRoute.APPROVAL)
 
 
 def mark_paid(lab: Lab, name: str, batch_id: int) -> None:
-    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "paid")
+    move(lab, name, batch_id, (*NOT_SENT, BatchState.UNKNOWN), BatchState.PAID)
 
 
 def mark_unpaid(lab: Lab, name: str, batch_id: int) -> None:
     """The researcher has checked that no money moved. Its amounts are owed again."""
-    move(lab, name, batch_id, ("confirmed", "listed", "unknown"), "cancelled")
+    move(lab, name, batch_id, (*NOT_SENT, BatchState.UNKNOWN), BatchState.CANCELLED)
 
 
 def unmark_paid(lab: Lab, name: str, batch_id: int) -> None:
     with lab.db.write() as tx:
         study, batch = _locked(tx, name, batch_id)
-        check_state(batch, lab.clock(), ("paid",))
+        check_state(batch, lab.clock(), (BatchState.PAID,))
         if why := why_it_stays_paid(tx, study, batch):
             raise Refusal(why)
-        before = batch.marked_from or ("unknown" if batch.attempted_at else "listed")
+        before = batch.marked_from or (
+            BatchState.UNKNOWN if batch.attempted_at else BatchState.LISTED
+        )
         batch.marked_from = None
         _set_state(lab, tx, study, batch, before, "No longer marked as paid")
 
@@ -232,13 +234,18 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
     Those that were not `paid` leave it, and are owed again."""
     with lab.db.write() as tx:
         study, batch = _locked(tx, name, batch_id)
-        check_state(batch, lab.clock(), ("paid",))
+        check_state(batch, lab.clock(), (BatchState.PAID,))
         rows = [row for row in _rows(tx, batch) if row.participant_id and not row.shown]
         rows = [row for row in rows if paid or row.shown is False]
         if not rows or study.unlinked_at:
             raise Refusal("Nothing in this batch is in doubt any more.")
         sent_at = batch.attempted_at or batch.paid_at
-        if not paid and batch.route == BONUS and sent_at and lab.clock() < sent_at + SETTLING_TIME:
+        if (
+            not paid
+            and batch.route == PayRoute.BONUS
+            and sent_at
+            and lab.clock() < sent_at + SETTLING_TIME
+        ):
             raise Refusal(_TOO_SOON)
         total = sum(row.amount for row in rows)
         action = f"batch {batch.id}: {'found paid' if paid else 'owed again'}"
@@ -247,12 +254,12 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
             for row in rows:
                 row.shown = True
         elif total == batch.total:
-            _set_state(lab, tx, study, batch, "cancelled")
+            _set_state(lab, tx, study, batch, BatchState.CANCELLED)
         else:
             for row in rows:
-                row.state, row.batch_id, row.shown = "owed", None, None
+                row.state, row.batch_id, row.shown = LedgerState.OWED, None, None
             batch.total -= total
-            review(tx, batch)
+            payable.review_wave(tx, study.id, batch.wave)
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sqlalchemy import Select, func, select
 
@@ -12,20 +13,22 @@ from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
-from cuewave.platforms.prolific import Prolific
+from cuewave.platforms.submissions import ENDED_UNSUBMITTED
 from cuewave.store.database import Transaction
 from cuewave.store.payments import Batch, DismissedDoubt, LedgerRow, PlatformRecord
-from cuewave.store.people import REAL, Identity, Participant
+from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import IssuedTrial, Session
+from cuewave.store.states import BatchState, Cohort, DoubtKind, LedgerState, SessionStatus
+from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
-TWICE, UNCOMPARED, STOPPED, RETURNED = KINDS = ("twice", "uncompared", "stopped", "returned")
+TWICE, UNCOMPARED, STOPPED, RETURNED = DoubtKind
 
 
 @dataclass(frozen=True)
 class Doubt:
-    kind: str
+    kind: DoubtKind
     person_id: int
     subject: str
     wave: int
@@ -40,35 +43,37 @@ class DoubtfulBatch:
     """How many people's pay the records lack. With none, they have not been read."""
 
 
-def about_people(tx: Transaction, study: Study, file: StudyFile) -> dict[str, list[Doubt]]:
+def about_people(tx: Transaction, study: Study, file: StudyFile) -> dict[DoubtKind, list[Doubt]]:
     dismissed = select(DismissedDoubt.kind, DismissedDoubt.participant_id, DismissedDoubt.wave)
     decided = set(tx.execute(dismissed.join(Participant).filter_by(study_id=study.id)))
     found = list(_about_base_pay(tx, study))
-    for kind, sessions in ((STOPPED, _stopped_unpaid(study, file)), (RETURNED, _returned(study))):
+    stopped, returned = _stopped_unpaid(study, file), _returned(study)
+    for kind, sessions in ((DoubtKind.STOPPED, stopped), (DoubtKind.RETURNED, returned)):
         people = sessions.with_only_columns(Participant.id, Participant.subject, Session.wave)
         found += [Doubt(kind, *row) for row in tx.execute(people)]
-    by_kind: dict[str, list[Doubt]] = {}
-    for doubt in dict.fromkeys(found):
-        if (doubt.kind, doubt.person_id, doubt.wave) not in decided:
-            by_kind.setdefault(doubt.kind, []).append(doubt)
-    return {kind: by_kind[kind] for kind in KINDS if kind in by_kind}
+    left = [d for d in dict.fromkeys(found) if (d.kind, d.person_id, d.wave) not in decided]
+    return {kind: its for kind in DoubtKind if (its := [d for d in left if d.kind == kind])}
 
 
 def _about_base_pay(tx: Transaction, study: Study) -> Iterator[Doubt]:
-    not_held = LedgerRow.state.not_in(("held", "written-off"))
-    ours, ended = LedgerRow.study_id == study.id, (*payable.ENDED_UNPAID, payable.SCREENED_OUT)
-    for account in payable.accounts(tx, ours, payable.MAY_DOUBLE_BASE_PAY, not_held):
+    going = (
+        LedgerRow.state.not_in((LedgerState.HELD, LedgerState.WRITTEN_OFF))
+        & payable.MAY_DOUBLE_BASE_PAY
+    )
+    for account in payable.accounts(tx, LedgerRow.study_id == study.id, going):
         whose = (account.person_id, account.subject, account.wave)
-        as_bonus = [row for row in account.base_pay_as_bonus if row.state != "held"]
+        as_bonus = [row for row in account.base_pay_as_bonus if row.state != LedgerState.HELD]
         if account.pays_twice:
-            yield Doubt(TWICE, *whose)
-        elif as_bonus and account.platform == Prolific.name and account.status not in ended:
-            yield Doubt(UNCOMPARED, *whose)
+            yield Doubt(DoubtKind.TWICE, *whose)
+        elif (
+            as_bonus and account.platform.gives_statuses and account.status not in ENDED_UNSUBMITTED
+        ):
+            yield Doubt(DoubtKind.UNCOMPARED, *whose)
 
 
 def _sessions(study: Study) -> Select[Session]:
     query = select(Session).join(Participant).order_by(Session.id)
-    return query.where(Session.study_id == study.id, Session.cohort == REAL)
+    return query.where(Session.study_id == study.id, Session.cohort == Cohort.REAL)
 
 
 def _stopped_unpaid(study: Study, file: StudyFile) -> Select[Session]:
@@ -77,7 +82,7 @@ def _stopped_unpaid(study: Study, file: StudyFile) -> Select[Session]:
     # A follow-up need not ask for consent again.
     consented = Session.consented_at.is_not(None) | (Session.wave > 1)
     query = _sessions(study).join(Identity, Identity.participant_id == Participant.id)
-    query = query.where(Session.status == "ineligible", Session.wave.in_(paying))
+    query = query.where(Session.status == SessionStatus.INELIGIBLE, Session.wave.in_(paying))
     return query.where(consented, ~pay.exists())
 
 
@@ -87,7 +92,7 @@ def _returned(study: Study) -> Select[Session]:
     return (
         _sessions(study)
         .join(PlatformRecord, same)
-        .where(PlatformRecord.status == payable.RETURNED, Session.status == "finished")
+        .where(PlatformRecord.status == Status.RETURNED, Session.status == SessionStatus.FINISHED)
         .where(Session.voided_at.is_(None), Session.override.is_(None))
         .where(Participant.override.is_(None), ~Participant.data_deleted)
     )
@@ -99,7 +104,7 @@ def about_batches(tx: Transaction, study: Study) -> Sequence[DoubtfulBatch]:
     query = (
         select(Batch, func.count(LedgerRow.participant_id.distinct()).filter(missing))
         .join(LedgerRow)
-        .where(Batch.study_id == study.id, Batch.state == "paid")
+        .where(Batch.study_id == study.id, Batch.state == BatchState.PAID)
         .where(missing | (only_accepted & LedgerRow.shown.is_(None)))
         .join(Identity, Identity.participant_id == LedgerRow.participant_id)
         .group_by(Batch.id)
@@ -111,14 +116,12 @@ def about_batches(tx: Transaction, study: Study) -> Sequence[DoubtfulBatch]:
 def dismiss(lab: Lab, name: str, kind: str, subject: str, wave: int) -> None:
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
-        listed = about_people(tx, study, lab.file(tx, study)).get(kind, ())
-        doubt = next(
-            (each for each in listed if (each.subject, each.wave) == (subject, wave)), None
-        )
-        if doubt is None:
+        listed = chain(*about_people(tx, study, lab.file(tx, study)).values())
+        found = [d for d in listed if (d.kind, d.subject, d.wave) == (kind, subject, wave)]
+        if not found:
             raise Refusal("That is no longer on the list.")
-        tx.add(DismissedDoubt(participant_id=doubt.person_id, wave=wave, kind=kind))
-        person = tx.get_one(Participant, doubt.person_id)
+        person = tx.get_one(Participant, found[0].person_id)
+        tx.add(DismissedDoubt(participant_id=person.id, wave=wave, kind=found[0].kind))
         audit.record(lab, tx, "left a doubt about pay as it is", person, kind)
 
 
@@ -127,7 +130,7 @@ def credit_stopped_people(lab: Lab, name: str) -> int:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
-        doubts = about_people(tx, study, file).get(STOPPED, ())
+        doubts = about_people(tx, study, file).get(DoubtKind.STOPPED, ())
     count = 0
     for doubt in doubts:
         with lab.db.write() as tx:

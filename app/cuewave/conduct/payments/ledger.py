@@ -1,6 +1,6 @@
 """What a session earns. The ending, the dashboard and the payment files all read these rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -8,122 +8,142 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.payments import payable
-from cuewave.conduct.payments.pay_raise import beyond_reward
-from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import published
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.sessions.record import SessionRecord
-from cuewave.core.money import to_minor
+from cuewave.conduct.sessions.windows import opening
+from cuewave.core.money import format_amount, from_minor, to_minor
 from cuewave.parts.base import Award
-from cuewave.platforms.direct import Direct
+from cuewave.platforms.base import Platform
 from cuewave.platforms.links import PLATFORMS
-from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import APPROVAL, BONUS, SCREEN_OUT, LedgerRow, PlatformRecord
-from cuewave.store.people import REAL
+from cuewave.store.payments import LedgerRow, PlatformRecord
 from cuewave.store.sessions import Session
-from cuewave.store.studies import Study
+from cuewave.store.states import Cohort, LedgerKind, LedgerState, PayRoute
+from cuewave.store.states import SubmissionStatus as Status
+from cuewave.store.studies import Study, StudyVersion
 from cuewave.study.model import StudyFile
+from cuewave.study.parsing import load_study
 
-UNSETTLED = ("owed", "held", "batched")
+UNSETTLED = (*payable.UNBATCHED, LedgerState.BATCHED)
 KINDS = {
-    "base": "Pay for this visit",
-    "repeat": "Pay for repeating this visit",
-    "partial": "Pay for the time spent",
-    "screen-out": "Pay for the screening questions",
-    "raise": "Raise in pay",
-    "bonus": "Performance bonus",
-    "retention": "Bonus for coming back",
-    "lottery": "Lottery prize",
-    "adjustment": "Adjustment",
+    LedgerKind.BASE: "Pay for this visit",
+    LedgerKind.REPEAT: "Pay for repeating this visit",
+    LedgerKind.PARTIAL: "Pay for the time spent",
+    LedgerKind.SCREEN_OUT: "Pay for the screening questions",
+    LedgerKind.RAISE: "Raise in pay",
+    LedgerKind.BONUS: "Performance bonus",
+    LedgerKind.RETENTION: "Bonus for coming back",
+    LedgerKind.LOTTERY: "Lottery prize",
+    LedgerKind.ADJUSTMENT: "Adjustment",
 }
-_LEAST_ON_PROLIFIC = {"GBP": 10, "USD": 14}
-"""For someone who is screened out, in minor units."""
 
 
 def credit_finished(record: SessionRecord, now: datetime, holding_rules: Sequence[str]) -> None:
-    wave = record.file.wave(record.session.wave)
-    base = _row(record, "base", "base", wave.base_pay, now)
-    extras = []
-    if (platform := _platform(record)) and PLATFORMS[platform].approves:
-        base.route = APPROVAL
-        if raised := beyond_reward(record.tx, record.session, record.file, platform):
-            extras.append(_award_row(record, "raise", raised, now))
+    wave, platform = record.file.wave(record.session.wave), _platform(record)
+    base, extras = _row(record, LedgerKind.BASE, wave.base_pay, now), []
+    if platform and platform.approves:
+        base.route = PayRoute.APPROVAL
+        if raised := _beyond_reward(record, platform):
+            extras.append(_award_row(record, raised.kind, raised, now))
             base.amount -= extras[0].amount
-    awards = _held_for(holding_rules, list(_awards(record, now)))
-    retention = _row(record, "retention", "retention", wave.retention_bonus, now)
-    _add(record, base, [*extras, retention, *awards])
+    awards = _held_for(holding_rules, _awards(record, now))
+    _add(
+        record,
+        base,
+        [*extras, _row(record, LedgerKind.RETENTION, wave.retention_bonus, now), *awards],
+    )
+
+
+def _beyond_reward(record: SessionRecord, platform: Platform) -> Award | None:
+    """Base pay may have been raised since launch. An approval pays the reward as published."""
+    tx, session, currency, doubt = record.tx, record.session, record.file.pay.currency, ""
+    first = tx.get_one(Study, session.study_id).launched_version or session.version
+    terms = published.terms(tx, session.study_id, platform.name, session.wave)
+    if terms and terms.reward is not None:
+        reward = from_minor(terms.reward, currency)
+    elif session.version > first:
+        launched = load_study(tx.get_one(StudyVersion, (session.study_id, first)).text)
+        reward = launched.wave(session.wave).base_pay
+        doubt = (
+            f"Pay was raised after launch. Release this if the platform's reward is still "
+            f"{format_amount(reward, currency)}, and write it off if that was raised too"
+        )
+    else:
+        return None
+    more = record.file.wave(session.wave).base_pay - reward
+    return Award("raise", more, doubt=doubt) if more > 0 else None
 
 
 def credit_withdrawn(
     record: SessionRecord, now: datetime, progress: float, holding_rules: Sequence[str]
 ) -> None:
     """There is no submission to approve, so the share of base pay goes as a bonus."""
-    _add_unfinished(
-        record, _share(record, now, progress), list(_awards(record, now)), holding_rules
-    )
+    share = record.file.wave(record.session.wave).base_pay * Decimal(str(progress))
+    rows = [_row(record, LedgerKind.PARTIAL, share, now), *_awards(record, now)]
+    _add_unfinished(record, _held_for(holding_rules, rows))
 
 
 def credit_stopped(
     record: SessionRecord, now: datetime, progress: float, holding_rules: Sequence[str]
 ) -> None:
-    """For someone whom the study stops after consent. Prolific's screen-out is one fixed sum, so
+    """For someone whom the study stops after consent. A platform's screen-out is one fixed sum, so
     it pays only a share that it covers."""
     session, share = record.session, _share_when_stopped(record, now, progress)
-    if _platform(record) == Prolific.name and not holding_rules and not _earlier(record):
-        reward = prolific_account.screen_out_reward(record.tx, session.study_id, session.wave)
-        if reward and share.amount <= reward:
-            share.kind, share.route, share.amount = "screen-out", SCREEN_OUT, reward
-    _add_unfinished(record, share, list(_awards(record, now)), holding_rules)
+    if (platform := _platform(record)) and not holding_rules and not _earlier(record):
+        terms = published.terms(record.tx, session.study_id, platform.name, session.wave)
+        if terms and (reward := terms.screen_out_reward) and share.amount <= reward:
+            share.kind, share.route, share.amount = (
+                LedgerKind.SCREEN_OUT,
+                PayRoute.SCREEN_OUT,
+                reward,
+            )
+    _add_unfinished(record, _held_for(holding_rules, [share, *_awards(record, now)]))
 
 
 def credit_overlooked(record: SessionRecord, now: datetime, progress: float) -> None:
     """For someone who was stopped unpaid, and has left without a screen-out code."""
-    _add_unfinished(record, _share_when_stopped(record, now, progress), [], ())
+    _add_unfinished(record, [_share_when_stopped(record, now, progress)])
 
 
-def pay_when_stopped(file: StudyFile, wave: int, progress: float, platform: str | None) -> int:
+def pay_when_stopped(file: StudyFile, wave: int, progress: float, platform: Platform | None) -> int:
     """The share of base pay in minor units, and at least the platform's minimum."""
     whole, currency = file.wave(wave).base_pay, file.pay.currency
-    least = _LEAST_ON_PROLIFIC.get(currency, 1) if platform == Prolific.name else 1
+    least = platform.least_for_a_stop.get(currency, 1) if platform else 1
     share = to_minor(whole * Decimal(str(progress)), currency)
     return min(max(share, least), to_minor(whole, currency))
 
 
 def paid_by_screen_out(tx: Transaction, session: Session) -> bool:
-    query = select(LedgerRow.id).filter_by(session_id=session.id, route=SCREEN_OUT)
-    return tx.scalar(query.where(LedgerRow.state != "written-off")) is not None
+    query = select(LedgerRow.id).filter_by(session_id=session.id, route=PayRoute.SCREEN_OUT)
+    return tx.scalar(query.where(LedgerRow.state != LedgerState.WRITTEN_OFF)) is not None
 
 
 def paid_stops(tx: Transaction, study_id: int) -> int:
     """How many people have pay for a day 0 that they did not finish. What is held counts, unless
     the platform has said that there is no such person."""
     made_up = select(PlatformRecord.wave).filter_by(
-        participant_id=LedgerRow.participant_id, wave=1, status=payable.ABSENT
+        participant_id=LedgerRow.participant_id, wave=1, status=Status.ABSENT
     )
     # An erased person's amount has no owner.
     people = func.coalesce(LedgerRow.participant_id, -LedgerRow.id)
     query = (
         select(func.count(people.distinct()))
-        .where(LedgerRow.study_id == study_id, LedgerRow.cohort == REAL, LedgerRow.wave == 1)
-        .where(LedgerRow.kind.in_(payable.SHARES), LedgerRow.state != "written-off")
-        .where((LedgerRow.state != "held") | ~made_up.exists())
+        .where(LedgerRow.study_id == study_id, LedgerRow.cohort == Cohort.REAL, LedgerRow.wave == 1)
+        .where(LedgerRow.kind.in_(payable.SHARES), LedgerRow.state != LedgerState.WRITTEN_OFF)
+        .where((LedgerRow.state != LedgerState.HELD) | ~made_up.exists())
     )
     return tx.scalars(query).one()
 
 
-def _platform(record: SessionRecord) -> str | None:
+def _platform(record: SessionRecord) -> Platform | None:
     identity = identity_of(record.tx, record.session.participant)
-    return identity.platform if identity else None
-
-
-def _share(record: SessionRecord, now: datetime, progress: float) -> LedgerRow:
-    share = record.file.wave(record.session.wave).base_pay * Decimal(str(progress))
-    return _row(record, "partial", "partial", share, now)
+    return PLATFORMS[identity.platform] if identity else None
 
 
 def _share_when_stopped(record: SessionRecord, now: datetime, progress: float) -> LedgerRow:
-    share = _share(record, now, progress)
-    share.amount = pay_when_stopped(record.file, share.wave, progress, _platform(record))
-    return share
+    share = pay_when_stopped(record.file, record.session.wave, progress, _platform(record))
+    return _row(record, LedgerKind.PARTIAL, from_minor(share, record.file.pay.currency), now)
 
 
 def _held_for(rules: Sequence[str], rows: list[LedgerRow]) -> list[LedgerRow]:
@@ -134,67 +154,63 @@ def _held_for(rules: Sequence[str], rows: list[LedgerRow]) -> list[LedgerRow]:
 
 def _hold(row: LedgerRow, why: str) -> None:
     """Until the researcher releases it."""
-    row.state, row.note = "held", ". ".join(filter(None, (row.note, why)))
+    row.state, row.note = LedgerState.HELD, ". ".join(filter(None, (row.note, why)))
 
 
-def _awards(record: SessionRecord, now: datetime) -> Iterator[LedgerRow]:
+def _awards(record: SessionRecord, now: datetime) -> list[LedgerRow]:
+    rows = []
     for name in record.runs:
         awards = record.file.parts[name].awards(record.context(name), record.answers(name))
-        for number, award in enumerate(awards, 1):
-            yield _award_row(record, f"{name} {number}", award, now)
+        rows += [_award_row(record, f"{name} {n}", each, now) for n, each in enumerate(awards, 1)]
+    return rows
 
 
 def _award_row(record: SessionRecord, source: str, award: Award, now: datetime) -> LedgerRow:
     amount, currency = record.file.pay.convert(award)
-    row = _row(record, source, award.kind, amount, now, currency)
-    row.due_at = now + timedelta(days=award.due_in_days)
+    row = _row(record, LedgerKind(award.kind), amount, now, currency)
+    row.source, row.due_at = source, now + timedelta(days=award.due_in_days)
     if award.doubt:
         _hold(row, award.doubt)
     return row
 
 
 def _row(
-    record: SessionRecord,
-    source: str,
-    kind: str,
-    amount: Decimal,
-    now: datetime,
-    currency: str | None = None,
+    record: SessionRecord, kind: LedgerKind, amount: Decimal, now: datetime, currency: str = ""
 ) -> LedgerRow:
-    session = record.session
-    currency = currency or record.file.pay.currency
+    session, currency = record.session, currency or record.file.pay.currency
     return LedgerRow(
         study_id=session.study_id,
         cohort=session.cohort,
         participant_id=session.participant_id,
         session_id=session.id,
-        source=source,
+        source=kind.value,
         wave=session.wave,
         kind=kind,
-        route=BONUS,
+        route=PayRoute.BONUS,
         amount=to_minor(amount, currency),
         currency=currency,
         created_at=now,
         due_at=now,
-        state="owed",
+        state=LedgerState.OWED,
     )
 
 
-def _add_unfinished(
-    record: SessionRecord, share: LedgerRow, awards: list[LedgerRow], holding_rules: Sequence[str]
-) -> None:
+def _add_unfinished(record: SessionRecord, rows: Sequence[LedgerRow]) -> None:
+    """The first is the share of base pay."""
     platform = _platform(record)
-    signed = platform == Prolific.name and record.file.prolific.signed_links
-    for row in _held_for(holding_rules, [share, *awards]):
-        row.unverified = not (signed or platform == Direct.name)
-    _add(record, share, awards)
+    verified = platform and (platform.is_personal or platform.requires_signature(record.file))
+    for row in rows:
+        row.unverified = not verified
+    _add(record, rows[0], rows[1:])
 
 
 def _earlier(record: SessionRecord) -> Sequence[LedgerRow]:
     """What this wave's voided sessions earned."""
     session = record.session
     query = select(LedgerRow).filter_by(participant_id=session.participant_id, wave=session.wave)
-    query = query.where(LedgerRow.kind != "adjustment", LedgerRow.state != "written-off")
+    query = query.where(
+        LedgerRow.kind != LedgerKind.ADJUSTMENT, LedgerRow.state != LedgerState.WRITTEN_OFF
+    )
     return record.tx.scalars(query).all()
 
 
@@ -202,23 +218,23 @@ def _add(record: SessionRecord, base: LedgerRow, extras: Sequence[LedgerRow]) ->
     """`base` is the wave's base pay, or a share of it."""
     session, tx, earlier = record.session, record.tx, _earlier(record)
     again: Sequence[LedgerRow] = ()
-    if any(row.kind in ("base", "repeat") for row in earlier):
+    if any(row.kind in payable.WHOLES for row in earlier):
         # The platform's one submission can be approved only once.
-        base.kind, base.route = "repeat" if base.kind == "base" else base.kind, BONUS
-        again = [base, *extras]
+        base.kind = LedgerKind.REPEAT if base.kind == LedgerKind.BASE else base.kind
+        base.route, again = PayRoute.BONUS, [base, *extras]
     else:
-        if base.kind != "base":
+        if base.kind != LedgerKind.BASE:
             base.amount -= sum(row.amount for row in earlier if row.kind in payable.SHARES)
         if any(row.kind not in payable.SHARES for row in earlier):
             again = extras
     for row in again:
         _hold(row, "A voided session of this wave has earned pay already")
     rows = [row for row in (base, *extras) if row.amount > 0]
-    if session.cohort != REAL:
+    if session.cohort != Cohort.REAL:
         tx.add_all(rows)
         return
     if earlier:
-        payable.take_turn(tx, session.study_id)
+        lock_study(tx, session.study_id)
     doubted = _could_have_been_paid_before_a_restore(record)
     for row in rows:
         row.may_be_paid = doubted
@@ -232,5 +248,5 @@ def _could_have_been_paid_before_a_restore(record: SessionRecord) -> bool:
     opened can be done again, and anyone who seems new may not be."""
     session, person = record.session, record.session.participant
     restored_at = record.tx.scalar(select(Study.restored_at).filter_by(id=session.study_id))
-    opened_at = person.enrolled_at + timedelta(days=session.day)
+    opened_at = opening(session.day, person.enrolled_at)
     return restored_at is not None and not person.enrolled_at < restored_at < opened_at

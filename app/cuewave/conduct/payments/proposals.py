@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Row, func, select, update
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
@@ -15,10 +15,10 @@ from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.money import format_amount, format_minor, from_minor
 from cuewave.errors import Refusal
 from cuewave.platforms.links import PLATFORMS
-from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import APPROVAL, Batch, LedgerRow, PlatformRecord
+from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
 from cuewave.store.people import Identity, Participant
+from cuewave.store.states import BatchState, LedgerState, PayRoute
 from cuewave.store.studies import Study
 from cuewave.study.launch import estimates
 from cuewave.study.model import StudyFile
@@ -30,7 +30,7 @@ class Group:
 
     wave: int
     platform: str
-    route: str
+    route: PayRoute
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,10 @@ def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
     known = select(Participant.subject).join(PlatformRecord).filter_by(wave=group.wave)
     compared = set(tx.scalars(known.where(Participant.study_id == study.id)))
     platform = PLATFORMS[group.platform]
-    most = platform.most_approvals if group.route == APPROVAL else platform.most_bonuses
+    most = platform.most_approvals if group.route == PayRoute.APPROVAL else platform.most_bonuses
     chosen = list(rows)[:most]
     for subject in chosen:
-        _check_plausible(
-            file, group, subject, [(row.amount, row.currency) for row in rows[subject]]
-        )
+        _check_plausible(file, group.wave, subject, rows[subject])
     return Proposal(
         [row.id for subject in chosen for row in rows[subject]],
         {subject: sum(row.amount for row in rows[subject]) for subject in chosen},
@@ -104,17 +102,17 @@ def propose(lab: Lab, tx: Transaction, study: Study, group: Group) -> Proposal:
 
 
 def _check_plausible(
-    file: StudyFile, group: Group, subject: str, amounts: Sequence[tuple[int, str]]
+    file: StudyFile, wave: int, subject: str, rows: Sequence[Row[int, str, int, str]]
 ) -> None:
     pay = file.pay
-    for minor, currency in amounts:
+    for _, _, minor, currency in rows:
         if currency != pay.currency:
             raise Refusal(
                 f"{subject} is owed {format_minor(minor, currency)}, but the study pays in "
                 f"{pay.currency}. On their page, write it off and add the converted amount."
             )
-    total = from_minor(sum(minor for minor, _ in amounts), pay.currency)
-    if total > pay.largest_amount and total > _most_a_session_earns(file, group.wave):
+    total = from_minor(sum(row.amount for row in rows), pay.currency)
+    if total > pay.largest_amount and total > _most_a_session_earns(file, wave):
         raise Refusal(
             f"{subject} would get {format_amount(total, pay.currency)}, which is implausible. "
             "Correct it on their page, or raise `largest_amount` under [pay]."
@@ -127,12 +125,12 @@ def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
 
 
 def prepare_review(lab: Lab, name: str, group: Group) -> Refusal | None:
-    """Holds back what can't be paid before the total shows. Gives what kept Prolific from being
-    asked, which must not stop anyone from paying by hand."""
-    trouble = None
+    """Holds back what can't be paid before the total shows. Gives what kept the platform from
+    being asked, which must not stop anyone from paying by hand."""
+    with lab.db.read() as tx:
+        study, trouble = find_study(tx, name), None
     try:
-        if group.platform == Prolific.name:
-            records.refresh(lab, name, group.wave)
+        records.refresh(lab, study, group.platform, group.wave)
     except Refusal as refusal:
         trouble = refusal
     with lab.db.write() as tx:
@@ -151,17 +149,19 @@ def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
         total = format_minor(proposal.total, proposal.currency)
         if proposal.total != expected_total:
             raise Refusal(f"The total has changed to {total}. Look it over, and confirm again.")
-        batch = Batch(study_id=study.id, currency=proposal.currency, total=proposal.total)
-        batch.wave, batch.platform, batch.route = group.wave, group.platform, group.route
-        batch.state, batch.created_at = "confirmed", lab.clock()
+        batch = Batch(study_id=study.id, currency=proposal.currency, **asdict(group))
+        batch.total, batch.created_at = proposal.total, lab.clock()
+        batch.state = BatchState.CONFIRMED
         tx.add(batch)
         tx.flush()
-        claim = update(LedgerRow).filter_by(state="owed", route=group.route)
+        claim = update(LedgerRow).filter_by(state=LedgerState.OWED, route=group.route)
         claim = claim.where(LedgerRow.id.in_(proposal.row_ids))
-        claimed = tx.connection().execute(claim.values(state="batched", batch_id=batch.id))
+        claimed = tx.connection().execute(
+            claim.values(state=LedgerState.BATCHED, batch_id=batch.id)
+        )
         if claimed.rowcount != len(proposal.row_ids):
             raise Refusal("An amount changed just now. Look the total over, and confirm again.")
         batches.check_payable(tx, batch)
-        batches.review(tx, batch)
+        payable.review_wave(tx, study.id, batch.wave)
         audit.record(lab, tx, f"confirmed batch {batch.id}", study, total)
         return batch.id

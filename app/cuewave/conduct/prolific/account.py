@@ -5,12 +5,10 @@ import time
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, update
 
 from cuewave.conduct import audit, free_text
 from cuewave.conduct.lab import Lab
@@ -116,7 +114,7 @@ def sole_client(lab: Lab, study_id: int, *, wait: bool = True) -> Iterator[Proli
                 connection.execute(ours.values(busy_until=None))
 
 
-def remember(lab: Lab, row: ProlificAccount | ProlificWave, **values: Any) -> None:
+def remember(lab: Lab, row: ProlificAccount | ProlificWave, **values: object) -> None:
     """Stores at once what Prolific said or is about to be told, as the next call may never end."""
     if changed := {key: value for key, value in values.items() if getattr(row, key) != value}:
         key = {"wave": row.wave} if isinstance(row, ProlificWave) else {}
@@ -127,32 +125,8 @@ def remember(lab: Lab, row: ProlificAccount | ProlificWave, **values: Any) -> No
             setattr(row, name, value)
 
 
-@dataclass(frozen=True)
-class Published:
-    """Prolific's IDs for one wave."""
+def published_waves(tx: Transaction, study_id: int) -> set[int]:
+    """Until its importers have moved to `published.reachable`."""
+    from cuewave.conduct.prolific.published import reachable
 
-    study_id: str
-    group_id: str | None
-
-
-def published_waves(tx: Transaction, study_id: int) -> dict[int, Published]:
-    """Those that we can still reach. A mere draft says nothing of who took part, as its wave may
-    be running in a study that was made by hand."""
-    query = (
-        select(ProlificWave.wave, ProlificWave.remote_id, ProlificWave.group_id)
-        .join(ProlificAccount, ProlificAccount.study_id == ProlificWave.study_id)
-        .where(ProlificWave.study_id == study_id, ProlificWave.published_at.is_not(None))
-    )
-    return {wave: Published(theirs, group) for wave, theirs, group in tx.execute(query) if theirs}
-
-
-def screen_out_reward(tx: Transaction, study_id: int, wave: int) -> int | None:
-    """In minor units, where the published study has our paid screen-out code."""
-    remote = tx.get(ProlificWave, (study_id, wave))
-    return remote.screen_out_reward if remote and remote.published_at else None
-
-
-def published_reward(tx: Transaction, study_id: int, wave: int) -> int | None:
-    """What an approval pays, in minor units. It stays as it was when `base_pay` is raised."""
-    remote = tx.get(ProlificWave, (study_id, wave))
-    return remote.reward if remote and remote.published_at else None
+    return {wave for _, wave in reachable(tx, study_id)}

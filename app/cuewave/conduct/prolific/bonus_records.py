@@ -9,12 +9,14 @@ from sqlalchemy import ColumnElement, func, select, update
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import batches, payable
 from cuewave.conduct.payments.records import Listing
-from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific.account import client
+from cuewave.conduct.sessions.locks import lock_study
 from cuewave.core.identifiers import matching_form
 from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.payments import BONUS, Batch, LedgerRow, PlatformRecord
+from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
 from cuewave.store.people import Identity
+from cuewave.store.states import BatchState, LedgerState, PayRoute
 from cuewave.store.studies import Study
 
 # Each person takes a call, so the rest wait for the next round.
@@ -45,7 +47,7 @@ class BonusRecords:
 
     def _on_record(self, people: dict[int, str]) -> dict[int, Counter[int]]:
         """For those of them who have a submission."""
-        with prolific_account.client(self.lab, self.study.id) as api:
+        with client(self.lab, self.study.id) as api:
             return {
                 person: Counter(amount for each in ids for amount in api.bonuses_paid(each))
                 for person, match in people.items()
@@ -57,7 +59,11 @@ class BonusRecords:
         query = (
             select(LedgerRow.participant_id, func.sum(LedgerRow.amount))
             .join(Batch)
-            .where(Batch.study_id == self.study.id, Batch.wave == self.wave, Batch.route == BONUS)
+            .where(
+                Batch.study_id == self.study.id,
+                Batch.wave == self.wave,
+                Batch.route == PayRoute.BONUS,
+            )
             .where(*where)
             .group_by(LedgerRow.participant_id, LedgerRow.batch_id)
         )
@@ -70,12 +76,16 @@ class BonusRecords:
     def evidence(self, batch: Batch) -> Evidence:
         """Equal amounts can't be told apart, so the earlier batch is taken to have paid. Any bonus
         that our other batches don't explain leaves it in doubt that this one is unpaid."""
-        paid = (Batch.id != batch.id) & (Batch.state == "paid") & LedgerRow.shown.is_not(False)
-        earlier = (Batch.id < batch.id) & Batch.state.in_(("listed", *batches.ON_ITS_WAY))
+        paid = (
+            (Batch.id != batch.id)
+            & (Batch.state == BatchState.PAID)
+            & LedgerRow.shown.is_not(False)
+        )
+        earlier = (Batch.id < batch.id) & Batch.state.in_((BatchState.LISTED, *batches.ON_ITS_WAY))
         with self.lab.db.read() as tx:
             people = _people(tx, LedgerRow.batch_id == batch.id)
             own, surely = self._booked(tx, Batch.id == batch.id), self._booked(tx, paid)
-            if batch.state == "paid":
+            if batch.state == BatchState.PAID:
                 paid &= (Batch.id < batch.id) | LedgerRow.shown.is_(True)
             perhaps = self._booked(tx, paid | earlier)
         found = self._on_record(people)
@@ -88,7 +98,9 @@ class BonusRecords:
         """Those that are booked as paid on someone's word."""
         unseen = select(LedgerRow.batch_id).filter_by(study_id=self.study.id, wave=self.wave)
         unseen = unseen.where(LedgerRow.shown.is_not(True), LedgerRow.participant_id.is_not(None))
-        query = select(Batch).filter_by(platform=Prolific.name, route=BONUS, state="paid")
+        query = select(Batch).filter_by(
+            platform=Prolific.name, route=PayRoute.BONUS, state=BatchState.PAID
+        )
         query = query.where(Batch.id.in_(unseen.where(*which).correlate_except(LedgerRow)))
         with self.lab.db.read() as tx:
             chosen = tx.scalars(query.order_by(Batch.id.desc()).limit(_MOST_BATCHES)).all()
@@ -104,15 +116,19 @@ class BonusRecords:
         records = select(PlatformRecord.participant_id, PlatformRecord.bonuses_agree)
         records = records.filter_by(study_id=self.study.id, wave=self.wave)
         with self.lab.db.read() as tx:
-            held = (LedgerRow.state == "held") & LedgerRow.may_be_paid & (LedgerRow.route == BONUS)
+            held = (
+                (LedgerRow.state == LedgerState.HELD)
+                & LedgerRow.may_be_paid
+                & (LedgerRow.route == PayRoute.BONUS)
+            )
             people, agree = _people(tx, *ours, held), dict(tx.execute(records).all())
-            paid = self._booked(tx, Batch.state == "paid")
+            paid = self._booked(tx, Batch.state == BatchState.PAID)
         waiting = [who for who in people if people[who] in self._submission_ids]
         waiting = [who for who in waiting if not agree.get(who)]
         waiting.sort(key=lambda who: agree.get(who) is not None)
         if found := self._on_record({who: people[who] for who in waiting[:_MOST_PEOPLE]}):
             with self.lab.db.write() as tx:
-                payable.take_turn(tx, self.study.id)
+                lock_study(tx, self.study.id)
                 for who, amounts in found.items():
                     record = update(PlatformRecord).filter_by(participant_id=who, wave=self.wave)
                     tx.execute(record.values(bonuses_agree=amounts == paid[who]))

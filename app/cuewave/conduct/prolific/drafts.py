@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from html import escape
 from math import ceil, sqrt
-from typing import Any
+from typing import cast
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.ledger import pay_when_stopped
-from cuewave.conduct.studies.codes import CODED_OUTCOMES, shared_code
+from cuewave.conduct.studies.codes import shared_code
 from cuewave.core.money import format_amount, to_minor
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
@@ -16,20 +16,21 @@ from cuewave.parts.base import Part
 from cuewave.parts.custom.part import Custom
 from cuewave.parts.form import Form
 from cuewave.platforms import prolific_replies as replies
+from cuewave.platforms.base import Outcome
 from cuewave.platforms.links import study_link
 from cuewave.platforms.prolific import Prolific
+from cuewave.platforms.prolific_api import Draft
+from cuewave.platforms.prolific_replies import SCREEN_OUT_ACTION, Action, Code, Filter
 from cuewave.store.prolific import ProlificWave
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
-
-Settings = Mapping[str, Any]
 
 SPARE_PLACES = 1
 """A follow-up with a place to spare never ends by itself, so it can't be mistaken for a stopped
 one, and Prolific does not have to reopen it for each person."""
 
 _ALLOW_LIST = "participant_group_allowlist"
-_CODE_TYPES = {
+_CODE_TYPES: dict[Outcome, tuple[str, str | None]] = {
     "finished": ("COMPLETED", None),
     "declined": ("NO_CONSENT", "Did not consent"),
     "ineligible": ("OTHER", "Is not eligible"),
@@ -58,7 +59,7 @@ def screening_reward(file: StudyFile) -> int | None:
     if not shares:
         return None
     # Rounded up, so that it covers a session's progress, which is kept to three places.
-    reward = pay_when_stopped(file, 1, ceil(max(shares) * 1000) / 1000, Prolific.name)
+    reward = pay_when_stopped(file, 1, ceil(max(shares) * 1000) / 1000, Prolific())
     return reward if reward < to_minor(wave.base_pay, file.pay.currency) else None
 
 
@@ -85,13 +86,13 @@ def rewards(file: StudyFile, remote: ProlificWave) -> int:
     return reward * remote.places + screen_out * file.recruitment.most_paid_stops
 
 
-def settings(
+def draft_of(
     lab: Lab, study: Study, file: StudyFile, remote: ProlificWave, *, screen_outs: bool = False
-) -> Settings:
+) -> Draft:
     wave, first = file.wave(remote.wave), remote.wave == 1
     minutes, root = file.whole_minutes(wave), lab.settings.public_url or ""
     allow_list = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
-    draft = {
+    draft: Draft = {
         "name": file.title if first else f"{file.title} (day {wave.day})",
         "internal_name": label(study, wave.day),
         "description": _description(file),
@@ -114,19 +115,17 @@ def settings(
     return draft
 
 
-def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Iterator[Settings]:
-    action: dict[str, Any]
-    for outcome in CODED_OUTCOMES:
-        code_type, reason = _CODE_TYPES[outcome]
-        action = {"action": "REQUEST_RETURN", "return_reason": reason}
-        actions = [action if reason else {"action": "MANUALLY_REVIEW"}]
+def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Iterator[Code]:
+    for outcome, (code_type, reason) in _CODE_TYPES.items():
+        action = Action(action="MANUALLY_REVIEW")
+        if reason:
+            action = Action(action="REQUEST_RETURN", return_reason=reason)
         code = shared_code(study, file.wave(wave), outcome)
-        yield {"code": code, "code_type": code_type, "actions": actions}
+        yield Code(code=code, code_type=code_type, actions=[action])
     if screen_outs and wave == 1 and (reward := screening_reward(file)):
-        action = {"action": replies.SCREEN_OUT_ACTION, "fixed_screen_out_reward": reward}
-        actions = [action | {"slots": file.recruitment.most_paid_stops}]
-        code = screen_out_code(study, file, wave)
-        yield {"code": code, "code_type": "FIXED_SCREENOUT", "actions": actions}
+        slots, code = file.recruitment.most_paid_stops, screen_out_code(study, file, wave)
+        action = Action(action=SCREEN_OUT_ACTION, fixed_screen_out_reward=reward, slots=slots)
+        yield Code(code=code, code_type="FIXED_SCREENOUT", actions=[action])
 
 
 def _description(file: StudyFile) -> str:
@@ -140,21 +139,20 @@ def _description(file: StudyFile) -> str:
     return f"<p>{escape(file.description or file.title)}</p><ul>{visits}</ul>{later}"
 
 
-def changes(theirs: replies.Study, ours: Settings) -> dict[str, Any]:
+def changes(theirs: replies.Study, ours: Draft) -> Draft:
     """What brings a draft up to date. Words and filters that were added on Prolific stay."""
     ours_to_set = (
         *("reward", "total_available_places", "external_study_url"),
         *("is_external_study_url_secure", "content_warnings", "content_warning_details"),
     )
-    stale = {k: ours[k] for k in ours_to_set if k in ours and getattr(theirs, k) != ours[k]}
+    differing = {k: v for k, v in ours.items() if k in ours_to_set and getattr(theirs, k) != v}
+    stale = cast(Draft, differing)
     if "reward" in stale:
         stale["description"] = ours["description"]
-    known = {each.code for each in theirs.completion_codes}
-    wanted = [replies.Code.model_validate(each) for each in ours["completion_codes"]]
-    if not {each.code for each in wanted} <= known or (
-        _screen_out_terms(wanted) != _screen_out_terms(theirs.completion_codes)
-    ):
-        stale["completion_codes"] = ours["completion_codes"]
+    wanted, held = ours["completion_codes"], theirs.completion_codes
+    lacking = {each.code for each in wanted} - {each.code for each in held}
+    if lacking or _screen_out_terms(wanted) != _screen_out_terms(held):
+        stale["completion_codes"] = wanted
     if missing := _missing_filters(theirs.filters, ours["filters"]):
         replaced = {each.get("filter_id") for each in missing}
         kept = [each for each in theirs.filters if each.get("filter_id") not in replaced]
@@ -162,16 +160,16 @@ def changes(theirs: replies.Study, ours: Settings) -> dict[str, Any]:
     return stale
 
 
-def _screen_out_terms(codes: Sequence[replies.Code]) -> list[object]:
+def _screen_out_terms(codes: Sequence[Code]) -> list[object]:
     return [
         (each.code, action.fixed_screen_out_reward, action.slots)
         for each in codes
         for action in each.actions
-        if action.action == replies.SCREEN_OUT_ACTION
+        if action.action == SCREEN_OUT_ACTION
     ]
 
 
-def check_filters(theirs: replies.Study, ours: Settings, remedy: str) -> None:
+def check_filters(theirs: replies.Study, ours: Draft, remedy: str) -> None:
     """Filters may be added on Prolific. Without one of ours, the wrong people would get in."""
     if missing := _missing_filters(theirs.filters, ours["filters"]):
         name = missing[0].get("filter_id")
@@ -179,7 +177,7 @@ def check_filters(theirs: replies.Study, ours: Settings, remedy: str) -> None:
         raise Refusal(f"The study on Prolific lacks {what}. {remedy}")
 
 
-def _missing_filters(theirs: Sequence[Settings], ours: Sequence[Settings]) -> list[Settings]:
+def _missing_filters(theirs: Sequence[Filter], ours: Sequence[Filter]) -> list[Filter]:
     held = list(_each_of(theirs))
     return [
         wanted
@@ -188,7 +186,7 @@ def _missing_filters(theirs: Sequence[Settings], ours: Sequence[Settings]) -> li
     ]
 
 
-def _each_of(filters: Sequence[Settings]) -> Iterator[Settings]:
+def _each_of(filters: Sequence[Filter]) -> Iterator[Filter]:
     """A list of filters means all of them, and so does an `and`."""
     for each in filters:
         if each.get("filter_id") == "and":
@@ -197,7 +195,7 @@ def _each_of(filters: Sequence[Settings]) -> Iterator[Settings]:
             yield each
 
 
-def _means(theirs: Any, ours: Any) -> bool:
+def _means(theirs: object, ours: object) -> bool:
     """Prolific fills in what we left open, reorders lists, and may write a number as text."""
     if isinstance(ours, Mapping):
         return isinstance(theirs, Mapping) and all(_means(theirs.get(k), ours[k]) for k in ours)

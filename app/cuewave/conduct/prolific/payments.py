@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import batches, payable, records
-from cuewave.conduct.payments.records import Listing
-from cuewave.conduct.prolific import account as prolific_account
+from cuewave.conduct.prolific import published
+from cuewave.conduct.prolific.account import client
 from cuewave.conduct.prolific.bonus_records import BonusRecords, Evidence
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.identifiers import matching_form
@@ -18,7 +18,9 @@ from cuewave.platforms.base import Payee
 from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import ProlificApi
-from cuewave.store.payments import APPROVAL, Batch, LedgerRow
+from cuewave.store.payments import Batch, LedgerRow
+from cuewave.store.states import BatchState, PayRoute
+from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 
 _NOT_OURS = "This batch is not for a study that cuewave published on Prolific."
@@ -29,14 +31,13 @@ def _load(lab: Lab, name: str, batch_id: int) -> tuple[Study, Batch, str]:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         batch = batches.find_batch(tx, study, batch_id)
-        remote = prolific_account.published_waves(tx, study.id).get(batch.wave)
-    if batch.platform != Prolific.name or remote is None:
-        raise Refusal(_NOT_OURS)
-    return study, batch, remote.study_id
+        if remote_id := published.reachable(tx, study.id).get((batch.platform, batch.wave)):
+            return study, batch, remote_id
+    raise Refusal(_NOT_OURS)
 
 
-def _listing(lab: Lab, study: Study, batch: Batch) -> Listing:
-    if (listing := records.refresh(lab, study.name, batch.wave)) is None:
+def _listing(lab: Lab, study: Study, batch: Batch) -> records.Listing:
+    if (listing := records.refresh(lab, study, batch.platform, batch.wave)) is None:
         raise Refusal(_NOT_OURS)
     return listing
 
@@ -44,7 +45,7 @@ def _listing(lab: Lab, study: Study, batch: Batch) -> Listing:
 def pay(lab: Lab, name: str, batch_id: int) -> None:
     """Leaves the batch accepted. It is paid once Prolific's records show it."""
     study, batch, remote_id = _load(lab, name, batch_id)
-    batches.check_state(batch, lab.clock(), ("confirmed",))
+    batches.check_state(batch, lab.clock(), (BatchState.CONFIRMED,))
     listing = _listing(lab, study, batch)
     with lab.db.read() as tx:
         batches.check_payable(tx, batch)
@@ -53,23 +54,26 @@ def pay(lab: Lab, name: str, batch_id: int) -> None:
     if None in theirs:
         raise Refusal("Someone in this batch is not in that study on Prolific. Pay it by hand.")
     if batch.note == _FOUND_UNPAID and not _evidence(lab, study, batch, listing).surely_unpaid:
-        batches.move(lab, name, batch_id, ("confirmed",), "unknown")
+        batches.move(lab, name, batch_id, (BatchState.CONFIRMED,), BatchState.UNKNOWN)
         raise Refusal("Prolific now shows payments that may be this batch's. Nothing was sent.")
-    with prolific_account.client(lab, study.id) as api:
-        prepared = None if batch.route == APPROVAL else _prepare(api, batch, payees, remote_id)
+    with client(lab, study.id) as api:
+        prepared = (
+            None if batch.route == PayRoute.APPROVAL else _prepare(api, batch, payees, remote_id)
+        )
         # Committed before the money moves: if we die now, the batch is unknown, never payable.
-        attempt = batches.move(lab, name, batch_id, ("confirmed",), "sending")
+        attempt = batches.move(lab, name, batch_id, (BatchState.CONFIRMED,), BatchState.SENDING)
         try:
             if prepared:
                 api.pay_bonuses(prepared)
-            elif ids := [each.id for each in theirs if each and each.id and not each.is_approved]:
+            elif ids := [s.id for s in theirs if s and s.id and s.status != Status.APPROVED]:
                 api.approve(ids)
         except ServiceFailure as failure:
-            state = "unknown" if failure.fate == "unknown" else "confirmed"
+            state, advice = BatchState.CONFIRMED, "Nothing was paid."
+            if failure.fate == "unknown":
+                state, advice = BatchState.UNKNOWN, "It may have paid, so do not pay again."
             batches.conclude(lab, name, attempt, state, failure.summary)
-            advice = "It may have paid, so do not pay again." if state == "unknown" else ""
-            raise Refusal(f"{failure} {advice or 'Nothing was paid.'}") from failure
-    batches.conclude(lab, name, attempt, "accepted")
+            raise Refusal(f"{failure} {advice}") from failure
+    batches.conclude(lab, name, attempt, BatchState.ACCEPTED)
 
 
 def _prepare(api: ProlificApi, batch: Batch, payees: Sequence[Payee], remote_id: str) -> str:
@@ -91,28 +95,28 @@ def settle_unknown(lab: Lab, study: Study) -> None:
             settle(lab, study.name, batch_id)
 
 
-def settle(lab: Lab, name: str, batch_id: int) -> str:
+def settle(lab: Lab, name: str, batch_id: int) -> BatchState:
     """Reads Prolific's records about a batch that was sent, and gives its state afterwards.
     It never pays: a batch found unpaid waits for the researcher again."""
     study, batch, _ = _load(lab, name, batch_id)
     # Taken before the records are read, so that they are no older than the wait.
     now = lab.clock()
-    if (state := batches.state_of(batch, now)) not in ("accepted", "unknown"):
+    if (state := batches.state_of(batch, now)) not in (BatchState.ACCEPTED, BatchState.UNKNOWN):
         return state
     evidence = _evidence(lab, study, batch, _listing(lab, study, batch))
     batches.note_shown(lab, batch, evidence.shown)
     if all(evidence.shown.values()):
-        return batches.conclude(lab, name, batch, "paid", "Seen on Prolific")
+        return batches.conclude(lab, name, batch, BatchState.PAID, "Seen on Prolific")
     if evidence.surely_unpaid and batch.attempted_at and not batches.may_yet_show(batch, now):
-        return batches.conclude(lab, name, batch, "confirmed", _FOUND_UNPAID)
+        return batches.conclude(lab, name, batch, BatchState.CONFIRMED, _FOUND_UNPAID)
     return state
 
 
-def _evidence(lab: Lab, study: Study, batch: Batch, listing: Listing) -> Evidence:
-    if batch.route != APPROVAL:
+def _evidence(lab: Lab, study: Study, batch: Batch, listing: records.Listing) -> Evidence:
+    if batch.route != PayRoute.APPROVAL:
         return BonusRecords(lab, study, batch.wave, listing).evidence(batch)
     with lab.db.read() as tx:
         accounts = payable.accounts(tx, LedgerRow.batch_id == batch.id)
-    shown = {account.person_id: account.status == payable.APPROVED for account in accounts}
+    shown = {account.person_id: account.status == Status.APPROVED for account in accounts}
     # Approving again does no harm, so a batch that was partly approved may go again.
     return Evidence(shown, surely_unpaid=True)

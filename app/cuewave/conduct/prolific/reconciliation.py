@@ -4,12 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import batches, payable, records
-from cuewave.conduct.payments.payable import ABSENT, TOO_NEW, UNCLEAR
 from cuewave.conduct.payments.records import Listing, Visitor, visitors
 from cuewave.conduct.prolific.bonus_records import BonusRecords
 from cuewave.conduct.prolific.submissions_file import of_wave, read_submissions
@@ -17,8 +16,11 @@ from cuewave.conduct.studies.codes import shared_code
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.identifiers import matching_form
 from cuewave.platforms.prolific import Prolific
+from cuewave.platforms.submissions import SUBMITTED
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Identity
+from cuewave.store.states import LedgerState
+from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 
 # By then a submission has been made or has timed out, and a payment has shown.
@@ -56,13 +58,19 @@ class Findings:
 
 def reconcile_by_api(lab: Lab, name: str, wave: int) -> Findings | None:
     """None if this wave has no study of ours on Prolific."""
-    if (listing := records.refresh(lab, name, wave)) is None:
-        return None
     with lab.db.read() as tx:
-        bonuses = BonusRecords(lab, find_study(tx, name), wave, listing)
-    bonuses.check_paid_batches()
-    bonuses.check_since_restore()
-    return _findings(lab, name, wave, listing)
+        study = find_study(tx, name)
+    listing = _compare(lab, study, wave)
+    return _findings(lab, study, listing) if listing else None
+
+
+def _compare(lab: Lab, study: Study, wave: int, *amounts: ColumnElement[bool]) -> Listing | None:
+    """Also looks for the bonuses that are booked as paid, among such `amounts`."""
+    if listing := records.refresh(lab, study, Prolific.name, wave):
+        bonuses = BonusRecords(lab, study, wave, listing)
+        bonuses.check_paid_batches(*amounts)
+        bonuses.check_since_restore()
+    return listing
 
 
 def reconcile_file(
@@ -73,20 +81,20 @@ def reconcile_file(
     with lab.db.read() as tx:
         study = find_study(tx, name)
         submissions = of_wave(tx, study, lab.file(tx, study), wave, submissions)
-        ours = visitors(tx, study, wave)
-    submitted = {matching_form(each.participant_id) for each in submissions if each.is_submitted}
+        ours = visitors(tx, study, Prolific.name, wave)
+    submitted = {matching_form(s.participant_id) for s in submissions if s.status in SUBMITTED}
     # It was exported no earlier than the last finish that it knows of.
     finishes = (each.finished_at for each in ours if each.identity.match in submitted)
-    listing = Listing(submissions, now, now if fresh else max(filter(None, finishes), default=None))
-    outdated = records.keep(lab, name, wave, listing, from_file=True)
-    return _findings(lab, name, wave, listing, outdated)
+    complete_to = now if fresh else max(filter(None, finishes), default=None)
+    listing = Listing(Prolific.name, wave, submissions, now, complete_to)
+    return _findings(lab, study, listing, records.keep(lab, study, listing, from_file=True))
 
 
 def recheck_holds(lab: Lab, study: Study) -> None:
     """Lifts recent holds, and looks for the payments of batches that were marked as paid."""
     now = lab.clock()
     recently = now - _RECHECK_FOR
-    held = (LedgerRow.state == "held") & LedgerRow.held_by_platform
+    held = (LedgerRow.state == LedgerState.HELD) & LedgerRow.held_by_platform
     if not (study.restored_at and study.restored_at > recently):
         held &= LedgerRow.created_at > recently
     missing = LedgerRow.shown.is_(False) & (Batch.paid_at > recently)
@@ -97,20 +105,15 @@ def recheck_holds(lab: Lab, study: Study) -> None:
         query = query.where(Identity.platform == Prolific.name, held | unseen)
         waves = tx.scalars(query.distinct()).all()
     for wave in waves:
-        if listing := records.refresh(lab, study.name, wave):
-            bonuses = BonusRecords(lab, study, wave, listing)
-            bonuses.check_paid_batches(unseen)
-            bonuses.check_since_restore()
+        _compare(lab, study, wave, unseen)
 
 
-def _findings(
-    lab: Lab, name: str, wave: int, listing: Listing, outdated: Collection[int] = ()
-) -> Findings:
+def _findings(lab: Lab, study: Study, listing: Listing, outdated: Collection[int] = ()) -> Findings:
     with lab.db.read() as tx:
-        study = find_study(tx, name)
-        planned, ours = lab.file(tx, study).wave(wave), visitors(tx, study, wave)
+        wave, ours = listing.wave, visitors(tx, study, listing.platform, listing.wave)
+        planned = lab.file(tx, study).wave(wave)
         in_wave = (LedgerRow.study_id == study.id, LedgerRow.wave == wave)
-        missing = select(LedgerRow.participant_id).filter_by(state="paid", shown=False)
+        missing = select(LedgerRow.participant_id).filter_by(state=LedgerState.PAID, shown=False)
         not_paid = set(tx.scalars(missing.where(*in_wave)))
         shared = payable.accounts(tx, *in_wave, payable.MAY_DOUBLE_BASE_PAY)
         twice = {account.subject for account in shared if account.pays_twice}
@@ -118,7 +121,7 @@ def _findings(
     findings, code = Findings(), shared_code(study, planned, "finished") or ""
     for visitor in ours:
         submission = listing.by_person.get(visitor.identity.match)
-        status = submission.status if submission else ""
+        status = submission.status_text if submission else ""
         lists = [findings.not_paid] if visitor.person_id in not_paid else []
         if visitor.subject in twice:
             lists.append(findings.paid_twice)
@@ -133,9 +136,9 @@ def _findings(
         findings.agreed += not lists
     began = {visitor.identity.match for visitor in ours}
     findings.without_data += [
-        Mismatch(each.participant_id, None, each.status)
+        Mismatch(each.participant_id, None, each.status_text)
         for match, each in listing.by_person.items()
-        if match not in began and each.is_submitted
+        if match not in began and each.status in SUBMITTED
     ]
     with lab.db.write() as tx:
         audit.record(lab, tx, "compared with Prolific", study, f"day {planned.day}")
@@ -146,11 +149,15 @@ def _disagreement(
     findings: Findings, visitor: Visitor, listing: Listing, code: str
 ) -> list[Mismatch] | None:
     """The list in which they belong, if any."""
-    doubtful = {ABSENT: findings.unknown, TOO_NEW: findings.too_new, UNCLEAR: findings.unclear}
+    doubtful = {
+        Status.ABSENT: findings.unknown,
+        Status.TOO_NEW: findings.too_new,
+        Status.UNCLEAR: findings.unclear,
+    }
     if (status := listing.status_of(visitor)) in doubtful:
         return doubtful[status]
     submission, finished = listing.by_person[visitor.identity.match], bool(visitor.finished_at)
-    if finished != submission.is_submitted:
+    if finished != (status in SUBMITTED):
         return findings.not_submitted if finished else findings.without_data
     if finished and submission.code is not None and submission.code.upper() != code.upper():
         return findings.wrong_code

@@ -1,23 +1,13 @@
 """What the researcher does to the studies on Prolific: making drafts, publishing and stopping."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.prolific import account as prolific_account
-from cuewave.conduct.prolific import drafts as prolific_drafts
-from cuewave.conduct.prolific.account import remember, sole_client
-from cuewave.conduct.prolific.sync import (
-    DRAFT,
-    ENDED,
-    RemoteStudy,
-    should_recruit,
-    waves_of,
-    why_halted,
-)
+from cuewave.conduct.prolific import drafts, sync
+from cuewave.conduct.prolific.account import check_currency, client, remember, sole_client
+from cuewave.conduct.prolific.sync import DRAFT, ENDED, RemoteStudy, should_recruit, why_halted
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.money import format_minor
 from cuewave.core.words import count_of
@@ -25,8 +15,9 @@ from cuewave.errors import Refusal
 from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import ServiceFailure
 from cuewave.platforms.prolific import Prolific
-from cuewave.platforms.prolific_api import ProlificApi
+from cuewave.platforms.prolific_api import Draft, ProlificApi
 from cuewave.store.prolific import ProlificAccount, ProlificWave
+from cuewave.store.states import HaltedBy, StudyState
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -55,13 +46,13 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
             if remote.row.published_at:
                 continue
             theirs = remote.look() if remote.row.remote_id else None
-            if not theirs and (found := made.get(prolific_drafts.label(study, remote.day))):
+            if not theirs and (found := made.get(drafts.label(study, remote.day))):
                 theirs = remote.note(api.study(found))
             if theirs and theirs.status not in DRAFT:
                 continue
             if wave > 1:
                 _find_or_make_group(remote, account.workspace_id)
-            remember(lab, remote.row, places=places if wave == 1 else prolific_drafts.SPARE_PLACES)
+            remember(lab, remote.row, places=places if wave == 1 else drafts.SPARE_PLACES)
             _write_draft(remote, theirs, projects)
             remember(lab, remote.row, error="")
 
@@ -75,9 +66,9 @@ def _ready(lab: Lab, name: str) -> tuple[Study, StudyFile]:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
-    if study.state == "draft":
+    if study.state == StudyState.DRAFT:
         raise Refusal("Launch the study first, so that what Prolific shows is what will run.")
-    if study.state == "closed":
+    if study.state == StudyState.CLOSED:
         raise Refusal("The study is closed. Reopen it on the Setup tab first.")
     if Prolific.name not in file.recruitment.platforms:
         raise Refusal('Add "prolific" to `platforms` under [recruitment] first.')
@@ -91,7 +82,7 @@ def _check_workspace(lab: Lab, api: ProlificApi, study: Study, file: StudyFile) 
     with lab.db.read() as tx:
         account = tx.get_one(ProlificAccount, study.id)
     balance = api.balance(account.workspace_id)
-    prolific_account.check_currency(balance.currency_code, file.pay.currency)
+    check_currency(balance.currency_code, file.pay.currency)
     available = None if balance.available_balance is None else round(balance.available_balance)
     fee_rate = api.cost(*_QUOTE) / (_QUOTE[0] * _QUOTE[1]) - 1
     remember(lab, account, balance=available, fee_rate=fee_rate, checked_at=lab.clock())
@@ -102,7 +93,7 @@ def check_balance(lab: Lab, name: str) -> None:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
-    with prolific_account.client(lab, study.id) as api:
+    with client(lab, study.id) as api:
         _check_workspace(lab, api, study, file)
 
 
@@ -110,7 +101,7 @@ def _projects(lab: Lab, api: ProlificApi, study: Study, account: ProlificAccount
     """The workspace's projects, with ours first. Without one, Prolific would put a draft into the
     account's first project, which can be in a workspace with another currency."""
     titles = {each.id: each.title for each in api.projects(account.workspace_id)}
-    ours, title = account.project_id, prolific_drafts.label(study)
+    ours, title = account.project_id, drafts.label(study)
     if ours is None or ours not in titles:
         found = next((key for key in titles if titles[key] == title), None)
         ours = found or api.create_project(title, account.workspace_id)
@@ -119,7 +110,7 @@ def _projects(lab: Lab, api: ProlificApi, study: Study, account: ProlificAccount
 
 
 def _find_or_make_group(remote: RemoteStudy, workspace_id: str) -> None:
-    api, name = remote.api, prolific_drafts.label(remote.study, remote.day)
+    api, name = remote.api, drafts.label(remote.study, remote.day)
     if remote.row.group_id:
         try:
             group = api.group(remote.row.group_id)
@@ -137,22 +128,18 @@ def _write_draft(
     remote: RemoteStudy, theirs: replies.Study | None, projects: list[str], screen_outs: bool = True
 ) -> replies.Study:
     """Only some workspaces have paid screen-outs, which we learn only by asking for one."""
-    ours = remote.settings(screen_outs=screen_outs)
+    ours = remote.draft(screen_outs=screen_outs)
     # Erasing people can empty an allow-list, and Prolific might take that for no filter at all.
     if any(each.get("selected_values") == [] for each in ours["filters"]):
         raise Refusal("A filter under [prolific] has no `selected_values`. Fill it or remove it.")
-    send: Callable[[], replies.Study]
-    if theirs is None:
-        send = partial(remote.api.create_study, {**ours, "project": projects[0]})
-    else:
-        moved = {} if theirs.project in projects else {"project": projects[0]}
-        if not (changes := prolific_drafts.changes(theirs, ours) | moved):
-            return theirs
-        send = partial(remote.api.change_study, theirs.id, changes)
+    moved: Draft = {} if theirs and theirs.project in projects else {"project": projects[0]}
     try:
-        return remote.note(send())
+        if theirs is None:
+            return remote.note(remote.api.create_study(ours | moved))
+        changes = drafts.changes(theirs, ours) | moved
+        return remote.note(remote.api.change_study(theirs.id, changes)) if changes else theirs
     except ServiceFailure as failure:
-        if failure.fate != "refused" or ours == remote.settings():
+        if failure.fate != "refused" or ours == remote.draft():
             raise
     return _write_draft(remote, theirs, projects, screen_outs=False)
 
@@ -181,7 +168,7 @@ def _check_publishable(remote: RemoteStudy, theirs: replies.Study) -> None:
     with remote.lab.db.read() as tx:
         if not should_recruit(remote.lab, tx, remote.study, remote.row.wave):
             raise Refusal("The study is paused or full here, so newcomers would be turned away.")
-    ours, currency = remote.settings(), remote.file.pay.currency
+    ours, currency = remote.draft(), remote.file.pay.currency
     if theirs.reward > ours["reward"]:
         there, here = (format_minor(n, currency) for n in (theirs.reward, ours["reward"]))
         raise Refusal(f"The draft's reward is {there} on Prolific and {here} here. {_PUT_RIGHT}")
@@ -190,7 +177,7 @@ def _check_publishable(remote: RemoteStudy, theirs: replies.Study) -> None:
             f"The draft's number of places is {theirs.total_available_places} on Prolific and "
             f"{remote.row.places} here. {_PUT_RIGHT}"
         )
-    prolific_drafts.check_filters(theirs, ours, _PUT_RIGHT)
+    drafts.check_filters(theirs, ours, _PUT_RIGHT)
 
 
 def _publish_draft(
@@ -219,7 +206,7 @@ def raise_places(lab: Lab, name: str, places: int) -> None:
         remote = RemoteStudy.load(lab, api, study.id, 1)
         if not (remote.row.published_at and (theirs := remote.look())):
             raise Refusal(f"Day 0 is not published. {_PUT_RIGHT}")
-        if theirs.status in ENDED and remote.row.halted_by == "researcher":
+        if theirs.status in ENDED and remote.row.halted_by == HaltedBy.RESEARCHER:
             raise Refusal(f"Day 0 {why_halted(remote.row)}")
         if places < theirs.total_available_places:
             raise Refusal(
@@ -236,8 +223,8 @@ def stop_all(lab: Lab, name: str) -> None:
     """A paused study keeps the money for its unused places, and a stopped one gives it back."""
     with lab.db.read() as tx:
         study = find_study(tx, name)
-        waves = [each.wave for each in waves_of(tx, study) if each.published_at]
-    if study.state != "closed":
+        waves = [each.wave for each in sync.waves_of(tx, study) if each.published_at]
+    if study.state != StudyState.CLOSED:
         raise Refusal("Close the study on the Setup tab first.")
     with sole_client(lab, study.id) as api:
         for wave in waves:

@@ -10,9 +10,9 @@ from cuewave.core.identifiers import matching_form
 from cuewave.errors import Refusal
 from cuewave.platforms.base import is_id
 from cuewave.platforms.prolific import Prolific
-from cuewave.platforms.prolific_api import Submission, plain_status
+from cuewave.platforms.submissions import Submission, plain_status
 from cuewave.store.database import Transaction
-from cuewave.store.people import Identity
+from cuewave.store.people import Identity, submission_id
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
@@ -31,14 +31,10 @@ def read_submissions(content: bytes, name: str) -> list[Submission]:
     sheet.refuse_where(spoilt, "participant_id", "which is not an ID: use the file as exported")
     extra = sheet.frame.reindex(columns=optional).astype(object).fillna("")
     has_codes = "completion_code" in sheet
+    rows = zip(sheet.text("participant_id"), sheet.text("status"), extra.to_numpy(), strict=True)
     return [
         Submission(number or None, who, plain_status(status), code or ("" if has_codes else None))
-        for who, status, (number, code) in zip(
-            sheet.text("participant_id"),
-            sheet.text("status"),
-            extra.itertuples(index=False),
-            strict=True,
-        )
+        for who, status, (number, code) in rows
     ]
 
 
@@ -55,7 +51,7 @@ def of_wave(
         .where(Identity.study_id == study.id, Identity.platform == Prolific.name)
     )
     for match, by_session, session_id, position in tx.execute(links):
-        if link := by_session.get(str(session_id), {}).get("id"):
+        if link := submission_id(by_session, session_id):
             waves_by_link[matching_form(link)].add(position)
             if position == wave:
                 came_with_a_link.add(match)

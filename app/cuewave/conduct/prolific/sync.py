@@ -13,8 +13,7 @@ from sqlalchemy import select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.prolific import drafts as prolific_drafts
-from cuewave.conduct.prolific import groups as prolific_groups
+from cuewave.conduct.prolific import drafts, groups
 from cuewave.conduct.prolific.account import Busy, remember, sole_client
 from cuewave.conduct.sessions import places
 from cuewave.conduct.studies.lifecycle import find_study
@@ -23,9 +22,12 @@ from cuewave.core.money import format_minor
 from cuewave.errors import Refusal
 from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import ServiceFailure
-from cuewave.platforms.prolific_api import ProlificApi
+from cuewave.platforms.prolific_api import Draft, ProlificApi
+from cuewave.platforms.submissions import ENDED_UNSUBMITTED, SUBMITTED
 from cuewave.store.database import Transaction
 from cuewave.store.prolific import ProlificAccount, ProlificWave
+from cuewave.store.states import HaltedBy, StudyState
+from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -35,20 +37,21 @@ DELETED = "DELETED"
 
 _EVERY = timedelta(seconds=55)
 _ONCE_CLOSED_EVERY = timedelta(hours=1)
-_PLACE_GIVEN_BACK = ("RETURNED", "TIMED OUT", "REJECTED", "SCREENED OUT")
 
 
 def should_recruit(lab: Lab, tx: Transaction, study: Study, wave: int) -> bool:
+    if (file := lab.file(tx, study)).why_unplayable:
+        return False
     if wave > 1:
-        return study.state in ("live", "paused")
-    return places.why_no_newcomers(tx, study, lab.file(tx, study), lab.clock()) is None
+        return study.state in (StudyState.LIVE, StudyState.PAUSED)
+    return places.why_no_newcomers(tx, study, file, lab.clock()) is None
 
 
 def is_behind(lab: Lab, tx: Transaction, study: Study, remote: ProlificWave) -> bool:
     """Whether Prolific, as we last saw it, has yet to be told to pause or to resume."""
     if remote.status == "ACTIVE" or (remote.published_at and remote.status is None):
         return not should_recruit(lab, tx, study, remote.wave)
-    return remote.halted_by == "cuewave" and should_recruit(lab, tx, study, remote.wave)
+    return remote.halted_by == HaltedBy.CUEWAVE and should_recruit(lab, tx, study, remote.wave)
 
 
 def waves_of(tx: Transaction, study: Study) -> list[ProlificWave]:
@@ -60,7 +63,7 @@ def keep_in_step(lab: Lab, study: Study) -> None:
     def is_due(tx: Transaction, study: Study, remote: ProlificWave) -> bool:
         if not remote.error and is_behind(lab, tx, study, remote):
             return True
-        at_rest = study.state == "closed" and not remote.error
+        at_rest = study.state == StudyState.CLOSED and not remote.error
         return remote.next_sync_at + at_rest * _ONCE_CLOSED_EVERY <= lab.clock()
 
     with lab.db.read() as tx:
@@ -98,7 +101,7 @@ def follow_state(lab: Lab, name: str) -> str:
         held_up = [
             f" Day {file.wave(remote.wave).day} {why_halted(remote)}"
             for remote in waves_of(tx, study)
-            if remote.halted_by not in (None, "cuewave")
+            if remote.halted_by not in (None, HaltedBy.CUEWAVE)
             and should_recruit(lab, tx, study, remote.wave)
         ]
     return "".join(held_up) or " Prolific has followed." * bool(remotes)
@@ -106,12 +109,12 @@ def follow_state(lab: Lab, name: str) -> str:
 
 def why_halted(remote: ProlificWave) -> str:
     """The rest of a sentence that begins with the wave."""
-    if remote.halted_by == "slots":
+    if remote.halted_by == HaltedBy.SLOTS:
         return (
             "has used all its paid screen-outs, so Prolific has paused it. Raise paid_stops "
             "in the study file to go on."
         )
-    if remote.halted_by == "places":
+    if remote.halted_by == HaltedBy.PLACES:
         return "has filled all its places on Prolific."
     if remote.status in ENDED:
         return "was stopped on Prolific, and stays so until you add a place there."
@@ -158,13 +161,11 @@ class RemoteStudy:
     def day(self) -> int:
         return self.file.wave(self.row.wave).day
 
-    def settings(self, *, screen_outs: bool = False) -> prolific_drafts.Settings:
-        ours = (self.lab, self.study, self.file, self.row)
-        return prolific_drafts.settings(*ours, screen_outs=screen_outs)
+    def draft(self, *, screen_outs: bool = False) -> Draft:
+        return drafts.draft_of(self.lab, self.study, self.file, self.row, screen_outs=screen_outs)
 
     def screen_out(self, theirs: replies.Study) -> replies.Action | None:
-        code = prolific_drafts.screen_out_code(self.study, self.file, self.row.wave)
-        return theirs.screen_out(code)
+        return theirs.screen_out(drafts.screen_out_code(self.study, self.file, self.row.wave))
 
     def record(self, action: str, detail: str = "") -> None:
         with self.lab.db.write() as tx:
@@ -195,18 +196,22 @@ class RemoteStudy:
         remember(self.lab, self.row, **seen)
         return theirs
 
-    def _halted_by(self, theirs: replies.Study) -> str | None:
+    def _halted_by(self, theirs: replies.Study) -> HaltedBy | None:
         """Prolific does not say why, so the first sight of a halt decides."""
         known = self.row.halted_by
         if theirs.status == "PAUSED":
-            if known in ("cuewave", "researcher", "slots"):
+            if known in (HaltedBy.CUEWAVE, HaltedBy.RESEARCHER, HaltedBy.SLOTS):
                 return known
-            return "slots" if self._is_out_of_slots(theirs) else "researcher"
+            return HaltedBy.SLOTS if self._is_out_of_slots(theirs) else HaltedBy.RESEARCHER
         if theirs.status in ENDED:
-            if known in ("researcher", "places"):
+            if known in (HaltedBy.RESEARCHER, HaltedBy.PLACES):
                 return known
-            submitted = sum(each.is_submitted for each in self.api.submissions(theirs.id))
-            return "places" if submitted >= theirs.total_available_places else "researcher"
+            submitted = sum(each.status in SUBMITTED for each in self.api.submissions(theirs.id))
+            return (
+                HaltedBy.PLACES
+                if submitted >= theirs.total_available_places
+                else HaltedBy.RESEARCHER
+            )
         # Other statuses are passing ones, and must not make us forget whose pause it is.
         return None if theirs.status in ("ACTIVE", *DRAFT) else known
 
@@ -214,17 +219,17 @@ class RemoteStudy:
         screen_out = self.screen_out(theirs)
         if not (screen_out and screen_out.slots):
             return False
-        used = sum(each.status == "SCREENED OUT" for each in self.api.submissions(theirs.id))
+        used = sum(each.status == Status.SCREENED_OUT for each in self.api.submissions(theirs.id))
         return used >= screen_out.slots
 
     def adopt(self, theirs: replies.Study) -> None:
         """Takes note that it is published, whether here or on Prolific's own site."""
-        ours = self.settings()
+        ours = self.draft()
         if theirs.reward > ours["reward"]:
             paid = format_minor(theirs.reward, self.file.pay.currency)
             raise Refusal(f"It was published with a reward of {paid}. Raise `base_pay` to match.")
         if self.row.wave > 1:
-            prolific_drafts.check_filters(theirs, ours, "Anyone can see it, so stop it there.")
+            drafts.check_filters(theirs, ours, "Anyone can see it, so stop it there.")
         if not self.row.published_at:
             remember(self.lab, self.row, published_at=self.lab.clock())
             self.record("published on Prolific")
@@ -235,7 +240,7 @@ class RemoteStudy:
         steps: list[Callable[[], None]] = [self._sync_study] if row.remote_id else []
         if row.group_id:
             group = (self.lab, self.api, row.study_id, row.wave, row.group_id)
-            steps.append(partial(prolific_groups.update_members, *group))
+            steps.append(partial(groups.update_members, *group))
         for step in steps:
             try:
                 step()
@@ -257,12 +262,12 @@ class RemoteStudy:
             self._pause()
         if not self.row.published_at:
             self.adopt(theirs)
-        if wanted and self.row.halted_by != "researcher":
+        if wanted and self.row.halted_by != HaltedBy.RESEARCHER:
             self._recruit(theirs)
 
     def _pause(self) -> None:
         # Stored first: if the reply is lost, the pause must not be taken for the researcher's.
-        remember(self.lab, self.row, halted_by="cuewave")
+        remember(self.lab, self.row, halted_by=HaltedBy.CUEWAVE)
         try:
             self.note(self.api.transition(self.id, "PAUSE"))
         except ServiceFailure as failure:
@@ -275,7 +280,7 @@ class RemoteStudy:
         if theirs.status != "PAUSED":
             return theirs
         if self._is_out_of_slots(theirs):
-            remember(self.lab, self.row, halted_by="slots")
+            remember(self.lab, self.row, halted_by=HaltedBy.SLOTS)
             return theirs
         theirs = self.note(self.api.transition(self.id, "START"))
         self.record("resumed on Prolific")
@@ -287,22 +292,22 @@ class RemoteStudy:
         screen_out, slots = self.screen_out(theirs), self.file.recruitment.most_paid_stops
         if screen_out and (screen_out.slots or 0) < slots and theirs.status not in ENDED:
             screen_out.slots = slots
-            codes = [each.model_dump(exclude_unset=True) for each in theirs.completion_codes]
+            codes = theirs.completion_codes
             theirs = self.note(self.api.change_study(self.id, {"completion_codes": codes}))
             self.record("added screen-outs on Prolific", f", to {slots}")
             theirs = self._resume(theirs)
-        may_grow = self.row.wave > 1 and (
-            theirs.status == "ACTIVE" or self.row.halted_by == "places"
-        )
-        if may_grow and (needed := self._places_needed()) > theirs.total_available_places:
-            self.note(self.api.change_study(self.id, {"total_available_places": needed}))
+        may_grow = theirs.status == "ACTIVE" or self.row.halted_by == HaltedBy.PLACES
+        if self.row.wave > 1 and may_grow:
+            self._make_room(theirs)
 
-    def _places_needed(self) -> int:
+    def _make_room(self, theirs: replies.Study) -> None:
         """The place of someone who never came goes to the next who falls due."""
         with self.lab.db.read() as tx:
-            due = prolific_groups.ids_due(self.lab, tx, self.study.id, self.row.wave)
+            due = groups.ids_due(self.lab, tx, self.study.id, self.row.wave)
         if not due:
-            return 0
+            return
         submissions = self.api.submissions(self.id)
-        holders = {s.participant_id for s in submissions if s.status not in _PLACE_GIVEN_BACK}
-        return len(set(map(matching_form, due | holders))) + prolific_drafts.SPARE_PLACES
+        holders = {s.participant_id for s in submissions if s.status not in ENDED_UNSUBMITTED}
+        needed = len(set(map(matching_form, due | holders))) + drafts.SPARE_PLACES
+        if needed > theirs.total_available_places:
+            self.note(self.api.change_study(self.id, {"total_available_places": needed}))

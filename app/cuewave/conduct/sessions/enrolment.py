@@ -3,7 +3,7 @@
 import hmac
 import secrets
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from hashlib import sha256
 from random import Random
 from string import ascii_lowercase, digits
@@ -17,26 +17,21 @@ from cuewave.conduct.sessions import places
 from cuewave.conduct.sessions.devices import is_suitable
 from cuewave.conduct.sessions.endings import Ending, with_next_step
 from cuewave.conduct.sessions.entrance import Link, open_link
-from cuewave.conduct.sessions.locks import lock_participant
+from cuewave.conduct.sessions.locks import lock_participant, lock_study
+from cuewave.conduct.sessions.messages import Credentials
 from cuewave.conduct.sessions.sittings import begin, resume
-from cuewave.conduct.sessions.windows import GRACE, Window, follow_up_windows
-from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.conduct.sessions.standing import sessions_of, standing_sessions
+from cuewave.conduct.sessions.windows import Window, closing, deadline, follow_up_windows, in_time
 from cuewave.core.identifiers import matching_form
 from cuewave.parts.base import Json
-from cuewave.platforms import prolific_signature
 from cuewave.platforms.base import BadLink, Query
-from cuewave.platforms.direct import Direct
-from cuewave.platforms.links import PLATFORMS
-from cuewave.platforms.prolific import Prolific
 from cuewave.store.database import Transaction
-from cuewave.store.people import PILOT, REAL, Extension, Identity, Participant
+from cuewave.store.people import Extension, Identity, Participant, submission_id
 from cuewave.store.sessions import Event, Session
+from cuewave.store.states import Cohort, SessionStatus, StudyState
 
-
-@dataclass(frozen=True)
-class Admission:
-    token: str
-    tab: int
+Admission = Credentials
+"""What an admitted browser is given."""
 
 
 @dataclass(frozen=True)
@@ -68,24 +63,21 @@ def enter(lab: Lab, request: EntryRequest, *, seed: str | None = None) -> Admiss
         try:
             return entry.admit()
         except _TurnedAway as refused:
-            if link.cohort == REAL:
+            if link.cohort == Cohort.REAL:
                 name = refused.ending.name
                 tx.add(Event(study_id=link.study.id, kind="turned-away", at=entry.now, detail=name))
             return with_next_step(refused.ending, link)
 
 
 def _check_signature(lab: Lab, request: EntryRequest) -> BadLink | None:
-    """Done before the transaction, as it may have to fetch Prolific's keys. The problem counts
+    """Done before the transaction, as it may have to fetch the platform's keys. The problem counts
     only against starting a session: a reload comes long after the token has expired."""
-    if "prolific_token" not in request.query:
-        return BadLink("This link was not signed by Prolific. Please open the study from there.")
     with lab.db.read() as tx:
         link = open_link(lab, tx, request.study, request.query)
-    if link.file.prolific.signed_links:
-        token, address = request.query["prolific_token"], lab.settings.prolific_url
+    platform, now = link.platform, lab.clock()
+    if platform.requires_signature(link.file):
         try:
-            now_s = lab.clock().timestamp()
-            prolific_signature.verify(token, link.arrival, request.host, address, now_s)
+            platform.check_signature(request.query, link.arrival, request.host, lab.settings, now)
         except BadLink as problem:
             return problem
     return None
@@ -107,42 +99,42 @@ class _Entry:
         identity = identities.find_identity(self.tx, self.link.study, self.link.arrival)
         if identity is None or identity.participant_id is None:
             # Newcomers take turns, so that cells stay balanced and a double click is one person.
-            find_study(self.tx, self.link.study.name, lock=True)
+            lock_study(self.tx, self.link.study.id)
             identity = identities.find_identity(self.tx, self.link.study, self.link.arrival)
         if identity is None or identity.participant_id is None:
             return self._enrol(identity)
 
         person = lock_participant(self.tx, identity.participant_id)
         self.tx.refresh(identity)
-        query = select(Session).filter_by(participant_id=person.id).order_by(Session.id)
-        sessions = list(self.tx.scalars(query))
+        sessions = sessions_of(self.tx, person)
+        standing = standing_sessions(sessions)
         windows = follow_up_windows(self.tx, self.link.file, person)
-        wave = self._wave_wanted(person, sessions, windows)
+        wave = self._wave_wanted(person, standing, windows)
+        if current := standing.get(wave):
+            self._check_ownership(identity, current)
+            if current.status != SessionStatus.DECLINED or person.withdrawn_at:
+                return self._resume(current)
         sittings = [session for session in sessions if session.wave == wave]
-        if sittings and not sittings[-1].voided_at:
-            self._check_ownership(identity, sittings[-1])
-            if sittings[-1].status != "declined" or person.withdrawn_at:
-                return self._resume(sittings[-1])
-        # Prolific signs a link once, so someone who begins a wave again brings the old one.
+        # A platform signs a link once, so someone who begins a wave again brings the old one.
         self._check_may_start(vouched_for=any(self._is_link_of(identity, s) for s in sittings))
-        if wave == 1 and sittings and not sittings[-1].voided_at:
+        if wave == 1 and current:
             self._check_room()
-        deadline = self._deadline(person, wave, windows)
-        return self._start(person, identity, wave, len(sittings) + 1, deadline)
+        ends_at = self._deadline(person, wave, windows)
+        return self._start(person, identity, wave, len(sittings) + 1, ends_at)
 
     def _enrol(self, identity: Identity | None) -> Admission:
         link, arrival = self.link, self.link.arrival
         self._check_may_start()
         wave = link.wave or 1
-        if arrival.platform == Direct.name:
+        if link.platform.is_personal:
             if not identity:
                 raise _TurnedAway("unknown-link")
             wave = 1
-        if wave > 1 and link.cohort != PILOT:
+        if wave > 1 and link.cohort != Cohort.PILOT:
             raise _TurnedAway("not-invited")
         match = identity.match if identity else matching_form(arrival.platform_id)
         others = link.file.recruitment.not_after
-        if link.cohort == REAL and (
+        if link.cohort == Cohort.REAL and (
             identities.has_tombstone(
                 self.lab, self.tx, [link.study.name, *others], arrival.platform, match
             )
@@ -158,12 +150,12 @@ class _Entry:
             study_id=link.study.id,
             cohort=link.cohort,
             # Beginning with a letter keeps a spreadsheet from reading it as a number.
-            subject=f"{link.cohort[0] if link.cohort != REAL else 'c'}{subject}",
+            subject=f"{link.cohort[0] if link.cohort != Cohort.REAL else 'c'}{subject}",
             seed=seed,
             cell=places.least_filled_cell(
                 self.tx, link.study, link.file, link.cohort, self.now, random
             ),
-            source=arrival.platform if link.cohort == REAL else link.cohort,
+            source=arrival.platform if link.cohort == Cohort.REAL else link.cohort,
             enrolled_at=self.now,
         )
         self.tx.add(person)
@@ -177,14 +169,13 @@ class _Entry:
             created_at=self.now,
         )
         identity.participant_id = person.id
-        return self._start(person, identity, wave, 1, self._a_window_from_now(wave))
+        return self._start(person, identity, wave, 1, closing(link.file.wave(wave), self.now))
 
     def _check_may_start(self, *, vouched_for: bool = False) -> None:
         link = self.link
-        if link.cohort == REAL and link.study.state in ("draft", "closed"):
+        if link.cohort == Cohort.REAL and link.study.state in (StudyState.DRAFT, StudyState.CLOSED):
             raise _TurnedAway("not-running")
-        must_be_signed = link.file.prolific.signed_links and link.arrival.platform == Prolific.name
-        if must_be_signed and self.signature_problem and not vouched_for:
+        if self.signature_problem and not vouched_for:
             raise self.signature_problem
         if not is_suitable(self.request.device, link.file.device):
             # A follow-up is theirs to keep, so it must not offer the code that gives it up.
@@ -193,7 +184,7 @@ class _Entry:
     def _check_room(self) -> None:
         """The place itself is taken with consent. This spares people reading the form in vain."""
         link = self.link
-        if link.cohort == REAL and (
+        if link.cohort == Cohort.REAL and (
             reason := places.why_no_newcomers(self.tx, link.study, link.file, self.now)
         ):
             raise _TurnedAway(reason)
@@ -208,7 +199,7 @@ class _Entry:
             raise _TurnedAway(
                 "other-link", needs_same_browser=not self._proof_in_link(identity, session)
             )
-        if session.status == "active" and self.link.arrival.submission:
+        if session.is_active and self.link.arrival.submission:
             # A worker who accepts a HIT again must submit the new assignment, not the dead one.
             identities.remember_arrival(identity, session, self.link.arrival)
 
@@ -218,30 +209,26 @@ class _Entry:
 
     def _proof_in_link(self, identity: Identity, session: Session) -> str | None:
         """What the link that began a session holds, and nobody else can know."""
-        submission = identities.arrival_of(identity, session).submission
-        return submission if PLATFORMS[identity.platform].submission_is_secret else None
+        submission = submission_id(identity.submissions, session.id)
+        return submission if self.link.platform.submission_is_secret else None
 
     def _is_link_of(self, identity: Identity, session: Session) -> bool:
         original, offered = self._proof_in_link(identity, session), self.link.arrival.submission
         return bool(original and offered and matching_form(original) == matching_form(offered))
 
     def _wave_wanted(
-        self, person: Participant, sessions: list[Session], windows: list[Window]
+        self, person: Participant, standing: dict[int, Session], windows: list[Window]
     ) -> int:
         """A platform's link is to one wave. People keep a personal link, whichever day it names."""
         named = self.link.wave
-        if named and self.link.arrival.platform != Direct.name:
+        if named and not self.link.platform.is_personal:
             return named
-        standing = {session.wave: session for session in sessions if not session.voided_at}
-        due = [
-            session.wave
-            for session in standing.values()
-            if session.status == "active" and self.now <= session.deadline_at
-        ]
+        oldest_first = sorted(standing.values(), key=lambda session: session.id)
+        due = [session.wave for session in oldest_first if self._is_under_way(session)]
         due += [1] * (1 not in standing)
         for window in windows if person.included and not person.withdrawn_at else ():
             begun = standing.get(window.wave)
-            if window.is_open(self.now) and (not begun or begun.status == "declined"):
+            if window.is_open(self.now) and (not begun or begun.status == SessionStatus.DECLINED):
                 due.append(window.wave)
         if due and named not in due:
             return due[0]
@@ -250,10 +237,9 @@ class _Entry:
     def _deadline(self, person: Participant, wave: int, windows: list[Window]) -> datetime:
         if person.withdrawn_at:
             raise _TurnedAway("not-invited")
-        if wave == 1 or person.cohort == PILOT:
-            extension = self.tx.get(Extension, (person.id, wave))
-            usual = self._a_window_from_now(wave)
-            return max(usual, extension.closes_at) if extension else usual
+        if wave == 1 or person.cohort == Cohort.PILOT:
+            extended = select(Extension.closes_at).filter_by(participant_id=person.id, wave=wave)
+            return closing(self.link.file.wave(wave), self.now, self.tx.scalar(extended))
         # An excluded person gets the same answer as a stranger, so it tells nobody anything.
         if not (person.included and windows):
             raise _TurnedAway("not-invited")
@@ -262,13 +248,13 @@ class _Entry:
             name = "too-early" if self.now < window.opens_at else "too-late"
             later = [each for each in windows[wave - 1 :] if each.closes_at > self.now]
             raise _TurnedAway(name, window=window, next_visit=next(iter(later), None))
-        return window.closes_at + GRACE
+        return deadline(wave, window.closes_at)
 
-    def _a_window_from_now(self, wave: int) -> datetime:
-        return self.now + timedelta(hours=self.link.file.wave(wave).window_hours)
+    def _is_under_way(self, session: Session) -> bool:
+        return session.is_active and in_time(session, self.now)
 
     def _start(
-        self, person: Participant, identity: Identity, wave: int, sitting: int, deadline: datetime
+        self, person: Participant, identity: Identity, wave: int, sitting: int, ends_at: datetime
     ) -> Admission:
         session = begin(
             self.tx,
@@ -278,16 +264,16 @@ class _Entry:
             sitting=sitting,
             device=self.request.device,
             now=self.now,
-            deadline=deadline,
+            deadline=ends_at,
         )
         session.browser = self._browser(person)
         identities.remember_arrival(identity, session, self.link.arrival)
         self.tx.add(identity)
-        return Admission(session.token, session.tab)
+        return Admission(token=session.token, tab=session.tab)
 
     def _resume(self, session: Session) -> Admission:
-        if session.status == "active" and self.now <= session.deadline_at:
+        if self._is_under_way(session):
             if not is_suitable(self.request.device, self.link.file.device):
                 raise _TurnedAway("wrong-device")
             resume(self.tx, session, self.request.device, self.now)
-        return Admission(session.token, session.tab)
+        return Admission(token=session.token, tab=session.tab)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.codes import cohort_of_pass
 from cuewave.conduct.studies.lifecycle import find_study
-from cuewave.platforms.base import Arrival, BadLink, Query
-from cuewave.platforms.direct import Direct
-from cuewave.platforms.links import read_link
+from cuewave.platforms.base import Arrival, BadLink, Platform, Query
+from cuewave.platforms.links import PLATFORMS, read_link
 from cuewave.platforms.rehearsal import Rehearsal
 from cuewave.store.database import Transaction
-from cuewave.store.people import PILOT, REAL
+from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
@@ -20,33 +19,38 @@ class Link:
     study: Study
     file: StudyFile
     arrival: Arrival
-    cohort: str
+    cohort: Cohort
     wave: int | None
     """None on a personal link that names no day. Any personal link opens the wave that is due."""
     only_part: str | None = None
     """A pilot may try one part alone."""
 
     @property
+    def platform(self) -> Platform:
+        return PLATFORMS[self.arrival.platform]
+
+    @property
     def is_for_any_wave(self) -> bool:
-        return self.arrival.platform == Direct.name and len(self.file.waves) > 1
+        return self.platform.is_personal and len(self.file.waves) > 1
 
 
 def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:
     study = find_study(tx, name)
     file = lab.file(tx, study)
+    file.check_playable()
     arrival = read_link(query, file.recruitment.platforms)
-    cohort = REAL
+    cohort = Cohort.REAL
     if arrival.platform == Rehearsal.name:
         cohort = cohort_of_pass(study, query[Rehearsal.id_parameter])
         # A pilot and a simulated person of one name are two people.
         arrival = Arrival(arrival.platform, f"{cohort}-{arrival.platform_id}", arrival.submission)
 
-    wave = None if arrival.platform == Direct.name else 1
+    wave = None if PLATFORMS[arrival.platform].is_personal else 1
     if "day" in query:
         wave = {str(wave.day): n for n, wave in enumerate(file.waves, 1)}.get(query["day"])
         if wave is None:
             raise BadLink("This link names a day on which the study has no visit.")
-    only_part = query.get("part") if cohort == PILOT else None
+    only_part = query.get("part") if cohort == Cohort.PILOT else None
     if only_part and only_part not in file.wave(wave or 1).part_names:
         raise BadLink("This link names a part that is not in this visit.")
     return Link(study, file, arrival, cohort, wave, only_part)
