@@ -43,6 +43,7 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
         "Forgetting old forms": sent_forms.forget_old
     }
     if settle:
+        for_each_study["Noting what the tasks declare"] = Lab.keep_descriptions
         for_each_study["Settling batches"] = prolific_payments.settle_unknown
         for_each_study["Checking held amounts"] = reconciliation.recheck_holds
         for_the_server["Searching older text for new IDs"] = tidying.sweep_for_new_names

@@ -19,8 +19,6 @@ from cuewave.store.states import InvitationKind, InvitationRoute, InvitationStat
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
-BY_HAND = InvitationRoute.LIST
-
 
 class Stored(NamedTuple):
     """Of an `Invitation`. Each round reads all of a study's, and whole objects load slowly."""
@@ -71,10 +69,10 @@ class Mailing:
     def route(self, due: Due) -> InvitationRoute:
         """A message that a service refused falls to the researcher, so that nobody is missed."""
         if any(row and row.state == InvitationState.FAILED for row in self._stored(due)):
-            return BY_HAND
+            return InvitationRoute.LIST
         if (due.platform, due.wave) in self._published:
             return InvitationRoute(due.platform)
-        return InvitationRoute.EMAIL if due.email and self._can_mail else BY_HAND
+        return InvitationRoute.EMAIL if due.email and self._can_mail else InvitationRoute.LIST
 
     def outstanding(self) -> Iterator[tuple[Due, InvitationKind]]:
         """Each person with the kind of message that they are owed and that is not on its way."""
@@ -132,7 +130,7 @@ def plan(lab: Lab, study: Study) -> None:
     with lab.db.read() as tx:
         mailing = Mailing(lab, tx, study)
     rows = [mailing.row(due, kind) for due, kind in mailing.outstanding()]
-    if automatic := [row for row in rows if row["route"] != BY_HAND]:
+    if automatic := [row for row in rows if row["route"] != InvitationRoute.LIST]:
         # In one order everywhere, or two replicas could each wait for a row of the other's.
         automatic.sort(key=lambda row: (row["identity_id"], row["wave"]))
         with lab.db.writing() as connection:
@@ -177,7 +175,11 @@ def mark_sent(
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         mailing = Mailing(lab, tx, study)
-        sent = {"route": BY_HAND, "state": InvitationState.SENT, "sent_at": mailing.now}
+        sent = {
+            "route": InvitationRoute.LIST,
+            "state": InvitationState.SENT,
+            "sent_at": mailing.now,
+        }
         rows = [
             {**mailing.row(due, kind), **sent}
             for due, owed in mailing.outstanding()

@@ -222,10 +222,8 @@ def unmark_paid(lab: Lab, name: str, batch_id: int) -> None:
         check_state(batch, lab.clock(), (BatchState.PAID,))
         if why := why_it_stays_paid(tx, study, batch):
             raise Refusal(why)
-        before = batch.marked_from or (
-            BatchState.UNKNOWN if batch.attempted_at else BatchState.LISTED
-        )
-        batch.marked_from = None
+        before, batch.marked_from = batch.marked_from, None
+        before = before or (BatchState.UNKNOWN if batch.attempted_at else BatchState.LISTED)
         _set_state(lab, tx, study, batch, before, "No longer marked as paid")
 
 
@@ -239,13 +237,8 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
         rows = [row for row in rows if paid or row.shown is False]
         if not rows or study.unlinked_at:
             raise Refusal("Nothing in this batch is in doubt any more.")
-        sent_at = batch.attempted_at or batch.paid_at
-        if (
-            not paid
-            and batch.route == PayRoute.BONUS
-            and sent_at
-            and lab.clock() < sent_at + SETTLING_TIME
-        ):
+        sent_at = (batch.attempted_at or batch.paid_at) if batch.route == PayRoute.BONUS else None
+        if not paid and sent_at and lab.clock() < sent_at + SETTLING_TIME:
             raise Refusal(_TOO_SOON)
         total = sum(row.amount for row in rows)
         action = f"batch {batch.id}: {'found paid' if paid else 'owed again'}"
@@ -260,12 +253,3 @@ def decide_unseen(lab: Lab, name: str, batch_id: int, *, paid: bool) -> None:
                 row.state, row.batch_id, row.shown = LedgerState.OWED, None, None
             batch.total -= total
             payable.review_wave(tx, study.id, batch.wave)
-
-
-def __getattr__(name: str) -> object:
-    """Until the importers of these names have moved to `proposals`."""
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from cuewave.conduct.payments import proposals
-
-    return getattr(proposals, name)

@@ -80,7 +80,7 @@ class PayCorrection:
             account.count_shares_once()
             for obstacle in account.obstacles(row):
                 if obstacle.firm:
-                    advice = _COMPARE if account.platform.gives_statuses else ""
+                    advice = _COMPARE if account.gets_statuses else ""
                     raise Refusal(f"That could pay base pay twice. {obstacle.why}.{advice}")
             account.review()
         shown = format_minor(row.amount, row.currency)
@@ -138,7 +138,7 @@ def decide_unverified(lab: Lab, name: str, *, release: bool) -> int:
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         held = unverified(tx, study)
-        rows = [row for each, row in held if not (release and each.platform.gives_statuses)]
+        rows = [row for each, row in held if not (release and each.gets_statuses)]
         for row in rows:
             if release:
                 row.unverified = False

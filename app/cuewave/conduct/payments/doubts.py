@@ -23,8 +23,6 @@ from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
-TWICE, UNCOMPARED, STOPPED, RETURNED = DoubtKind
-
 
 @dataclass(frozen=True)
 class Doubt:
@@ -65,9 +63,7 @@ def _about_base_pay(tx: Transaction, study: Study) -> Iterator[Doubt]:
         as_bonus = [row for row in account.base_pay_as_bonus if row.state != LedgerState.HELD]
         if account.pays_twice:
             yield Doubt(DoubtKind.TWICE, *whose)
-        elif (
-            as_bonus and account.platform.gives_statuses and account.status not in ENDED_UNSUBMITTED
-        ):
+        elif as_bonus and account.gets_statuses and account.status not in ENDED_UNSUBMITTED:
             yield Doubt(DoubtKind.UNCOMPARED, *whose)
 
 

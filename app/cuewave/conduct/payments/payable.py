@@ -7,7 +7,6 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Select, select, tuple_
 
-from cuewave.platforms.base import Platform
 from cuewave.platforms.links import PLATFORMS
 from cuewave.platforms.submissions import (
     ENDED_UNPAID,
@@ -25,9 +24,7 @@ from cuewave.store.states import SubmissionStatus as Status
 SHARES = (LedgerKind.PARTIAL, LedgerKind.SCREEN_OUT)
 """The kinds that are a part of base pay."""
 WHOLES = (LedgerKind.BASE, LedgerKind.REPEAT)
-MAY_DOUBLE_BASE_PAY = (LedgerRow.route != PayRoute.APPROVAL) & LedgerRow.kind.in_(
-    (*WHOLES, *SHARES)
-)
+MAY_DOUBLE_BASE_PAY = (LedgerRow.route != PayRoute.APPROVAL) & LedgerRow.kind.in_(WHOLES + SHARES)
 UNBATCHED = (LedgerState.OWED, LedgerState.HELD)
 """The states in which an amount can still change."""
 
@@ -59,10 +56,14 @@ class Account:
     person_id: int
     subject: str
     wave: int
-    platform: Platform
+    platform: str
     record: PlatformRecord | None
     rows: list[LedgerRow] = field(default_factory=list)
     id_is_known: bool = False
+
+    @property
+    def gets_statuses(self) -> bool:
+        return PLATFORMS[self.platform].gives_statuses
 
     @property
     def status(self) -> Status | None:
@@ -71,11 +72,8 @@ class Account:
     @property
     def whole(self) -> LedgerRow | None:
         """The base pay of their first finish. A repeat is one only if another came before it."""
-        kind = (
-            LedgerKind.BASE
-            if any(row.kind == LedgerKind.BASE for row in self.rows)
-            else LedgerKind.REPEAT
-        )
+        has_base = any(row.kind == LedgerKind.BASE for row in self.rows)
+        kind = LedgerKind.BASE if has_base else LedgerKind.REPEAT
         return next((row for row in self._live if row.kind == kind), None)
 
     @property
@@ -97,10 +95,8 @@ class Account:
     @property
     def pays_twice(self) -> bool:
         """Whether base pay that has gone, or is not held, comes to more than it should."""
-        whole, going = (
-            self.whole,
-            [row for row in self.base_pay_as_bonus if row.state != LedgerState.HELD],
-        )
+        whole = self.whole
+        going = [row for row in self.base_pay_as_bonus if row.state != LedgerState.HELD]
         if self.status in SUBMITTED:
             return bool(going) or self._shares_gone > 0
         if self.status == Status.SCREENED_OUT and any(self._platform_may_pay(row) for row in going):
@@ -118,11 +114,7 @@ class Account:
 
     @property
     def _shares_gone(self) -> int:
-        return sum(
-            row.amount
-            for row in self.shares
-            if row.state in (LedgerState.BATCHED, LedgerState.PAID)
-        )
+        return sum(row.amount for row in self.shares if row.state not in UNBATCHED)
 
     def obstacles(self, row: LedgerRow) -> list[Obstacle]:
         """Why the amount can't be paid by its route. With none, it can."""
@@ -138,7 +130,7 @@ class Account:
             return _firm("A share of this is paid or in a batch, so only the rest is due")
         if self.exceeds_base_pay and row in self.shares:
             return _firm("They have since finished, and their base pay includes this")
-        if self.platform.gives_statuses and row in self.base_pay_as_bonus:
+        if self.gets_statuses and row in self.base_pay_as_bonus:
             return self._platform_may_pay(row)
         return None
 
@@ -150,9 +142,7 @@ class Account:
         if status in UNDER_WAY:
             return _firm("They can still submit, which would pay the base pay twice")
         if status == Status.SCREENED_OUT:
-            beyond_it = any(
-                each.route == PayRoute.SCREEN_OUT and each.id < row.id for each in self.shares
-            )
+            beyond_it = any(s.route == PayRoute.SCREEN_OUT and s.id < row.id for s in self.shares)
             return None if beyond_it else _firm("Prolific has paid them for a screen-out instead")
         if self.record and status in ENDED_UNPAID and not self.record.outdated:
             return None
@@ -177,11 +167,7 @@ class Account:
         return row.unverified and not self.id_is_known and row.route != PayRoute.SCREEN_OUT
 
     def lacks_known_id(self, row: LedgerRow) -> bool:
-        return (
-            self.status == Status.ABSENT
-            if self.platform.gives_statuses
-            else self.awaits_verifying(row)
-        )
+        return self.status == Status.ABSENT if self.gets_statuses else self.awaits_verifying(row)
 
     def awaits_restore_check(self, row: LedgerRow) -> bool:
         """A status tells whether a submission was approved, but not whether a bonus was paid."""
@@ -232,11 +218,8 @@ class Account:
         if whole in self._open:
             deducted = self._shares_gone if whole.route == PayRoute.BONUS else 0
             if (rest := whole.amount + whole.deducted - deducted) <= 0:
-                close(
-                    whole,
-                    LedgerState.WRITTEN_OFF,
-                    "Their pay for the time spent came to all of this",
-                )
+                note = "Their pay for the time spent came to all of this"
+                close(whole, LedgerState.WRITTEN_OFF, note)
                 return
             whole.amount, whole.deducted = rest, deducted
         elif whole.deducted:
@@ -267,7 +250,7 @@ def accounts(tx: Transaction, *with_an_amount: ColumnElement[bool]) -> list[Acco
     )
     found: dict[tuple[int, int], Account] = {}
     for row, person_id, subject, platform, record in tx.execute(query):
-        account = Account(person_id, subject, row.wave, PLATFORMS[platform], record)
+        account = Account(person_id, subject, row.wave, platform, record)
         found.setdefault((person_id, row.wave), account).rows.append(row)
     if any(row.unverified for account in found.values() for row in account.rows):
         known = _known_people(tx, chosen.with_only_columns(LedgerRow.participant_id))

@@ -156,10 +156,8 @@ def confirm(lab: Lab, name: str, group: Group, expected_total: int) -> int:
         tx.flush()
         claim = update(LedgerRow).filter_by(state=LedgerState.OWED, route=group.route)
         claim = claim.where(LedgerRow.id.in_(proposal.row_ids))
-        claimed = tx.connection().execute(
-            claim.values(state=LedgerState.BATCHED, batch_id=batch.id)
-        )
-        if claimed.rowcount != len(proposal.row_ids):
+        claim = claim.values(state=LedgerState.BATCHED, batch_id=batch.id)
+        if tx.connection().execute(claim).rowcount != len(proposal.row_ids):
             raise Refusal("An amount changed just now. Look the total over, and confirm again.")
         batches.check_payable(tx, batch)
         payable.review_wave(tx, study.id, batch.wave)

@@ -15,7 +15,6 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.prolific_api import ProlificApi
-from cuewave.store.database import Transaction
 from cuewave.store.prolific import ProlificAccount, ProlificWave
 
 _PLAIN = re.compile(r"[A-Za-z0-9_-]{1,500}")
@@ -123,10 +122,3 @@ def remember(lab: Lab, row: ProlificAccount | ProlificWave, **values: object) ->
             connection.execute(change.values(changed))
         for name, value in changed.items():
             setattr(row, name, value)
-
-
-def published_waves(tx: Transaction, study_id: int) -> set[int]:
-    """Until its importers have moved to `published.reachable`."""
-    from cuewave.conduct.prolific.published import reachable
-
-    return {wave for _, wave in reachable(tx, study_id)}

@@ -91,7 +91,7 @@ def draft_of(
 ) -> Draft:
     wave, first = file.wave(remote.wave), remote.wave == 1
     minutes, root = file.whole_minutes(wave), lab.settings.public_url or ""
-    allow_list = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
+    allow_list: list[Filter] = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
     draft: Draft = {
         "name": file.title if first else f"{file.title} (day {wave.day})",
         "internal_name": label(study, wave.day),
