@@ -1,5 +1,6 @@
 import "htmx.org";
 import "../admin/layout.css";
+import "../styles/shared.css";
 import "../admin/controls.css";
 import "../admin/status.css";
 import "../admin/tables.css";
