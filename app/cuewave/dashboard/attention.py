@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal
 
 from sqlalchemy import ColumnElement, func, select
@@ -28,15 +28,6 @@ class Notice:
     """The filter of the people page."""
 
 
-@dataclass(frozen=True)
-class Playing:
-    subject: str
-    day: int
-    started_at: datetime
-    part: str | None
-    progress: float
-
-
 def is_stuck(view: View) -> ColumnElement[bool]:
     quiet = Session.last_seen_at < view.now - QUIET_AFTER
     return view.under_way & quiet & Session.consented_at.is_not(None)
@@ -60,16 +51,13 @@ def awaits_a_decision(view: View) -> ColumnElement[bool]:
     return undecided & (Session.participant_id == Participant.id) & (doubtful | wanted)
 
 
-def playing_now(view: View) -> tuple[int, Sequence[Playing]]:
-    """How many there are, and the latest of them."""
+def playing_now(view: View) -> tuple[int, Sequence[tuple[str, int, str | None, float]]]:
+    """How many there are, and of the latest their subject, day, part and progress."""
     recent = view.under_way & (Session.last_seen_at >= view.now - QUIET_AFTER)
-    query = select(Session.id, Participant.subject, Session.day, Session.started_at)
-    query = query.join(Participant).where(recent).order_by(Session.id.desc())
-    shown = []
-    for session_id, subject, day, started_at in view.tx.execute(query.limit(_SHOWN_PLAYING)):
-        last = select(func.max(StoredResponse.seq)).filter_by(session_id=session_id)
-        trial = select(IssuedTrial.part, IssuedTrial.progress).filter_by(session_id=session_id)
-        at = view.tx.execute(trial.filter_by(seq=last.scalar_subquery())).first() or (None, 0)
-        shown.append(Playing(subject, day, started_at, *at))
+    last = select(func.max(StoredResponse.seq)).filter_by(session_id=Session.id).correlate(Session)
+    is_last = (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == last.scalar_subquery())
+    place = (IssuedTrial.part, func.coalesce(IssuedTrial.progress, 0))
+    query = select(Participant.subject, Session.day, *place).join_from(Session, Participant)
+    query = query.outerjoin(IssuedTrial, is_last).where(recent).order_by(Session.id.desc())
     count = view.tx.scalars(select(func.count()).select_from(Session).where(recent)).one()
-    return count, shown
+    return count, view.tx.execute(query.limit(_SHOWN_PLAYING)).all()

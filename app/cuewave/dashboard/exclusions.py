@@ -10,9 +10,7 @@ from cuewave.conduct.sessions.standing import BY_RESEARCHER, UNKNOWN_TO_PLATFORM
 from cuewave.dashboard.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
-from cuewave.store.states import (
-    Override,
-)
+from cuewave.store.states import Override
 from cuewave.study.rules import Effect, Outcome
 
 _OTHER_RESULTS = (Outcome.PASSED, Outcome.NOT_EVALUATED, "overruled")
@@ -62,16 +60,12 @@ def exclusions(view: View) -> Exclusions:
 
     by_person = Verdict.effect == Effect.EXCLUDE
     override = case((by_person, Participant.override), else_=Session.override)
-    overruled = (
-        (override == Override.INCLUDE)
-        & (Verdict.outcome == Outcome.FAILED)
-        & (Verdict.effect != Effect.FLAG)
-    )
+    counts_against = (Verdict.outcome == Outcome.FAILED) & (Verdict.effect != Effect.FLAG)
+    overruled = counts_against & (override == Override.INCLUDE)
     outcome = case((overruled, "overruled"), else_=Verdict.outcome).label("result")
-    verdicts = select(Verdict.rule, Verdict.effect, outcome, func.count()).where(view.sessions)
-    verdicts = (
-        verdicts.join(Session).join(Participant).group_by(Verdict.rule, Verdict.effect, "result")
-    )
+    verdicts = select(Verdict.rule, Verdict.effect, outcome, func.count()).join(Session)
+    verdicts = verdicts.join(Participant).where(view.sessions)
+    verdicts = verdicts.group_by(Verdict.rule, Verdict.effect, "result")
     sessions = Counter({tuple(key): count for *key, count in view.tx.execute(verdicts)})
     parts, rules = view.file.parts_in_use, []
     for rule in view.file.rules_by_effect:

@@ -10,10 +10,7 @@ from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.dashboard.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, Session
-from cuewave.store.states import (
-    SessionStatus,
-    StudyState,
-)
+from cuewave.store.states import SessionStatus, StudyState
 
 _FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(None)
 

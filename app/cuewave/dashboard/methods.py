@@ -11,21 +11,18 @@ from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract
 
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.core.money import from_minor
-from cuewave.dashboard.exclusions import Exclusions, exclusions
+from cuewave.dashboard.exclusions import exclusions
 from cuewave.dashboard.flow import WaveCount, wave_counts
 from cuewave.dashboard.view import View
 from cuewave.parts.form import Form
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
-from cuewave.store.states import (
-    LedgerState,
-)
+from cuewave.store.states import LedgerState
 
 
 @dataclass(frozen=True)
 class Spread:
-    n: int
     mean: float
     sd: float | None
     median: float
@@ -39,7 +36,7 @@ def spread(values: Sequence[float]) -> Spread | None:
     n, mean = len(values), fmean(values)
     # `statistics.stdev` works in exact fractions, which is ten times as slow.
     sd = sqrt(sum((value - mean) ** 2 for value in values) / (n - 1)) if n > 1 else None
-    return Spread(n, mean, sd, median(values), min(values), max(values))
+    return Spread(mean, sd, median(values), min(values), max(values))
 
 
 @dataclass(frozen=True)
@@ -58,15 +55,17 @@ class Described:
     counts: Sequence[tuple[str, int]]
 
 
-@dataclass(frozen=True)
 class Methods:
-    waves: Sequence[WaveFigures]
-    exclusions: Exclusions
-    included: int
-    withdrew: int
-    deleted: int
-    erased: int
-    demographics: Sequence[Described]
+    """Times, pay and demographics describe included sessions only."""
+
+    def __init__(self, view: View) -> None:
+        self.waves, self.demographics = _wave_figures(view), _demographics(view)
+        self.exclusions = exclusions(view)
+        withdrew = Participant.withdrawn_at.is_not(None)
+        groups = (Participant.included, withdrew, Participant.data_deleted)
+        query = select(*map(func.count().filter, groups)).where(view.people)
+        self.included, self.withdrew, self.deleted = view.tx.execute(query).one()
+        self.erased = view.study.erased_count if view.is_real else 0
 
 
 def _seconds(
@@ -75,8 +74,7 @@ def _seconds(
     return cast(extract("epoch", end) - extract("epoch", start), Double)
 
 
-def methods(view: View) -> Methods:
-    """Times, pay and demographics describe included sessions only."""
+def _wave_figures(view: View) -> list[WaveFigures]:
     paid = select(func.sum(LedgerRow.amount)).where(
         LedgerRow.session_id == Session.id,
         LedgerRow.state != LedgerState.WRITTEN_OFF,
@@ -95,18 +93,10 @@ def methods(view: View) -> Methods:
             days[wave].append(since_day_0_s / 86_400)
         minutes[wave].append(length_s / 60)
         pay[wave].append((total or 0) * unit)
-    waves = [
+    return [
         WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
         for wave, count in enumerate(wave_counts(view), 1)
     ]
-    count = func.count().filter
-    people = select(count(Participant.included), func.count(Participant.withdrawn_at))
-    people_and_deleted = people.add_columns(count(Participant.data_deleted)).where(view.people)
-    included, withdrew, deleted = view.tx.execute(people_and_deleted).one()
-    erased = view.study.erased_count if view.is_real else 0
-    return Methods(
-        waves, exclusions(view), included, withdrew, deleted, erased, _demographics(view)
-    )
 
 
 def _demographics(view: View) -> list[Described]:

@@ -1,10 +1,9 @@
 """The list of participants."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, true
 
@@ -16,6 +15,7 @@ from cuewave.store.sessions import Session, Verdict
 from cuewave.study.rules import Effect, Outcome
 
 PAGE_SIZE = 50
+_IS_FLAG = (Verdict.outcome == Outcome.FAILED) & (Verdict.effect != Effect.EXCLUDE)
 
 
 def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -23,11 +23,7 @@ def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 
 
 def _flagged(view: View) -> ColumnElement[bool]:
-    failed = (
-        select(Verdict.session_id)
-        .filter_by(outcome=Outcome.FAILED)
-        .where(Verdict.effect != Effect.EXCLUDE)
-    )
+    failed = select(Verdict.session_id).where(_IS_FLAG)
     return _with_session(view.sessions & Session.id.in_(failed))
 
 
@@ -53,31 +49,23 @@ class Listed:
     flags: list[str]
 
 
-class Page(NamedTuple):
-    total: int
-    page: int
-    pages: int
-    listed: Sequence[Listed]
-
-
-def list_people(view: View, show: str, page: int) -> Page:
+class PeoplePage:
     """The last page, if `page` is past it."""
-    chosen = (view.people, FILTERS[show][1](view))
-    total = view.tx.scalars(select(func.count()).select_from(Participant).where(*chosen)).one()
-    pages = ceil(total / PAGE_SIZE)
-    page = max(1, min(page, pages))
-    query = select(Participant).where(*chosen).order_by(Participant.id.desc())
-    people = view.tx.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
-    theirs = Session.participant_id.in_([person.id for person in people])
-    statuses: dict[int, dict[int, str]] = defaultdict(dict)
-    for session in view.tx.scalars(select(Session).where(theirs).order_by(Session.id)):
-        statuses[session.participant_id][session.day] = status_of(session, view.now)
-    failures = select(Session.participant_id, Verdict.rule).join(Verdict).distinct()
-    failures = failures.where(
-        theirs, Session.voided_at.is_(None), Verdict.outcome == Outcome.FAILED
-    )
-    flags = defaultdict(list)
-    for person_id, rule in view.tx.execute(failures.where(Verdict.effect != Effect.EXCLUDE)):
-        flags[person_id].append(rule)
-    listed = [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
-    return Page(total, page, pages, listed)
+
+    def __init__(self, view: View, show: str, page: int) -> None:
+        chosen = (view.people, FILTERS[show][1](view))
+        self.total = view.tx.scalars(select(func.count(Participant.id)).where(*chosen)).one()
+        self.pages = ceil(self.total / PAGE_SIZE)
+        self.page = page = max(1, min(page, self.pages))
+        query = select(Participant).where(*chosen).order_by(Participant.id.desc())
+        people = view.tx.scalars(query.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()
+        theirs = Session.participant_id.in_([person.id for person in people])
+        statuses: dict[int, dict[int, str]] = defaultdict(dict)
+        for session in view.tx.scalars(select(Session).where(theirs).order_by(Session.id)):
+            statuses[session.participant_id][session.day] = status_of(session, view.now)
+        failures = select(Session.participant_id, Verdict.rule).join(Verdict).distinct()
+        failures = failures.where(theirs, Session.voided_at.is_(None), _IS_FLAG)
+        flags = defaultdict(list)
+        for person_id, rule in view.tx.execute(failures):
+            flags[person_id].append(rule)
+        self.listed = [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]

@@ -11,9 +11,7 @@ from cuewave.core.words import count_of
 from cuewave.dashboard.attention import Notice
 from cuewave.dashboard.view import View
 from cuewave.store.prolific import ProlificAccount, ProlificWave
-from cuewave.store.states import (
-    HaltedBy,
-)
+from cuewave.store.states import HaltedBy
 
 
 class ProlificCard:

@@ -12,9 +12,7 @@ from cuewave.platforms.base import is_id
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant, has_submission_id
 from cuewave.store.sessions import Session
-from cuewave.store.states import (
-    SessionStatus,
-)
+from cuewave.store.states import SessionStatus
 
 _AROUND_AN_ID = ".,;:!?()[]<>\"'“”‘’"
 

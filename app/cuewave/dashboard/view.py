@@ -14,10 +14,7 @@ from cuewave.store import purge
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
-from cuewave.store.states import (
-    REHEARSAL,
-    Cohort,
-)
+from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 

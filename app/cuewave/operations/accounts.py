@@ -16,11 +16,8 @@ from cuewave.conduct.lab import Lab
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.access import SignIn, SignInAttempt, Token, User
 from cuewave.store.database import Transaction
-from cuewave.store.states import (
-    Role,
-)
+from cuewave.store.states import Role
 
-OWNER = Role.OWNER
 SHORTEST_PASSWORD = 12
 TRIES_AN_ACCOUNT = 5
 TRIES_IN_ALL = 300

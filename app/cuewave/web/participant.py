@@ -8,20 +8,11 @@ from flask.typing import ResponseReturnValue
 from icalendar import Calendar, Event
 
 from cuewave.conduct.invitations.roster import opt_out
+from cuewave.conduct.sessions import messages
 from cuewave.conduct.sessions.devices import describe
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.enrolment import EntryRequest, enter
 from cuewave.conduct.sessions.entrance import open_link
-from cuewave.conduct.sessions.messages import (
-    Credentials,
-    EndingPage,
-    EndingReply,
-    EnterRequest,
-    Save,
-    SaveReply,
-    Step,
-    WithdrawRequest,
-)
 from cuewave.conduct.sessions.saving import save
 from cuewave.conduct.sessions.steps import next_step
 from cuewave.conduct.sessions.withdrawal import withdraw
@@ -30,9 +21,7 @@ from cuewave.errors import Refusal
 from cuewave.parts.consent import Consent
 from cuewave.platforms.base import BadLink, Preview, optional_id
 from cuewave.platforms.links import tidy_query
-from cuewave.store.states import (
-    Cohort,
-)
+from cuewave.store.states import Cohort
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
 from cuewave.web.messages import read_message, reply
@@ -50,23 +39,16 @@ def landing(name: str) -> ResponseReturnValue:
         with lab.db.read() as tx:
             link = open_link(lab, tx, name, tidy_query(request.args))
     except BadLink as problem:
-        preview = isinstance(problem, Preview)
-        page = render_template(
-            "participant/help.html",
-            file=current_file(current_lab(), name),
-            problem=problem,
-            preview=preview,
-        )
+        file, preview = current_file(lab, name), isinstance(problem, Preview)
+        page = render_template("participant/help.html", file=file, problem=problem, preview=preview)
         return page, 200 if preview else 400
     if link.cohort == Cohort.PILOT and "who" not in request.args:
         # Each click is a new pilot, whose own address a reload comes back to.
-        own = urlencode([*request.args.items(), ("who", link.arrival.submission)])
-        return redirect(f"{url_for('.landing', name=name)}?{own}")
+        return redirect(_with_query(".landing", name, who=link.arrival.submission))
     wave = link.file.wave(link.wave or 1)
     parts = (link.file.parts[part] for part in (*wave.part_names, *link.file.waves[0].part_names))
     consent = next((part.form() for part in parts if isinstance(part, Consent)), None)
-    query = urlencode(list(request.args.items()))
-    enter_url = f"{url_for('.enter_study', name=name)}?{query}"
+    enter_url = _with_query(".enter_study", name)
     return render_template(
         "participant/landing.html", link=link, wave=wave, consent=consent, enter_url=enter_url
     )
@@ -75,50 +57,52 @@ def landing(name: str) -> ResponseReturnValue:
 @blueprint.get("/s/<name>/")
 def landing_with_a_slash(name: str) -> ResponseReturnValue:
     """The browser keeps its keys under the page's path, so a study has only one."""
-    return redirect(f"{url_for('.landing', name=name)}?{urlencode(list(request.args.items()))}")
+    return redirect(_with_query(".landing", name))
+
+
+def _with_query(endpoint: str, name: str, **more: str | None) -> str:
+    return f"{url_for(endpoint, name=name)}?{urlencode(request.args.to_dict() | more)}"
 
 
 @blueprint.post("/s/<name>/enter")
 def enter_study(name: str) -> Response:
-    sent = read_message(EnterRequest)
+    sent = read_message(messages.EnterRequest)
     device = describe(sent.device, request.user_agent.string)
     host = urlsplit(current_lab().settings.public_url or request.host_url).hostname or ""
     entry = EntryRequest(name, tidy_query(request.args), device, sent.token, host, sent.browser)
     result = enter(current_lab(), entry)
-    return (
-        _ending(result, current_file(current_lab(), name))
-        if isinstance(result, Ending)
-        else reply(result)
-    )
+    if isinstance(result, Ending):
+        return _ending(result, current_file(current_lab(), name))
+    return reply(result)
 
 
 @blueprint.post("/play/save")
 def save_responses() -> Response:
-    return reply(SaveReply(live=save(current_lab(), read_message(Save))))
+    return reply(messages.SaveReply(live=save(current_lab(), read_message(messages.Save))))
 
 
 @blueprint.post("/play/next")
 def next_trials() -> Response:
-    sent = read_message(Credentials)
+    sent = read_message(messages.Credentials)
     result = next_step(current_lab(), sent.token, sent.tab)
     if isinstance(result, Ending):
         return _ending(result, result.file)
-    return reply(Step(trials=for_display(result.trials), consented=result.consented))
+    return reply(messages.Step(trials=for_display(result.trials), consented=result.consented))
 
 
 @blueprint.post("/play/withdraw")
 def withdraw_from_study() -> Response:
-    sent = read_message(WithdrawRequest)
+    sent = read_message(messages.WithdrawRequest)
     ending = withdraw(current_lab(), sent.token, delete_data=sent.delete_data, reason=sent.reason)
     return _ending(ending, ending.file)
 
 
 def _ending(ending: Ending, file: StudyFile | None) -> Response:
     html = render_template("participant/ending.html", ending=ending, file=file)
-    page = EndingPage(
+    page = messages.EndingPage(
         name=ending.name, html=html, can_withdraw=ending.can_withdraw, withdrawn=ending.withdrawn
     )
-    return reply(EndingReply(ending=page))
+    return reply(messages.EndingReply(ending=page))
 
 
 @blueprint.route("/s/<name>/stop", methods=["GET", "POST"])
@@ -126,9 +110,8 @@ def stop_mail(name: str) -> str:
     """Mail scanners open links, so only the button, or a mail program's own POST, acts."""
     key = optional_id(request.args, "key") or ""
     stopped = opt_out(current_lab(), name, key) if request.method == "POST" else None
-    return render_template(
-        "participant/stop.html", file=current_file(current_lab(), name), stopped=stopped
-    )
+    file = current_file(current_lab(), name)
+    return render_template("participant/stop.html", file=file, stopped=stopped)
 
 
 @blueprint.get("/s/<name>/visit.ics")

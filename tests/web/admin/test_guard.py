@@ -113,7 +113,9 @@ def test_an_empty_form_gets_a_refusal_and_never_a_crash(app, routes):
     owner = Researcher(app)
     for endpoint, path in changes(routes):
         if endpoint != "admin.sign_out":
-            assert owner.post(path).status_code in (303, 400, 404, 422), path
+            reply = owner.post(path)
+            assert reply.status_code in (303, 400, 404, 422), path
+            assert "could not understand" not in reply.text, path
 
 
 def test_every_page_has_a_strict_content_security_policy(app, routes):

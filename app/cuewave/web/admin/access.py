@@ -2,23 +2,18 @@
 
 from typing import Annotated
 
-from flask import flash, g, redirect, render_template, request, url_for
+from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import Field
+from pydantic import Field, OnErrorOmit
+from werkzeug import Response
 
 from cuewave.dashboard import server
 from cuewave.errors import Refusal
 from cuewave.operations import accounts
 from cuewave.store.access import User
-from cuewave.store.states import (
-    Role,
-)
+from cuewave.store.states import Role
 from cuewave.web.admin import cookies, refilling
-from cuewave.web.admin.fields import (
-    OR_DEFAULT,
-    otherwise,
-    with_fields,
-)
+from cuewave.web.admin.fields import otherwise, with_fields
 from cuewave.web.admin.guard import after_sign_in, back, blueprint, for_analysts, for_strangers
 
 
@@ -48,7 +43,7 @@ def _signing_in(*, email: str, password: str) -> User | None:
 
 @blueprint.post("/sign-out")
 @for_analysts
-def sign_out() -> ResponseReturnValue:
+def sign_out() -> Response:
     cookies.end_sign_in()
     return redirect(url_for(".sign_in"), 303)
 
@@ -63,18 +58,16 @@ def access(secret: tuple[str, str] | None = None) -> str:
 
 @blueprint.post("/password")
 @for_analysts
-@with_fields
-def change_password(*, current: str, new: str) -> ResponseReturnValue:
+def change_password(*, current: str, new: str) -> Response:
     if not accounts.sign_in(g.lab, g.user.email, current, cookies.device_marks()):
         raise Refusal("That is not your current password.")
     cookies.begin_sign_in(accounts.set_password(g.lab, g.user.email, new))
-    flash("Your password is changed, and you are signed out everywhere else.", "fine")
-    return redirect(url_for(".access"), 303)
+    done = "Your password is changed, and you are signed out everywhere else."
+    return back(done, to=url_for(".access"))
 
 
 @blueprint.post("/access")
-@with_fields
-def grant_access(*, label: str | None = None) -> ResponseReturnValue:
+def grant_access(*, label: str | None = None) -> str:
     """Answers with the page itself, so that the secret is in no cookie or address."""
     if label is None:
         return access(_new_account())
@@ -90,8 +83,7 @@ def _new_account(
 
 
 @blueprint.post("/access/remove")
-@with_fields
-def remove_access(*, label: str | None = None, email: str | None = None) -> ResponseReturnValue:
+def remove_access(*, label: str | None = None, email: str | None = None) -> Response:
     if label is not None:
         accounts.revoke_token(g.lab, label)
         return back("The token no longer works.")
@@ -102,7 +94,6 @@ def remove_access(*, label: str | None = None, email: str | None = None) -> Resp
 
 
 @blueprint.get("/audit")
-@with_fields
-def audit_log(*, before: Annotated[int, Field(gt=0, lt=2**31), OR_DEFAULT] = 0) -> str:
+def audit_log(*, before: OnErrorOmit[Annotated[int, Field(gt=0, lt=2**31)]] = 0) -> str:
     entries, more = server.audit_page(g.lab, before)
     return render_template("admin/audit.html", entries=entries, more=more)

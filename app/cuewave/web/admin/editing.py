@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
-from flask import flash, g, redirect, request, url_for
+from flask import g, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import OnErrorOmit
+from werkzeug import Response
 
 from cuewave.conduct.studies.lifecycle import study_paths, study_text
 from cuewave.dashboard.view import View
@@ -13,7 +15,7 @@ from cuewave.operations import file_edits
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks
 from cuewave.web.admin import posted
-from cuewave.web.admin.fields import OR_DEFAULT, Ticked, between, with_fields
+from cuewave.web.admin.fields import Ticked, between, with_fields
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, viewing
 
@@ -43,13 +45,12 @@ def _editor(
     save: Callable[[str], str],
     values: Callable[[View], dict[str, object]],
     *,
-    version: Annotated[int, OR_DEFAULT] = 0,
+    version: OnErrorOmit[int] = 0,
 ) -> ResponseReturnValue:
     problems: Sequence[Problem] = ()
     if request.method == "POST":
         try:
-            flash(save(name), "fine")
-            return redirect(url_for(".setup", name=name), 303)
+            return back(save(name), to=url_for(".setup", name=name))
         except StudyRefusal as refusal:
             problems = refusal.problems
         except Refusal as refusal:
@@ -82,8 +83,7 @@ def edit_wording(name: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/studies/<name>/folder")
-@with_fields
-def replace_folder(name: str, *, folder: str) -> ResponseReturnValue:
+def replace_folder(name: str, *, folder: str) -> Response:
     """For a page that has a form for the folder alone."""
     if not (upload := posted.files().get("file")):
         raise Refusal(file_edits.CHOOSE_A_ZIP)

@@ -1,13 +1,11 @@
 """Erasing a person, and unlinking a study."""
 
 from flask import flash, g, redirect, url_for
-from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from cuewave.errors import Refusal
 from cuewave.operations.erasure import erase, unlink
-from cuewave.web.admin.fields import (
-    with_fields,
-)
+from cuewave.web.admin.fields import with_fields
 from cuewave.web.admin.guard import back, blueprint
 
 
@@ -35,14 +33,14 @@ def _check_confirmed(expected: str, what: str, *, confirm: str = "") -> None:
 
 
 @blueprint.post("/studies/<name>/people/<subject>/erase")
-def erase_person(name: str, subject: str) -> ResponseReturnValue:
+def erase_person(name: str, subject: str) -> Response:
     _check_confirmed(subject, "erase this person")
     report_deletion("The person is erased.", erase(g.lab, name, subject))
     return redirect(url_for(".people", name=name), 303)
 
 
 @blueprint.post("/studies/<name>/unlink")
-def unlink_study(name: str) -> ResponseReturnValue:
+def unlink_study(name: str) -> Response:
     _check_confirmed(name, "unlink the study")
     done = "The data are kept, and every platform ID and e-mail address is deleted."
     report_deletion(done, unlink(g.lab, name))

@@ -1,34 +1,26 @@
 """Reads a form, or a page's query, with pydantic. The first fault becomes a plain refusal."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from inspect import signature
 from typing import Annotated, Any, TypeVar
 
 from flask import request
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    WrapValidator,
-    create_model,
-)
-from pydantic_core import PydanticUseDefault
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
+from pydantic_core.core_schema import ValidationInfo
 
 from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
 from cuewave.web.admin.pages import viewing
 
-M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R")
 
 
-def read(model: type[M]) -> M:
+def read(model: type[BaseModel]) -> dict[str, Any]:
     sent = request.form if request.method == "POST" else request.args
     try:
-        return model.model_validate(sent.to_dict())
+        return dict(model.model_validate(sent.to_dict()))
     except ValidationError as error:
         first = error.errors()[0]
         field = str(first["loc"][0])
@@ -38,14 +30,15 @@ def read(model: type[M]) -> M:
 
 
 def with_fields(function: Callable[..., R]) -> Callable[..., R]:
-    """Its keyword-only parameters make up a model, and are read from the request."""
+    """Its keyword-only parameters make up a model, and are read from the request. One that is
+    marked `OnErrorOmit` takes its default if it is malformed."""
     fields: dict[str, Any] = {
         name: (each.annotation, ... if each.default is each.empty else each.default)
         for name, each in signature(function).parameters.items()
         if each.kind is each.KEYWORD_ONLY
     }
     model = create_model(function.__name__, **fields)
-    return wraps(function)(lambda *args, **path: function(*args, **path, **dict(read(model))))
+    return wraps(function)(lambda *args, **path: function(*args, **path, **read(model)))
 
 
 def otherwise(refusal: str) -> object:
@@ -60,27 +53,14 @@ def between(low: int, high: int | Callable[[View], int] = 10**9) -> BeforeValida
         if callable(top := high):
             with viewing((request.view_args or {})["name"], "real") as view:
                 top = top(view)
-        try:
+        with suppress(ValueError):
             if low <= (number := float(typed)) <= top:
                 return number
-        except ValueError:
-            pass
         limits = f"a number from {low} to {top:,}"
         raise Refusal(f'The {info.field_name} must be {limits}, not "{typed.strip()[:20]}".')
 
     return BeforeValidator(check)
 
-
-def _or_default(typed: str, parse: Callable[[str], object]) -> object:
-    try:
-        return parse(typed)
-    except ValidationError:
-        raise PydanticUseDefault from None
-
-
-# For what only chooses what a page shows, so that a mistyped address still opens it.
-OR_DEFAULT = WrapValidator(_or_default)
-ONE_OF_THESE = otherwise("That is not one of the choices.")
 
 # A browser sends a box only if it is ticked, whatever its value.
 Ticked = Annotated[bool, BeforeValidator(lambda _: True)]

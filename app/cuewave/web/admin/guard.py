@@ -3,6 +3,7 @@ change needs its CSRF token, may ask first, acts once, and keeps what was typed 
 
 from collections.abc import Callable
 from dataclasses import replace
+from inspect import unwrap
 from typing import Any, TypeVar
 
 from flask import (
@@ -18,20 +19,29 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
+from werkzeug import Response
 
 from cuewave.errors import NotFound, Refusal
-from cuewave.store.states import (
-    Role,
-)
+from cuewave.store.states import Role
 from cuewave.study.folder import MAX_FOLDER_BYTES
 from cuewave.web.admin import asking, cookies, once, posted, refilling
+from cuewave.web.admin.fields import with_fields
 from cuewave.web.context import current_lab
 from cuewave.web.failures import refused
 
 MAX_UPLOAD_BYTES = MAX_FOLDER_BYTES
 _LONGEST_MESSAGE = 1200
 
-blueprint = Blueprint("admin", __name__, url_prefix="/admin")
+
+class _Dashboard(Blueprint):
+    """A view's keyword-only parameters are the fields of its form."""
+
+    def route(self, rule: str, **options: Any) -> Callable[[Any], Any]:
+        add = super().route(rule, **options)
+        return lambda view: add(with_fields(view))
+
+
+blueprint = _Dashboard("admin", __name__, url_prefix="/admin")
 # These run last first, so the page that is recorded has been refilled.
 blueprint.after_request(once.record)
 blueprint.after_request(refilling.refill)
@@ -52,7 +62,7 @@ def for_strangers(view: F) -> F:
 
 @blueprint.before_request
 def _check_access() -> ResponseReturnValue | None:
-    open_to = _OPEN_TO.get(current_app.view_functions[request.endpoint or ""])
+    open_to = _OPEN_TO.get(unwrap(current_app.view_functions[request.endpoint or ""]))
     g.user = cookies.current_user()
     g.is_owner = bool(g.user) and g.user.role == Role.OWNER
     g.lab = replace(current_lab(), actor=g.user.email if g.user else "")
@@ -132,7 +142,7 @@ def _explain(refusal: Refusal) -> ResponseReturnValue:
     return refilling.back_to_form(str(refusal)[:_LONGEST_MESSAGE])
 
 
-def back(message: str | None = None) -> ResponseReturnValue:
+def back(message: str | None = None, to: str | None = None) -> Response:
     if message:
         flash(message, "fine")
-    return redirect(posted.came_from(), 303)
+    return redirect(to or posted.came_from(), 303)

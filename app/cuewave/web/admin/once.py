@@ -9,9 +9,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import SQLAlchemyError
 
 from cuewave.operations import sent_forms
-from cuewave.store.states import (
-    FormState,
-)
+from cuewave.store.states import FormState
 from cuewave.web.admin import posted, refilling
 from cuewave.web.admin.cookies import SIGN_IN
 from cuewave.web.admin.filters import exact
@@ -58,14 +56,13 @@ def earlier_answer() -> ResponseReturnValue | None:
     if not key or not (sent := sent_forms.wait_for(g.lab, key)):
         return None
     already = f"This form was already sent ({exact(sent.at)}), and was not acted on again."
+    see = "See whether it took effect before you send it afresh."
     if sent.state == FormState.RUNNING:
-        advice = "It has not finished. See whether it took effect before you send it afresh."
-        return refilling.back_to_form(f"{already} {advice}", "late")
+        return refilling.back_to_form(f"{already} It has not finished. {see}", "late")
     if (outcome := sent_forms.outcome(g.lab, key, sent)) is None:
         return refilling.back_to_form(f"{already} To do it once more, send it afresh.", "late")
     if outcome["status"] >= 500:
-        advice = "It ended in an error. See whether it took effect before you send it afresh."
-        return refilling.back_to_form(f"{already} {advice}", "late")
+        return refilling.back_to_form(f"{already} It ended in an error. {see}", "late")
     session.update(outcome["cookie"])
     if outcome["location"] and sent.state == FormState.DONE:
         outcome["flashes"].append(("busy", already))

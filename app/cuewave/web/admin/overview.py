@@ -1,21 +1,18 @@
 """The list of studies, and how one is going: its overview, Methods figures and exports."""
 
 from flask import g, redirect, render_template, request, url_for
-from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.dashboard import flow
 from cuewave.dashboard.attention import playing_now
 from cuewave.dashboard.exclusions import exclusions
 from cuewave.dashboard.figures import study_figures
-from cuewave.dashboard.methods import methods
+from cuewave.dashboard.methods import Methods
 from cuewave.dashboard.notices import notices
 from cuewave.dashboard.server import study_list
 from cuewave.exports.catalogue import PAYMENTS, tables_of
 from cuewave.study.starters import preset_files, preset_summaries, preset_text, presets_by_task
-from cuewave.web.admin.fields import (
-    with_fields,
-)
 from cuewave.web.admin.guard import blueprint, for_analysts
 from cuewave.web.admin.pages import public_root, study_page, viewing
 
@@ -28,8 +25,7 @@ def home() -> str:
 
 
 @blueprint.post("/studies")
-@with_fields
-def new_study(*, name: str, preset: str) -> ResponseReturnValue:
+def new_study(*, name: str, preset: str) -> Response:
     name = name.strip()
     create_study(g.lab, name, preset_text(preset), preset_files(preset))
     return redirect(url_for(".setup", name=name), 303)
@@ -61,12 +57,11 @@ def figures(name: str) -> str:
 @for_analysts
 def methods_page(name: str) -> str:
     with viewing(name) as view:
-        return study_page("methods", view, methods=methods(view))
+        return study_page("methods", view, methods=Methods(view))
 
 
 @blueprint.get("/studies/<name>/exports")
 @for_analysts
-@with_fields
 def exports(name: str, *, day: str = "", included: str = "") -> str:
     with viewing(name) as view:
         days = {str(wave.day): wave.day for wave in view.file.waves}

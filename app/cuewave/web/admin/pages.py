@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from flask import g, render_template, request
+from flask import Response, g, render_template, request
 
 from cuewave.conduct.payments.ledger import KINDS
 from cuewave.dashboard.view import View, open_view
@@ -26,3 +26,8 @@ def study_page(template: str, view: View, **values: Any) -> str:
 
 def public_root() -> str:
     return str(g.lab.settings.public_url or request.url_root).rstrip("/")
+
+
+def csv_download(name: str, content: str | bytes) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
+    return Response(content, mimetype="text/csv", headers=headers)

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal
 
-from flask import Response, flash, g, redirect, url_for
-from flask.typing import ResponseReturnValue
+from flask import flash, g, redirect, url_for
+from werkzeug import Response
 
 from cuewave.conduct.payments import batches, corrections, doubts, proposals, records
 from cuewave.conduct.prolific import payments as prolific_payments
@@ -15,11 +15,12 @@ from cuewave.operations.restoring import release_restored
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.states import BatchState, DoubtKind, PayRoute
 from cuewave.web.admin import posted
-from cuewave.web.admin.fields import ONE_OF_THESE, Ticked, Wave, between, otherwise, with_fields
+from cuewave.web.admin.fields import Ticked, Wave, between, otherwise, with_fields
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import study_page, viewing
+from cuewave.web.admin.pages import csv_download, study_page, viewing
 
 _BATCH = "/studies/<name>/batches/<int(max=1000000000):number>"
+_CHOICE = otherwise("That is not one of the choices.")
 Checked = Annotated[Ticked, otherwise("Tick the box once you have checked the platform's records.")]
 Sure = Annotated[
     Ticked, otherwise("Tick the box once you are sure that none of this batch was paid.")
@@ -33,7 +34,6 @@ def payments(name: str, findings: reconciliation.Findings | None = None) -> str:
 
 
 @blueprint.post("/studies/<name>/payments")
-@with_fields
 def reconcile(name: str, *, wave: Wave, fresh: Ticked = False) -> str:
     findings: reconciliation.Findings | None
     if upload := posted.files().get("file"):
@@ -44,10 +44,7 @@ def reconcile(name: str, *, wave: Wave, fresh: Ticked = False) -> str:
 
 
 @blueprint.post("/studies/<name>/payments/release")
-@with_fields
-def release_after_restore(
-    name: str, *, checked: Checked, nobody_lost: Ticked = False
-) -> ResponseReturnValue:
+def release_after_restore(name: str, *, checked: Checked, nobody_lost: Ticked = False) -> Response:
     if kept := release_restored(g.lab, name, nobody_lost=nobody_lost):
         return back(
             f"Released, except for {count_of(kept, 'amount', 'amounts')} that Prolific may have "
@@ -57,31 +54,28 @@ def release_after_restore(
 
 
 @blueprint.post("/studies/<name>/payments/verify")
-@with_fields
-def verify_ids(name: str, *, ids: str) -> ResponseReturnValue:
+def verify_ids(name: str, *, ids: str) -> Response:
     count = records.verify_ids(g.lab, name, ids)
     return back(f"Verified {count_of(count, 'ID', 'IDs')}.")
 
 
 @blueprint.post("/studies/<name>/payments/unverified")
-@with_fields
 def decide_unverified(
-    name: str, *, action: Annotated[Literal["release", "write-off"], ONE_OF_THESE]
-) -> ResponseReturnValue:
+    name: str, *, action: Annotated[Literal["release", "write-off"], _CHOICE]
+) -> Response:
     release = action == "release"
     count = corrections.decide_unverified(g.lab, name, release=release)
     return back(f"{'Released' if release else 'Wrote off'} {count_of(count, 'amount', 'amounts')}.")
 
 
 @blueprint.post("/studies/<name>/payments/dismiss")
-@with_fields
-def dismiss_doubt(name: str, *, kind: DoubtKind, subject: str, wave: Wave) -> ResponseReturnValue:
+def dismiss_doubt(name: str, *, kind: DoubtKind, subject: str, wave: Wave) -> Response:
     doubts.dismiss(g.lab, name, kind, subject, wave)
     return back("It is off the list.")
 
 
 @blueprint.post("/studies/<name>/payments/stopped")
-def credit_stopped_people(name: str) -> ResponseReturnValue:
+def credit_stopped_people(name: str) -> Response:
     count = doubts.credit_stopped_people(g.lab, name)
     return back(f"{count_of(count, 'person has', 'people have')} been credited their share.")
 
@@ -94,7 +88,7 @@ def _group(*, platform: str, route: str, wave: Wave) -> proposals.Group:
 
 
 @blueprint.post("/studies/<name>/batches/review")
-def check_before_review(name: str) -> ResponseReturnValue:
+def check_before_review(name: str) -> Response:
     group = _group()
     if trouble := proposals.prepare_review(g.lab, name, group):
         flash(f"{trouble} This rests on what Prolific last said. You can pay it by hand.", "late")
@@ -116,8 +110,7 @@ def review(name: str) -> str:
 
 
 @blueprint.post("/studies/<name>/batches")
-@with_fields
-def confirm_batch(name: str, *, total: Annotated[int, between(0, 10**12)]) -> ResponseReturnValue:
+def confirm_batch(name: str, *, total: Annotated[int, between(0, 10**12)]) -> Response:
     number = proposals.confirm(g.lab, name, _group(), total)
     return redirect(url_for(".batch", name=name, number=number), 303)
 
@@ -130,46 +123,43 @@ def batch(name: str, number: int) -> str:
 
 @blueprint.post(f"{_BATCH}/list")
 def batch_list(name: str, number: int) -> Response:
-    headers = {"Content-Disposition": f"attachment; filename={name}-batch-{number}.csv"}
-    return Response(batches.take_list(g.lab, name, number), mimetype="text/csv", headers=headers)
+    return csv_download(f"{name}-batch-{number}", batches.take_list(g.lab, name, number))
 
 
 @blueprint.post(f"{_BATCH}/pay")
-def pay_batch(name: str, number: int) -> ResponseReturnValue:
+def pay_batch(name: str, number: int) -> Response:
     prolific_payments.pay(g.lab, name, number)
     return back("Prolific has accepted the payment. It counts as paid once its records show it.")
 
 
 @blueprint.post(f"{_BATCH}/settle")
-def settle_batch(name: str, number: int) -> ResponseReturnValue:
+def settle_batch(name: str, number: int) -> Response:
     if prolific_payments.settle(g.lab, name, number) in (BatchState.ACCEPTED, BatchState.UNKNOWN):
         flash("Prolific's records do not settle it yet. Payments can take an hour to show.", "late")
     return back()
 
 
 @blueprint.post(f"{_BATCH}/paid")
-def mark_paid(name: str, number: int) -> ResponseReturnValue:
+def mark_paid(name: str, number: int) -> Response:
     batches.mark_paid(g.lab, name, number)
     return back("Marked as paid.")
 
 
 @blueprint.post(f"{_BATCH}/unmark")
-def unmark_paid(name: str, number: int) -> ResponseReturnValue:
+def unmark_paid(name: str, number: int) -> Response:
     batches.unmark_paid(g.lab, name, number)
     return back("The batch is no longer marked as paid.")
 
 
 @blueprint.post(f"{_BATCH}/unseen")
-@with_fields
 def decide_unseen(
-    name: str, number: int, *, action: Annotated[Literal["paid", "owed"], ONE_OF_THESE]
-) -> ResponseReturnValue:
+    name: str, number: int, *, action: Annotated[Literal["paid", "owed"], _CHOICE]
+) -> Response:
     batches.decide_unseen(g.lab, name, number, paid=action == "paid")
     return back("It stays paid." if action == "paid" else "Those amounts are owed again.")
 
 
 @blueprint.post(f"{_BATCH}/unpaid")
-@with_fields
-def mark_unpaid(name: str, number: int, *, checked: Sure) -> ResponseReturnValue:
+def mark_unpaid(name: str, number: int, *, checked: Sure) -> Response:
     batches.mark_unpaid(g.lab, name, number)
     return back("The batch is cancelled, and its amounts are owed again.")

@@ -4,9 +4,10 @@ import re
 import textwrap
 from typing import Annotated, Literal
 
-from flask import Response, flash, g
+from flask import flash, g
 from flask.typing import ResponseReturnValue
 from pydantic import BeforeValidator
+from werkzeug import Response
 
 from cuewave.conduct.invitations import planning, roster
 from cuewave.conduct.invitations.messages import wording
@@ -18,18 +19,12 @@ from cuewave.errors import Refusal
 from cuewave.exports.cells import cells, csv_bytes
 from cuewave.operations.erasure import remove_invitee
 from cuewave.operations.personal_links import export_links
-from cuewave.store.states import (
-    InvitationKind,
-)
+from cuewave.store.states import InvitationKind
 from cuewave.web.admin import posted
 from cuewave.web.admin.erasure import report_deletion
-from cuewave.web.admin.fields import (
-    RowId,
-    Wave,
-    with_fields,
-)
+from cuewave.web.admin.fields import RowId, Wave
 from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import public_root, study_page, viewing
+from cuewave.web.admin.pages import csv_download, public_root, study_page, viewing
 
 RowIds = Annotated[set[int], BeforeValidator(lambda typed: re.findall("[0-9]{1,9}", typed))]
 
@@ -51,7 +46,6 @@ def recruitment(name: str, problem: str | None = None) -> str:
 
 
 @blueprint.post("/studies/<name>/recruitment")
-@with_fields
 def add_people(name: str, *, people: str = "") -> ResponseReturnValue:
     try:
         listed = roster.read_roster(*posted.files().get("file", (people.encode(), "The list")))
@@ -79,38 +73,32 @@ def add_people(name: str, *, people: str = "") -> ResponseReturnValue:
 @blueprint.get("/studies/<name>/personal-links.csv")
 def personal_links(name: str) -> Response:
     content = csv_bytes([cells(row) for row in export_links(g.lab, name, public_root())])
-    headers = {"Content-Disposition": f"attachment; filename={name}-personal-links.csv"}
-    return Response(content, mimetype="text/csv", headers=headers)
+    return csv_download(f"{name}-personal-links", content)
 
 
 @blueprint.post("/studies/<name>/personal-links/remove")
-@with_fields
-def remove_link(name: str, *, identity: RowId) -> ResponseReturnValue:
+def remove_link(name: str, *, identity: RowId) -> Response:
     cleared = remove_invitee(g.lab, name, identity)
     report_deletion("The link is removed, with its ID and address.", cleared)
     return back()
 
 
 @blueprint.post("/studies/<name>/invitations/sent")
-@with_fields
-def mark_sent(
-    name: str, *, wave: Wave, kind: InvitationKind, people: RowIds
-) -> ResponseReturnValue:
+def mark_sent(name: str, *, wave: Wave, kind: InvitationKind, people: RowIds) -> Response:
     planning.mark_sent(g.lab, name, wave, kind, people)
     return back("Marked as sent.")
 
 
 @blueprint.post("/studies/<name>/invitations/retry")
-def retry_invitations(name: str) -> ResponseReturnValue:
+def retry_invitations(name: str) -> Response:
     planning.retry_failed(g.lab, name)
     return back("They will be tried again within a minute.")
 
 
 @blueprint.post("/studies/<name>/invitations/unknown")
-@with_fields
 def settle_invitations(
     name: str, *, decision: Literal["again", "sent"], messages: RowIds
-) -> ResponseReturnValue:
+) -> Response:
     again = decision == "again"
     count = planning.settle_unknown(g.lab, name, messages, send_again=again)
     if not count:

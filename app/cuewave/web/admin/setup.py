@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from flask import flash, g, redirect, request, url_for
-from flask.typing import ResponseReturnValue
+from flask import g, request, url_for
+from werkzeug import Response
 
 from cuewave.conduct.prolific import sync as prolific_sync
 from cuewave.conduct.simulation.people import simulate, unplayed_parts
@@ -13,11 +13,7 @@ from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
 from cuewave.core.words import count_of
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, cost, estimates
-from cuewave.web.admin.fields import (
-    between,
-    otherwise,
-    with_fields,
-)
+from cuewave.web.admin.fields import between, otherwise
 from cuewave.web.admin.guard import back, blueprint
 from cuewave.web.admin.pages import study_page, viewing
 from cuewave.web.child_process import in_child_process
@@ -30,51 +26,44 @@ _CHANGES = {
     "close": (lifecycle.close_study, "The study is closed. Sessions under way may finish."),
 }
 
-
 blueprint.add_app_template_global(rehearsal_warning)
 
 
 @blueprint.get("/studies/<name>/setup")
 def setup(name: str) -> str:
     with viewing(name) as view:
+        study = view.study
         return study_page(
             "setup",
             view,
-            blockers=lifecycle.launch_blockers(g.lab, view.tx, view.study),
+            blockers=lifecycle.launch_blockers(g.lab, view.tx, study),
             estimates=estimates(view.file),
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
-            advice=advice(g.lab, view.tx, view.study),
-            at_launch=g.lab.version(
-                view.tx, view.study.id, view.study.launched_version or view.study.version
-            ),
-            wave_links=wave_links(view.study, view.file, request.url_root),
+            advice=advice(g.lab, view.tx, study),
+            at_launch=g.lab.version(view.tx, study.id, study.launched_version or study.version),
+            wave_links=wave_links(study, view.file, request.url_root),
             unplayed=unplayed_parts(view.file),
             most_rehearsed=MOST_REHEARSED,
         )
 
 
 @blueprint.post("/studies/<name>/<any(launch, pause, close):change>")
-def change_state(name: str, change: str) -> ResponseReturnValue:
+def change_state(name: str, change: str) -> Response:
     act, message = _CHANGES[change]
     act(g.lab, name)
     message += prolific_sync.follow_state(g.lab, name)
-    if change != "launch":
-        return back(message)
-    flash(message, "fine")
-    return redirect(url_for(".recruitment", name=name), 303)
+    return back(message, to=url_for(".recruitment", name=name) if change == "launch" else None)
 
 
 @blueprint.post("/studies/<name>/rehearse")
-@with_fields
-def rehearse(name: str, *, people: People) -> ResponseReturnValue:
+def rehearse(name: str, *, people: People) -> Response:
     in_child_process(simulate, g.lab, name=name, participants=people, seed=1)
     who = count_of(people, "simulated person has", "simulated people have")
-    flash(f"{who} been through the study.", "fine")
-    return redirect(url_for(".overview", name=name, data="rehearsal"), 303)
+    return back(f"{who} been through the study.", url_for(".overview", name=name, data="rehearsal"))
 
 
 @blueprint.post("/studies/<name>/discard-rehearsal")
-def discard_rehearsal(name: str) -> ResponseReturnValue:
+def discard_rehearsal(name: str) -> Response:
     in_child_process(discard_outdated, g.lab, name=name)
     return back("The simulated people and the out-of-date pilots are gone.")
