@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from cuewave.cli._serving import address, server_options
+from cuewave.cli._options import address, server_options
 
 _COHORT = 24
 

@@ -1,6 +1,6 @@
 import click
 
-from cuewave.cli._serving import address, server_options
+from cuewave.cli._options import address, server_options
 
 
 @click.command("serve")

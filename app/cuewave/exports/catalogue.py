@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from cuewave.conduct.payments.ledger import KINDS
-from cuewave.errors import NotFound
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
 from cuewave.study.model import StudyFile
@@ -144,12 +143,6 @@ def tables_of(file: StudyFile) -> list[Table]:
     filled = {table.name for part in file.parts_in_use.values() for table in part.tables}
     unfilled = part_tables().keys() - filled
     return [table for table in all_tables(file).values() if table.name not in unfilled]
-
-
-def find_table(name: str, file: StudyFile | None = None) -> Table:
-    if name not in (tables := all_tables(file)):
-        raise NotFound(f'There is no table "{name}". Choose from {", ".join(tables)}.')
-    return tables[name]
 
 
 def measure_columns(file: StudyFile) -> dict[tuple[str, str], Column]:

@@ -7,8 +7,8 @@ from typing import IO
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import find_study
-from cuewave.errors import Refusal
-from cuewave.exports.catalogue import find_table, part_tables
+from cuewave.errors import NotFound, Refusal
+from cuewave.exports.catalogue import all_tables, part_tables
 from cuewave.exports.cells import cells, csv_bytes
 from cuewave.exports.entry_rows import entry_rows
 from cuewave.exports.part_rows import part_rows
@@ -20,7 +20,7 @@ EVERYTHING_REAL = Selection()
 
 
 @contextmanager
-def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Iterator[Scope]:
+def snapshot(lab: Lab, name: str, selection: Selection) -> Iterator[Scope]:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
@@ -31,10 +31,11 @@ def snapshot(lab: Lab, name: str, selection: Selection = EVERYTHING_REAL) -> Ite
 
 
 def contents(scope: Scope, table: str) -> Contents:
-    find_table(table, scope.file)
     if table in BUILDERS:
         return BUILDERS[table](scope)
-    declared = part_tables(scope.file)[table]
+    if (declared := part_tables(scope.file).get(table)) is None:
+        known = ", ".join(all_tables(scope.file))
+        raise NotFound(f'There is no table "{table}". Choose from {known}.')
     return (entry_rows if declared.from_entries else part_rows)(scope, declared)
 
 

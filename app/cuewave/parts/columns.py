@@ -23,8 +23,6 @@ class Table:
     name: str
     meaning: str
     columns: tuple[Column, ...]
-    reported_as: str | None = None
-    """For the trials of a task that has a report, the task's name in `cuewave report`."""
     from_entries: bool = False
     """Its rows come from `Part.tabulate` at export, and not from `Part.score` on arrival."""
 

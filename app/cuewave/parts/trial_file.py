@@ -52,7 +52,10 @@ def read_trial_files(
     frame["subject"] = frame["subject"].map(one_spelling(spellings))
     frame = frame.sort_values([*SITTING, "trial"], kind="stable")
     _check_repeats(frame, sheets)
-    return TrialFiles(_with_exposures(frame), sheets)
+    # Each stimulus's showings are counted, where the file does not.
+    count = frame.groupby([*SITTING, "stimulus"]).cumcount() + 1
+    frame["exposure"] = frame["exposure"].where(frame["exposure"] > 0, count)
+    return TrialFiles(frame, sheets)
 
 
 def _check_repeats(frame: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
@@ -84,12 +87,6 @@ def check_one_each(frame: pd.DataFrame, sheets: Sequence[Sheet], key: str, fixed
             f"{key} {str(row[key])!r} goes with {fixed} {row[fixed]!r} here, but with "
             f"{first.iloc[at]!r} earlier in the same session",
         )
-
-
-def _with_exposures(frame: pd.DataFrame) -> pd.DataFrame:
-    """Count each stimulus's showings, where the file does not."""
-    count = frame.groupby([*SITTING, "stimulus"]).cumcount() + 1
-    return frame.assign(exposure=frame["exposure"].where(frame["exposure"] > 0, count))
 
 
 def common_columns(sheet: Sheet) -> pd.DataFrame:

@@ -85,8 +85,7 @@ def blockers(
     files: frozenset[str] = frozenset(),
     read: Callable[[str], bytes] = lambda path: b"",
 ) -> Iterator[Problem]:
-    if why := study.why_unplayable:
-        yield Problem((), why)
+    yield from (Problem(("parts", name), part.why()) for name, part in study.missing_parts.items())
     if not (study.contact.name.strip() and study.contact.email):
         yield Problem(("contact",), "Give a `name` and an `email` that participants can write to.")
     first_parts = (

@@ -29,12 +29,6 @@ def read_published(waves: Waves, trials: Files, surveys: Files) -> Sessions:
     return dict(sessions)
 
 
-def _records(frame: pd.DataFrame) -> list[Json]:
-    names = list(frame.columns)
-    values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return [dict(zip(names, row, strict=True)) for row in values]
-
-
 def _extra_columns(sheet: Sheet) -> pd.DataFrame:
     extra = pd.DataFrame(index=sheet.frame.index)
     if "rune" in sheet:
@@ -51,7 +45,8 @@ def _read_trials(waves: Waves, sources: Files, sessions: Sessions) -> None:
     frame = frame.join(pd.concat(map(_extra_columns, sheets), keys=range(len(sheets))))
     for label in ("runsheet", "rune_set"):
         frame[label] = frame[label].where(frame[label] != "")
-    rows = _records(frame.reindex(columns=[column.name for column in ROBOT_TRIALS.columns]))
+    ours = frame.reindex(columns=[column.name for column in ROBOT_TRIALS.columns])
+    rows: list[Any] = ours.astype(object).where(ours.notna(), None).to_dict("records")
     trial = Trial("robot", {}, {}, ROBOT_TRIALS.name)
 
     groups: dict[Any, Any] = frame.groupby(["subject", "session", "sitting"]).indices
