@@ -80,6 +80,8 @@ def test_a_data_frame_reads_like_its_file():
         ("1,2\n3,4\n", "no header row"),
         ("\n \n", "t.csv is empty"),
         (CLEAN.encode("utf-16"), "Save it as “CSV UTF-8”"),
+        (CLEAN.encode("utf-16-le"), "line 1: a heading or ID holds a NUL character"),
+        (CLEAN + 'x,go,1,"0.3\n\ny,go,1,0.4\n', "line 4: a quotation mark is never closed"),
         (CLEAN.replace("1e5", "é").encode("cp1252"), "Save it as “CSV UTF-8”"),
     ],
 )
@@ -142,6 +144,7 @@ def test_a_heading_of_another_name_is_never_a_value(heading):
         ("name,reason\np1\np2,slow\n", "line 1: 'name' looks like a heading"),
         ("p1\nName\np2\n", "line 2: 'Name' looks like a heading"),
         ("p1\np2\nid\np3\n", "line 1: 'p1' stands above the header on line 3"),
+        ("p1\np\x002\n", "line 2: a heading or ID holds a NUL character"),
         ("p1,\np2,x\np3,\n", "looks like a table"),
         ('"who" "out"\n"p1" 0\n"p2" 1\n', "looks like a table"),
     ],

@@ -1,15 +1,17 @@
 """The one place that reads tables that people bring, however their software saved them.
 
 Cells stay text until a column is asked for as numbers or codes. Each distinct value is parsed
-once, which is what makes trial files quick.
+once, which is what makes trial files quick. The csv module splits the rows, as `pandas.read_csv`
+tells no line numbers and silently fills up a row that was cut off.
 """
 
 import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,12 +27,13 @@ MAX_BYTES = 512 * 2**20
 MAX_COLUMNS = 2000
 _HEADER_WITHIN_LINES = 30
 _LONGEST_HEADER = 2**17
-_NO_NUL_WITHIN_BYTES = 10  # A workbook has one by here, and so has UTF-16.
 _SEPARATORS = ",;\t|"
+_CUT_OFF = "The file may have been cut off"
+_SAVE_AS = "Save it as “CSV UTF-8”"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_NUL_PADDING = re.compile(rb'(?<!\0)\0++(?=[,;\t|"\r\n]|$)')
+_NUL_PADDING = re.compile(r'(?<!\0)\0++(?=[,;\t|"\r\n]|$)')
 _WORD_AND_MARK = re.compile(r'\S+ +"?([01]|true|false|yes|no)"?', re.IGNORECASE)
 
 # The default would take one long cell for a broken file.
@@ -156,14 +159,13 @@ def read_table(
         columns = _columns(list(source.columns), known, required, optional, name)
         cells = source.iloc[:, list(columns)].set_axis(range(1, len(source) + 1))
         return Sheet(name, _tidied(cells.dropna(how="all"), columns.values()), row_word="row")
-    name, lines = _lines(source, name)
-    start, separator, header = _find_header(lines, known)
-    if not header:
-        first = next(line for line in lines if line.strip())[:80]
+    file = _open(source, name, known)
+    if not file.header:
+        first = next(line for line in file.lines if line.strip())[:80]
         raise Refusal(
-            f"{name} has no header row with {_listed(required)}. It begins with {first!r}."
+            f"{file.name} has no header row with {_listed(required)}. It begins with {first!r}."
         )
-    return _sheet(name, lines, start, separator, header, known, required, optional)
+    return file.sheet(_columns(file.header, known, required, optional, file.name))
 
 
 def read_list(
@@ -179,27 +181,24 @@ def read_list(
     Bare values that share a line share its number in the index. A heading is never a value.
     """
     known = _known_names([column, *(optional or ())], aliases)
-    name, lines = _lines(source, name)
-    start, separator, header = _find_header(lines, known)
-    if not header:
-        return _bare_list(name, lines, column)
-    for number, cells in _bare_rows(lines[:start]).items():
+    file = _open(source, name, known)
+    if not file.header:
+        return _bare_list(file.name, file.lines, column)
+    for number, cells in _bare_rows(file.lines[: file.header_line - 1]).items():
         if all(map(headings.is_id_or_address, filter(None, cells))):
             raise Refusal(
-                f"{name}, line {number}: {max(cells)[:60]!r} stands above the header on line "
-                f"{start + 1}. Move it below, or remove it."
+                f"{file.name}, line {number}: {max(cells)[:60]!r} stands above the header on line "
+                f"{file.header_line}. Move it below, or remove it."
             )
-    sheet = _sheet(name, lines, start, separator, header, known, [column], optional)
-    kept = _columns(header, known, [column], optional, name)
+    kept = _columns(file.header, known, [column], optional, file.name)
     # R and pandas put row names in a first column without a heading.
-    others = [at for at, field in enumerate(header) if at not in kept and (at or field.strip())]
-    rows = [_fields(row, separator) for _, _, row in _rows(lines, start, separator, name)]
+    filled = {at for _, row in file.rows() for at, cell in enumerate(row) if at and cell.strip()}
     unread = (
-        header[at].strip() or f"column {at + 1}"
-        for at in others
-        if header[at].strip() or any("".join(row[at : at + 1]).strip() for row in rows)
+        field.strip() or f"column {at + 1}"
+        for at, field in enumerate(file.header)
+        if at not in kept and (field.strip() or at in filled)
     )
-    return replace(sheet, unread=tuple(unread))
+    return replace(file.sheet(kept), unread=tuple(unread))
 
 
 def _bare_rows(lines: Sequence[str]) -> dict[int, list[str]]:
@@ -232,54 +231,95 @@ def _bare_list(name: str, lines: Sequence[str], column: str) -> Sheet:
     return Sheet(name, _tidied(cells, [column]).dropna())
 
 
-def _lines(source: Path | str | bytes, name: str | None) -> tuple[str, list[str]]:
+@dataclass(frozen=True)
+class _File:
+    name: str
+    lines: list[str]
+    header: list[str]
+    """Empty if none was found."""
+    header_line: int = 0
+    separator: str = ","
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row and the line that it starts on, without empty rows or repeated headers."""
+        # pandas would end a cell at a NUL in someone's text.
+        body = [line.replace("\0", "\ufffd") for line in self.lines[self.header_line :]]
+        body.append("\n")  # Only a quotation that is still open takes this into its row.
+        reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True)
+        line = self.header_line + 1
+        for row in reader:
+            if row and reader.line_num == len(body):
+                self.refuse(line, f"a quotation mark is never closed. {_CUT_OFF}")
+            if any(map(str.strip, row)) and row != self.header:
+                yield line, row
+            line = self.header_line + 1 + reader.line_num
+
+    def sheet(self, columns: Mapping[int, str]) -> Sheet:
+        shift = int(self._has_row_names())
+        width = shift + max(at for at, field in enumerate(self.header, 1) if field.strip())
+        pick, picked = itemgetter(*(shift + at for at in columns)), {}
+        for line, row in self.rows():
+            if len(row) < width:
+                self.refuse(line, f"the row has {len(row)} of {width} values. {_CUT_OFF}")
+            if len(row) > len(self.header) and any(map(str.strip, row[width:])):
+                self.refuse(line, f"the row has {len(row)} values for {width} columns")
+            picked[line] = pick(row)
+        lines = pd.Index(list(picked), dtype=np.int64)
+        cells = pd.DataFrame(list(picked.values()), lines, list(columns), dtype=object)
+        aliased = tuple(
+            (column, self.header[at].strip())
+            for at, column in columns.items()
+            if _letters(self.header[at]) != _letters(column)
+        )
+        return Sheet(self.name, _tidied(cells, columns.values()), self.separator, aliased=aliased)
+
+    def _has_row_names(self) -> bool:
+        """R's write.table numbers the rows, and gives the numbers no header."""
+        _, first = next(self.rows(), (0, [""]))
+        wider = (len(row) == len(self.header) + 1 for _, row in self.rows())
+        return first[0].isdigit() and bool(first[-1].strip()) and all(wider)
+
+    def refuse(self, line: int, cause: str) -> NoReturn:
+        raise Refusal(f"{self.name}, line {line}: {cause}.")
+
+
+def _open(source: Path | str | bytes, name: str | None, known: Mapping[str, str]) -> _File:
+    """The header is the early line that, with some separator, gives the most known names."""
     name = name or ("The file" if isinstance(source, bytes) else str(source))
+    lines = _lines(source, name)
+    best, most = _File(name, lines, []), 0
+    for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], 1):
+        for separator in _SEPARATORS:
+            [row] = csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
+            count = len({known[field] for field in map(_letters, row) if field in known})
+            if count > most:
+                best, most = _File(name, lines, row, number, separator), count
+    for number, line in enumerate(lines[: best.header_line or None], 1):
+        if "\0" in line:
+            best.refuse(number, f"a heading or ID holds a NUL character. {_SAVE_AS}")
+    return best
+
+
+def _lines(source: Path | str | bytes, name: str) -> list[str]:
     if not isinstance(source, bytes):
         with Path(source).open("rb") as file:
-            # A pipe has no size, so the limit is checked on what was read as well.
-            _check_size(Path(source).stat().st_size, name)
             source = file.read(MAX_BYTES + 1)
-    _check_size(len(source), name)
-    advice = "Save it as “CSV UTF-8”."
-    if b"\0" in source[:_NO_NUL_WITHIN_BYTES]:
-        raise Refusal(f"{name} is not UTF-8 text: it may be a workbook, or UTF-16. {advice}")
-    if b"\0" in source:
-        # A later NUL pads a cell, or is in someone's text, where pandas would end the cell.
-        source = _NUL_PADDING.sub(b"", source).replace(b"\0", "\ufffd".encode())
+    if len(source) > MAX_BYTES:
+        raise Refusal(f"{name} is over the limit of {MAX_BYTES // 2**20} MB. Split it into files.")
     try:
         lines = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").readlines()
     except UnicodeDecodeError as error:
-        raise Refusal(f"{name} is not UTF-8 text. {advice}") from error
+        raise Refusal(f"{name} is not UTF-8 text. {_SAVE_AS}.") from error
+    if b"\0" in source:
+        lines = [_NUL_PADDING.sub("", line) for line in lines]
     if not any(line.strip() for line in lines):
         raise Refusal(f"{name} is empty.")
-    return name, lines
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise Refusal(f"{name} is over the limit of {MAX_BYTES // 2**20} MB. Split it into files.")
+    return lines
 
 
 def _known_names(columns: Sequence[str], aliases: Aliases | None) -> dict[str, str]:
     known = {_letters(other): name for name, others in (aliases or {}).items() for other in others}
     return known | {_letters(column): column for column in columns}
-
-
-def _find_header(lines: list[str], known: Mapping[str, str]) -> tuple[int, str, list[str]]:
-    """The early line, and the separator, that give the most known names."""
-    best: tuple[int, str, list[str]] = (0, ",", [])
-    most = 0
-    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        for separator in _SEPARATORS:
-            fields = _fields(line[:_LONGEST_HEADER], separator)
-            count = len({known[name] for name in map(_letters, fields) if name in known})
-            if count > most:
-                best, most = (start, separator, fields), count
-    return best
-
-
-def _fields(row: str, separator: str) -> list[str]:
-    return next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])
 
 
 def _columns(
@@ -306,96 +346,6 @@ def _columns(
     if missing := [column for column in required if column not in positions]:
         raise Refusal(f"{name} lacks {_listed(missing)}.")
     return {position: column for column, position in positions.items()}
-
-
-def _sheet(
-    name: str,
-    lines: list[str],
-    start: int,
-    separator: str,
-    header: list[str],
-    known: Mapping[str, str],
-    required: Sequence[str],
-    optional: Sequence[str] | None,
-) -> Sheet:
-    columns = _columns(header, known, required, optional, name)
-    aliased = tuple(
-        (column, header[at].strip())
-        for at, column in columns.items()
-        if _letters(header[at]) != _letters(column)
-    )
-    rows = _rows(lines, start, separator, name)
-    width = max(position for position, field in enumerate(header, 1) if field.strip())
-    if rows and _has_row_names(rows, separator, len(header)):
-        columns = {position + 1: column for position, column in columns.items()}
-        width += 1
-    for line, count, row in rows:
-        if count < width:
-            raise Refusal(
-                f"{name}, line {line}: the row has {count} of {width} values. "
-                "The file may have been cut off."
-            )
-        if count > max(width, len(header)) and "".join(_fields(row, separator)[width:]).strip():
-            raise Refusal(f"{name}, line {line}: the row has {count} values for {width} columns.")
-    cells = pd.read_csv(
-        io.BytesIO("".join([separator * (width - 1), "\n", *(row for _, _, row in rows)]).encode()),
-        sep=separator,
-        header=0 if width > 1 else None,
-        names=range(width),
-        usecols=list(columns),
-        index_col=False,
-        dtype=object,
-        na_filter=False,
-        skipinitialspace=True,
-    )
-    cells.index = pd.Index([line for line, _, _ in rows], dtype=np.int64)
-    return Sheet(name, _tidied(cells, columns.values()), separator, aliased=aliased)
-
-
-def _rows(lines: list[str], start: int, separator: str, name: str) -> list[tuple[int, int, str]]:
-    """Each row's line number, count of values and text, without empty rows or repeated headers."""
-    rows = []
-    padding = f'{separator}" \t\n\xa0'
-    numbered = enumerate(lines[start + 1 :], start + 2)
-    for number, row in numbered:
-        if '"' not in row:
-            count = row.count(separator) + 1
-        else:
-            # A quoted value may hold separators, and run over several lines.
-            parts = [row]
-            count = _quoted_width(parts, (line for _, line in numbered), separator)
-            if not count:
-                raise Refusal(
-                    f"{name}, line {number}: a quotation mark is never closed. "
-                    "The file may have been cut off."
-                )
-            row = "".join(parts)
-        if row.lstrip(padding) and row != lines[start]:
-            rows.append((number, count, row))
-    return rows
-
-
-def _quoted_width(parts: list[str], following: Iterable[str], separator: str) -> int:
-    """Count a row's values, adding the further lines it takes to `parts`. 0 if it never ends."""
-
-    def feed() -> Iterable[str]:
-        yield parts[0]
-        for line in following:
-            parts.append(line)
-            yield line
-        raise EOFError
-
-    try:
-        return len(next(csv.reader(feed(), delimiter=separator, skipinitialspace=True)))
-    except (EOFError, csv.Error):
-        return 0
-
-
-def _has_row_names(rows: list[tuple[int, int, str]], separator: str, width: int) -> bool:
-    """R's write.table numbers the rows, and gives the numbers no header."""
-    first = _fields(rows[0][2], separator)
-    wider = all(count == width + 1 for _, count, _ in rows)
-    return wider and first[0].isdigit() and bool(first[-1].strip())
 
 
 def _tidied(cells: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
