@@ -34,5 +34,20 @@ def test_diagnostics_are_those_of_arviz(draws):
     )
 
 
+@pytest.mark.parametrize("memory", [0, 0.5, -0.3])
+def test_the_effective_size_of_an_autoregression_is_as_theory_has_it(memory):
+    draws = autocorrelated(memory, (4, 5000, 1))
+    expected = draws.size * (1 - memory) / (1 + memory)
+    assert diagnose(draws)["ess"].item() == pytest.approx(expected, rel=0.1)
+
+
+def test_a_check_can_stop_at_the_first_quantity_that_fails():
+    draws = np.stack([autocorrelated(0), autocorrelated(0.95), autocorrelated(0)], axis=-1)
+    assert is_converged(diagnose(draws[..., :1]))
+    assert len(diagnose(draws)) == 3
+    stopped = diagnose(draws, stop_at_failure=True)
+    assert (len(stopped), is_converged(stopped)) == (2, False)
+
+
 def test_chains_that_never_moved_have_not_converged():
     assert not is_converged(diagnose(np.ones((4, 600, 1))))

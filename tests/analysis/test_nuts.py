@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cuewave.analysis.nuts import Budget, Target, sample
+from cuewave.analysis.posterior import summarise
 from cuewave.errors import Refusal
 
 MEAN = np.array([1.0, -30.0])
@@ -21,7 +22,7 @@ def target(density=normal, **others):
 
 def test_samples_on_until_it_has_converged_on_the_known_posterior():
     posterior = sample(target(), Budget(warmup=100, draws=20))
-    table = posterior.summary(["a", "b"])
+    table = summarise(posterior.draws)
     assert posterior.sampling.converged
     assert 20 < posterior.sampling.draws < 2000
     assert posterior.draws.shape == (4, posterior.sampling.draws, 2)
@@ -57,6 +58,15 @@ def test_hitting_a_wall_counts_as_a_divergence():
 
     posterior = sample(target(walled), Budget(2, 50, 100, 100, target_accept=0.8))
     assert posterior.sampling.divergences == posterior.diverging.sum() > 0
+
+
+def test_a_gradient_that_is_not_finite_counts_as_a_divergence():
+    def torn(position):
+        return -0.5 * position @ position, -position * (np.nan if position[0] > 1 else 1)
+
+    posterior = sample(target(torn), Budget(2, 50, 100, 100, target_accept=0.8))
+    assert posterior.sampling.divergences > 0
+    assert posterior.draws[..., 0].max() <= 1
 
 
 def test_an_error_in_the_density_reaches_the_caller():

@@ -1,4 +1,7 @@
-"""Draws in the file layout that every version of ArviZ opens with `from_netcdf`."""
+"""Draws in the file layout that every version of ArviZ opens with `from_netcdf`.
+
+xarray writes them, as ArviZ 0.x and 1.x have no call in common for building such a file.
+"""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version

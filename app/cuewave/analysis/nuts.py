@@ -1,13 +1,11 @@
 """NUTS for any log density: nutpie's chains, run on until they converge or the budget is spent."""
 
-import ctypes
 import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, fields
-from types import SimpleNamespace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,22 +20,12 @@ with warnings.catch_warnings():
     # ArviZ 0.x, which nutpie imports, announces its successor on import.
     warnings.simplefilter("ignore", FutureWarning)
     import nutpie
-    from nutpie.compile_pymc import CompiledPyMCModel
+    from nutpie.compiled_pyfunc import from_pyfunc
 
 Vector = NDArray[np.float64]
 Draws = NDArray[np.float32]
 """Indexed by chain, draw and quantity."""
 
-_DOUBLES = ctypes.POINTER(ctypes.c_double)
-_DENSITY = ctypes.CFUNCTYPE(
-    ctypes.c_int, ctypes.c_size_t, _DOUBLES, _DOUBLES, _DOUBLES, ctypes.c_void_p
-)
-_RECORDER = ctypes.CFUNCTYPE(
-    ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t, _DOUBLES, _DOUBLES, ctypes.c_void_p
-)
-# What nutpie makes of a density's return code: 0 is success, above it a divergence, below it fatal.
-NOT_FINITE = 3
-_FATAL = -1
 _GROWTH = 1.5
 # A larger share of divergent transitions than the first starts the run again, at the next of these
 # acceptance rates. A larger share than the second, at the end, means that it has not converged.
@@ -73,24 +61,13 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class CompiledDensity:
-    """A C function, which chains call in parallel without the interpreter lock.
-
-    It is `int f(size_t dimension, double *position, double *gradient, double *value, void *data)`,
-    as from `numba.cfunc`, and returns 0, or NOT_FINITE.
-    """
-
-    address: int
-    data: NDArray[Any]
-
-
-@dataclass(frozen=True)
 class Target:
     """A posterior on unconstrained space."""
 
     dimension: int
-    log_density: CompiledDensity | Callable[[Vector], tuple[float, Vector]]
-    """Gives the log density and its gradient."""
+    log_density: Callable[[Vector], tuple[float, Vector]]
+    """With its gradient. If either is not finite, that is a divergence. Chains run in parallel
+    only while it releases the interpreter lock."""
     start: Callable[[np.random.Generator], Vector]
     """A random first position."""
     quantities: Callable[[Draws], NDArray[np.floating[Any]]] = lambda positions: positions
@@ -134,22 +111,6 @@ class Posterior:
     diagnostics: pd.DataFrame
     """A row for each quantity: `ess` (bulk), `ess_tail`, `r_hat`."""
     sampling: Sampling
-
-    def summary(self, names: Sequence[str] | None = None) -> pd.DataFrame:
-        """Mean, SD, central 95% interval and diagnostics of each quantity."""
-        pooled = self.draws.reshape(-1, self.draws.shape[-1])
-        lower, upper = np.quantile(pooled, [0.025, 0.975], axis=0)
-        table = pd.DataFrame(
-            {
-                "mean": pooled.mean(axis=0, dtype=np.float64),
-                "sd": pooled.std(axis=0, ddof=1, dtype=np.float64),
-                "lower": lower,
-                "upper": upper,
-            }
-        ).join(self.diagnostics)
-        if names is not None:
-            table.insert(0, "parameter", list(names))
-        return table
 
 
 def sample(
@@ -230,24 +191,15 @@ class _Chain:
         self._positions: list[Draws] = []
         self._quantities: list[Draws] = []
         self._error: Exception | None = None
-        self._callbacks = (_DENSITY(self._evaluate), _RECORDER(self._record))
-        in_python, recorder = (ctypes.cast(f, ctypes.c_void_p).value or 0 for f in self._callbacks)
-        density = target.log_density
-        if not isinstance(density, CompiledDensity):
-            density = CompiledDensity(in_python, np.zeros(1))
-        # This class is nutpie's way in for C functions. Its other fields serve PyMC alone.
-        unused = dict.fromkeys(field.name for field in fields(CompiledPyMCModel))
-        needed: dict[str, Any] = {
-            "compiled_logp_func": density,
-            "compiled_expand_func": SimpleNamespace(address=recorder),
-            "initial_point_func": lambda _seed: np.array(target.start(rng), dtype=np.float64),
-            "user_data": density.data,
-            "n_expanded": 1,
-            "shape_info": (["draw_number"], None, [(1,)]),
-            "_n_dim": target.dimension,
-            "_coords": {},
-        }
-        model = CompiledPyMCModel(**unused | needed)
+        model = from_pyfunc(
+            target.dimension,
+            make_logp_fn=lambda: self._evaluate,
+            make_expand_fn=lambda *_seeds: self._record,
+            expanded_dtypes=[],
+            expanded_shapes=[],
+            expanded_names=[],
+            make_initial_point_fn=lambda _seed: target.start(rng),
+        )
         self._sampler = nutpie.sample(
             model,
             chains=1,
@@ -299,30 +251,20 @@ class _Chain:
         self._positions, self._quantities = [], []
         del self._sampler
 
-    def _record(self, size: int, _outputs: int, position: Any, output: Any, _data: int) -> int:
-        output[0] = self.done
+    def _record(self, position: Vector) -> dict[str, Vector]:
+        """Keeps the draw here, in single precision, and gives nutpie nothing to store."""
         with self._changed:
             self._changed.wait_for(lambda: self.done < self._allowed)
             if self.done >= self._warmup:
-                self._positions.append(_as_vector(position, size).astype(np.float32))
+                self._positions.append(position.astype(np.float32))
             self.done += 1
             if self.done >= self._allowed:
                 self._changed.notify_all()
-        return 0
+        return {}
 
-    def _evaluate(self, size: int, position: Any, gradient: Any, value: Any, _data: int) -> int:
-        assert callable(self._target.log_density)
+    def _evaluate(self, position: Vector) -> tuple[float, Vector]:
         try:
-            density, slope = self._target.log_density(_as_vector(position, size))
-            value[0] = density
-            _as_vector(gradient, size)[:] = slope
-        except Exception as error:  # it can't cross the C boundary, so `wait` raises it
+            return self._target.log_density(position)
+        except Exception as error:  # nutpie would pass on only its text, so `wait` raises it
             self._error = error
-            return _FATAL
-        return 0 if math.isfinite(density + slope.sum()) else NOT_FINITE
-
-
-def _as_vector(pointer: Any, size: int) -> Vector:
-    # Several times quicker than np.ctypeslib.as_array.
-    buffer = (ctypes.c_double * size).from_address(ctypes.addressof(pointer.contents))
-    return np.frombuffer(memoryview(buffer))
+            raise

@@ -1,7 +1,6 @@
 """The robot models written straight from their equations, in double precision and one trial at a
 time, and small data sets for them. Nothing here uses the kernel."""
 
-import ctypes
 from collections import defaultdict
 
 import numpy as np
@@ -61,17 +60,6 @@ def log_posterior(frame, parameters, mu, sigma, people):
         values = natural_values(dict(zip(parameters, people[half, :, person], strict=True)))
         total += log_chances(trials, values)[[trial.valid == 1 for trial in trials]].sum()
     return total
-
-
-def call_density(hierarchy, position):
-    """The compiled value, gradient and return code, got as the sampler gets them."""
-    density = hierarchy.target().log_density
-    function = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 5)(density.address)
-    gradient, value = np.empty_like(position), np.empty(1)
-    code = function(
-        len(position), *(a.ctypes.data for a in (position, gradient, value, density.data))
-    )
-    return value[0], gradient, code
 
 
 def played(people, exposures=8, sessions=(1,), blocks=2, seed=0, values=lambda person, session: {}):

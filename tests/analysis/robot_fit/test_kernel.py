@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from cuewave.analysis.nuts import NOT_FINITE
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.hierarchy import Hierarchy
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import MODELS, latent_of, natural
 from tests.analysis.robot_fit import plain_model
-from tests.analysis.robot_fit.plain_model import call_density, log_chances, untidy_frame
-from tests.analysis.robot_fit.published import FOLDER, published_trials
+from tests.analysis.robot_fit.plain_model import log_chances, untidy_frame
+from tests.analysis.robot_fit.published import published_trials
+from tests.support.studies import needs_published_data
 
 
 def hierarchy_of(frame, model, rng=None):
@@ -33,12 +33,16 @@ def reference(hierarchy, frame, position):
     return plain_model.log_posterior(frame, names, mu, sigma, people) + jacobian
 
 
+def call_density(hierarchy, position):
+    return hierarchy.target().log_density(position)
+
+
 def assert_matches_reference(hierarchy, frame, position, directions):
     """Densities are compared as differences, since the kernel leaves out constants."""
     start = hierarchy.target().start(np.random.default_rng(0))
-    value, gradient, code = call_density(hierarchy, position)
+    value, gradient = call_density(hierarchy, position)
     rise = reference(hierarchy, frame, position) - reference(hierarchy, frame, start)
-    assert code == 0
+    assert np.isfinite(value)
     assert value - call_density(hierarchy, start)[0] == pytest.approx(rise, rel=2e-6, abs=1e-3)
     ends = np.array(
         [[reference(hierarchy, frame, position + h * d) for h in (1e-6, -1e-6)] for d in directions]
@@ -92,9 +96,15 @@ def test_extreme_values_match_the_plain_model(model, means):
     assert_matches_reference(hierarchy, frame, position, np.eye(len(position))[: len(means)])
 
 
-@pytest.mark.skipif(not FOLDER.is_dir(), reason="the published data are not in ../shared/data")
-def test_single_precision_costs_little_over_a_whole_study():
-    frame = published_trials(0).frame
+@pytest.mark.parametrize(
+    "study",
+    [
+        pytest.param(lambda: untidy_frame(people=110, exposures=30), id="made"),
+        pytest.param(lambda: published_trials(0).frame, id="published", marks=needs_published_data),
+    ],
+)
+def test_single_precision_costs_little_over_a_whole_study(study):
+    frame = study()
     hierarchy = hierarchy_of(frame, "M7")
     positions = [hierarchy.target().start(np.random.default_rng(seed)) for seed in range(3)]
     errors = [call_density(hierarchy, x)[0] - reference(hierarchy, frame, x) for x in positions]
@@ -111,7 +121,7 @@ def test_a_long_session_does_not_underflow():
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
 def test_a_position_past_all_numbers_is_a_divergence(value):
     hierarchy = hierarchy_of(untidy_frame(people=2), "M7")
-    assert call_density(hierarchy, np.full(28, value))[2] == NOT_FINITE
+    assert not np.isfinite(call_density(hierarchy, np.full(28, value))[0])
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)

@@ -12,6 +12,7 @@ leaves the posterior as it is.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -46,15 +47,10 @@ class Hierarchy:
         self._scales = np.tile(model.effect_scales, lanes.halves)
         self._shape = (len(self._scales), len(lanes.subjects))
         self._centring = np.zeros((2, *self._shape)) if centring is None else centring
-        codes, block_rows = lanes.in_blocks()
-        # Held here because the kernel has only their addresses.
-        self._arrays = (codes, block_rows, model.sources, self._scales, self._centring)
-        sizes = (len(block_rows) - 1, *self._shape, lanes.halves)
-        self._header = np.array([*sizes, *(a.ctypes.data for a in self._arrays)], dtype=np.int64)
 
     def target(self) -> nuts.Target:
-        assert kernel.log_posterior.address
-        density = nuts.CompiledDensity(kernel.log_posterior.address, self._header)
+        data = (*self.lanes.in_blocks(), self.model.sources, self._scales, self._centring)
+        density = partial(kernel.log_posterior, *data, self.lanes.halves)
         effects, people = self._shape
         size = effects * (2 + people)
         return nuts.Target(size, density, self._start, self.quantities, _TARGET_ACCEPT)

@@ -5,7 +5,7 @@ them advance together, a trial at a time, in vector registers. Trials are worked
 and summed in double: a study's log density is good to 0.01, far below the sampler's error.
 
 All compiled code is in this file because numba renews its cache only when a function's own file
-changes. That is also why constants of `models` and `nuts` are stated again here.
+changes. That is also why constants of `models` are stated again here.
 """
 
 import math
@@ -14,8 +14,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy.typing import NDArray
@@ -44,7 +42,6 @@ _BY_BETA, _BY_TAU, _BY_ETA, _BY_XI, _PRODUCT, _TWOS, _EXCESS = range(8 * WIDTH, 
 _C1, _C2, _C3, _C4, _C5 = map(
     f32, [0.69314698, 0.24022242, 0.055507337, 0.0096715131, 0.0013264727]
 )
-_NOT_FINITE = 3
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
 
@@ -176,18 +173,18 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     return total
 
 
-@_inlined
-def _log_posterior(
-    position: Doubles,
-    gradient: Doubles,
+@_cached
+def log_posterior(
     codes: Codes,
     block_rows: Integers,
     sources: Integers,
     scales: Doubles,
     centring: Doubles,
     halves: int,
-) -> float:
-    """See `hierarchy` for the coordinates, of which this is the density."""
+    position: Doubles,
+) -> tuple[float, Doubles]:
+    """With its gradient. See `hierarchy` for the coordinates, of which this is the density."""
+    gradient = np.empty(len(position))
     effects, people = centring.shape[1:]
     parameters = effects // halves
     # For each effect and person: the value; its standard score; and the likelihood's slope.
@@ -249,44 +246,7 @@ def _log_posterior(
             by_log_sd += sd * w * pull[e, i] + by_score * score_by_log_sd - pooled
             by_z[i] = by_score * root
         gradient[e], gradient[effects + e] = by_mean, by_log_sd
-    return total
-
-
-def _as_pointer(_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
-
-    return types.voidptr(address), generate
-
-
-_pointer: Any = intrinsic(_as_pointer)
-_carray: Any = numba.carray  # type: ignore[attr-defined]
-
-
-@numba.cfunc(
-    "intc(uintp, CPointer(double), CPointer(double), CPointer(double), CPointer(int64))",
-    cache=True,
-    **_OPTIONS,
-)
-def log_posterior(size: int, position: Any, gradient: Any, value: Any, header: Any) -> int:
-    """A `nuts.CompiledDensity`. The header is four sizes, then the addresses of five arrays."""
-    blocks, effects, people, halves = header[0], header[1], header[2], header[3]
-    block_rows = _carray(_pointer(header[5]), blocks + 1, np.int64)
-    value[0] = _log_posterior(
-        _carray(position, size),
-        _carray(gradient, size),
-        _carray(_pointer(header[4]), (block_rows[blocks], WIDTH), np.uint8),
-        block_rows,
-        _carray(_pointer(header[6]), (4, 2), np.int64),
-        _carray(_pointer(header[7]), effects, np.float64),
-        _carray(_pointer(header[8]), (2, effects, people), np.float64),
-        halves,
-    )
-    # A fault in any person's gradient shows in their group's.
-    check = value[0]
-    for e in range(2 * effects):
-        check += gradient[e]
-    return 0 if math.isfinite(check) else _NOT_FINITE
+    return total, gradient
 
 
 @_cached
