@@ -3,6 +3,7 @@
 import pytest
 
 from cuewave.conduct.sessions.endings import Ending
+from cuewave.conduct.sessions.standing import standing_sessions
 from cuewave.conduct.sessions.steps import next_step
 from cuewave.errors import Refusal
 from cuewave.store.access import AuditEntry
@@ -87,3 +88,10 @@ def test_added_pay_must_be_clear_plausible_and_not_a_double_click(field):
         with pytest.raises(Refusal, match=cause), field.correct("P1") as person:
             person.add_pay(1, typed)
     assert field.payment_file() == "P1,3.00"
+
+
+def test_a_sitting_that_was_declined_does_not_stand_again_when_the_next_is_voided(field):
+    declined = Session(wave=1, sitting=1, status="declined")
+    voided = Session(wave=1, sitting=2, status="finished", voided_at=field.clock.now)
+    follow_up = Session(wave=2, sitting=1, status="finished")
+    assert standing_sessions([declined, voided, follow_up]) == {2: follow_up}

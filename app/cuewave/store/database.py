@@ -37,12 +37,12 @@ class Database:
         `first` is given the revision of an older database, before anything in it changes."""
         try:
             with self.reading() as connection:
-                if schema.is_current(connection):
+                if schema.revision_of(connection) == schema.LATEST:
                     return
             with self._changing_tables() as connection:
-                from cuewave.store.migrating import older_revision, upgrade  # Slow to load.
+                from cuewave.store.migrating import upgrade  # Slow to load.
 
-                if first and (old := older_revision(connection)):
+                if first and (old := schema.revision_of(connection)) and old < schema.LATEST:
                     first(old)
                 upgrade(connection, revision)
         except DatabaseError as error:

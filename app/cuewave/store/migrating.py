@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 
 from alembic import command
 from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, insert, select, update
 
@@ -27,22 +25,15 @@ def alembic_config(connection: Connection | None = None) -> Config:
 
 
 def upgrade(connection: Connection, revision: str) -> None:
-    before = older_revision(connection)
+    before = schema.revision_of(connection)
     try:
         command.upgrade(alembic_config(connection), revision)
     except CommandError as error:
         raise Refusal(
             "This database was written by a newer cuewave. Upgrade cuewave to open it."
         ) from error
-    if before and before < _FIRST_WITH_THE_GATE and schema.is_current(connection):
+    if before and before < _FIRST_WITH_THE_GATE and schema.revision_of(connection) == schema.LATEST:
         _remove_leaked_names(connection)
-
-
-def older_revision(connection: Connection) -> str | None:
-    """None for a database that is new, up to date, or from a later release."""
-    revision = MigrationContext.configure(connection).get_current_revision()
-    latest = ScriptDirectory.from_config(alembic_config()).get_current_head()
-    return revision if revision and latest and revision < latest else None
 
 
 def _remove_leaked_names(connection: Connection) -> None:

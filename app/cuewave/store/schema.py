@@ -1,4 +1,4 @@
-"""Every table, and whether a database has their latest form."""
+"""Every table, and which form of them a database has."""
 
 from sqlalchemy import Connection, inspect
 
@@ -9,11 +9,11 @@ from cuewave.store.base import Base
 
 TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, privacy, sessions, studies)
 metadata = Base.metadata
+LATEST = max(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+"""Each migration's file is named for its revision, and revisions count upwards."""
 
 
-def is_current(connection: Connection) -> bool:
-    """Each migration's file is named for its revision, and revisions count upwards."""
-    if not inspect(connection).has_table("alembic_version"):
-        return False
-    latest = max(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-    return bool(connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() == latest)
+def revision_of(connection: Connection) -> str | None:
+    """None for a new database. It is read without Alembic, which is slow to load."""
+    known = inspect(connection).has_table("alembic_version")
+    return connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() if known else None

@@ -3,8 +3,12 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import select
+
+from cuewave.conduct.sessions import windows
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.steps import next_step
+from cuewave.store.people import Participant
 
 pytest_plugins = ["tests.support.outside"]
 
@@ -43,6 +47,32 @@ def test_someone_who_starts_in_time_has_two_more_hours_and_nobody_starts_late(fi
     assert field.play(quick).name == "finished"
     clock.advance(seconds=1)
     assert next_step(field.lab, slow.token, slow.tab).name == "expired"
+
+
+def test_a_window_is_open_at_the_same_moments_in_python_and_in_a_query(field, clock):
+    start = clock.now
+    field.launch((0, 3, 14), wave="window_hours = 1.5")
+    for who in ("usual", "extended"):
+        field.finish(who)
+    with field.correct("extended") as person:
+        person.extend(2, 1)
+    hour, tick = timedelta(hours=1), timedelta(microseconds=1)
+    for position, since, expected in (
+        (2, 72 * hour - tick, [False, False]),
+        (2, 72 * hour, [True, True]),
+        (2, 73.5 * hour - tick, [True, True]),
+        (2, 73.5 * hour, [False, True]),
+        (2, 74.5 * hour - tick, [False, True]),
+        (2, 74.5 * hour, [False, False]),
+        (3, 73.5 * hour, [False, False]),
+        (3, 336 * hour, [True, True]),
+    ):
+        now = start + since
+        query = select(Participant, windows.is_open(position, field.file.wave(position), now))
+        with field.lab.db.read() as tx:
+            people, in_query = zip(*tx.execute(query.order_by(Participant.id)), strict=True)
+            theirs = [windows.follow_up_windows(tx, field.file, each) for each in people]
+        assert [each[position - 2].is_open(now) for each in theirs] == list(in_query) == expected
 
 
 def test_missing_one_follow_up_does_not_bar_the_next(field, clock):

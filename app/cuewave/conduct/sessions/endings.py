@@ -85,18 +85,18 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
     """An excluded person's is the same as anyone's."""
     study = tx.get_one(Study, session.study_id)
     file, person = lab.file(tx, study), session.participant
-    name = "expired" if session.status == SessionStatus.ACTIVE else session.status
+    name: str = "expired" if session.status == SessionStatus.ACTIVE else session.status
     if session.voided_at:
         name = "voided"
-    invited_back = name in ("finished", "expired") and not person.withdrawn_at
+    invited_back = name in (SessionStatus.FINISHED, "expired") and not person.withdrawn_at
     later = (
         follow_up_windows(tx, file, person)
         if invited_back and study.state != StudyState.CLOSED
         else []
     )
-    now = lab.clock()
+    now, declined_day_0 = lab.clock(), name == SessionStatus.DECLINED and session.wave == 1
     outcome = cast(Outcome, "turned-away" if name == "expired" else name)
-    if name == "ineligible" and ledger.paid_by_screen_out(tx, session):
+    if name == SessionStatus.INELIGIBLE and ledger.paid_by_screen_out(tx, session):
         outcome = "screened-out"
     return Ending(
         name,
@@ -111,8 +111,8 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         data_deleted=person.data_deleted,
         deletion_unconfirmed=person.deletion_unconfirmed,
         deletion_pending=person.data_deleted and purge.is_pending(tx, study.id),
-        can_withdraw=not person.data_deleted and (name != "declined" or session.wave > 1),
-        reason=_stop_reason(lab, tx, session) if name == "ineligible" else None,
+        can_withdraw=not (person.data_deleted or declined_day_0),
+        reason=_stop_reason(lab, tx, session) if name == SessionStatus.INELIGIBLE else None,
         screened_out=outcome == "screened-out",
     )
 

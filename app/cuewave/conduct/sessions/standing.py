@@ -56,12 +56,9 @@ def review(tx: Transaction, person: Participant, *, recount: bool = True) -> Non
 
 
 def _derive(tx: Transaction, person: Participant) -> None:
-    theirs = Session.participant_id == person.id
-    sessions = sessions_of(tx, person)
-    failed = defaultdict(list)
-    for verdict in tx.scalars(
-        select(Verdict).filter_by(outcome=Outcome.FAILED).join(Session).where(theirs)
-    ):
+    sessions, failed = sessions_of(tx, person), defaultdict(list)
+    failures = select(Verdict).filter_by(outcome=Outcome.FAILED).join(Session)
+    for verdict in tx.scalars(failures.where(Session.participant_id == person.id)):
         failed[verdict.session_id].append(verdict)
     for session in sessions:
         _apply_drops(session, failed[session.id])

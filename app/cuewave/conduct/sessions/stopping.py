@@ -26,18 +26,14 @@ def stop(lab: Lab, record: SessionRecord, status: SessionStatus) -> None:
     credit = ledger.credit_withdrawn if status == SessionStatus.WITHDRAWN else ledger.credit_stopped
     credit(record, now, _progress(record), _holding_rules(record))
     if session.cohort == Cohort.REAL and session.wave == 1:
-        _pause_at_the_limit(lab, record.tx, session.study_id)
+        tx, study = record.tx, lock_study(record.tx, session.study_id)
+        if study.state == StudyState.LIVE and too_many_paid_stops(tx, study, lab.file(tx, study)):
+            study.state, server = StudyState.PAUSED, replace(lab, actor="cuewave")
+            audit.record(server, tx, "paused at the limit of paid stops", study)
 
 
 def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
     return ledger.paid_stops(tx, study.id) >= file.recruitment.most_paid_stops
-
-
-def _pause_at_the_limit(lab: Lab, tx: Transaction, study_id: int) -> None:
-    study = lock_study(tx, study_id)
-    if study.state == StudyState.LIVE and too_many_paid_stops(tx, study, lab.file(tx, study)):
-        study.state = StudyState.PAUSED
-        audit.record(replace(lab, actor="cuewave"), tx, "paused at the limit of paid stops", study)
 
 
 def _is_past_consent(record: SessionRecord) -> bool:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Row, select
 
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Participant
@@ -63,7 +64,7 @@ def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
     return has_opened(wave, now) & has_time
 
 
-def in_time(session: Session, now: datetime) -> bool:
+def in_time(session: Session | Row[*tuple[Any, ...]], now: datetime) -> bool:
     return now <= session.deadline_at
 
 

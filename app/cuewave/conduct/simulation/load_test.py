@@ -25,13 +25,13 @@ _PATIENCE_S = 120
 _Connect = Callable[..., httpx.Client]
 
 
-@dataclass
+@dataclass(frozen=True)
 class LoadResult:
-    acknowledged: int = 0
-    missing: int = 0
-    retries: int = 0
-    seconds: float = 0
-    save_ms: list[float] = field(default_factory=list)
+    acknowledged: int
+    missing: int
+    retries: int
+    seconds: float
+    save_ms: list[float]
 
 
 @dataclass
@@ -124,14 +124,12 @@ def _play_all(
             given_up.set()
     if failures:
         raise failures[0]
-    result = LoadResult(seconds=time.perf_counter() - began)
+    seconds = time.perf_counter() - began
     for browser in browsers:
         store_traits(lab, browser.token, browser.actor.persona)
-        result.acknowledged += len(browser.acknowledged)
-        result.missing += _missing(lab, browser)
-        result.retries += browser.retries
-        result.save_ms += browser.save_ms
-    return result
+    save_ms = [ms for browser in browsers for ms in browser.save_ms]
+    missing = sum(_missing(lab, browser) for browser in browsers)
+    return LoadResult(len(save_ms), missing, sum(b.retries for b in browsers), seconds, save_ms)
 
 
 def _missing(lab: Lab, browser: _Browser) -> int:

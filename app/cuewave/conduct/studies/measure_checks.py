@@ -10,7 +10,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.studies.versions import file_digests, launched_versions
 from cuewave.parts.base import Json
-from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS
+from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS, Measure
 from cuewave.parts.custom.part import Custom, finished_rows
 from cuewave.parts.settings import DESIGN_ONLY
 from cuewave.store.database import Transaction
@@ -29,8 +29,8 @@ class Reliance:
     """A measure that the researcher declared, and what rests on it."""
 
     name: str
-    part: Custom
     measure_name: str
+    measure: Measure
     users: str
 
 
@@ -39,19 +39,15 @@ def reliances(file: StudyFile) -> Iterator[Reliance]:
         if not isinstance(part, Custom):
             continue
         rules = [rule for rule in file.rules_in_force if rule.sources({name: part})]
-        for measure in part.measures:
+        for measure, declared in part.measures.items():
             users = [f"the rule {rule.name}" for rule in rules if rule.measure_name == measure]
             users += ["the bonus"] if part.bonus and part.bonus.measure == measure else []
             if users:
-                yield Reliance(name, part, measure, " and ".join(users))
+                yield Reliance(name, measure, declared, " and ".join(users))
 
 
 def silent_on_missing(file: StudyFile) -> list[Reliance]:
-    return [
-        each
-        for each in reliances(file)
-        if each.part.measures[each.measure_name].leaves_missing_open
-    ]
+    return [each for each in reliances(file) if each.measure.leaves_missing_open]
 
 
 @dataclass
@@ -132,7 +128,7 @@ def _pilots_rows(tx: Transaction, study: Study, file: StudyFile, name: str) -> l
 
 
 def _try_measure(reliance: Reliance, pilots: Sequence[list[Json]], found: PilotFindings) -> None:
-    name, measure = reliance.measure_name, reliance.part.measures[reliance.measure_name]
+    name, measure = reliance.measure_name, reliance.measure
     readings = [measure.read(rows) for rows in pilots]
     cause = measure.unmet_condition([row for rows in pilots for row in rows])
     if gaps := next((each for each in readings if each.has_unsaid_gaps), None):
@@ -184,7 +180,6 @@ def doubtful_sessions(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
     for each in reliances(file):
         for session, _ in reversed(_runs(tx, study, file, each.name, Cohort.REAL)):
             rows = finished_rows(SessionRecord(tx, session, file).answers(each.name))
-            measure = each.part.measures[each.measure_name]
-            if rows is not None and (doubt := measure.read(rows).doubt):
+            if rows is not None and (doubt := each.measure.read(rows).doubt):
                 who = f"{session.participant.subject}, day {session.day}"
                 yield f"{who}, {each.name}.{each.measure_name}: {doubt}."
