@@ -1,6 +1,6 @@
 """What the frame-timed go/no-go tasks share: the response, its quality columns and measures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pydantic import Field
 
@@ -99,6 +99,12 @@ def overrun(rt_ms: float | None, window_ms: float) -> str | None:
     return "rt-past-window" if (rt_ms or 0) > window_ms + 100 else None
 
 
+def mean_of(column: str, rows: Iterable[Json]) -> float | None:
+    """A ratio of whole numbers, so that 132 of 240 is exactly the threshold 0.55."""
+    values = [row[column] for row in rows]
+    return sum(values) / len(values) if values else None
+
+
 def timing_measures(
     played: Sequence[Answer],
     answers: Sequence[Answer],
@@ -116,7 +122,7 @@ def timing_measures(
     measures: Json = {
         **by_the_clocks,
         "invalid_share": sum(not row["valid"] for row in rows) / len(rows),
-        "held_share": sum(row["held"] for row in rows) / len(rows),
+        "held_share": mean_of("held", rows),
         "stutter_share": sum(row["longest_frame_ms"] > 50 for row in rows) / len(rows),
     }
     if in_doubt := [name for name, value in by_the_clocks.items() if value is None]:

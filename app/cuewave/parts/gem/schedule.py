@@ -9,7 +9,7 @@ from cuewave.parts.columns import CHECKS
 from cuewave.parts.gem.cast import PRACTICE_GEM, Cast
 from cuewave.parts.gem.columns import GEM_TRIALS
 from cuewave.parts.gem.design import CHESTS, CONDITIONS, Design
-from cuewave.parts.gem.shows import Action, Chest, GemShow, QueryShow, TargetShow
+from cuewave.parts.gem.shows import Action, GemShow, QueryShow, Stakes, TargetShow
 
 _OTHER_ACTION: dict[Action, Action] = {"go": "no-go", "no-go": "go"}
 
@@ -49,7 +49,7 @@ def practice_loop(design: Design, context: Context, cast: Cast, loop: int) -> li
     random = context.random(f"practice {loop}")
     key = _check_key(context, "practice", PRACTICE_GEM, loop) | {"action": action}
     shows = (
-        _show(design, cast, PRACTICE_GEM, reward, action, random)
+        _show(design, cast.stakes(reward), PRACTICE_GEM, action, random)
         for _ in range(design.practice_trials)
     )
     return [show.model_copy(update={"practice": True}).trial(key, CHECKS.name) for show in shows]
@@ -61,6 +61,7 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
     queried = _query_order(design, random)
     lottery = context.random("lottery")
     drawn, ticket = lottery.randint(1, design.trials), lottery.random()
+    stakes = {chest: cast.stakes(chest) for chest in CHESTS}
     trials = []
     for number, condition in enumerate(condition_order(design, random), 1):
         action, reward = CONDITIONS[condition]
@@ -72,7 +73,7 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
         key |= {"amount": terms.amount, "delay_days": terms.delay_days}
         if design.lottery and number == drawn:
             key["ticket"] = ticket
-        show = _show(design, cast, cast.gems[condition], reward, rewarded, random)
+        show = _show(design, stakes[reward], cast.gems[condition], rewarded, random)
         trials.append(show.trial(key, GEM_TRIALS.name))
         if number in checks:
             trials.append(_attention_check(design, context, number, random))
@@ -85,11 +86,9 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
     return trials
 
 
-def _show(
-    design: Design, cast: Cast, gem: str, reward: Chest, rewarded: Action, random: Random
-) -> GemShow:
+def _show(design: Design, stakes: Stakes, gem: str, rewarded: Action, random: Random) -> GemShow:
     return GemShow(
-        **vars(cast.stakes(reward)),
+        **vars(stakes),
         gem=gem,
         rewarded=rewarded,
         fixation_ms=random.randint(*design.fixation_ms),

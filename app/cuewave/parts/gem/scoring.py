@@ -1,6 +1,6 @@
 """From what was pressed to the rows of the exports, and from those to a run's measures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from cuewave.parts import attractiveness, timed
@@ -10,7 +10,7 @@ from cuewave.parts.gem.columns import GEM_TRIALS
 from cuewave.parts.gem.design import CHESTS, CONDITIONS, Design
 from cuewave.parts.gem.shows import Action, GemShow, QueryShow
 from cuewave.parts.money_choice import ChoiceResponse
-from cuewave.parts.timed import TimedResponse
+from cuewave.parts.timed import TimedResponse, mean_of
 
 PHASES = ("fixation", "cue", "feedback")
 
@@ -84,25 +84,20 @@ def practice_so_far(design: Design, answers: Sequence[Answer]) -> tuple[int, boo
     return loops, accuracy >= design.practice_accuracy
 
 
-def _mean(column: str, among: Iterable[Json]) -> float | None:
-    values = [row[column] for row in among]
-    return fmean(values) if values else None
-
-
 def measures(design: Design, answers: Sequence[Answer]) -> Json:
     played = task_answers(answers)
     valid = [answer.rows[0] for answer in played if answer.rows[0]["valid"]]
     today, later = (
-        _mean("choice", (row for row in valid if row["reward"] == reward)) for reward in CHESTS
+        mean_of("choice", (row for row in valid if row["reward"] == reward)) for reward in CHESTS
     )
     loops, passed = practice_so_far(design, answers)
     return {
-        "accuracy": _mean("accuracy", valid),
-        "go_share": _mean("choice", valid),
+        "accuracy": mean_of("accuracy", valid),
+        "go_share": mean_of("choice", valid),
         "immediacy_bias": None if today is None or later is None else today - later,
         "practice_loops": loops,
         "practice_failed": int(not passed),
-        "query_accuracy": _mean("accuracy", _check_rows(answers, "query")),
+        "query_accuracy": mean_of("accuracy", _check_rows(answers, "query")),
         "attention_failures": sum(not row["accuracy"] for row in _check_rows(answers, "attention")),
         **timed.timing_measures(
             played,

@@ -16,7 +16,7 @@ from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
 from cuewave.parts.robot.schedule import SYMBOL_SETS
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.robot.shows import Light, RobotShow
+from cuewave.parts.robot.shows import Light, RobotShow, Timing
 from cuewave.parts.screens import PagesShow, PauseShow
 from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, overrun, rt_seconds, timing_measures
 from cuewave.parts.trials import Json, Trial, responses_to
@@ -140,7 +140,7 @@ def _task_answers(answers: Sequence[Answer]) -> list[Answer]:
 
 
 def _needed_ms(answer: Answer) -> float:
-    timing, rt_ms = RobotShow(**answer.trial.show).timing, answer.response["rt_ms"]
+    timing, rt_ms = Timing(**answer.trial.show["timing"]), answer.response["rt_ms"]
     return float(timing.total - (0 if rt_ms is None else max(0, timing.window - rt_ms)))
 
 

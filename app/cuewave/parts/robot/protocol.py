@@ -1,7 +1,8 @@
 """The order of things in one run of the robot task: training, quiz, blocks and breaks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 from cuewave.parts.base import Answer, Context, Json, Trial
@@ -11,7 +12,7 @@ from cuewave.parts.robot import schedule
 from cuewave.parts.robot.briefing import Briefing
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.robot.shows import RobotShow, Valence
+from cuewave.parts.robot.shows import RobotShow, Timing, Valence
 from cuewave.parts.screens import Page, page, pages, pause
 
 PRACTICE_LEAST = 4
@@ -36,10 +37,14 @@ class Protocol:
     briefing: Briefing
     done: Mapping[str, Sequence[Answer]]
 
+    @cached_property
+    def _timing(self) -> Timing:
+        return self.settings.timing
+
     def next_step(self) -> list[Trial] | None:
         for stage, trials in self._stages():
             if stage not in self.done:
-                return [replace(trial, key=trial.key | {"stage": stage}) for trial in trials]
+                return [Trial(t.kind, t.show, t.key | {"stage": stage}, t.table) for t in trials]
         return None
 
     def _stages(self) -> Stages:
@@ -175,7 +180,7 @@ class Protocol:
             domain=valence,
             go_points=go_points,
             nogo_points=nogo_points,
-            timing=self.settings.timing,
+            timing=self._timing,
             caption=caption,
             first=first,
         )

@@ -8,7 +8,7 @@ from cuewave.parts.base import Chart, Json, Trial
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.robot.schedule import ROBOTS
 from cuewave.parts.robot.shows import RobotShow
-from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, quality, rt_seconds
+from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, mean_of, quality, rt_seconds
 
 PHASES = {
     "belt": "the belt moved",
@@ -73,18 +73,12 @@ def task_row(trial: Trial, response: TimedResponse) -> Json:
 
 def choice_measures(rows: Sequence[Json]) -> Json:
     valid = [row for row in rows if row["valid"]]
-
-    def share(column: str, where: str | None = None, equals: str | None = None) -> float | None:
-        values = [row[column] for row in valid if where is None or row[where] == equals]
-        # A ratio of whole numbers, so that 132 of 240 is exactly the threshold 0.55.
-        return sum(values) / len(values) if values else None
-
     presses = sum(row["choice"] for row in valid)
     return {
-        "accuracy": share("accuracy"),
-        "gw_accuracy": share("accuracy", "robot", "gw"),
-        "go_rate_win": share("choice", "valence", "win"),
-        "go_rate_lose": share("choice", "valence", "lose"),
+        "accuracy": mean_of("accuracy", valid),
+        "gw_accuracy": mean_of("accuracy", (row for row in valid if row["robot"] == "gw")),
+        "go_rate_win": mean_of("choice", (row for row in valid if row["valence"] == "win")),
+        "go_rate_lose": mean_of("choice", (row for row in valid if row["valence"] == "lose")),
         "same_response": max(presses, len(valid) - presses) / len(valid) if valid else None,
     }
 
