@@ -1,9 +1,10 @@
 """The device check, made on every page load."""
 
 import re
+from typing import cast
 
 from cuewave.conduct.sessions.messages import DeviceReport
-from cuewave.parts.base import Json
+from cuewave.store.sessions import SessionDevice
 from cuewave.study.model import Device
 
 _BROWSERS = {"Edg": "Edge", "OPR": "Opera", "Firefox": "Firefox", "Chrome": "Chrome"}
@@ -18,7 +19,7 @@ _SYSTEMS = {
 }
 
 
-def describe(report: DeviceReport, user_agent: str) -> Json:
+def describe(report: DeviceReport, user_agent: str) -> SessionDevice:
     """Keeps only the browser's name and version, as the whole string can single a person out."""
     browser = "Safari" if "Safari/" in user_agent else "other"
     for mark, name in _BROWSERS.items():
@@ -26,10 +27,10 @@ def describe(report: DeviceReport, user_agent: str) -> Json:
             browser = f"{name} {found[1]}"
             break
     system = next((name for mark, name in _SYSTEMS.items() if mark in user_agent), "other")
-    return report.model_dump() | {"browser": browser, "system": system}
+    return cast(SessionDevice, report.model_dump() | {"browser": browser, "system": system})
 
 
-def is_suitable(device: Json, needed: Device) -> bool:
+def is_suitable(device: SessionDevice, needed: Device) -> bool:
     return bool(
         not device["touch_only"]
         and device["system"] not in ("Android", "iOS")
