@@ -18,7 +18,7 @@ def start_demo(tmp_path, monkeypatch):
     monkeypatch.setattr("cuewave.web.server.listen", lambda *given: None)
     monkeypatch.setattr("cuewave.web.server.run", lambda *given: None)
     monkeypatch.setattr("cuewave.cli.demo._COHORT", 0)
-    monkeypatch.setattr("cuewave.conduct.simulation.people.simulate", lambda *given: None)
+    monkeypatch.setattr("cuewave.conduct.simulation.simulate", lambda *given: None)
     return lambda: CliRunner().invoke(main, ["demo"], env={"CUEWAVE_HOME": str(tmp_path)})
 
 

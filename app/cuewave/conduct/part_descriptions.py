@@ -16,7 +16,7 @@ from cuewave.study.missing_tasks import Description
 def describe_from_data(tx: Transaction, study: Study, name: str, part_type: str) -> Description:
     ours = select(Session.id).filter_by(study_id=study.id)
     saved = select(StoredResponse.export, StoredResponse.rows).filter_by(part=name)
-    rows = defaultdict(list)
+    rows: dict[str | None, list[Json]] = defaultdict(list)
     for table, more in tx.execute(saved.where(StoredResponse.session_id.in_(ours))):
         rows[table] += more or ()
     runs = select(PartRun.measures).filter_by(name=name).where(PartRun.session_id.in_(ours))

@@ -59,7 +59,7 @@ class MissingPart(Part):
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise TaskMissing(self.why())
 
-    next_step = player = score = _refuse
+    next_step = player = score = _refuse  # type: ignore[pydantic-field]
 
     def minutes(self) -> float:
         return self.known.minutes
