@@ -24,7 +24,7 @@ SAMPLING_OPTIONS = tuple(SamplingOptions.__annotations__)
 
 @dataclass(frozen=True)
 class Request:
-    """What was asked for. Whatever an analysis does not take keeps its default."""
+    """What was asked for, by the names of the options. Those not given keep their defaults."""
 
     seed: int = 0
     progress: Progress = no_progress
@@ -34,12 +34,12 @@ class Request:
     models: Sequence[str] = ()
     """As the analysis spells them. Empty if none was named."""
     reliability: bool = False
-    save_draws: bool = True
+    no_draws: bool = False
     sampling: SamplingOptions = field(default_factory=SamplingOptions)
-    truth: Path | None = None
+    fit: Path | None = None
     """In a recovery, the folder of a fit that gives the true parameters."""
     session: int | None = None
-    people: int | None = None
+    participants: int | None = None
     repeats: int = 1
 
 
@@ -59,6 +59,3 @@ class Analysis:
     check: Callable[[Request], None] = lambda request: None
     """Refuses what can't be done, before any data are read."""
     needs_fit_extra: bool = False
-
-    def takes(self, option: str) -> bool:
-        return option in self.options or option in self.tables

@@ -27,11 +27,11 @@ def design_trials(
     """One session of the task as played by simulated people: by default, the first that has it."""
     check_people(people)
     recovery = TaskAnalysis(task, "recover")
-    table = recovery.table.name
+    table = recovery.trials_table
     having = [
         position
         for position, wave in enumerate(study.waves, 1)
-        if any(_fills(study.parts[name], table) for name in wave.part_names)
+        if any(own.name == table for name in wave.part_names for own in study.parts[name].tables)
     ]
     if not having or session not in (None, *having):
         raise Refusal(
@@ -47,10 +47,6 @@ def design_trials(
 def check_people(people: int) -> None:
     if not 3 <= people <= MAX_PEOPLE:
         raise Refusal(f"Simulate between 3 and {MAX_PEOPLE:,} people, not {people:,}.")
-
-
-def _fills(part: Part, table: str) -> bool:
-    return any(own.name == table for own in part.tables)
 
 
 def _rows_of(study: StudyFile, last: int, table: str, person: int, persona: Persona) -> list[Json]:

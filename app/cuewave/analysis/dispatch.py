@@ -1,19 +1,20 @@
 """Finds a task's report, fit or recovery, and holds what was asked against what it takes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
-from typing import Literal
+from typing import Any, Literal
 
-from cuewave.analysis.contract import Analysis, Request
+from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
 from cuewave.analysis.page import listed
 from cuewave.analysis.results import Results
-from cuewave.analysis.trials import REHEARSAL_WARNING, Trials, exported_trials
-from cuewave.core.csvfile import Source
+from cuewave.analysis.trials import REHEARSAL_WARNING, exported_trials
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.registry import tasks
 
 Kind = Literal["report", "fit", "recover"]
+_ALWAYS_TAKEN = ("seed", "session", "participants", "repeats")
 
 
 class TaskAnalysis:
@@ -30,36 +31,36 @@ class TaskAnalysis:
             _require_fit_extra()
         if (table := tasks()[task].trials) is None:
             raise Refusal(f"The {task} task has no table of trials to analyse.")
-        self.task, self.table, self.declared, self.run = task, table, declared, declared.run
+        self.task, self.declared, self.run = task, declared, declared.run
+        self.read = declared.read or partial(exported_trials, table)
+        self.trials_table = table.name
+        self.tables = [table.name, *declared.tables]
         self._kind: Kind = kind
 
-    @property
-    def tables(self) -> list[str]:
-        """What it reads of a study. The trials come first, and the rest are optional."""
-        return [self.table.name, *self.declared.tables]
+    def request(self, models: Sequence[str] = (), **options: Any) -> Request:
+        """From a command's options, as the command line gave them."""
+        named = self._models_named(models)
+        self.refuse_untaken({name: options[name] for name in options if name not in _ALWAYS_TAKEN})
+        sampling = {name: options.pop(name, None) for name in SAMPLING_OPTIONS}
+        given: Any = {name: value for name, value in sampling.items() if value is not None}
+        request = Request(models=named, sampling=given, **options)
+        self.declared.check(request)
+        return request
 
-    def read(
-        self,
-        *sources: Source,
-        exclude: Collection[str] | None = None,
-        include: Collection[str] = (),
-    ) -> Trials:
-        if self.declared.read:
-            return self.declared.read(*sources, exclude=exclude, include=include)
-        return exported_trials(self.table, *sources, exclude=exclude, include=include)
-
-    def check(self, request: Request, **options: object) -> None:
+    def refuse_untaken(self, options: Mapping[str, object]) -> None:
         """An option that would do nothing is a misunderstanding."""
-        for name, value in (options | dict(request.sampling)).items():
-            if value is None or value is False or value == () or self.declared.takes(name):
+        for name, value in options.items():
+            if value is None or value is False or value == () or self._takes(name):
                 continue
             option, takers = f"--{name.replace('_', '-')}", self._tasks_that_take(name)
             if not takers:
                 raise Refusal(f"The {self.task} task's {self._kind} takes no {option}.")
             raise Refusal(f"{option} is for the {listed(takers)} task{'s' * (len(takers) > 1)}.")
-        self.declared.check(request)
 
-    def models_named(self, given: Sequence[str]) -> list[str]:
+    def _takes(self, option: str) -> bool:
+        return option in self.declared.options or option in self.declared.tables
+
+    def _models_named(self, given: Sequence[str]) -> list[str]:
         """From names in any case, which may be joined by commas."""
         choices = [*self.declared.models, *self.declared.other_models]
         known = {name.lower(): [name] for name in choices} | {"all": list(self.declared.models)}
@@ -74,7 +75,7 @@ class TaskAnalysis:
         takers = []
         for task in tasks():
             with suppress(Refusal, ImportError):
-                if TaskAnalysis(task, self._kind).declared.takes(option):
+                if TaskAnalysis(task, self._kind)._takes(option):
                     takers.append(task)
         return takers
 
@@ -82,9 +83,9 @@ class TaskAnalysis:
 def report_of(task: str, tables: Mapping[str, bytes], *, rehearsal: bool = False) -> Results:
     """`tables` holds CSV exports by name."""
     report, others = TaskAnalysis(task, "report"), dict(tables)
-    if report.table.name not in tables:
+    if report.trials_table not in tables:
         raise Refusal(f"There are no {task} trials to report on yet.")
-    results = report.run(report.read(others.pop(report.table.name)), Request(tables=others))
+    results = report.run(report.read(others.pop(report.trials_table)), Request(tables=others))
     if rehearsal:
         results.page.warnings.insert(0, REHEARSAL_WARNING)
     return results

@@ -12,14 +12,8 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE, VERMILION, GREEN, SKY = "#0072B2", "#D55E00", "#009E73", "#56B4E9"
+COLOURS = (BLUE, VERMILION, GREEN, "#E69F00", "#CC79A7", SKY)
 GREY, INK = "#8A9099", "#1F2430"
 WIDTH_IN = 7.2
 """A journal's full text width."""

@@ -79,7 +79,9 @@ class Resampler:
         assert isinstance(wide, pd.DataFrame)
         lower, upper = interval(self.mean_draws(wide.to_numpy(float).T))
         table = pd.DataFrame({"n": wide.count(axis=1), "mean": wide.mean(axis=1)})
-        return _blank_lone(table.assign(lower=lower, upper=upper)).reset_index()
+        table = table.assign(lower=lower, upper=upper)
+        table.loc[table["n"] < 2, ["lower", "upper"]] = np.nan
+        return table.reset_index()
 
     def median(self, values: Values) -> dict[str, float]:
         """The median of those known, with its interval."""
@@ -156,11 +158,6 @@ def _test(values: Values, null: Values | None) -> dict[str, float]:
         "p": float(p_of(middle, null)),
         "p_without_ties": float(p_of(middle, null, ties=False)),
     }
-
-
-def _blank_lone(table: pd.DataFrame) -> pd.DataFrame:
-    table.loc[table["n"] < 2, ["lower", "upper"]] = np.nan
-    return table
 
 
 def _spearman(x: Values, y: Values, weights: Values) -> Values:

@@ -16,7 +16,7 @@ from cuewave.errors import Refusal
 from cuewave.parts.columns import Table
 from cuewave.parts.gem.trial_file import read_gem_files
 from cuewave.parts.robot.trial_file import read_robot_files
-from cuewave.parts.trial_file import TrialFiles
+from cuewave.parts.trial_file import MAX_SESSION, SITTING, TrialFiles
 
 SESSION = ["subject", "session"]
 MAX_REPORTED_SESSIONS = 12
@@ -122,20 +122,18 @@ def exported_trials(
     sheets = [read_table(source, [*SESSION, *required]) for source in sources]
     frame = pd.concat([_exported_frame(sheet, table) for sheet in sheets], keys=range(len(sheets)))
     frame["subject"] = frame["subject"].map(one_spelling(frame["subject"].unique()))
-    sitting = [*SESSION, "sitting"]
-    firsts = frame[sitting].rename_axis(["sheet", "line"]).reset_index("sheet").drop_duplicates()
-    for line, first in firsts[firsts.duplicated(sitting)][:1].iterrows():
+    firsts = frame[SITTING].rename_axis(["sheet", "line"]).reset_index("sheet").drop_duplicates()
+    for line, first in firsts[firsts.duplicated(SITTING)][:1].iterrows():
         sheets[first["sheet"]].refuse(int(str(line)), "this session is in an earlier file too")
-    frame = frame.sort_values(sitting, kind="stable")
+    frame = frame.sort_values(SITTING, kind="stable")
     if "trial" not in frame:
-        frame["trial"] = frame.groupby(sitting).cumcount() + 1
+        frame["trial"] = frame.groupby(SITTING).cumcount() + 1
     return _trials(TrialFiles(frame, sheets), exclude, include)
 
 
 def _exported_frame(sheet: Sheet, table: Table) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        {"subject": sheet.text("subject"), "session": sheet.integers("session", 1)}
-    )
+    frame = pd.DataFrame({"subject": sheet.text("subject")})
+    frame["session"] = sheet.integers("session", 1, MAX_SESSION)
     for column in (column for column in table.columns if column.name in sheet):
         if column.holds != "number":
             frame[column.name] = sheet.text(column.name, blank=True)
@@ -210,7 +208,7 @@ def _present(exclude: Collection[str], frame: pd.DataFrame, warnings: list[str])
 
 
 def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
-    sittings = frame.groupby([*SESSION, "sitting"])
+    sittings = frame.groupby(SITTING)
     reasons = {
         "replaced by a later sitting": frame["sitting"]
         < frame.groupby(SESSION)["sitting"].transform("max"),
@@ -229,12 +227,12 @@ def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame
         raise Refusal(" ".join(["No trials are left to analyse.", *sentences]))
     frame = frame.assign(valid=kept.astype(int))
     # Invalid trials stay for the models, in any sitting that has a trial to score.
-    frame = frame[frame.groupby([*SESSION, "sitting"])["valid"].transform("max") == 1]
+    frame = frame[frame.groupby(SITTING)["valid"].transform("max") == 1]
     frame = frame.drop(columns=["excluded", "complete"]).reset_index(drop=True)
     return frame, sentences
 
 
 def _amount(frame: pd.DataFrame) -> str:
-    sessions = len(frame[[*SESSION, "sitting"]].drop_duplicates())
+    sessions = len(frame[SITTING].drop_duplicates())
     people = counted(frame["subject"].nunique(), "person")
     return f"{counted(len(frame), 'trial')} in {counted(sessions, 'session')} of {people}"

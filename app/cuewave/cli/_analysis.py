@@ -1,10 +1,10 @@
 """What the analysis commands share: sampling options, progress, and the ending."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,7 +14,6 @@ from cuewave.errors import Refusal
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cuewave.analysis.contract import SamplingOptions
     from cuewave.analysis.results import Progress, Results
 
 _MOST_ROWS_SHOWN = 50
@@ -29,11 +28,6 @@ def sampling_options(command: Command) -> Command:
         click.option("--max-draws", type=int, help="The most draws for each chain."),
         click.option("--target-accept", type=float, help="NUTS's target acceptance rate."),
     )
-
-
-def sampling_given(options: Mapping[str, float | None]) -> "SamplingOptions":
-    given = {name: value for name, value in options.items() if value is not None}
-    return cast("SamplingOptions", given)
 
 
 @contextmanager

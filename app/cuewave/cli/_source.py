@@ -105,7 +105,7 @@ class Source:
         lists = [read_exclusions(path) for path in self.exclude]
         exclude = reduce(Exclusions.joined, lists) if lists else None
         tables, warnings = self._export(self.study, analysis) if self.study else ({}, [])
-        files = [tables.pop(analysis.table.name)] if tables else self.names
+        files = [tables.pop(analysis.trials_table)] if tables else self.names
         trials = analysis.read(*files, exclude=exclude, include=self.include)
         trials = replace(trials, warnings=(*warnings, *trials.warnings))
         return trials.only_session(*self.only_sessions), tables
@@ -119,7 +119,7 @@ class Source:
 
         lab = open_lab()
         tables = tables_as_csv(lab, study, analysis.tables, Selection(rehearsal=self.rehearsal))
-        if analysis.table.name not in tables:
+        if analysis.trials_table not in tables:
             advice = "yet. For simulated people, add --rehearsal"
             where = "in its rehearsal" if self.rehearsal else advice
             raise Refusal(f'The study "{study}" has no {analysis.task} trials {where}.')

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,34 +22,17 @@ from cuewave.cli import _analysis, _source
 @click.option("--reliability", is_flag=True, help="Robot: add split-half and test-retest fits.")
 @click.option("--no-draws", is_flag=True, help="Don't save a sampled model's draws.")
 @_analysis.sampling_options
-def command(
-    task: str,
-    source: _source.Source,
-    folder: Path,
-    seed: int,
-    models: tuple[str, ...],
-    reliability: bool,
-    no_draws: bool,
-    **sampling: float | None,
-) -> None:
+def command(task: str, source: _source.Source, folder: Path, **options: Any) -> None:
     """Fit the task's models, to each session separately.
 
     SOURCE is a study's name, or one or more trial files. Writes group.csv, subjects.csv,
     report.html and more tables. If a sampled model has not converged, the exit status is 1.
     """
-    from cuewave.analysis.contract import Request
     from cuewave.analysis.dispatch import TaskAnalysis
     from cuewave.analysis.results import prepare_folder
 
     fit = TaskAnalysis(task, "fit")
-    request = Request(
-        seed,
-        models=fit.models_named(models),
-        reliability=reliability,
-        save_draws=not no_draws,
-        sampling=_analysis.sampling_given(sampling),
-    )
-    fit.check(request, reliability=reliability, no_draws=no_draws)
+    request = fit.request(**options)
     _source.check_sources(folder, source)
 
     with _analysis.showing_progress() as progress:

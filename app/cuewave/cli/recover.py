@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,7 +16,6 @@ _PEOPLE = 100
 @_source.source_options
 @click.option(
     "--fit",
-    "truth",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder from `cuewave fit` to take true parameters from, in place of the paper's.",
 )
@@ -31,50 +31,30 @@ _PEOPLE = 100
 @click.option("--repeats", type=click.IntRange(1), default=1, help="Studies to simulate (1).")
 @click.option("--session", type=int, help="The session whose schedules to use (the first).")
 @_analysis.sampling_options
-def command(
-    task: str,
-    source: _source.Source,
-    folder: Path,
-    seed: int,
-    truth: Path | None,
-    models: tuple[str, ...],
-    participants: int | None,
-    repeats: int,
-    session: int | None,
-    **sampling: float | None,
-) -> None:
+def command(task: str, source: _source.Source, folder: Path, **options: Any) -> None:
     """Simulate people with known parameters, fit them, and compare.
 
     SOURCE gives the schedules: a study's name (it needs no data), a preset's name, or trial
     files. Writes recovery.csv, report.html and more tables.
     """
-    from cuewave.analysis.contract import Request
     from cuewave.analysis.design import design_trials
     from cuewave.analysis.dispatch import TaskAnalysis
     from cuewave.analysis.results import prepare_folder
 
     recovery = TaskAnalysis(task, "recover")
-    request = Request(
-        seed,
-        models=recovery.models_named(models),
-        sampling=_analysis.sampling_given(sampling),
-        truth=truth,
-        session=session,
-        people=participants,
-        repeats=repeats,
-    )
-    recovery.check(request, fit=truth)
-    if truth and truth.resolve() == folder.resolve():
+    request = recovery.request(**options)
+    if request.fit and request.fit.resolve() == folder.resolve():
         raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
+    session, people = request.session, request.participants
     with _analysis.showing_progress() as progress:
         if source.study:
             if source.exclude or source.include:
                 raise Refusal(f"--{'exclude' if source.exclude else 'include'} is for trial files.")
             study = _source.design_named(source.study)
-            people = _PEOPLE if participants is None else participants
+            people = _PEOPLE if people is None else people
             design = design_trials(
-                study, task, people, session=session, seed=seed, progress=progress
+                study, task, people, session=session, seed=request.seed, progress=progress
             )
         else:
             design, _ = source.load(recovery)

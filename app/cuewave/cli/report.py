@@ -35,11 +35,11 @@ def command(
     SOURCE is a study's name, or one or more trial files. A study brings its other tables along;
     with files, name them by their options. Writes report.html, measures.csv and more tables.
     """
-    from cuewave.analysis.contract import Request
     from cuewave.analysis.dispatch import TaskAnalysis
 
     report = TaskAnalysis(task, "report")
-    report.check(Request(seed), **files, against=against)
+    report.refuse_untaken(files | {"against": against})
+    request = report.request(seed=seed)
     if against_exclude and not against:
         raise Refusal("--against-exclude needs --against.")
     other = replace(source, names=against, exclude=against_exclude, only_sessions=())
@@ -49,5 +49,6 @@ def command(
         trials, tables = source.load(report)
         compared = other.load(report)[0] if against else None
         given = {name: paths for name, paths in files.items() if paths}
-        results = report.run(trials, Request(seed, progress, tables | given, compared))
+        request = replace(request, progress=progress, tables=tables | given, against=compared)
+        results = report.run(trials, request)
     _analysis.conclude(results, folder)

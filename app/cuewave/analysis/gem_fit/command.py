@@ -30,7 +30,7 @@ def _fit(trials: Trials, request: Request) -> Results:
 
         budget = Budget(**request.sampling)
         results = fit_mixed(
-            trials, save_draws=request.save_draws, budget=budget, seed=seed, progress=progress
+            trials, save_draws=not request.no_draws, budget=budget, seed=seed, progress=progress
         )
     else:
         results = fit_gem(trials, models=models, seed=seed, progress=progress)
@@ -47,9 +47,9 @@ def _fit(trials: Trials, request: Request) -> Results:
 def _recover(design: Trials, request: Request) -> Results:
     results = recover_gem(
         design,
-        truth=request.truth,
+        truth=request.fit,
         models=request.models,
-        people=request.people,
+        people=request.participants,
         repeats=request.repeats,
         seed=request.seed,
         progress=request.progress,

@@ -18,7 +18,7 @@ def _fit(trials: Trials, request: Request) -> Results:
         trials,
         models=request.models or _DEFAULT_MODELS,
         reliability=request.reliability,
-        save_draws=request.save_draws,
+        save_draws=not request.no_draws,
         budget=Budget(**request.sampling),
         seed=request.seed,
         progress=request.progress,
@@ -37,10 +37,10 @@ def _fit(trials: Trials, request: Request) -> Results:
 def _recover(design: Trials, request: Request) -> Results:
     results = recover_robot(
         design,
-        truth=request.truth,
+        truth=request.fit,
         session=request.session,
         models=request.models or _DEFAULT_MODELS,
-        people=request.people,
+        people=request.participants,
         repeats=request.repeats,
         budget=Budget(**request.sampling),
         seed=request.seed,

@@ -11,15 +11,12 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from cuewave.errors import Refusal
-from cuewave.parts.robot.learner import PHI_CUBIC as PHI_CUBIC
-from cuewave.parts.robot.learner import PHI_LINEAR as PHI_LINEAR
-from cuewave.parts.robot.learner import SCALES
+from cuewave.parts.robot.learner import PHI_CUBIC, PHI_LINEAR, SCALES
 
 Values = NDArray[np.floating]
 
 KINDS = ("beta", "tau", "eta", "xi")
 VALENCES = ("win", "lose")
-BETA_SCALE, TAU_SCALE = SCALES["beta"], SCALES["tau"]
 XI_SHIFT = -2.0
 # The latent values that stand in for a parameter that a model lacks: no bias, and no lapses.
 ABSENT = {"tau": 0.0, "xi": -100.0}
