@@ -15,6 +15,7 @@ from tests.support.prolific import (
     DROP,
     FIRST_PROJECT,
     LOSE,
+    RESEARCHER,
     STALL,
     TOKEN,
     WORKSPACE,
@@ -38,7 +39,6 @@ DRAFT = {
 }
 # Every call of the client, with its arguments and whether it changes anything.
 CALLS = {
-    "own_id": ((), False),
     "balance": ((WORKSPACE,), False),
     "cost": ((400, 10), False),
     "projects": ((WORKSPACE,), False),
@@ -159,7 +159,7 @@ def test_a_thread_holds_both_sides_of_one_conversation(api, prolific, clock):
     api.message("S", "P2", "Not for P1")
     prolific.write("P1", "Thanks")
     assert [(m.sender_id, m.body, m.sent_at, m.study_id) for m in api.thread("P1")] == [
-        (api.own_id(), "Day 3 is open", clock(), "S"),
+        (RESEARCHER, "Day 3 is open", clock(), "S"),
         ("P1", "Thanks", clock(), None),
     ]
     renamed = {"sender_id": "P1", "body": "Hi", "datetime_created": "2026-03-02T15:00:00"}

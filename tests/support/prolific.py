@@ -237,8 +237,6 @@ class FakeProlific:
 
     def _route(self, method, path, query, body):
         match method, *path:
-            case "GET", "users", "me", "":
-                return 200, {"id": RESEARCHER, "email": "researcher@example.org"}
             case "GET", "workspaces", workspace, "balance", "" if workspace == WORKSPACE:
                 return 200, {"currency_code": self.currency, "available_balance": self.balance}
             case "POST", "study-cost-calculator", "":

@@ -60,11 +60,8 @@ def restore(lab: Lab, path: Path, *, replace: bool = False) -> Restored:
             (LedgerRow.note.contains(MAY_BE_PAID), LedgerRow.note),
             else_=LedgerRow.note + f". {MAY_BE_PAID}",
         )
-        held = target.execute(
-            unpaid.values(
-                state=LedgerState.HELD, may_be_paid=True, held_by_platform=~by_hand, note=note
-            )
-        )
+        hold = unpaid.values(state=LedgerState.HELD, may_be_paid=True, held_by_platform=~by_hand)
+        held = target.execute(hold.values(note=note))
         unfinished = update(Batch).where(Batch.state.in_(OPEN_STATES))
         # Prolific's silence about an attempt counts only from now.
         attempted_at = case((Batch.attempted_at.is_not(None), literal(lab.clock(), UtcDateTime)))

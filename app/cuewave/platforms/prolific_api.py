@@ -69,9 +69,6 @@ class ProlificApi:
     def __exit__(self, *error: object) -> None:
         self._http.close()
 
-    def own_id(self) -> str:
-        return self._read(replies.Created, "GET", "users/me/").id
-
     def balance(self, workspace_id: str) -> replies.Balance:
         return self._read(replies.Balance, "GET", f"workspaces/{workspace_id}/balance/")
 

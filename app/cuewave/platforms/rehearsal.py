@@ -4,8 +4,6 @@ import secrets
 
 from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
 
-DUMMY_CODE = "REHEARSAL"
-
 
 class Rehearsal(Platform):
     name = "rehearsal"
@@ -17,5 +15,5 @@ class Rehearsal(Platform):
         return Arrival(self.name, who, who)
 
     def hand_back(self, departure: Departure) -> Handback:
-        code = DUMMY_CODE if departure.outcome == "finished" else None
+        code = "REHEARSAL" if departure.outcome == "finished" else None
         return Handback("This was a rehearsal. Nothing is paid, and no message is sent.", code)

@@ -1,8 +1,8 @@
 """Inviting each person once when their window opens, and reminding them once before it closes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from sqlalchemy import Update, delete, select, update
 
@@ -15,36 +15,26 @@ from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.words import count_of
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
-from cuewave.store.states import InvitationKind, InvitationRoute, InvitationState
+from cuewave.store.states import InvitationKind, InvitationRoute
+from cuewave.store.states import InvitationState as State
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
 
-class Stored(NamedTuple):
-    """Of an `Invitation`. Each round reads all of a study's, and whole objects load slowly."""
+class Message(NamedTuple):
+    """An `Invitation` row. Each round reads all of a study's, and whole objects load slowly."""
 
-    id: int
     identity_id: int
     wave: int
     round: int
     kind: InvitationKind
-    state: InvitationState
     route: InvitationRoute
     not_before: datetime
-    attempted_at: datetime | None
-    sent_at: datetime | None
-    error: str
-
-
-class NewInvitation(TypedDict):
-    study_id: int
-    identity_id: int
-    wave: int
-    round: int
-    kind: InvitationKind
-    state: InvitationState
-    route: InvitationRoute
-    not_before: datetime
+    state: State = State.PENDING
+    attempted_at: datetime | None = None
+    sent_at: datetime | None = None
+    error: str = ""
+    id: int | None = None
 
 
 class Mailing:
@@ -55,20 +45,19 @@ class Mailing:
         self.due = people_due(tx, study, self.file, self.now)
         self._can_mail = messages.can_mail(lab)
         self._published = published.reachable(tx, study.id)
-        query = select(*(getattr(Invitation, name) for name in Stored._fields))
-        rows = map(Stored._make, tx.execute(query.filter_by(study_id=study.id)) if self.due else ())
+        query = select(*(getattr(Invitation, name) for name in Message._fields))
+        query = query.filter_by(study_id=study.id)
+        rows = map(Message._make, tx.execute(query) if self.due else ())
         self._rows = {(row.identity_id, row.wave, row.round, row.kind): row for row in rows}
 
-    def _stored(self, due: Due) -> tuple[Stored | None, Stored | None]:
+    def _stored(self, due: Due) -> tuple[Message | None, Message | None]:
         """Their invitation and their reminder."""
-        key = (due.identity_id, due.wave, due.round)
-        return self._rows.get((*key, InvitationKind.INVITE)), self._rows.get(
-            (*key, InvitationKind.REMIND)
-        )
+        get, key = self._rows.get, (due.identity_id, due.wave, due.round)
+        return get((*key, InvitationKind.INVITE)), get((*key, InvitationKind.REMIND))
 
     def route(self, due: Due) -> InvitationRoute:
         """A message that a service refused falls to the researcher, so that nobody is missed."""
-        if any(row and row.state == InvitationState.FAILED for row in self._stored(due)):
+        if any(row and row.state == State.FAILED for row in self._stored(due)):
             return InvitationRoute.LIST
         if (due.platform, due.wave) in self._published:
             return InvitationRoute(due.platform)
@@ -78,21 +67,19 @@ class Mailing:
         """Each person with the kind of message that they are owed and that is not on its way."""
         for due in self.due:
             invite, remind = self._stored(due)
-            if invite is None or invite.state == InvitationState.FAILED:
+            if invite is None or invite.state == State.FAILED:
                 if not due.started:
                     yield due, InvitationKind.INVITE
-            elif remind is None or remind.state == InvitationState.FAILED:
+            elif remind is None or remind.state == State.FAILED:
                 invited_at = (
-                    invite.attempted_at
-                    if invite.state == InvitationState.UNKNOWN
-                    else invite.sent_at
+                    invite.attempted_at if invite.state == State.UNKNOWN else invite.sent_at
                 )
                 remind_at = _reminder_time(self.file, due)
                 # An invitation that came late, as after downtime, is its own reminder.
                 if invited_at and remind_at and invited_at < remind_at <= self.now:
                     yield due, InvitationKind.REMIND
 
-    def in_trouble(self, *states: InvitationState) -> list[tuple[Due, Stored]]:
+    def in_trouble(self, *states: State) -> list[tuple[Due, Message]]:
         """Messages that met a failure and still matter. An invitation no longer does once the
         person has come or is being reminded, and nothing does once they are no longer due."""
         found = []
@@ -103,19 +90,11 @@ class Mailing:
                 found.append((due, row))
         return found
 
-    def row(self, due: Due, kind: InvitationKind) -> NewInvitation:
+    def message(self, due: Due, kind: InvitationKind) -> Message:
         opens_at = due.window.opens_at if due.window and not due.round else None
         due_at = _reminder_time(self.file, due) if kind == InvitationKind.REMIND else opens_at
-        return NewInvitation(
-            study_id=self.study.id,
-            identity_id=due.identity_id,
-            wave=due.wave,
-            round=due.round,
-            kind=kind,
-            state=InvitationState.PENDING,
-            route=self.route(due),
-            not_before=due_at or self.now,
-        )
+        key = (due.identity_id, due.wave, due.round, kind)
+        return Message(*key, self.route(due), due_at or self.now)
 
 
 def _reminder_time(file: StudyFile, due: Due) -> datetime | None:
@@ -129,25 +108,29 @@ def plan(lab: Lab, study: Study) -> None:
     """The table's key makes a second row for one message impossible, on any replica."""
     with lab.db.read() as tx:
         mailing = Mailing(lab, tx, study)
-    rows = [mailing.row(due, kind) for due, kind in mailing.outstanding()]
-    if automatic := [row for row in rows if row["route"] != InvitationRoute.LIST]:
-        # In one order everywhere, or two replicas could each wait for a row of the other's.
-        automatic.sort(key=lambda row: (row["identity_id"], row["wave"]))
-        with lab.db.writing() as connection:
-            connection.execute(lab.db.insert_new(Invitation), automatic)
+    rows = [mailing.message(due, kind) for due, kind in mailing.outstanding()]
+    if automatic := [row for row in rows if row.route != InvitationRoute.LIST]:
+        with lab.db.write() as tx:
+            _store(lab, tx, study, automatic)
+
+
+def _store(lab: Lab, tx: Transaction, study: Study, new: Iterable[Message]) -> None:
+    # In one order everywhere, or two replicas could each wait for a row of the other's.
+    rows = [each._asdict() | {"study_id": study.id} for each in sorted(new)]
+    for row in rows:
+        del row["id"]
+    tx.connection().execute(lab.db.insert_new(Invitation), rows)
 
 
 def _afresh(lab: Lab, rows: Update) -> Update:
-    return rows.values(state=InvitationState.PENDING, attempts=0, error="", not_before=lab.clock())
+    return rows.values(state=State.PENDING, attempts=0, error="", not_before=lab.clock())
 
 
 def retry_failed(lab: Lab, name: str) -> None:
     """Only those that surely did not go."""
     with lab.db.write() as tx:
         study = find_study(tx, name)
-        unsent = update(Invitation).where(
-            Invitation.state.in_((InvitationState.FAILED, InvitationState.PENDING))
-        )
+        unsent = update(Invitation).where(Invitation.state.in_((State.FAILED, State.PENDING)))
         tx.execute(_afresh(lab, unsent.filter_by(study_id=study.id)))
         audit.record(lab, tx, "retried failed invitations", study)
 
@@ -156,11 +139,9 @@ def settle_unknown(lab: Lab, name: str, row_ids: Collection[int], *, send_again:
     """The researcher's word on messages that may have been sent. Gives how many still were such."""
     with lab.db.write() as tx:
         study = find_study(tx, name)
-        change = update(Invitation).filter_by(study_id=study.id, state=InvitationState.UNKNOWN)
+        change = update(Invitation).filter_by(study_id=study.id, state=State.UNKNOWN)
         change = change.where(Invitation.id.in_(row_ids))
-        as_sent = change.values(
-            state=InvitationState.SENT, sent_at=Invitation.attempted_at, error=""
-        )
+        as_sent = change.values(state=State.SENT, sent_at=Invitation.attempted_at, error="")
         change = _afresh(lab, change) if send_again else as_sent
         if count := tx.connection().execute(change).rowcount:
             action = "had messages sent again" if send_again else "counted messages as sent"
@@ -175,22 +156,17 @@ def mark_sent(
     with lab.db.write() as tx:
         study = find_study(tx, name, lock=True)
         mailing = Mailing(lab, tx, study)
-        sent = {
-            "route": InvitationRoute.LIST,
-            "state": InvitationState.SENT,
-            "sent_at": mailing.now,
-        }
         rows = [
-            {**mailing.row(due, kind), **sent}
+            mailing.message(due, kind)._replace(
+                route=InvitationRoute.LIST, state=State.SENT, sent_at=mailing.now
+            )
             for due, owed in mailing.outstanding()
             if (due.wave, owed) == (wave, kind) and due.identity_id in identity_ids
         ]
         if rows:
-            failed = delete(Invitation).filter_by(
-                wave=wave, kind=kind, state=InvitationState.FAILED
-            )
-            tx.execute(failed.where(Invitation.identity_id.in_(r["identity_id"] for r in rows)))
-            tx.execute(lab.db.insert_new(Invitation), rows)
+            failed = delete(Invitation).filter_by(wave=wave, kind=kind, state=State.FAILED)
+            tx.execute(failed.where(Invitation.identity_id.in_(r.identity_id for r in rows)))
+            _store(lab, tx, study, rows)
             people = count_of(len(rows), "person", "people")
             audit.record(lab, tx, f"marked a list as sent ({kind})", study, people)
 

@@ -16,7 +16,8 @@ from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.failure import Fate, SenderRefused, ServiceFailure
 from cuewave.store.invitations import Invitation
-from cuewave.store.states import InvitationKind, InvitationRoute, InvitationState
+from cuewave.store.states import InvitationKind, InvitationRoute
+from cuewave.store.states import InvitationState as State
 from cuewave.store.studies import Study
 
 _LEASE = timedelta(minutes=10)
@@ -29,7 +30,7 @@ _FAILURES_IN_A_ROW = 3
 
 def send_pending(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
     _doubt_unrecorded(lab, study)
-    ready = (Invitation.state == InvitationState.PENDING) & (Invitation.not_before <= lab.clock())
+    ready = (Invitation.state == State.PENDING) & (Invitation.not_before <= lab.clock())
     ready &= Invitation.study_id == study.id
     with lab.db.read() as tx:
         query = select(Invitation.id, Invitation.route).where(ready)
@@ -39,7 +40,7 @@ def send_pending(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
         if stopping() or failures[route] >= _FAILURES_IN_A_ROW:
             continue
         claim = update(Invitation).filter_by(id=row_id).where(ready).returning(Invitation)
-        claim = claim.values(state=InvitationState.SENDING, attempts=Invitation.attempts + 1)
+        claim = claim.values(state=State.SENDING, attempts=Invitation.attempts + 1)
         with lab.db.write() as tx:
             row = tx.scalar(claim.values(attempted_at=lab.clock(), not_before=lab.clock() + _LEASE))
         if row is None:
@@ -53,9 +54,7 @@ def send_pending(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
             others = update(Invitation).filter_by(route=route).where(ready)
             if isinstance(failure, SenderRefused):
                 # Trying each of them with a wrong password could get the account locked.
-                _change(
-                    lab, row.study_id, others.values(state=InvitationState.FAILED), str(failure)
-                )
+                _change(lab, row.study_id, others.values(state=State.FAILED), str(failure))
             elif _fate(failure) == "unknown" and failures[route] == _FAILURES_IN_A_ROW:
                 # Or a bad quarter of an hour would leave every message in doubt.
                 _change(lab, row.study_id, others.values(not_before=lab.clock() + _LEASE))
@@ -77,7 +76,7 @@ def _send(lab: Lab, name: str, row: Invitation) -> None:
     deliver = messages.by_email if row.route == InvitationRoute.EMAIL else messages.by_platform
     deliver(lab, study, file, due, row.kind)
     sent = update(Invitation).where(_this_message(row))
-    _change(lab, study.id, sent.values(state=InvitationState.SENT, sent_at=lab.clock(), error=""))
+    _change(lab, study.id, sent.values(state=State.SENT, sent_at=lab.clock(), error=""))
 
 
 def _this_message(row: Invitation) -> ColumnElement[bool]:
@@ -87,9 +86,7 @@ def _this_message(row: Invitation) -> ColumnElement[bool]:
 
 def _this_attempt(row: Invitation) -> ColumnElement[bool]:
     """After our lease has run out, the researcher may have decided about it."""
-    return _this_message(row) & Invitation.state.in_(
-        (InvitationState.SENDING, InvitationState.UNKNOWN)
-    )
+    return _this_message(row) & Invitation.state.in_((State.SENDING, State.UNKNOWN))
 
 
 def _fate(failure: Refusal) -> Fate:
@@ -97,14 +94,12 @@ def _fate(failure: Refusal) -> Fate:
 
 
 def _record_failure(lab: Lab, row: Invitation, failure: Refusal) -> None:
-    state, error, wait = InvitationState.FAILED, str(failure), timedelta()
+    state, error, wait = State.FAILED, str(failure), timedelta()
     if _fate(failure) == "unknown":
-        state = InvitationState.UNKNOWN
+        state = State.UNKNOWN
     elif _fate(failure) == "try-later" and row.attempts < _MOST_ATTEMPTS:
-        state, wait = (
-            InvitationState.PENDING,
-            min(_LONGEST_WAIT, _SHORTEST_WAIT * 2 ** (row.attempts - 1)),
-        )
+        state = State.PENDING
+        wait = min(_LONGEST_WAIT, _SHORTEST_WAIT * 2 ** (row.attempts - 1))
     elif _fate(failure) == "try-later":
         error = f"Given up after {row.attempts} tries. {error}"
     change = update(Invitation).where(_this_attempt(row))
@@ -120,14 +115,12 @@ def _change(lab: Lab, study_id: int, change: Update, error: str = "") -> None:
 
 def _doubt_unrecorded(lab: Lab, study: Study) -> None:
     """Messages whose fate nobody lived to record, or whose record a restore has undone."""
-    doubt = update(Invitation).filter_by(study_id=study.id).values(state=InvitationState.UNKNOWN)
-    died = (Invitation.state == InvitationState.SENDING) & (Invitation.not_before <= lab.clock())
+    doubt = update(Invitation).filter_by(study_id=study.id).values(state=State.UNKNOWN)
+    died = (Invitation.state == State.SENDING) & (Invitation.not_before <= lab.clock())
     if _has_any(lab, study, died):
         _change(lab, study.id, doubt.where(died), "The server stopped while sending it.")
     if study.restored_at:
-        earlier = (Invitation.state == InvitationState.PENDING) & (
-            Invitation.not_before < study.restored_at
-        )
+        earlier = (Invitation.state == State.PENDING) & (Invitation.not_before < study.restored_at)
         if _has_any(lab, study, earlier):
             doubt = doubt.where(earlier).values(attempted_at=Invitation.not_before)
             _change(lab, study.id, doubt, "It fell due before a backup was restored.")
@@ -140,13 +133,13 @@ def _has_any(lab: Lab, study: Study, such: ColumnElement[bool]) -> bool:
 
 def look_for_unknown(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
     """A message in the person's thread on their platform was sent. Its absence proves nothing."""
-    now, unknown = lab.clock(), Invitation.state == InvitationState.UNKNOWN
+    now, unknown = lab.clock(), Invitation.state == State.UNKNOWN
     ready = (Invitation.route != InvitationRoute.EMAIL) & (Invitation.not_before <= now)
     if not _has_any(lab, study, unknown & ready):
         return
     with lab.db.read() as tx:
         mailing = Mailing(lab, tx, study)
-    for due, row in mailing.in_trouble(InvitationState.UNKNOWN):
+    for due, row in mailing.in_trouble(State.UNKNOWN):
         if stopping():
             return
         if row.route == InvitationRoute.EMAIL or row.not_before > now or not row.attempted_at:
@@ -162,5 +155,5 @@ def look_for_unknown(lab: Lab, study: Study, stopping: Callable[[], bool]) -> No
             # The message is shown as in doubt already, and the others can wait for the next round.
             return
         if found:
-            sent = this.values(state=InvitationState.SENT, sent_at=row.attempted_at, error="")
+            sent = this.values(state=State.SENT, sent_at=row.attempted_at, error="")
             _change(lab, study.id, sent)

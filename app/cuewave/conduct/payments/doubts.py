@@ -54,11 +54,9 @@ def about_people(tx: Transaction, study: Study, file: StudyFile) -> dict[DoubtKi
 
 
 def _about_base_pay(tx: Transaction, study: Study) -> Iterator[Doubt]:
-    going = (
-        LedgerRow.state.not_in((LedgerState.HELD, LedgerState.WRITTEN_OFF))
-        & payable.MAY_DOUBLE_BASE_PAY
-    )
-    for account in payable.accounts(tx, LedgerRow.study_id == study.id, going):
+    not_held = LedgerRow.state.not_in((LedgerState.HELD, LedgerState.WRITTEN_OFF))
+    ours = LedgerRow.study_id == study.id
+    for account in payable.accounts(tx, ours, payable.MAY_DOUBLE_BASE_PAY, not_held):
         whose = (account.person_id, account.subject, account.wave)
         as_bonus = [row for row in account.base_pay_as_bonus if row.state != LedgerState.HELD]
         if account.pays_twice:

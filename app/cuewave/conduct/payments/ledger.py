@@ -26,6 +26,7 @@ from cuewave.study.model import StudyFile
 from cuewave.study.parsing import load_study
 
 UNSETTLED = (*payable.UNBATCHED, LedgerState.BATCHED)
+_STANDS = LedgerRow.state != LedgerState.WRITTEN_OFF
 KINDS = {
     LedgerKind.BASE: "Pay for this visit",
     LedgerKind.REPEAT: "Pay for repeating this visit",
@@ -47,12 +48,8 @@ def credit_finished(record: SessionRecord, now: datetime, holding_rules: Sequenc
         if raised := _beyond_reward(record, platform):
             extras.append(_award_row(record, raised.kind, raised, now))
             base.amount -= extras[0].amount
-    awards = _held_for(holding_rules, _awards(record, now))
-    _add(
-        record,
-        base,
-        [*extras, _row(record, LedgerKind.RETENTION, wave.retention_bonus, now), *awards],
-    )
+    extras.append(_row(record, LedgerKind.RETENTION, wave.retention_bonus, now))
+    _add(record, base, extras + _held_for(holding_rules, _awards(record, now)))
 
 
 def _beyond_reward(record: SessionRecord, platform: Platform) -> Award | None:
@@ -93,11 +90,8 @@ def credit_stopped(
     if (platform := _platform(record)) and not holding_rules and not _earlier(record):
         terms = published.terms(record.tx, session.study_id, platform.name, session.wave)
         if terms and (reward := terms.screen_out_reward) and share.amount <= reward:
-            share.kind, share.route, share.amount = (
-                LedgerKind.SCREEN_OUT,
-                PayRoute.SCREEN_OUT,
-                reward,
-            )
+            share.kind, share.route = LedgerKind.SCREEN_OUT, PayRoute.SCREEN_OUT
+            share.amount = reward
     _add_unfinished(record, _held_for(holding_rules, [share, *_awards(record, now)]))
 
 
@@ -116,7 +110,7 @@ def pay_when_stopped(file: StudyFile, wave: int, progress: float, platform: Plat
 
 def paid_by_screen_out(tx: Transaction, session: Session) -> bool:
     query = select(LedgerRow.id).filter_by(session_id=session.id, route=PayRoute.SCREEN_OUT)
-    return tx.scalar(query.where(LedgerRow.state != LedgerState.WRITTEN_OFF)) is not None
+    return tx.scalar(query.where(_STANDS)) is not None
 
 
 def paid_stops(tx: Transaction, study_id: int) -> int:
@@ -130,7 +124,7 @@ def paid_stops(tx: Transaction, study_id: int) -> int:
     query = (
         select(func.count(people.distinct()))
         .where(LedgerRow.study_id == study_id, LedgerRow.cohort == Cohort.REAL, LedgerRow.wave == 1)
-        .where(LedgerRow.kind.in_(payable.SHARES), LedgerRow.state != LedgerState.WRITTEN_OFF)
+        .where(LedgerRow.kind.in_(payable.SHARES), _STANDS)
         .where((LedgerRow.state != LedgerState.HELD) | ~made_up.exists())
     )
     return tx.scalars(query).one()
@@ -208,10 +202,7 @@ def _earlier(record: SessionRecord) -> Sequence[LedgerRow]:
     """What this wave's voided sessions earned."""
     session = record.session
     query = select(LedgerRow).filter_by(participant_id=session.participant_id, wave=session.wave)
-    query = query.where(
-        LedgerRow.kind != LedgerKind.ADJUSTMENT, LedgerRow.state != LedgerState.WRITTEN_OFF
-    )
-    return record.tx.scalars(query).all()
+    return record.tx.scalars(query.where(LedgerRow.kind != LedgerKind.ADJUSTMENT, _STANDS)).all()
 
 
 def _add(record: SessionRecord, base: LedgerRow, extras: Sequence[LedgerRow]) -> None:

@@ -42,10 +42,8 @@ class Visitor:
 
     @property
     def finished_at(self) -> datetime | None:
-        return next(
-            (each.finished_at for each in self.sessions if each.status == SessionStatus.FINISHED),
-            None,
-        )
+        finished = (each for each in self.sessions if each.status == SessionStatus.FINISHED)
+        return next((each.finished_at for each in finished), None)
 
 
 @dataclass(frozen=True)
@@ -92,9 +90,8 @@ def last_compared(tx: Transaction, study: Study) -> dict[int, datetime]:
     """By wave, when a platform last gave any status."""
     query = select(PlatformRecord.wave, func.max(PlatformRecord.seen_at))
     query = query.filter_by(study_id=study.id, outdated=False).group_by(PlatformRecord.wave)
-    return dict(
-        tx.execute(query.where(PlatformRecord.status != Status.LISTED).order_by("wave")).all()
-    )
+    query = query.where(PlatformRecord.status != Status.LISTED).order_by(PlatformRecord.wave)
+    return dict(tx.execute(query).all())
 
 
 def refresh(lab: Lab, study: Study, platform: str, wave: int) -> Listing | None:
@@ -166,9 +163,8 @@ def _judge_approvals(tx: Transaction, study: Study, wave: int) -> None:
         PlatformRecord.wave == wave,
         PlatformRecord.status.not_in((Status.TOO_NEW, Status.LISTED)),
     )
-    booked = update(LedgerRow).filter_by(
-        study_id=study.id, wave=wave, route=PayRoute.APPROVAL, state=LedgerState.PAID
-    )
+    booked = update(LedgerRow).filter_by(study_id=study.id, wave=wave, route=PayRoute.APPROVAL)
+    booked = booked.filter_by(state=LedgerState.PAID)
     booked = booked.where(LedgerRow.batch_id.is_not(None), LedgerRow.shown.is_not(True))
     tx.flush()
     tx.connection().execute(booked.values(shown=record.scalar_subquery()))

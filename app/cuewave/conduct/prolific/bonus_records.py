@@ -21,6 +21,7 @@ from cuewave.store.studies import Study
 
 # Each person takes a call, so the rest wait for the next round.
 _MOST_BATCHES, _MOST_PEOPLE = 2, 200
+_PAID = Batch.state == BatchState.PAID
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,8 @@ class BonusRecords:
         query = (
             select(LedgerRow.participant_id, func.sum(LedgerRow.amount))
             .join(Batch)
-            .where(
-                Batch.study_id == self.study.id,
-                Batch.wave == self.wave,
-                Batch.route == PayRoute.BONUS,
-            )
-            .where(*where)
+            .where(Batch.study_id == self.study.id, Batch.wave == self.wave)
+            .where(Batch.route == PayRoute.BONUS, *where)
             .group_by(LedgerRow.participant_id, LedgerRow.batch_id)
         )
         amounts: dict[int, Counter[int]] = defaultdict(Counter)
@@ -76,11 +73,7 @@ class BonusRecords:
     def evidence(self, batch: Batch) -> Evidence:
         """Equal amounts can't be told apart, so the earlier batch is taken to have paid. Any bonus
         that our other batches don't explain leaves it in doubt that this one is unpaid."""
-        paid = (
-            (Batch.id != batch.id)
-            & (Batch.state == BatchState.PAID)
-            & LedgerRow.shown.is_not(False)
-        )
+        paid = _PAID & (Batch.id != batch.id) & LedgerRow.shown.is_not(False)
         earlier = (Batch.id < batch.id) & Batch.state.in_((BatchState.LISTED, *batches.ON_ITS_WAY))
         with self.lab.db.read() as tx:
             people = _people(tx, LedgerRow.batch_id == batch.id)
@@ -98,9 +91,7 @@ class BonusRecords:
         """Those that are booked as paid on someone's word."""
         unseen = select(LedgerRow.batch_id).filter_by(study_id=self.study.id, wave=self.wave)
         unseen = unseen.where(LedgerRow.shown.is_not(True), LedgerRow.participant_id.is_not(None))
-        query = select(Batch).filter_by(
-            platform=Prolific.name, route=PayRoute.BONUS, state=BatchState.PAID
-        )
+        query = select(Batch).filter_by(platform=Prolific.name, route=PayRoute.BONUS).where(_PAID)
         query = query.where(Batch.id.in_(unseen.where(*which).correlate_except(LedgerRow)))
         with self.lab.db.read() as tx:
             chosen = tx.scalars(query.order_by(Batch.id.desc()).limit(_MOST_BATCHES)).all()
@@ -116,13 +107,9 @@ class BonusRecords:
         records = select(PlatformRecord.participant_id, PlatformRecord.bonuses_agree)
         records = records.filter_by(study_id=self.study.id, wave=self.wave)
         with self.lab.db.read() as tx:
-            held = (
-                (LedgerRow.state == LedgerState.HELD)
-                & LedgerRow.may_be_paid
-                & (LedgerRow.route == PayRoute.BONUS)
-            )
-            people, agree = _people(tx, *ours, held), dict(tx.execute(records).all())
-            paid = self._booked(tx, Batch.state == BatchState.PAID)
+            held = (LedgerRow.state == LedgerState.HELD) & (LedgerRow.route == PayRoute.BONUS)
+            people = _people(tx, *ours, held & LedgerRow.may_be_paid)
+            agree, paid = dict(tx.execute(records).all()), self._booked(tx, _PAID)
         waiting = [who for who in people if people[who] in self._submission_ids]
         waiting = [who for who in waiting if not agree.get(who)]
         waiting.sort(key=lambda who: agree.get(who) is not None)

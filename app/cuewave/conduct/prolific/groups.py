@@ -1,6 +1,6 @@
 """Keeping each follow-up's allow-list on Prolific to exactly the people whose window is open."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cuewave.conduct.invitations.due import people_due
 from cuewave.conduct.lab import Lab
@@ -17,11 +17,10 @@ def ids_due(lab: Lab, tx: Transaction, study_id: int, wave: int) -> set[str]:
     return {each.platform_id for each in due if each.platform == Prolific.name}
 
 
-def update_members(lab: Lab, api: ProlificApi, study_id: int, wave: int, group_id: str) -> None:
+def update_members(api: ProlificApi, group_id: str, due: Callable[[], set[str]]) -> None:
     # Read first: someone whom another replica adds meanwhile is then never taken off by mistake.
     members = api.members(group_id)
-    with lab.db.read() as tx:
-        wanted = ids_due(lab, tx, study_id, wave)
+    wanted = due()
     if members - wanted:
         api.remove_members(group_id, sorted(members - wanted))
     if wanted - members:

@@ -57,9 +57,7 @@ def pay(lab: Lab, name: str, batch_id: int) -> None:
         batches.move(lab, name, batch_id, (BatchState.CONFIRMED,), BatchState.UNKNOWN)
         raise Refusal("Prolific now shows payments that may be this batch's. Nothing was sent.")
     with client(lab, study.id) as api:
-        prepared = (
-            None if batch.route == PayRoute.APPROVAL else _prepare(api, batch, payees, remote_id)
-        )
+        prepared = batch.route == PayRoute.BONUS and _prepare(api, batch, payees, remote_id)
         # Committed before the money moves: if we die now, the batch is unknown, never payable.
         attempt = batches.move(lab, name, batch_id, (BatchState.CONFIRMED,), BatchState.SENDING)
         try:

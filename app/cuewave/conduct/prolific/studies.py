@@ -32,7 +32,7 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
     _check_places(places)
     study, file = _ready(lab, name)
     with sole_client(lab, study.id) as api:
-        account = _check_workspace(lab, api, study, file)
+        account = _check_workspace(lab, api, study)
         with lab.db.write() as tx:
             row = {"study_id": study.id, "places": places, "next_sync_at": lab.clock()}
             rows = [row | {"wave": position} for position in range(1, len(file.waves) + 1)]
@@ -77,10 +77,10 @@ def _ready(lab: Lab, name: str) -> tuple[Study, StudyFile]:
     return study, file
 
 
-def _check_workspace(lab: Lab, api: ProlificApi, study: Study, file: StudyFile) -> ProlificAccount:
+def _check_workspace(lab: Lab, api: ProlificApi, study: Study) -> ProlificAccount:
     """Also notes its balance and fees, so that the tab can show them without asking Prolific."""
     with lab.db.read() as tx:
-        account = tx.get_one(ProlificAccount, study.id)
+        account, file = tx.get_one(ProlificAccount, study.id), lab.file(tx, study)
     balance = api.balance(account.workspace_id)
     check_currency(balance.currency_code, file.pay.currency)
     available = None if balance.available_balance is None else round(balance.available_balance)
@@ -92,9 +92,8 @@ def _check_workspace(lab: Lab, api: ProlificApi, study: Study, file: StudyFile) 
 def check_balance(lab: Lab, name: str) -> None:
     with lab.db.read() as tx:
         study = find_study(tx, name)
-        file = lab.file(tx, study)
     with client(lab, study.id) as api:
-        _check_workspace(lab, api, study, file)
+        _check_workspace(lab, api, study)
 
 
 def _projects(lab: Lab, api: ProlificApi, study: Study, account: ProlificAccount) -> list[str]:
@@ -146,7 +145,7 @@ def _write_draft(
 
 def publish(lab: Lab, name: str, wave: int) -> None:
     """This spends money. The caller has had the cost confirmed."""
-    study, file = _ready(lab, name)
+    study, _ = _ready(lab, name)
     with sole_client(lab, study.id) as api:
         remote = RemoteStudy.load(lab, api, study.id, wave)
         if (theirs := remote.look()) is None:
@@ -155,12 +154,12 @@ def publish(lab: Lab, name: str, wave: int) -> None:
             raise Refusal("It is scheduled on Prolific, and cuewave will notice when it starts.")
         if theirs.status in DRAFT:
             _check_publishable(remote, theirs)
-            account = _check_workspace(lab, api, study, file)
+            account = _check_workspace(lab, api, study)
             theirs = _publish_draft(remote, theirs, _projects(lab, api, study, account))
         remote.adopt(theirs)
         remote.sync()
         with suppress(ServiceFailure):
-            _check_workspace(lab, api, study, file)
+            _check_workspace(lab, api, study)
 
 
 def _check_publishable(remote: RemoteStudy, theirs: replies.Study) -> None:

@@ -3,11 +3,9 @@ database each time, so a call that failed is simply made again.
 
 We only ever pause: a stopped study comes back only by gaining a place, which costs money."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 
 from sqlalchemy import select
 
@@ -207,11 +205,8 @@ class RemoteStudy:
             if known in (HaltedBy.RESEARCHER, HaltedBy.PLACES):
                 return known
             submitted = sum(each.status in SUBMITTED for each in self.api.submissions(theirs.id))
-            return (
-                HaltedBy.PLACES
-                if submitted >= theirs.total_available_places
-                else HaltedBy.RESEARCHER
-            )
+            is_full = submitted >= theirs.total_available_places
+            return HaltedBy.PLACES if is_full else HaltedBy.RESEARCHER
         # Other statuses are passing ones, and must not make us forget whose pause it is.
         return None if theirs.status in ("ACTIVE", *DRAFT) else known
 
@@ -236,22 +231,25 @@ class RemoteStudy:
 
     def sync(self) -> str:
         """Gives what went wrong, if anything. The allow-list is kept up whatever else fails."""
-        row, problems = self.row, []
-        steps: list[Callable[[], None]] = [self._sync_study] if row.remote_id else []
-        if row.group_id:
-            group = (self.lab, self.api, row.study_id, row.wave, row.group_id)
-            steps.append(partial(groups.update_members, *group))
-        for step in steps:
+        problem = ""
+        for step in (self._sync_study, self._sync_group):
             try:
                 step()
             except Refusal as refusal:
-                problems.append(str(refusal))
-        problem = problems[0] if problems else ""
-        remember(self.lab, row, error=problem, next_sync_at=self.lab.clock() + _EVERY)
+                problem = problem or str(refusal)
+        remember(self.lab, self.row, error=problem, next_sync_at=self.lab.clock() + _EVERY)
         return problem
 
+    def _sync_group(self) -> None:
+        if self.row.group_id:
+            groups.update_members(self.api, self.row.group_id, self._ids_due)
+
+    def _ids_due(self) -> set[str]:
+        with self.lab.db.read() as tx:
+            return groups.ids_due(self.lab, tx, self.study.id, self.row.wave)
+
     def _sync_study(self) -> None:
-        theirs = self.look()
+        theirs = self.look() if self.row.remote_id else None
         if theirs is None or theirs.status in DRAFT:
             return
         with self.lab.db.read() as tx:
@@ -302,9 +300,7 @@ class RemoteStudy:
 
     def _make_room(self, theirs: replies.Study) -> None:
         """The place of someone who never came goes to the next who falls due."""
-        with self.lab.db.read() as tx:
-            due = groups.ids_due(self.lab, tx, self.study.id, self.row.wave)
-        if not due:
+        if not (due := self._ids_due()):
             return
         submissions = self.api.submissions(self.id)
         holders = {s.participant_id for s in submissions if s.status not in ENDED_UNSUBMITTED}

@@ -23,11 +23,10 @@ from cuewave.conduct.sessions.sittings import begin, resume
 from cuewave.conduct.sessions.standing import sessions_of, standing_sessions
 from cuewave.conduct.sessions.windows import Window, closing, deadline, follow_up_windows, in_time
 from cuewave.core.identifiers import matching_form
-from cuewave.parts.base import Json
 from cuewave.platforms.base import BadLink, Query
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Identity, Participant, submission_id
-from cuewave.store.sessions import Event, Session
+from cuewave.store.sessions import Event, Session, SessionDevice
 from cuewave.store.states import Cohort, SessionStatus, StudyState
 
 Admission = Credentials
@@ -40,7 +39,7 @@ class EntryRequest:
 
     study: str
     query: Query
-    device: Json
+    device: SessionDevice
     token: str | None = None
     host: str = ""
     """The name by which it reached us, which a signed link must match."""
