@@ -151,5 +151,5 @@ def test_the_installed_task_is_simulated_played_exported_reported_and_removed(in
     pd.testing.assert_frame_equal(installed.table("afterwards.csv"), trials)
     with installed.serving(port):
         page.goto(url + prolific_link("P2", study="digits"))
-        expect(page.locator("h1")).to_be_visible()
+        expect(page.get_by_text("This study is not available just now.")).to_be_visible()
         expect(page.locator("#begin")).to_have_count(0)

@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 from cuewave.core.resources import STATIC
 from cuewave.parts.registry import tasks
 from tests.browser.browsers import build_scripts
+from tests.browser.either_browser import has
 from tests.browser.participant import Participant
+from tests.support.servers import serve, wait_until
 from tests.support.studies import exported, live_study, prolific_link
 
 ROBOT_SCRIPT = "**/robot.js?*"
@@ -66,11 +68,17 @@ def test_nothing_is_served_for_a_task_but_what_it_lists(client, path):
     assert client.get(f"/static/tasks/{path}").status_code == 404
 
 
-def test_a_file_that_the_package_lacks_does_not_break_the_page(lab, client, monkeypatch, tmp_path):
+def test_a_file_that_the_package_lacks_is_named(lab, app, tab, monkeypatch, tmp_path):
     live_study(lab)
-    monkeypatch.setitem(vars(tasks()["robot"]), "browser", (tmp_path / "unbuilt.js",))
-    assert task_files(client) == ["/static/tasks/robot/unbuilt.js"]
-    assert client.get("/static/tasks/robot/unbuilt.js").status_code == 404
+    robots = vars(tasks()["robot"])
+    built = robots["browser"]
+    for name in ("unbuilt.js", "unbuilt.css"):
+        monkeypatch.setitem(robots, "browser", (*built, tmp_path / name))
+        with serve(app) as server:
+            tab.goto(server + prolific_link())
+            wait_until(lambda: has(tab, "[role=alert]"))
+        assert f"The file {name} has not loaded" in tab.evaluate("document.body.innerText")
+        assert has(tab, "#begin:disabled")
 
 
 def test_begin_waits_for_a_slow_script(lab, server, page):
