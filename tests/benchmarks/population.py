@@ -16,7 +16,7 @@ from cuewave.conduct.sessions import places
 from cuewave.conduct.simulation import simulate
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.store.base import Base
-from cuewave.store.people import REAL, SIMULATED
+from cuewave.store.states import Cohort
 from tests.support.studies import live_study
 
 TABLES = Base.metadata.tables
@@ -36,7 +36,7 @@ def populated_study(lab, sessions, name="study", changes='based_on = "robot-modi
                 connection.execute(insert(TABLES[table]), rows[table])
         for table in ("trials", "responses"):
             connection.execute(_copy_in_sql(TABLES[table]), copied)
-        places.recount(tx, study_id, REAL)
+        places.recount(tx, study_id, Cohort.REAL)
         if not lab.db.is_sqlite:
             for table in ("participants", "sessions"):
                 last = f"SELECT max(id) FROM {table}"
@@ -58,7 +58,7 @@ def _moved(row, shift, **changes):
 
 def _copies(connection, study_id, wanted, now):
     """The new rows of each small table, and which session each new one is a copy of."""
-    people = _stored(connection, "participants", study_id=study_id, cohort=SIMULATED)
+    people = _stored(connection, "participants", study_id=study_id, cohort=Cohort.SIMULATED)
     visits, details = defaultdict(list), {}
     for session in _stored(connection, "sessions", study_id=study_id, status="finished"):
         visits[session["participant_id"]].append(session)
@@ -73,13 +73,15 @@ def _copies(connection, study_id, wanted, now):
         model, person_id = random.choice(people), next(person_ids)
         shift = now - RECRUITING * random.random() - model["anchor_at"]
         subject, submissions = f"c{random.getrandbits(44):011x}", {}
-        person = _moved(model, shift, id=person_id, cohort=REAL, subject=subject, traits=None)
+        person = _moved(
+            model, shift, id=person_id, cohort=Cohort.REAL, subject=subject, traits=None
+        )
         rows["participants"].append(person)
         for session in sorted(visits[model["id"]], key=lambda session: session["wave"]):
             if session["finished_at"] + shift > now or len(copied) == wanted:
                 break
             new_id = next(session_ids)
-            own = {"cohort": REAL, "participant_id": person_id, "session_id": new_id}
+            own = {"cohort": Cohort.REAL, "participant_id": person_id, "session_id": new_id}
             token = secrets.token_urlsafe(24)
             rows["sessions"].append(_moved(session, shift, **own, id=new_id, token=token))
             for table in _OF_A_SESSION:

@@ -3,10 +3,10 @@ import json
 import pytest
 from sqlalchemy import event, select, update
 
-from cuewave.conduct import free_text
 from cuewave.conduct.invitations.roster import Invitee, add_invitees
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.parts.custom.part import Custom
+from cuewave.store import gate
 from cuewave.store.access import AuditEntry
 from cuewave.store.people import Identity, Participant
 from tests.dashboard.cast import arrive
@@ -31,13 +31,13 @@ def key(lab, client):
 
 def cleaned(lab, text):
     with lab.db.read() as tx:
-        return free_text.clean(tx, find_study(tx, "study").id, text)
+        return gate.clean(tx, find_study(tx, "study").id, text)
 
 
 def answered(lab, value, part=None, writer=OWN):
     with lab.db.reading() as connection:
         person = connection.scalar(select(Identity.participant_id).filter_by(platform_id=writer))
-        return free_text.AnswerGate(connection, person).clean(value, part)
+        return gate.AnswerGate(connection, person).clean(value, part)
 
 
 def test_a_reason_loses_every_kind_of_name(lab, key):

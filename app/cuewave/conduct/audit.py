@@ -1,7 +1,7 @@
 """The record of who changed, paid or exported what."""
 
-from cuewave.conduct import free_text
 from cuewave.conduct.lab import Lab
+from cuewave.store import gate
 from cuewave.store.access import AuditEntry
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
@@ -25,6 +25,6 @@ def record(
             action=action,
             study=study.name if study else None,
             subject=person.subject if person else None,
-            detail=free_text.clean(tx, study.id, detail) if study and detail else detail,
+            detail=gate.clean(tx, study.id, detail) if study and detail else detail,
         )
     )

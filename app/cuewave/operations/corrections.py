@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
 
-from cuewave.conduct import free_text
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.corrections import PayCorrection
@@ -15,6 +14,7 @@ from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.withdrawal import withdraw_person
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
+from cuewave.store import gate
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
 from cuewave.store.people import Extension, Participant
@@ -160,5 +160,5 @@ def correcting(lab: Lab, name: str, subject: str, reason: str) -> Iterator[Corre
     with lab.db.write() as tx:
         study = find_study(tx, name)
         person = lock_participant(tx, find_participant(tx, study, subject).id)
-        reason = free_text.clean(tx, study.id, reason)
+        reason = gate.clean(tx, study.id, reason)
         yield Correction(lab, tx, lab.file(tx, study), person, reason)

@@ -20,6 +20,7 @@ from sqlalchemy import (
     delete,
     event,
     insert,
+    orm,
     select,
 )
 
@@ -67,6 +68,12 @@ def names_of(identities: Iterable[Any]) -> Iterator[Name]:
         texts = {each.platform_id, each.link_key, each.email, *ids}
         for text in filter(None, texts if each.platform != _REHEARSAL else ()):
             yield Name(text, each.study_id, each.participant_id, each.link_key is not None)
+
+
+def clean(tx: orm.Session, study_id: int, text: str) -> str:
+    """As the next, knowing also the people whom the transaction has yet to write."""
+    tx.flush()
+    return clean_prose(tx.connection(), study_id, text)
 
 
 def clean_prose(
@@ -173,7 +180,7 @@ def free_text_columns(table: Table) -> list[str]:
 
 def guard(connection: Connection) -> None:
     """From now on, whatever it writes into a `FreeText` column is cleaned, so no caller can forget.
-    An UPDATE does not say its study, so there a short ID needs `free_text.clean` first."""
+    An UPDATE does not say its study, so there a short ID needs `clean` first."""
     event.listen(connection, "before_execute", _clean_statement, retval=True)
 
 

@@ -16,8 +16,6 @@ from cuewave.store.states import (
     SubmissionStatus,
 )
 
-APPROVAL, BONUS, SCREEN_OUT = "approval", "bonus", "screen-out"
-
 
 class Batch(Base):
     """Amounts of one wave, platform and kind that are paid together."""
