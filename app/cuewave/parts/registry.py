@@ -9,20 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuewave.parts.base import Part
-from cuewave.parts.consent import Consent
-from cuewave.parts.custom.part import Custom
-from cuewave.parts.form import Form
-from cuewave.parts.mood import Mood
-from cuewave.parts.questionnaire import Questionnaire
 from cuewave.parts.task import Task
-from cuewave.parts.titration.part import Titration
-from cuewave.parts.titration.reward_ratings import RewardRatings
 
-GENERIC = Task(
-    "generic",
-    parts=(Consent, Custom, Form, Mood, Questionnaire, RewardRatings, Titration),
-    presets=Path(__file__).with_name("custom") / "presets",
-)
 _EXPORTS = ("participants", "sessions", "verdicts", "events", "payments", "codebook", "psych-ds")
 
 
@@ -33,11 +21,26 @@ class Installed(NamedTuple):
 
 
 @cache
+def generic() -> Task:
+    """Imported here, so that a command that reads no study does not wait for them."""
+    from cuewave.parts.consent import Consent
+    from cuewave.parts.custom.part import Custom
+    from cuewave.parts.form import Form
+    from cuewave.parts.mood import Mood
+    from cuewave.parts.questionnaire import Questionnaire
+    from cuewave.parts.titration.part import Titration
+    from cuewave.parts.titration.reward_ratings import RewardRatings
+
+    parts = (Consent, Custom, Form, Mood, Questionnaire, RewardRatings, Titration)
+    return Task("generic", parts, presets=Path(__file__).with_name("custom") / "presets")
+
+
+@cache
 def installed() -> Installed:
     """One task's trouble stops only the studies that use it."""
     loaded, unusable = {}, {}
     claims = {
-        EntryPoint("cuewave", __name__, ""): dict(_claims(GENERIC))
+        EntryPoint("cuewave", __name__, ""): dict(_claims(generic()))
         | {f'the table "{name}"': None for name in _EXPORTS}
     }
     for entry in entry_points(group="cuewave.tasks"):
@@ -79,5 +82,5 @@ def tasks() -> dict[str, Task]:
 
 
 def part_types() -> dict[str, type[Part]]:
-    named = (pair for task in (GENERIC, *tasks().values()) for pair in task.part_types.items())
+    named = (pair for task in (generic(), *tasks().values()) for pair in task.part_types.items())
     return dict(sorted(dict(named).items()))

@@ -9,11 +9,11 @@ import tomlkit
 
 from cuewave.core.resources import STATIC
 from cuewave.errors import NotFound
-from cuewave.parts.registry import GENERIC, tasks
+from cuewave.parts.registry import generic, tasks
 
 
 def _presets() -> dict[str, Path]:
-    owners = (*tasks().values(), GENERIC)
+    owners = (*tasks().values(), generic())
     return {name: path for task in owners for name, path in task.preset_files.items()}
 
 
