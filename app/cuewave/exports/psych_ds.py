@@ -11,7 +11,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import tomlkit
 
-from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.studies import codes
 from cuewave.conduct.studies.lifecycle import study_text
 from cuewave.exports.catalogue import PAYMENTS, tables_of
@@ -19,6 +18,7 @@ from cuewave.exports.export import codebook, contents, write_csv
 from cuewave.exports.scope import Contents, Scope
 from cuewave.parts.base import Json
 from cuewave.parts.columns import Table
+from cuewave.store.gate import AnswerGate
 
 _PUBLIC = ("number", "label")
 _SECRET_KEYS = ("_code", "_url")
