@@ -4,8 +4,7 @@ from sqlalchemy import select, update
 
 from cuewave.conduct.lab import Lab
 from cuewave.store import gate, purge, sweep
-from cuewave.store.people import Identity
-from cuewave.store.privacy import IdentityMark
+from cuewave.store.people import Identity, IdentityMark
 from cuewave.store.redaction import Names
 
 _PEOPLE_A_SWEEP = 20_000

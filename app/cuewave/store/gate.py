@@ -27,8 +27,7 @@ from sqlalchemy import (
 from cuewave.core.identifiers import matching_form
 from cuewave.parts.base import Part
 from cuewave.store.access import AuditEntry, User
-from cuewave.store.people import Identity, Tombstone, submission_id
-from cuewave.store.privacy import IdentityMark
+from cuewave.store.people import Identity, IdentityMark, Tombstone, submission_id
 from cuewave.store.redaction import (
     Name,
     Names,

@@ -10,8 +10,7 @@ from sqlalchemy import Connection, insert, select, update
 from cuewave.core.resources import MIGRATIONS
 from cuewave.errors import Refusal
 from cuewave.store import gate, people_lists, schema, sweep
-from cuewave.store.people import Tombstone
-from cuewave.store.privacy import IdentityMark, Purge
+from cuewave.store.people import IdentityMark, Purge, Tombstone
 from cuewave.store.redaction import Names, possible_names, strings_in
 from cuewave.store.studies import Study
 

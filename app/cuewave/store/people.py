@@ -1,4 +1,4 @@
-"""Participants, and the one table that says who they are."""
+"""Participants, the one table that says who they are, and what it takes to forget them."""
 
 from datetime import datetime
 from typing import Any, TypedDict
@@ -127,3 +127,27 @@ class Extension(Base):
     wave: Mapped[int] = mapped_column(primary_key=True)
     closes_at: Mapped[datetime]
     reason: Mapped[FreeText]
+
+
+class IdentityMark(Base):
+    """A checksum of a piece of an ID or address, by which the gate finds it in a text."""
+
+    __tablename__ = "identity_marks"
+
+    mark: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    identity_id: Mapped[int] = mapped_column(
+        ForeignKey("identities.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    swept: Mapped[bool] = mapped_column(default=False, index=True)
+    """Whether the text from before it was known has been searched for it."""
+
+
+class Purge(Base):
+    """Something was deleted whose bytes may still be in the database's files."""
+
+    __tablename__ = "purges"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    asked_at: Mapped[datetime]

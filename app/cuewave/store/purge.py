@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.exc import OperationalError
 
 from cuewave.store.database import Database, Transaction
-from cuewave.store.privacy import Purge
+from cuewave.store.people import Purge
 from cuewave.store.schema import metadata
 from cuewave.store.sessions import Session
 from cuewave.store.states import SessionStatus

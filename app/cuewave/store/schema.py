@@ -3,11 +3,10 @@
 from sqlalchemy import Connection, inspect
 
 from cuewave.core.resources import MIGRATIONS
-from cuewave.store import access, invitations, jobs, payments, people, privacy, sessions, studies
-from cuewave.store import prolific as outreach
+from cuewave.store import access, invitations, jobs, payments, people, prolific, sessions, studies
 from cuewave.store.base import Base
 
-TABLE_MODULES = (access, invitations, jobs, outreach, payments, people, privacy, sessions, studies)
+TABLE_MODULES = (access, invitations, jobs, payments, people, prolific, sessions, studies)
 metadata = Base.metadata
 LATEST = max(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 """Each migration's file is named for its revision, and revisions count upwards."""
