@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 
 from cuewave.analysis.robot_fit import loo
+from cuewave.analysis.robot_fit.psis import psis
 
 
 def arviz_loo(log_likelihood):
@@ -27,7 +28,7 @@ def test_elpd_and_k_are_those_of_arviz():
     rng = np.random.default_rng(0)
     logits = rng.normal(rng.uniform(-3, 1, (40, 1)), rng.uniform(0.3, 2.5, (40, 1)), (40, 2500))
     chances = special.expit(logits).astype(np.float32)
-    elpd, k = loo.psis(chances)
+    elpd, k = psis(chances)
     their_elpd, their_k = arviz_loo(np.log(chances.astype(float)))
     assert their_k.max() > loo.HIGH_K
     assert elpd == pytest.approx(their_elpd, abs=1e-4)
@@ -37,13 +38,13 @@ def test_elpd_and_k_are_those_of_arviz():
 def test_it_agrees_with_exact_leave_one_out_for_a_coin():
     heads, tosses = 14, 20
     bias = stats.beta.ppf((np.arange(4000) + 0.5) / 4000, 1 + heads, 1 + tosses - heads)
-    elpd, _ = loo.psis(np.array([bias, 1 - bias], dtype=np.float32))
+    elpd, _ = psis(np.array([bias, 1 - bias], dtype=np.float32))
     exact = np.array([heads, tosses - heads]) / (tosses + 1)
     assert elpd == pytest.approx(np.log(exact), abs=2e-3)
 
 
 def test_trials_that_every_draw_agrees_on_keep_their_probability():
-    elpd, k = loo.psis(np.repeat(np.float32([[1], [0.25]]), 500, axis=1))
+    elpd, k = psis(np.repeat(np.float32([[1], [0.25]]), 500, axis=1))
     assert elpd == pytest.approx(np.log([1, 0.25]), abs=1e-6)
     assert np.isnan(k).all()
 
@@ -51,7 +52,7 @@ def test_trials_that_every_draw_agrees_on_keep_their_probability():
 def test_one_wild_draw_among_ties_is_flagged():
     chances = np.ones((1, 500), np.float32)
     chances[0, 0] = 1e-20
-    elpd, k = loo.psis(chances)
+    elpd, k = psis(chances)
     assert np.isfinite(elpd[0])
     assert k[0] > loo.HIGH_K
 

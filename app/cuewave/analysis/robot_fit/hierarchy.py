@@ -46,7 +46,7 @@ class Hierarchy:
         self.model, self.lanes = model, lanes
         self._scales = np.tile(model.effect_scales, lanes.halves)
         self._shape = (len(self._scales), len(lanes.subjects))
-        self._centring = np.zeros((2, *self._shape)) if centring is None else centring
+        self._centring = np.zeros((2, *self._shape)) if centring is None else centring.astype(float)
 
     def target(self) -> nuts.Target:
         data = (*self.lanes.in_blocks(), self.model.sources, self._scales, self._centring)
