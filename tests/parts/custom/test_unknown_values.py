@@ -7,7 +7,7 @@ from cuewave.cli import main
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_study, push_study
 from cuewave.errors import Refusal
-from cuewave.store.people import PILOT
+from cuewave.store.states import Cohort
 from cuewave.study.starters import derive
 from tests.support.experiments import PAGE, Experimenter, own_study, scored
 from tests.support.servers import environment_for
@@ -41,7 +41,7 @@ def launched(lab, *settings):
 
 def pilot_link(lab, who="a"):
     with lab.db.read() as tx:
-        entry = rehearsal_pass(find_study(tx, "study"), PILOT)
+        entry = rehearsal_pass(find_study(tx, "study"), Cohort.PILOT)
     return f"/s/study?day=0&rehearsal={entry}&who={who}"
 
 

@@ -6,7 +6,7 @@ import pytest
 from cuewave.conduct.simulation import simulate
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.conduct.studies.lifecycle import find_study
-from cuewave.store.people import PILOT
+from cuewave.store.states import Cohort
 from cuewave.study.parsing import parse_study
 from cuewave.study.rules import judge
 from cuewave.study.starters import preset_text
@@ -54,7 +54,7 @@ def test_a_titration_that_got_its_follow_up_dropped_is_not_carried_forward(lab, 
 def test_a_pilot_who_starts_at_a_carrying_wave_is_titrated_first(lab, client):
     live_study(lab, gem_study(gem=BRIEF, more=waves(day0=TITRATING, day3=CARRYING)))
     with lab.db.read() as tx:
-        entry = rehearsal_pass(find_study(tx, "study"), PILOT)
+        entry = rehearsal_pass(find_study(tx, "study"), Cohort.PILOT)
     assert Visitor(client, f"/s/study?day=3&rehearsal={entry}&who=a").finish().outcome == "finished"
     assert exported(lab, "sessions", rehearsal=True).parts.item() == "consent;titration;gem"
 

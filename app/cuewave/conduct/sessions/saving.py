@@ -10,7 +10,6 @@ import orjson
 from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
-from cuewave.conduct.free_text import AnswerGate
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import rival_answers
 from cuewave.conduct.sessions.locks import NO_SUCH_SESSION
@@ -19,6 +18,7 @@ from cuewave.errors import NotFound, Refusal
 from cuewave.parts.base import Json, Part, Trial
 from cuewave.store.base import Base
 from cuewave.store.database import Database
+from cuewave.store.gate import AnswerGate
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Event, IssuedTrial, Session, StoredEntry, StoredResponse
 from cuewave.store.states import SessionStatus
