@@ -73,14 +73,17 @@ def _retention(view: View, position: int) -> Retention:
     back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
     dated = ~Participant.imported & Participant.anchor_at.is_not(None)
     expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
-    groups = (
-        *(back, back & Participant.imported, ~back & dated & opened, ~back & ~dated),
-        expected & windows.is_open(position, wave, view.now),
-        expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7)),
-    )
-    query = select(*(func.count().filter(each) for each in groups)).select_from(Participant)
-    query = query.outerjoin(Session, finish).where(view.people, Participant.included)
-    returned, imported, absent, undated, still_open, opening = view.tx.execute(query).one()
+    count = func.count().filter
+    query = select(
+        count(back),
+        count(back & Participant.imported),
+        count(~back & dated & opened),
+        count(~back & ~dated),
+        count(expected & windows.is_open(position, wave, view.now)),
+        count(expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7))),
+    ).outerjoin_from(Participant, Session, finish)
+    found = view.tx.execute(query.where(view.people, Participant.included)).one()
+    returned, imported, absent, undated, still_open, opening = found
     # Imported people have no dates, so a wave counts as held for them once it has data.
     return Retention(returned + absent + undated * bool(imported), returned, still_open, opening)
 

@@ -61,9 +61,9 @@ class Methods:
     def __init__(self, view: View) -> None:
         self.waves, self.demographics = _wave_figures(view), _demographics(view)
         self.exclusions = exclusions(view)
-        withdrew = Participant.withdrawn_at.is_not(None)
-        groups = (Participant.included, withdrew, Participant.data_deleted)
-        query = select(*map(func.count().filter, groups)).where(view.people)
+        included = func.count().filter(Participant.included)
+        deleted = func.count().filter(Participant.data_deleted)
+        query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)
         self.included, self.withdrew, self.deleted = view.tx.execute(query).one()
         self.erased = view.study.erased_count if view.is_real else 0
 
@@ -101,9 +101,7 @@ def _wave_figures(view: View) -> list[WaveFigures]:
 
 def _demographics(view: View) -> list[Described]:
     parts = ((name, view.file.parts[name]) for name in view.file.waves[0].part_names)
-    forms = {
-        name: part for name, part in parts if isinstance(part, Form) and part.measure_columns()
-    }
+    forms = {name: part for name, part in parts if isinstance(part, Form)}
     query = (
         select(PartRun.name, PartRun.measures, Session.dropped_parts)
         .select_from(PartRun)

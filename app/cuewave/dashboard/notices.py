@@ -59,15 +59,13 @@ def _about_people(view: View) -> Iterator[Notice]:
         yield Notice("late", text, "people", "undecided")
     if count := view.tx.scalar(sessions.where(is_stuck(view))):
         who = count_of(count, "person has", "people have")
-        yield Notice(
-            "late", f"{who} gone quiet in mid-session, and can still return.", "people", "stuck"
-        )
+        text = f"{who} gone quiet in mid-session, and can still return."
+        yield Notice("late", text, "people", "stuck")
 
 
 def _about_paid_stops(view: View) -> Iterator[Notice]:
-    if view.study.state == StudyState.PAUSED and too_many_paid_stops(
-        view.tx, view.study, view.file
-    ):
+    paused = view.study.state == StudyState.PAUSED
+    if paused and too_many_paid_stops(view.tx, view.study, view.file):
         who = count_of(view.file.recruitment.most_paid_stops, "person has", "people have")
         text = (
             f"Recruitment is paused, as {who} earned pay without finishing day 0. If that is "

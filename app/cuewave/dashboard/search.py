@@ -29,7 +29,7 @@ def look_up(view: View, typed: str, *, by_identity: bool) -> list[str]:
     forms = _forms(typed)
     matches = func.lower(Participant.subject).in_(forms) | (Participant.subject == typed.strip())
     if by_identity:
-        matches |= Participant.id.in_({*_by_identity(view, forms), *_by_code(view, forms)})
+        matches |= Participant.id.in_(set(_by_identity(view, forms)))
     query = select(Participant.subject).filter_by(study_id=view.study.id).order_by(Participant.id)
     return list(view.tx.scalars(query.where(matches)))
 
@@ -38,10 +38,7 @@ def _by_identity(view: View, forms: set[str]) -> Iterator[int]:
     by_address = func.lower(Identity.email).in_(forms)
     named = or_(Identity.match.in_(forms), by_address, *map(has_submission_id, forms))
     known = select(Identity.participant_id).filter_by(study_id=view.study.id).where(named)
-    return filter(None, view.tx.scalars(known))
-
-
-def _by_code(view: View, forms: set[str]) -> Iterator[int]:
+    yield from filter(None, view.tx.scalars(known))
     finished = select(Session.id, Session.participant_id)
     finished = finished.filter_by(study_id=view.study.id, status=SessionStatus.FINISHED)
     for session_id, person_id in view.tx.execute(finished):

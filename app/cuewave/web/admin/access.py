@@ -14,7 +14,8 @@ from cuewave.store.access import User
 from cuewave.store.states import Role
 from cuewave.web.admin import cookies, refilling
 from cuewave.web.admin.fields import otherwise, with_fields
-from cuewave.web.admin.guard import after_sign_in, back, blueprint, for_analysts, for_strangers
+from cuewave.web.admin.guard import after_sign_in, blueprint, for_analysts, for_strangers
+from cuewave.web.admin.pages import back
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])

@@ -85,19 +85,15 @@ def _signer(app: Flask) -> URLSafeSerializer:
     return URLSafeSerializer(app.config["SECRET_KEY"], salt=_DEVICE)
 
 
-def _marks(app: Flask, sent: Request) -> list[str]:
+def device_marks(app: Flask = current_app, sent: Request = request) -> list[str]:
     try:
         return list(_signer(app).loads(sent.cookies.get(_DEVICE, "")))
     except BadData:
         return []
 
 
-def device_marks() -> list[str]:
-    return _marks(current_app, request)
-
-
 def from_a_researcher(app: Flask, environ: dict[str, Any]) -> bool:
     """Whether it has a cookie that we signed for a user. Only then is a large upload read."""
     sent = Request(environ, populate_request=False)
     cookie = app.session_interface.open_session(app, sent)
-    return bool((cookie and SIGN_IN in cookie) or _marks(app, sent))
+    return bool((cookie and SIGN_IN in cookie) or device_marks(app, sent))

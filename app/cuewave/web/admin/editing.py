@@ -16,8 +16,8 @@ from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks
 from cuewave.web.admin import posted
 from cuewave.web.admin.fields import Ticked, between, with_fields
-from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import study_page, viewing
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back, study_page, viewing
 
 Version = Annotated[int, between(1, lambda view: view.study.version)]
 

@@ -6,7 +6,8 @@ from werkzeug import Response
 from cuewave.errors import Refusal
 from cuewave.operations.erasure import erase, unlink
 from cuewave.web.admin.fields import with_fields
-from cuewave.web.admin.guard import back, blueprint
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back
 
 
 def report_deletion(done: str, cleared: bool) -> None:

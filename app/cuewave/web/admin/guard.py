@@ -6,20 +6,9 @@ from dataclasses import replace
 from inspect import unwrap
 from typing import Any, TypeVar
 
-from flask import (
-    Blueprint,
-    abort,
-    current_app,
-    flash,
-    g,
-    redirect,
-    render_template,
-    request,
-    url_for,
-)
+from flask import Blueprint, abort, current_app, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
-from werkzeug import Response
 
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.states import Role
@@ -140,9 +129,3 @@ def _explain(refusal: Refusal) -> ResponseReturnValue:
     g.refused = True
     # The message travels in the cookie, which a browser drops if it passes 4 KB.
     return refilling.back_to_form(str(refusal)[:_LONGEST_MESSAGE])
-
-
-def back(message: str | None = None, to: str | None = None) -> Response:
-    if message:
-        flash(message, "fine")
-    return redirect(to or posted.came_from(), 303)

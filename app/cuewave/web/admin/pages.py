@@ -1,14 +1,16 @@
-"""What the pages of one study share."""
+"""What the dashboard's views share."""
 
 from contextlib import AbstractContextManager
 from typing import Any
 
-from flask import Response, g, render_template, request
+from flask import flash, g, redirect, render_template, request
+from werkzeug import Response
 
 from cuewave.conduct.payments.ledger import KINDS
 from cuewave.dashboard.view import View, open_view
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.states import REHEARSAL, Cohort
+from cuewave.web.admin import posted
 
 _COHORTS = {"real": (Cohort.REAL,), "rehearsal": REHEARSAL}
 
@@ -31,3 +33,9 @@ def public_root() -> str:
 def csv_download(name: str, content: str | bytes) -> Response:
     headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
     return Response(content, mimetype="text/csv", headers=headers)
+
+
+def back(message: str | None = None, to: str | None = None) -> Response:
+    if message:
+        flash(message, "fine")
+    return redirect(to or posted.came_from(), 303)

@@ -16,8 +16,8 @@ from cuewave.platforms.links import PLATFORMS
 from cuewave.store.states import BatchState, DoubtKind, PayRoute
 from cuewave.web.admin import posted
 from cuewave.web.admin.fields import Ticked, Wave, between, otherwise, with_fields
-from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import csv_download, study_page, viewing
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back, csv_download, study_page, viewing
 
 _BATCH = "/studies/<name>/batches/<int(max=1000000000):number>"
 _CHOICE = otherwise("That is not one of the choices.")

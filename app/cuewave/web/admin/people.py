@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from flask import flash, g, redirect, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import OnErrorOmit, create_model
+from pydantic import BaseModel, OnErrorOmit, create_model
 from werkzeug import Response
 
 from cuewave.dashboard.people import FILTERS, PeoplePage
@@ -17,8 +17,8 @@ from cuewave.errors import Refusal
 from cuewave.operations.corrections import Correction, correcting, find_participant
 from cuewave.store.states import REHEARSAL, Cohort, Override
 from cuewave.web.admin.fields import RowId, Ticked, Wave, between, read
-from cuewave.web.admin.guard import back, blueprint, for_analysts
-from cuewave.web.admin.pages import public_root, study_page, viewing
+from cuewave.web.admin.guard import blueprint, for_analysts
+from cuewave.web.admin.pages import back, public_root, study_page, viewing
 
 
 @blueprint.get("/studies/<name>/people")
@@ -58,24 +58,29 @@ def person(name: str, subject: str) -> str:
         return study_page("person", view, details=record, root=public_root())
 
 
-_WAVE, _ROW = {"wave": Wave}, {"row": RowId}
+_NOTHING = create_model("Nothing")
+_WAVE = create_model("OfWave", wave=(Wave, ...))
+_HOURS = create_model("Hours", __base__=_WAVE, hours=(Annotated[float, between(0)], ...))
+_AMOUNT = create_model("Amount", __base__=_WAVE, amount=(str, ...))
+_ROW = create_model("OfRow", row=(RowId, ...))
+_DELETE = create_model("Delete", delete=(Ticked, False))
 # What each button does, and the fields that it passes on, in order.
-_CORRECTIONS: dict[str, tuple[Callable[..., None], dict[str, Any]]] = {
-    "include": (partial(Correction.override, decision=Override.INCLUDE), {}),
-    "exclude": (partial(Correction.override, decision=Override.EXCLUDE), {}),
-    "follow-rules": (partial(Correction.override, decision=None), {}),
-    "extend": (Correction.extend, {**_WAVE, "hours": Annotated[float, between(0)]}),
+_CORRECTIONS: dict[str, tuple[Callable[..., None], type[BaseModel]]] = {
+    "include": (partial(Correction.override, decision=Override.INCLUDE), _NOTHING),
+    "exclude": (partial(Correction.override, decision=Override.EXCLUDE), _NOTHING),
+    "follow-rules": (partial(Correction.override, decision=None), _NOTHING),
+    "extend": (Correction.extend, _HOURS),
     "void": (Correction.void, _WAVE),
     "undo-void": (Correction.undo_void, _WAVE),
     "keep-session": (partial(Correction.override_session, decision=Override.INCLUDE), _WAVE),
     "drop-session": (partial(Correction.override_session, decision=Override.EXCLUDE), _WAVE),
     "session-follows-rules": (partial(Correction.override_session, decision=None), _WAVE),
-    "add-pay": (Correction.add_pay, {**_WAVE, "amount": str}),
+    "add-pay": (Correction.add_pay, _AMOUNT),
     "release": (Correction.release, _ROW),
     "release-as-bonus": (partial(Correction.release, as_bonus=True), _ROW),
     "write-off": (Correction.write_off, _ROW),
-    "reinstate": (Correction.reinstate, {}),
-    "withdraw": (lambda c, delete: c.withdraw(delete_data=delete), {"delete": (Ticked, False)}),
+    "reinstate": (Correction.reinstate, _NOTHING),
+    "withdraw": (lambda c, delete: c.withdraw(delete_data=delete), _DELETE),
 }
 
 
@@ -83,8 +88,8 @@ _CORRECTIONS: dict[str, tuple[Callable[..., None], dict[str, Any]]] = {
 def correct(name: str, subject: str, *, action: str, reason: str) -> Response:
     if action not in _CORRECTIONS:
         raise Refusal("That is not something that can be done for a participant.")
-    act, fields = _CORRECTIONS[action]
-    values = read(create_model(action, **fields)).values()
+    act, model = _CORRECTIONS[action]
+    values = read(model).values()
     with correcting(g.lab, name, subject, reason) as correction:
         act(correction, *values)
     return back("Done.")

@@ -8,7 +8,8 @@ from werkzeug import Response
 from cuewave.conduct.prolific import account as prolific_account
 from cuewave.conduct.prolific import studies as prolific_studies
 from cuewave.web.admin.fields import Ticked, Wave, between, otherwise
-from cuewave.web.admin.guard import back, blueprint
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back
 
 Places = Annotated[
     int, between(1, prolific_studies.MOST_PLACES), otherwise("Give a whole number of places.")

@@ -23,8 +23,8 @@ from cuewave.store.states import InvitationKind
 from cuewave.web.admin import posted
 from cuewave.web.admin.erasure import report_deletion
 from cuewave.web.admin.fields import RowId, Wave
-from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import csv_download, public_root, study_page, viewing
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back, csv_download, public_root, study_page, viewing
 
 RowIds = Annotated[set[int], BeforeValidator(lambda typed: re.findall("[0-9]{1,9}", typed))]
 

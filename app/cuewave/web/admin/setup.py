@@ -14,8 +14,8 @@ from cuewave.conduct.studies.measure_checks import advice
 from cuewave.core.words import count_of
 from cuewave.study.launch import PROLIFIC_MINIMUM_HOURLY, cost, estimates
 from cuewave.web.admin.fields import between, otherwise
-from cuewave.web.admin.guard import back, blueprint
-from cuewave.web.admin.pages import study_page, viewing
+from cuewave.web.admin.guard import blueprint
+from cuewave.web.admin.pages import back, study_page, viewing
 from cuewave.web.child_process import in_child_process
 
 MOST_REHEARSED = 100
