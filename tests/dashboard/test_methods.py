@@ -13,7 +13,7 @@ from cuewave.core.settings import Settings
 from cuewave.dashboard.figures import study_figures
 from cuewave.dashboard.view import view_of
 from cuewave.exports.importing import import_published
-from cuewave.store.people import REAL, REHEARSAL
+from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.study.starters import demo_text, preset_text
 from cuewave.web.app import create_app
 from tests.dashboard.cast import ALWAYS, STUDY, play, ruled_study
@@ -89,7 +89,7 @@ def test_a_rehearsals_methods_and_curves_match_its_exports(app, lab):
     assert [figure.day for figure in figures(lab, REHEARSAL)] == [0, 3]
     for figure in figures(lab, REHEARSAL):
         assert_curves(figure, trials[trials.day == figure.day])
-    assert figures(lab, (REAL,)) == []
+    assert figures(lab, (Cohort.REAL,)) == []
 
 
 def test_a_dropped_part_is_left_out_of_the_curves(lab, client):
@@ -97,7 +97,7 @@ def test_a_dropped_part_is_left_out_of_the_curves(lab, client):
     live_study(lab, short_robot(more=rule))
     play(client, "never")
     play(client, "always", go=ALWAYS)
-    [figure] = figures(lab, (REAL,))
+    [figure] = figures(lab, (Cohort.REAL,))
     assert figure.sessions == 1
     assert {y for points in figure.series.values() for _, y in points} == {0}
 
@@ -132,4 +132,4 @@ def test_the_published_files_give_the_papers_sample(tmp_path):
 
     kept = pd.read_csv(days[0] / "reject.csv").query("reject == 0").subject
     trials = pd.read_csv(days[0] / "pgng.csv").assign(robot=lambda rows: rows.robot.str.lower())
-    assert_curves(figures(lab, (REAL,))[0], trials[trials.subject.isin(kept)])
+    assert_curves(figures(lab, (Cohort.REAL,))[0], trials[trials.subject.isin(kept)])

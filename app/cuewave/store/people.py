@@ -19,9 +19,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, StudyId
 from cuewave.store.states import Cohort, Override
 
-REAL, PILOT, SIMULATED = Cohort
-REHEARSAL = (PILOT, SIMULATED)
-
 
 class Participant(Base):
     __tablename__ = "participants"
