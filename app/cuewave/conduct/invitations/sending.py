@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Update, delete, exists, select, update
 
-from cuewave.conduct import free_text
 from cuewave.conduct.invitations import messages
 from cuewave.conduct.invitations.due import people_due
 from cuewave.conduct.invitations.planning import Mailing
@@ -15,6 +14,7 @@ from cuewave.conduct.prolific import published
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.failure import Fate, SenderRefused, ServiceFailure
+from cuewave.store import gate
 from cuewave.store.invitations import Invitation
 from cuewave.store.states import InvitationKind, InvitationRoute
 from cuewave.store.states import InvitationState as State
@@ -109,7 +109,7 @@ def _record_failure(lab: Lab, row: Invitation, failure: Refusal) -> None:
 def _change(lab: Lab, study_id: int, change: Update, error: str = "") -> None:
     with lab.db.write() as tx:
         if error:
-            change = change.values(error=free_text.clean(tx, study_id, error))
+            change = change.values(error=gate.clean(tx, study_id, error))
         tx.connection().execute(change)
 
 

@@ -10,11 +10,12 @@ from datetime import timedelta
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import delete, update
 
-from cuewave.conduct import audit, free_text
+from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.prolific_api import ProlificApi
+from cuewave.store import gate
 from cuewave.store.prolific import ProlificAccount, ProlificWave
 
 _PLAIN = re.compile(r"[A-Za-z0-9_-]{1,500}")
@@ -85,7 +86,7 @@ def client(lab: Lab, study_id: int) -> ProlificApi:
 def _client(lab: Lab, study_id: int, token: str) -> ProlificApi:
     def clean(text: str) -> str:
         with lab.db.read() as tx:
-            return free_text.clean(tx, study_id, text)
+            return gate.clean(tx, study_id, text)
 
     return ProlificApi(lab.settings.prolific_url, token, clean=clean)
 
