@@ -18,7 +18,7 @@ SECOND = timedelta(seconds=1)
 
 def test_page_list_and_gate_agree_on_72_hours_across_a_change_of_clocks(field, clock):
     clock.now = datetime(2026, 3, 6, 21, tzinfo=NEW_YORK).astimezone(UTC)
-    shown = field.launch().finish("P1").next_visit
+    shown = field.launch().finish("P1").next_window
     opens = datetime(2026, 3, 9, 22, tzinfo=NEW_YORK).astimezone(UTC)
     closes = opens + timedelta(hours=48)
     page = field.visitor("PROLIFIC_PID=P1&SESSION_ID=sub-P1-0").finish().ending["html"]

@@ -44,7 +44,7 @@ class Ending:
     handback: Handback | None = None
     earned: tuple[Earned, ...] = ()
     window: Window | None = None
-    next_visit: Window | None = None
+    next_window: Window | None = None
     deadline: datetime | None = None
     rehearsal: bool = False
     withdrawn: bool = False
@@ -104,7 +104,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         file,
         handback=None if name == "voided" else _handback(lab, tx, study, session, outcome),
         earned=_earned(tx, session),
-        next_visit=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
+        next_window=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
         deadline=session.deadline_at,
         rehearsal=session.cohort != Cohort.REAL,
         withdrawn=person.withdrawn_at is not None,

@@ -246,7 +246,7 @@ class _Entry:
         if not window.is_open(self.now):
             name = "too-early" if self.now < window.opens_at else "too-late"
             later = [each for each in windows[wave - 1 :] if each.closes_at > self.now]
-            raise _TurnedAway(name, window=window, next_visit=next(iter(later), None))
+            raise _TurnedAway(name, window=window, next_window=next(iter(later), None))
         return deadline(wave, window.closes_at)
 
     def _is_under_way(self, session: Session) -> bool:
