@@ -120,8 +120,12 @@ def sample(
     seed: int = 0,
     progress: Progress = no_progress,
     stage: str = "Sampling",
+    pilot: bool = False,
 ) -> Posterior:
-    """Sample until every quantity has converged, or to `budget.max_draws`."""
+    """Sample until every quantity has converged, or to `budget.max_draws`.
+
+    Nobody reads a pilot's diagnostics, so they end at the first failure, which saves time.
+    """
     budget = budget or Budget()
     accepts = [target.target_accept, *(a for a in _CAUTIOUS_ACCEPTS if a > target.target_accept)]
     if budget.target_accept is not None:
@@ -136,7 +140,7 @@ def sample(
             for length in budget.checks():
                 # nutpie stores a draw's statistics after handing it over, hence the one more.
                 _advance(chains, budget.warmup + length + 1, progress, stage)
-                posterior = _gather(chains, budget, accept, length)
+                posterior = _gather(chains, budget, accept, length, pilot)
                 if accept != accepts[-1] and posterior.diverging.mean() > _RETRY_DIVERGENT:
                     break
                 if posterior.sampling.converged or length == budget.max_draws:
@@ -145,12 +149,14 @@ def sample(
     raise AssertionError("The last run always ends by returning.")
 
 
-def _gather(chains: Sequence["_Chain"], budget: Budget, accept: float, length: int) -> Posterior:
+def _gather(
+    chains: Sequence["_Chain"], budget: Budget, accept: float, length: int, pilot: bool
+) -> Posterior:
     draws = np.stack([chain.quantities()[:length] for chain in chains])
     statistics = [chain.statistics(budget.warmup + length) for chain in chains]
     diverging, energy, steps = map(np.stack, zip(*statistics, strict=True))
     diverging, energy = diverging[:, budget.warmup :], energy[:, budget.warmup :]
-    diagnostics = diagnose(draws, stop_at_failure=length < budget.max_draws)
+    diagnostics = diagnose(draws, stop_at_failure=pilot or length < budget.max_draws)
     sampling = Sampling(
         budget=budget,
         target_accept=accept,

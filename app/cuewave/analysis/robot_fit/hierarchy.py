@@ -122,11 +122,8 @@ class Fitter:
             raise Refusal(f"The seed must be 0 or more, not {self.seed}.")
 
     def fit(self, model: Model, lanes: Lanes, stage: str = "Sampling") -> Fit:
-        def run(hierarchy: Hierarchy, budget: nuts.Budget, stage: str) -> nuts.Posterior:
-            target = hierarchy.target()
-            return nuts.sample(target, budget, seed=self.seed, progress=self.progress, stage=stage)
-
+        run = partial(nuts.sample, seed=self.seed, progress=self.progress, stage=stage)
         plain = Hierarchy(model, lanes)
-        hierarchy = plain.recentred(run(plain, _PILOT, stage).draws)
-        posterior = run(hierarchy, self.budget, stage)
+        hierarchy = plain.recentred(run(plain.target(), _PILOT, pilot=True).draws)
+        posterior = run(hierarchy.target(), self.budget)
         return Fit(model, lanes, hierarchy.unpack(posterior.draws), posterior)
