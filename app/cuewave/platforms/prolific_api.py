@@ -4,9 +4,9 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
-from typing import Any, Literal, Self, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -15,6 +15,7 @@ from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.failure import Fate, ServiceFailure
 from cuewave.platforms.submissions import Submission
 
+_TIMEOUT_S = 30
 _PAUSES_AFTER_429_S = (0.2, 1, 4)
 _MOST_PAGES = 2000
 _LONGEST_ERROR = 2000
@@ -50,21 +51,16 @@ class Draft(TypedDict, total=False):
     content_warning_details: str
 
 
-class ProlificApi:
-    def __init__(
-        self, address: str, token: str, *, timeout_s: float = 30, clean: Callable[[str], str] = str
-    ) -> None:
+class ProlificApi(AbstractContextManager["ProlificApi"]):
+    def __init__(self, address: str, token: str, *, clean: Callable[[str], str] = str) -> None:
         """Prolific's own words pass through `clean` before they go into an error."""
         self._clean = clean
         self._http = httpx.Client(
             base_url=f"{address.rstrip('/')}/api/v1/",
             headers={"Authorization": f"Token {token}"},
-            timeout=timeout_s,
+            timeout=_TIMEOUT_S,
             verify=_tls_context(),
         )
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._http.close()
@@ -158,7 +154,7 @@ class ProlificApi:
     def pay_bonuses(self, prepared_id: str) -> None:
         """Prolific pays again each time that it gets this, so it is sent once, come what may."""
         path = f"bulk-bonus-payments/{prepared_id}/pay/"
-        if self._call("POST", path, pauses_s=()).status_code != 202:
+        if self._call("POST", path, once=True).status_code != 202:
             raise _unreadable()
 
     def _pages(self, shape: type[Reply], path: str, **query: str) -> Iterator[Reply]:
@@ -181,13 +177,9 @@ class ProlificApi:
         raise _unreadable()
 
     def _call(
-        self,
-        method: str,
-        path: str,
-        pauses_s: Sequence[float] = _PAUSES_AFTER_429_S,
-        **request: Any,
+        self, method: str, path: str, *, once: bool = False, **request: Any
     ) -> httpx.Response:
-        for pause_s in (*pauses_s, None):
+        for pause_s in (None,) if once else (*_PAUSES_AFTER_429_S, None):
             try:
                 response = self._http.request(method, path, **request)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:

@@ -10,7 +10,6 @@ from pydantic import (
     AliasPath,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     FiniteFloat,
     RootModel,
@@ -69,18 +68,14 @@ class ListedStudy(Created):
     internal_name: str | None = None
 
 
-class Action(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class Action(BaseModel, extra="allow"):
     action: str
     return_reason: str | None = None
     fixed_screen_out_reward: int | None = None
     slots: int | None = None
 
 
-class Code(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class Code(BaseModel, extra="allow"):
     code: str | None
     code_type: str | None = None
     actions: list[Action] = []

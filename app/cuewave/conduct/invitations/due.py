@@ -15,7 +15,7 @@ from cuewave.store.people import Extension, Identity, Participant
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort, SessionStatus, StudyState
 from cuewave.store.studies import Study
-from cuewave.study.model import StudyFile
+from cuewave.study.model import StudyFile, Wave
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,9 @@ def people_due(
     if identity_id is not None:
         reachable &= Identity.id == identity_id
     due = _newcomers(tx, study, file, now, reachable) if wave in (None, 1) else []
+    enrolled = reachable & (Participant.study_id == study.id) & (Participant.cohort == Cohort.REAL)
     for position in [wave] if wave else range(1, len(file.waves) + 1):
-        due += _returners(tx, study, file, now, reachable, position)
+        due += _returners(tx, position, file.wave(position), now, enrolled)
     return due
 
 
@@ -77,14 +78,8 @@ def _newcomers(
 
 
 def _returners(
-    tx: Transaction,
-    study: Study,
-    file: StudyFile,
-    now: datetime,
-    reachable: ColumnElement[bool],
-    position: int,
+    tx: Transaction, position: int, wave: Wave, now: datetime, enrolled: ColumnElement[bool]
 ) -> Iterator[Due]:
-    wave = file.wave(position)
     query = (
         select(*_WHO, Participant.anchor_at, Extension.closes_at, Session.status, Session.voided_at)
         .select_from(Participant)
@@ -93,8 +88,7 @@ def _returners(
             Extension, (Extension.participant_id == Participant.id) & (Extension.wave == position)
         )
         .outerjoin(Session, (Session.participant_id == Participant.id) & (Session.wave == position))
-        .where(reachable, Participant.study_id == study.id, Participant.cohort == Cohort.REAL)
-        .where(~Participant.excluded, Participant.withdrawn_at.is_(None))
+        .where(enrolled, ~Participant.excluded, Participant.withdrawn_at.is_(None))
         .order_by(Participant.anchor_at, Session.id)
     )
     if position == 1:

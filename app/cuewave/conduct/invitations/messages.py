@@ -12,7 +12,6 @@ from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.platforms import mail
 from cuewave.platforms.links import PLATFORMS, study_link
-from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, submission_id
 from cuewave.store.sessions import Session
 from cuewave.store.states import InvitationKind
@@ -70,14 +69,12 @@ def by_platform(lab: Lab, study: Study, file: StudyFile, due: Due, kind: Invitat
     if due.round:
         # A platform offers nobody the same study twice.
         with lab.db.read() as tx:
-            parameters = platform.link_parameters(due.platform_id, _last_submission(tx, due))
+            identity = tx.get_one(Identity, due.identity_id)
+            last = select(func.max(Session.id)).filter_by(participant_id=identity.participant_id)
+            session_id = tx.scalar(last.where(Session.wave == due.wave))
+            submission = submission_id(identity.submissions, session_id)
+        parameters = platform.link_parameters(due.platform_id, submission)
         root = lab.settings.public_url or ""
         where = f"Open {study_link(root, study.name, file.wave(due.wave).day, parameters)}"
     text = f"{wording(file, [due], kind)} {where}"
     published.send_message(lab, study.id, due.wave, due.platform_id, text)
-
-
-def _last_submission(tx: Transaction, due: Due) -> str | None:
-    identity = tx.get_one(Identity, due.identity_id)
-    last = select(func.max(Session.id)).filter_by(participant_id=identity.participant_id)
-    return submission_id(identity.submissions, tx.scalar(last.where(Session.wave == due.wave)))

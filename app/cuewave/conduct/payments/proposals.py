@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from decimal import Decimal
 
 from sqlalchemy import Row, func, select, update
 
@@ -112,16 +111,14 @@ def _check_plausible(
                 f"{pay.currency}. On their page, write it off and add the converted amount."
             )
     total = from_minor(sum(row.amount for row in rows), pay.currency)
-    if total > pay.largest_amount and total > _most_a_session_earns(file, wave):
+    if total <= pay.largest_amount:
+        return
+    estimate = estimates(file)[wave - 1]
+    if total > estimate.wave.base_pay + estimate.largest_bonus:
         raise Refusal(
             f"{subject} would get {format_amount(total, pay.currency)}, which is implausible. "
             "Correct it on their page, or raise `largest_amount` under [pay]."
         )
-
-
-def _most_a_session_earns(file: StudyFile, wave: int) -> Decimal:
-    estimate = estimates(file)[wave - 1]
-    return estimate.wave.base_pay + estimate.largest_bonus
 
 
 def prepare_review(lab: Lab, name: str, group: Group) -> Refusal | None:
