@@ -1,9 +1,8 @@
 """The app factory."""
 
-from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import WSGIApplication
 
 from flask import Flask, redirect, url_for
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -49,12 +48,7 @@ def create_app(lab: Lab, *, is_demo: bool = False) -> Flask:
 
 def _under_prefix(app: WSGIApplication, prefix: str) -> WSGIApplication:
     """The proxy in front takes the prefix off each request, and this puts it back into links."""
-
-    def prefixed(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        environ["SCRIPT_NAME"] = prefix
-        return app(environ, start_response)
-
-    return prefixed
+    return lambda environ, start_response: app(environ | {"SCRIPT_NAME": prefix}, start_response)
 
 
 def health() -> tuple[str, dict[str, str]]:

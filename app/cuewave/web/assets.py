@@ -15,7 +15,7 @@ from cuewave.parts.registry import tasks
 
 blueprint = Blueprint("assets", __name__)
 
-_A_YEAR_S = 365 * 86_400
+FOR_GOOD = f"public, max-age={365 * 86_400}, immutable"
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,18 @@ def asset_url(name: str, task: str | None = None) -> str:
 def file(name: str, task: str | None = None) -> Response:
     asset = _find(name, task) or abort(404)
     compressed = bool(request.accept_encodings["gzip"])
-    response = send_file(
-        BytesIO(asset.compressed if compressed else asset.plain),
-        mimetype=guess_type(name)[0] or "application/octet-stream",
-        etag=asset.fingerprint + ("-gzip" if compressed else ""),
-    )
+    content = asset.compressed if compressed else asset.plain
+    response = send(content, guess_type(name)[0], asset.fingerprint, compressed=compressed)
+    # During an upgrade an old replica may be asked for the new file. That must not be cached.
+    if request.args.get("v") == asset.fingerprint:
+        response.headers["Cache-Control"] = FOR_GOOD
+    return response
+
+
+def send(content: bytes, mimetype: str | None, etag: str, *, compressed: bool) -> Response:
+    mimetype = mimetype or "application/octet-stream"
+    response = send_file(BytesIO(content), mimetype, etag=etag + "-gzip" * compressed)
     if compressed:
         response.content_encoding = "gzip"
     response.vary.add("Accept-Encoding")
-    # During an upgrade an old replica may be asked for the new file. That must not be cached.
-    if request.args.get("v") == asset.fingerprint:
-        response.headers["Cache-Control"] = f"public, max-age={_A_YEAR_S}, immutable"
     return response

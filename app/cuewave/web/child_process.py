@@ -5,6 +5,7 @@ In a thread it would share the interpreter with participants' saves, and slow th
 
 import os
 from collections.abc import Callable
+from functools import partial
 from multiprocessing import forkserver, get_context, reduction
 from multiprocessing.connection import Connection
 from typing import IO, Any, TypeVar
@@ -33,12 +34,13 @@ def in_child_process(
 ) -> T:
     """Gives `work(lab, output=output, **given)`, or raises what it raises. `work` is a function
     at the top of a module. `output` is an empty file on disk, and is left at its end."""
+    work = partial(work, **given)
     if not current_app.config.get(_ENABLED):
-        return work(lab, **given, **({"output": output} if output else {}))
+        return work(lab, output=output) if output else work(lab)
     context = get_context("forkserver")
     ours, theirs = context.Pipe()
     about_lab = (lab.settings, lab.secret, lab.actor)
-    job = context.Process(target=_run, args=(theirs, work, *about_lab, bool(output), given))
+    job = context.Process(target=_run, args=(theirs, work, about_lab, bool(output)))
     with ours:
         job.start()
         theirs.close()
@@ -53,22 +55,17 @@ def in_child_process(
 
 
 def _run(
-    pipe: Connection,
-    work: Callable[..., Any],
-    settings: Settings,
-    secret: str,
-    actor: str,
-    writes: bool,
-    given: dict[str, Any],
+    pipe: Connection, work: Callable[..., Any], about_lab: tuple[Settings, str, str], writes: bool
 ) -> None:
     os.nice(_NICENESS)
+    settings, secret, actor = about_lab
     try:
         lab = Lab(settings, Database(settings.database()), secret, actor=actor)
         if writes:
             with os.fdopen(reduction.recv_handle(pipe), "wb") as output:
-                result = work(lab, output=output, **given)
+                result = work(lab, output=output)
         else:
-            result = work(lab, **given)
+            result = work(lab)
     except Exception as error:
         result = error
     pipe.send(result)

@@ -19,7 +19,9 @@ _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re
 M = TypeVar("M", bound=BaseModel)
 
 
-def parse_message(model: type[M], body: bytes) -> M:
+def read_message(model: type[M]) -> M:
+    request.max_content_length = MAX_BODY_BYTES
+    body = request.get_data()
     try:
         value = _loads(body)
     except orjson.JSONDecodeError as error:
@@ -50,11 +52,6 @@ def _nests_too_deeply(value: Any) -> bool:
         if not level:
             return False
     return True
-
-
-def read_message(model: type[M]) -> M:
-    request.max_content_length = MAX_BODY_BYTES
-    return parse_message(model, request.get_data())
 
 
 def reply(value: Any, status: int = 200) -> Response:

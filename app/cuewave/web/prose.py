@@ -81,12 +81,8 @@ def prose(text: str, heading: str = "h3") -> Markup:
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
-def inline(text: str) -> Markup:
-    """One line, in which only bold counts."""
-    return Markup(_MARKDOWN.renderInline(text))
-
-
-_AS_HTML = {"block": lambda text: str(prose(text, "h2")), "inline": lambda text: str(inline(text))}
+# Inline text is one line, in which only bold counts.
+_AS_HTML = {"block": lambda text: str(prose(text, "h2")), "inline": _MARKDOWN.renderInline}
 
 
 @cache

@@ -2,11 +2,10 @@
 
 import gzip
 from functools import lru_cache
-from io import BytesIO
 from mimetypes import MimeTypes
 from posixpath import basename
 
-from flask import Blueprint, Response, request, send_file
+from flask import Blueprint, Response, request
 
 from cuewave.conduct.studies.served_files import file_content, find_file
 from cuewave.parts.custom.references import BRIDGE
@@ -17,8 +16,6 @@ from cuewave.web.context import current_lab
 blueprint = Blueprint("study_files", __name__, url_prefix="/files")
 blueprint.add_url_rule("/", "root", build_only=True)
 
-# An address names a version, so its content never changes.
-_FOR_GOOD = f"public, max-age={365 * 86_400}, immutable"
 _LARGE_BYTES = 2**20
 _WORTH_COMPRESSING = ("text/", "application/javascript", "application/json", "image/svg")
 
@@ -60,9 +57,7 @@ def file(key: str, path: str) -> Response:
     compress = may_compress and mimetype.startswith(_WORTH_COMPRESSING)
     read = _large_content if size > _LARGE_BYTES else _content
     content = _compressed(db, digest) if compress else read(db, digest)
-    response = send_file(BytesIO(content), mimetype, etag=digest + "-gzip" * compress)
-    if compress:
-        response.content_encoding = "gzip"
-    response.vary.add("Accept-Encoding")
-    response.headers["Cache-Control"] = _FOR_GOOD
+    response = assets.send(content, mimetype, digest, compressed=compress)
+    # An address names a version, so its content never changes.
+    response.headers["Cache-Control"] = assets.FOR_GOOD
     return response
