@@ -8,10 +8,10 @@ import pytest
 
 from cuewave.conduct.lab import open_lab
 from cuewave.conduct.simulation import simulate
-from cuewave.conduct.studies.lifecycle import create_study, find_study
+from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.core.settings import Settings
 from cuewave.dashboard.figures import study_figures
-from cuewave.dashboard.view import view_of
+from cuewave.dashboard.view import open_view
 from cuewave.exports.importing import import_published
 from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.study.starters import demo_text, preset_text
@@ -31,8 +31,8 @@ TYPES |= {"gal": "Go to avoid losing", "ngal": "No-go to avoid losing"}
 
 
 def figures(lab, cohorts):
-    with lab.db.read() as tx:
-        return study_figures(view_of(lab, tx, find_study(tx, "study"), cohorts))
+    with open_view(lab, "study", cohorts) as view:
+        return study_figures(view)
 
 
 def assert_curves(figure, trials):

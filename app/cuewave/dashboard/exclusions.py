@@ -1,7 +1,6 @@
 """Who was left out, by which rules."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import case, func, select
@@ -38,21 +37,21 @@ class RuleCount:
     """Sessions that failed it, and that the researcher took back."""
 
 
-@dataclass(frozen=True)
 class Exclusions:
-    people: int
-    rules: Sequence[RuleCount]
-    overlaps: Sequence[tuple[list[str], int]]
-    """Each set of two or more rules, with how many failed just those."""
-    overruled: int
-    """People who failed a rule that excludes, and whom the researcher included."""
+    def __init__(self, view: View) -> None:
+        key = (Participant.reasons, Participant.excluded)
+        query = select(*key, func.count()).where(view.people).group_by(*key)
+        found = view.tx.execute(query.order_by(func.count().desc(), Participant.reasons)).all()
+        combinations = [(why.split(";"), count) for why, excluded, count in found if excluded]
+        self.people = sum(count for _, count in combinations)
+        self.rules = _rule_counts(view, combinations)
+        self.overlaps = [each for each in combinations if len(each[0]) > 1]
+        """Each set of two or more rules, with how many failed just those."""
+        self.overruled = sum(count for why, excluded, count in found if why and not excluded)
+        """People who failed a rule that excludes, and whom the researcher included."""
 
 
-def exclusions(view: View) -> Exclusions:
-    key = (Participant.reasons, Participant.excluded)
-    query = select(*key, func.count()).where(view.people).group_by(*key)
-    found = view.tx.execute(query.order_by(func.count().desc(), Participant.reasons)).all()
-    combinations = [(reasons.split(";"), count) for reasons, excluded, count in found if excluded]
+def _rule_counts(view: View, combinations: list[tuple[list[str], int]]) -> list[RuleCount]:
     failed: Counter[str] = Counter()
     for reasons, count in combinations:
         failed.update(dict.fromkeys(reasons, count))
@@ -79,9 +78,4 @@ def exclusions(view: View) -> Exclusions:
         if failed[reason]:
             name = reason or "unknown"
             rules.append(RuleCount(name, meaning, Effect.EXCLUDE, failed[reason], alone[reason]))
-    return Exclusions(
-        sum(count for _, count in combinations),
-        sorted(rules, key=lambda rule: (rule.effect != Effect.EXCLUDE, -rule.failed)),
-        [each for each in combinations if len(each[0]) > 1],
-        sum(count for reasons, excluded, count in found if reasons and not excluded),
-    )
+    return sorted(rules, key=lambda rule: (rule.effect != Effect.EXCLUDE, -rule.failed))

@@ -20,24 +20,28 @@ Points = list[tuple[float, float]]
 Values = tuple[float | None, ...]
 
 
-@dataclass(frozen=True)
-class Figure:
-    title: str
-    day: int
-    sessions: int
-    x_label: str
-    y_label: str
-    style: str
-    series: dict[str, Points]
-    x_range: tuple[float, float]
-    y_top: float
-
-
 @dataclass
 class _Pool:
     first: Chart
     sessions: int = 0
     values: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
+
+
+class Figure:
+    def __init__(self, day: int, pool: _Pool) -> None:
+        chart, self.day, self.sessions = pool.first, day, pool.sessions
+        self.title, self.style = chart.title, chart.style
+        self.x_label, self.y_label = chart.x_label, chart.y_label
+        if chart.style == "curve":
+            self.series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
+            bin_width = 0
+        else:
+            self.series, bin_width = _histograms(pool.values)
+        xs = [x for points in self.series.values() for x, _ in points] or [0, 1]
+        self.x_range = (min(xs), max(max(xs) + bin_width, min(xs) + 1))
+        top = max((y for points in self.series.values() for _, y in points), default=1)
+        # An even top keeps the middle tick of a count whole.
+        self.y_top = 1 if top <= 1 and chart.style == "curve" else 2 * max(1, ceil(top / 2))
 
 
 def study_figures(view: View) -> list[Figure]:
@@ -66,23 +70,7 @@ def _figures(view: View, chosen: ColumnElement[bool], *, with_dropped_parts: boo
             for name, values in chart.series.items():
                 # The garbage collector stops tracking a tuple of numbers, unlike a list.
                 pool.values[name].append(tuple(values))
-    return [_figure(day, pools[title, day]) for title, day in sorted(pools)]
-
-
-def _figure(day: int, pool: _Pool) -> Figure:
-    chart = pool.first
-    if chart.style == "curve":
-        series = {name: _mean_curve(curves) for name, curves in pool.values.items()}
-        bin_width = 0
-    else:
-        series, bin_width = _histograms(pool.values)
-    xs = [x for points in series.values() for x, _ in points] or [0, 1]
-    top = max((y for points in series.values() for _, y in points), default=1)
-    # An even top keeps the middle tick of a count whole.
-    y_top = 1 if top <= 1 and chart.style == "curve" else 2 * max(1, ceil(top / 2))
-    labels = (chart.x_label, chart.y_label, chart.style)
-    x_range = (min(xs), max(max(xs) + bin_width, min(xs) + 1))
-    return Figure(chart.title, day, pool.sessions, *labels, series, x_range, y_top)
+    return [Figure(day, pools[title, day]) for title, day in sorted(pools)]
 
 
 def _mean_curve(curves: Iterable[Values]) -> Points:

@@ -15,16 +15,29 @@ from cuewave.store.states import SessionStatus, StudyState
 _FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(None)
 
 
-@dataclass(frozen=True)
 class Retention:
-    """Of the people who are included."""
+    """Of the people who are included. Someone is `due` once their window has opened, and
+    `still_open` while they are due and not finished, with time left."""
 
-    due: int
-    """Their window has opened."""
-    returned: int
-    still_open: int
-    """Due and not finished, with time left."""
-    opening_this_week: int
+    def __init__(self, view: View, position: int) -> None:
+        wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
+        finish = (Session.participant_id == Participant.id) & (Session.wave == position) & _FINISHED
+        back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
+        dated = ~Participant.imported & Participant.anchor_at.is_not(None)
+        expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
+        count = func.count().filter
+        query = select(
+            count(back),
+            count(back & Participant.imported),
+            count(~back & dated & opened),
+            count(~back & ~dated),
+            count(expected & windows.is_open(position, wave, view.now)),
+            count(expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7))),
+        ).outerjoin_from(Participant, Session, finish)
+        found = view.tx.execute(query.where(view.people, Participant.included)).one()
+        self.returned, imported, absent, undated, self.still_open, self.opening_this_week = found
+        # Imported people have no dates, so a wave counts as held for them once it has data.
+        self.due = self.returned + absent + undated * bool(imported)
 
 
 @dataclass(frozen=True)
@@ -62,30 +75,9 @@ def wave_counts(view: View) -> list[WaveCount]:
     )
     reached = {wave: counts for wave, *counts in view.tx.execute(query)}
     return [
-        WaveCount(wave.day, _retention(view, n) if n > 1 else None, *reached.get(n, ()))
+        WaveCount(wave.day, Retention(view, n) if n > 1 else None, *reached.get(n, ()))
         for n, wave in enumerate(view.file.waves, 1)
     ]
-
-
-def _retention(view: View, position: int) -> Retention:
-    wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
-    finish = (Session.participant_id == Participant.id) & (Session.wave == position) & _FINISHED
-    back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
-    dated = ~Participant.imported & Participant.anchor_at.is_not(None)
-    expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
-    count = func.count().filter
-    query = select(
-        count(back),
-        count(back & Participant.imported),
-        count(~back & dated & opened),
-        count(~back & ~dated),
-        count(expected & windows.is_open(position, wave, view.now)),
-        count(expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7))),
-    ).outerjoin_from(Participant, Session, finish)
-    found = view.tx.execute(query.where(view.people, Participant.included)).one()
-    returned, imported, absent, undated, still_open, opening = found
-    # Imported people have no dates, so a wave counts as held for them once it has data.
-    return Retention(returned + absent + undated * bool(imported), returned, still_open, opening)
 
 
 def turned_away(view: View) -> dict[str, int]:

@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract
 
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.core.money import from_minor
-from cuewave.dashboard.exclusions import exclusions
+from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.flow import WaveCount, wave_counts
 from cuewave.dashboard.view import View
+from cuewave.parts.columns import Column
 from cuewave.parts.form import Form
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
@@ -21,22 +22,12 @@ from cuewave.store.sessions import PartRun, Session
 from cuewave.store.states import LedgerState
 
 
-@dataclass(frozen=True)
 class Spread:
-    mean: float
-    sd: float | None
-    median: float
-    low: float
-    high: float
-
-
-def spread(values: Sequence[float]) -> Spread | None:
-    if not values:
-        return None
-    n, mean = len(values), fmean(values)
-    # `statistics.stdev` works in exact fractions, which is ten times as slow.
-    sd = sqrt(sum((value - mean) ** 2 for value in values) / (n - 1)) if n > 1 else None
-    return Spread(mean, sd, median(values), min(values), max(values))
+    def __init__(self, values: Sequence[float]) -> None:
+        n, mean = len(values), fmean(values)
+        self.mean, self.median, self.low, self.high = mean, median(values), min(values), max(values)
+        # `statistics.stdev` works in exact fractions, which is ten times as slow.
+        self.sd = sqrt(sum((value - mean) ** 2 for value in values) / (n - 1)) if n > 1 else None
 
 
 @dataclass(frozen=True)
@@ -47,12 +38,11 @@ class WaveFigures:
     pay: Spread | None
 
 
-@dataclass(frozen=True)
 class Described:
-    label: str
-    answered: int
-    spread: Spread | None
-    counts: Sequence[tuple[str, int]]
+    def __init__(self, form: Form, column: Column, values: Sequence[Any]) -> None:
+        self.label, self.answered = column.meaning, len(values)
+        self.spread = Spread(values) if column.holds == "number" else None
+        self.counts = [] if self.spread else _tally(form, column.name, values)
 
 
 class Methods:
@@ -60,7 +50,7 @@ class Methods:
 
     def __init__(self, view: View) -> None:
         self.waves, self.demographics = _wave_figures(view), _demographics(view)
-        self.exclusions = exclusions(view)
+        self.exclusions = Exclusions(view)
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
         query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)
@@ -94,7 +84,9 @@ def _wave_figures(view: View) -> list[WaveFigures]:
         minutes[wave].append(length_s / 60)
         pay[wave].append((total or 0) * unit)
     return [
-        WaveFigures(count, *(spread(each[wave]) for each in (days, minutes, pay)))
+        WaveFigures(
+            count, *(Spread(each[wave]) if each[wave] else None for each in (days, minutes, pay))
+        )
         for wave, count in enumerate(wave_counts(view), 1)
     ]
 
@@ -114,14 +106,10 @@ def _demographics(view: View) -> list[Described]:
         if measures and name not in dropped_parts:
             by_form[name].append(measures)
     for name, form in forms.items():
-        answers = by_form[name]
         for column in form.measure_columns():
-            values = [value for each in answers if (value := each.get(column.name)) is not None]
-            if values and column.holds == "number":
-                described.append(Described(column.meaning, len(values), spread(values), ()))
-            elif values:
-                counts = _tally(form, column.name, values)
-                described.append(Described(column.meaning, len(values), None, counts))
+            answers = (each.get(column.name) for each in by_form[name])
+            if values := [value for value in answers if value is not None]:
+                described.append(Described(form, column, values))
     return described
 
 

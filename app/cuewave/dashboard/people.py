@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import ceil
 
 from sqlalchemy import ColumnElement, func, select, true
@@ -41,14 +40,6 @@ FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Listed:
-    person: Participant
-    statuses: dict[int, str]
-    """By day."""
-    flags: list[str]
-
-
 class PeoplePage:
     """The last page, if `page` is past it."""
 
@@ -68,4 +59,5 @@ class PeoplePage:
         flags = defaultdict(list)
         for person_id, rule in view.tx.execute(failures):
             flags[person_id].append(rule)
-        self.listed = [Listed(each, statuses[each.id], sorted(flags[each.id])) for each in people]
+        self.listed = [(each, statuses[each.id], sorted(flags[each.id])) for each in people]
+        """Each person, the status of their session on each day, and the rules that flag them."""

@@ -55,15 +55,14 @@ def _notice_about(view: View, remote: ProlificWave) -> Notice | None:
         return Notice("failed", f"{day} could not be kept up to date on Prolific.", "recruitment")
     if wanted and remote.status == prolific_sync.DELETED:
         return Notice("late", f"{day}'s draft has been deleted on Prolific.", "recruitment")
+    ids_due = partial(prolific_groups.ids_due, view.lab, view.tx, view.study.id, remote.wave)
     if wanted and remote.wave > 1 and not remote.published_at:
-        if due := prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave):
+        if due := ids_due():
             who = count_of(len(due), "person who is", "people who are")
             text = f"{day} is not published on Prolific, so {who} due can't take part."
             return Notice("failed", f"{text} Publish it, and cuewave invites them.", "recruitment")
         return None
     halted = wanted and remote.halted_by not in (None, HaltedBy.CUEWAVE)
-    if halted and (
-        remote.wave == 1 or prolific_groups.ids_due(view.lab, view.tx, view.study.id, remote.wave)
-    ):
+    if halted and (remote.wave == 1 or ids_due()):
         return Notice("late", f"{day} {prolific_sync.why_halted(remote)}", "recruitment")
     return None

@@ -51,10 +51,6 @@ class View:
         return self.sessions & windows.under_way(self.now)
 
 
-def view_of(lab: Lab, tx: Transaction, study: Study, cohorts: tuple[Cohort, ...]) -> View:
-    return View(lab, tx, study, lab.file(tx, study), cohorts, lab.clock())
-
-
 @contextmanager
 def open_view(lab: Lab, name: str, cohorts: tuple[Cohort, ...] | None = None) -> Iterator[View]:
     """Unless told which, of the real data, or of the rehearsal if there is nothing else to show."""
@@ -64,4 +60,4 @@ def open_view(lab: Lab, name: str, cohorts: tuple[Cohort, ...] | None = None) ->
             anyone = select(Participant.id).filter_by(study_id=study.id).limit(1)
             rehearsed = tx.scalar(anyone) and not tx.scalar(anyone.filter_by(cohort=Cohort.REAL))
             cohorts = REHEARSAL if rehearsed else (Cohort.REAL,)
-        yield view_of(lab, tx, study, cohorts)
+        yield View(lab, tx, study, lab.file(tx, study), cohorts, lab.clock())

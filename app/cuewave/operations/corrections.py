@@ -23,6 +23,7 @@ from cuewave.store.states import Cohort, Override, SessionStatus, StudyState
 from cuewave.store.studies import Study
 
 MAX_EXTENSION_HOURS = 24 * 365
+_VERBS = {Override.INCLUDE: "kept", Override.EXCLUDE: "dropped", None: "let the rules decide on"}
 
 
 def find_participant(tx: Transaction, study: Study, subject: str) -> Participant:
@@ -44,8 +45,8 @@ class Correction(PayCorrection):
         elif first and decision is None and first.override == self.person.override:
             first.override = None
         self.person.override, self.person.override_reason = decision, decision and self.reason
-        self._review()
-        self._record(f"overrode the rules: {decision}" if decision else "removed the override")
+        action = f"overrode the rules: {decision}" if decision else "removed the override"
+        self._review_and_record(action)
 
     def override_session(self, wave: int, decision: Override | None) -> None:
         """`include` keeps it with all of its parts, whichever rules would drop them."""
@@ -54,13 +55,7 @@ class Correction(PayCorrection):
         if session is None or session.status != SessionStatus.FINISHED:
             raise Refusal("They have no finished session in that wave.")
         session.override = decision
-        self._review()
-        action = {
-            Override.INCLUDE: "kept",
-            Override.EXCLUDE: "dropped",
-            None: "let the rules decide on",
-        }
-        self._record(f"{action[decision]} day {session.day}")
+        self._review_and_record(f"{_VERBS[decision]} day {session.day}")
 
     def extend(self, wave: int, hours: float) -> None:
         """By so many hours from when the window closes or, if it has closed, from now."""
@@ -92,8 +87,7 @@ class Correction(PayCorrection):
             self._move_closing(wave, fresh)
         elif not any(later > 1 for later in self._standing()):
             self.person.anchor_at = None
-        self._review()
-        self._record(f"voided day {session.day}")
+        self._review_and_record(f"voided day {session.day}")
 
     def undo_void(self, wave: int) -> None:
         sittings = [s for s in standing.sessions_of(self.tx, self.person) if s.wave == wave]
@@ -110,8 +104,7 @@ class Correction(PayCorrection):
         session.voided_at = session.void_reason = None
         if wave == 1:
             self.person.anchor_at = self.person.anchor_at or session.finished_at
-        self._review()
-        self._record(f"undid the void of day {session.day}")
+        self._review_and_record(f"undid the void of day {session.day}")
 
     def withdraw(self, *, delete_data: bool) -> None:
         withdraw_person(self.lab, self.tx, self.person, delete_data=delete_data)
@@ -123,8 +116,7 @@ class Correction(PayCorrection):
         if person.data_are_gone:
             raise Refusal("Their data have been deleted, so they can't be brought back.")
         person.withdrawn_at, person.data_deleted, person.deletion_unconfirmed = None, False, False
-        self._review()
-        self._record("undid the withdrawal")
+        self._review_and_record("undid the withdrawal")
 
     def _check_has_data(self) -> None:
         if self.person.data_are_gone:
@@ -148,8 +140,9 @@ class Correction(PayCorrection):
         if (session := self._standing().get(wave)) and session.is_active:
             session.deadline_at = windows.deadline(wave, closes_at)
 
-    def _review(self) -> None:
+    def _review_and_record(self, action: str) -> None:
         standing.review(self.tx, self.person)
+        self._record(action)
 
 
 @contextmanager

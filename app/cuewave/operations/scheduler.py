@@ -95,9 +95,9 @@ def _log_failure(what: str, failure: BaseException) -> None:
 
 
 class Scheduler(threading.Thread):
-    def __init__(self, lab: Lab, every_s: float = _EVERY_S) -> None:
+    def __init__(self, lab: Lab) -> None:
         super().__init__(name="scheduler", daemon=True)
-        self._lab, self._every_s = lab, every_s
+        self._lab = lab
         self._stopping = threading.Event()
 
     def run(self) -> None:
@@ -109,7 +109,7 @@ class Scheduler(threading.Thread):
             except Exception as error:
                 _log_failure("The scheduler could not read the studies", error)
             ticks += 1
-            self._stopping.wait(self._every_s)
+            self._stopping.wait(_EVERY_S)
 
     def stop(self, patience_s: float) -> None:
         """Gives a message that is on its way the time to be recorded as sent."""

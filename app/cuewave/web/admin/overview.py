@@ -6,7 +6,7 @@ from werkzeug import Response
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.dashboard import flow
 from cuewave.dashboard.attention import playing_now
-from cuewave.dashboard.exclusions import exclusions
+from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.figures import study_figures
 from cuewave.dashboard.methods import Methods
 from cuewave.dashboard.notices import notices
@@ -41,7 +41,7 @@ def overview(name: str) -> str:
             notices=notices(view),
             playing=playing_now(view),
             waves=flow.wave_counts(view),
-            exclusions=exclusions(view),
+            exclusions=Exclusions(view),
             turned_away=flow.turned_away(view),
         )
 
