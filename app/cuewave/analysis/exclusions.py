@@ -32,12 +32,11 @@ def read_exclusions(source: Path | str | bytes) -> Exclusions:
     sheet = read_list(source, "subject", ["excluded", "reason"], aliases=_ALIASES)
     subjects = sheet.text("subject")
     if "excluded" in sheet:
-        found = Exclusions(subjects[_marked(sheet, subjects)])
-        how = f"marks {count_of(len(found), 'subject', 'subjects')} for exclusion"
+        found, verb = Exclusions(subjects[_marked(sheet, subjects)]), "marks"
     else:
         _check_is_a_list(sheet)
-        found = Exclusions(subjects)
-        how = f"lists {count_of(len(found), 'subject', 'subjects')} for exclusion"
+        found, verb = Exclusions(subjects), "lists"
+    how = f"{verb} {count_of(len(found), 'subject', 'subjects')} for exclusion"
     if unread := [*sheet.unread, *["reason"] * ("reason" in sheet)]:
         found.account = (f"{sheet.name} {how}. Columns not used: {', '.join(unread)}.",)
     return found

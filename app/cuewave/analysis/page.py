@@ -99,23 +99,18 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def p_in_text(p: float) -> str:
-    if pd.isna(p):
-        return "not testable"
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
 def with_interval(
     table: pd.DataFrame, column: str, scale: float = 1, digits: int = 2
 ) -> "pd.Series[str]":
-    """Each value beside its `lower` and `upper`, as 0.17 [0.03, 0.31]."""
+    """Each value beside its `lower` and `upper`."""
+    rows = scale * table[[column, "lower", "upper"]].to_numpy(float)
+    return pd.Series([bracketed(row, digits) for row in rows], table.index, dtype=str)
 
-    def written(row: Sequence[float]) -> str:
-        value, lower, upper = (_cell(scale * each, f"z.{digits}f") for each in row)
-        return value if pd.isna(row[1]) else f"{value} [{lower}, {upper}]"
 
-    rows = table[[column, "lower", "upper"]].to_numpy(float)
-    return pd.Series([written(row) for row in rows], table.index, dtype=str)
+def bracketed(estimate: Sequence[float], digits: int) -> str:
+    """A value and its two bounds, as 0.17 [0.03, 0.31]."""
+    value, lower, upper = (number(each, f".{digits}f") for each in estimate)
+    return value if pd.isna(estimate[1]) else f"{value} [{lower}, {upper}]"
 
 
 def number(value: float, form: str = ".2f") -> str:

@@ -13,6 +13,7 @@ from cuewave.analysis.figures import BLUE, GREY, INK
 from cuewave.analysis.resampling import Values
 
 _MOST_DOTS = 600
+DOTTED: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 0}
 
 
 class Line(TypedDict):
@@ -60,7 +61,7 @@ def legend(figure: Figure, axes: Axes) -> None:
 
 
 def reference(axes: Axes, level: float) -> None:
-    axes.axhline(level, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    axes.axhline(level, **DOTTED)
 
 
 def strips(
@@ -88,7 +89,7 @@ def agreement(axes: Axes, x: Values, y: Values) -> None:
     """One against the other, on equal scales, with the line on which they would be equal."""
     axes.plot(_thinned(x), _thinned(y), "o", color=BLUE, markersize=2.8, alpha=0.5, mew=0)
     low, high = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
-    axes.plot([low, high], [low, high], color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    axes.plot([low, high], [low, high], **DOTTED)
     axes.set(xlim=(low, high), ylim=(low, high))
     axes.set_box_aspect(1)
     for axis in (axes.xaxis, axes.yaxis):
@@ -99,7 +100,7 @@ def forest(axes: Axes, labels: Iterable[str], table: pd.DataFrame, middle: str =
     places = -np.arange(len(table))
     axes.hlines(places, table["lower"], table["upper"], color=BLUE, linewidth=1.4)
     axes.plot(table[middle], places, "o", color=BLUE)
-    axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    axes.axvline(0, **DOTTED)
     axes.set_yticks(places, list(labels))
     axes.set_ylim(0.4 - len(table), 0.6)
 

@@ -38,22 +38,18 @@ def add_questionnaires(
         )
         return {}
     scores, rows = [], []
-    for _, answers in items.groupby(["scale", "session"]):
+    for (scale, session), answers in items.groupby(["scale", "session"]):
         # A sum over fewer items would pass for a low score.
         wide = answers.pivot(index=SESSION, columns="item", values="value").dropna()
-        total, scale = wide.sum(axis=1), answers["scale"].iloc[0]
-        scores.append(total.reset_index(name="score").assign(scale=scale))
+        total = wide.sum(axis=1)
+        scores.append(total.reset_index(name="score").assign(scale=str(scale)))
         found = resampler.correlation(total.to_numpy(), np.asarray(bias.reindex(total.index)))
         rows.append(
-            {"scale": scale, "session": answers["session"].iloc[0]}
-            | found
-            | {"n": len(total), "mean": total.mean(), "sd": total.std(), "median": total.median()}
-            | {"alpha": _cronbach(wide)}
+            {"scale": scale, "session": session, "n": len(total), "mean": total.mean()}
+            | {"sd": total.std(), "median": total.median(), "alpha": _cronbach(wide)}
+            | {name: found[name] for name in ("rho", "lower", "upper")}
         )
     summary = pd.DataFrame(rows)
-    summary = summary[
-        ["scale", "session", "n", "mean", "sd", "median", "alpha", "rho", "lower", "upper"]
-    ]
     shown = {
         "Scale": summary["scale"],
         "Session": summary["session"].map(trials.sessions),
@@ -78,10 +74,8 @@ def add_questionnaires(
 
 
 def _items(sheet: Sheet) -> pd.DataFrame:
-    return _exported_items(sheet) if "instrument" in sheet else _published_items(sheet)
-
-
-def _exported_items(sheet: Sheet) -> pd.DataFrame:
+    if "instrument" not in sheet:
+        return _published_items(sheet)
     sheet.require("item", "value", "subscale", "score")
     item = sheet.text("item").str.lower()
     subscales = sheet.text("subscale", blank=True).str.lower().str.split(";").explode()

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.page import listed, p_in_text, with_interval
+from cuewave.analysis.page import bracketed, listed
 
 LEVEL = 0.05
 ACCEPTABLE = 0.7
@@ -39,10 +39,11 @@ def verdict(found: Estimate, above: str, below: str) -> str:
 
 def written(found: Estimate, middle: str, digits: int = 2, scale: float = 1, unit: str = "") -> str:
     """As 1.7 [0.3, 3.1] points (p = 0.020)."""
-    row = {name: found[name] for name in (middle, "lower", "upper")}
-    value = with_interval(pd.DataFrame([row]), middle, scale, digits).iloc[0]
-    test = f"({p_in_text(found['p'])})" if "p" in found else ""
-    return " ".join(filter(None, [value, unit, test]))
+    words = [bracketed([scale * found[name] for name in (middle, "lower", "upper")], digits), unit]
+    if "p" in found:
+        test = "p < 0.001" if found["p"] < 0.001 else f"p = {found['p']:.3f}"
+        words.append("(not testable)" if pd.isna(found["p"]) else f"({test})")
+    return " ".join(filter(None, words))
 
 
 def clear_of_chance(p: "pd.Series[float]") -> "pd.Series[bool]":

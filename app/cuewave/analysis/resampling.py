@@ -14,6 +14,7 @@ _VALUES_AT_ONCE = 500_000
 # Differences of proportions that are equal in exact arithmetic differ in their last bits.
 _TIE = 1e-9
 _MAD_OF_NORMAL = 0.6745
+_UNTESTED = dict.fromkeys(["effect_size", "p", "p_without_ties"], np.nan)
 
 
 def median(values: Values) -> Values:
@@ -96,11 +97,9 @@ class Resampler:
         """Test the median against `centre` by flipping each person's sign."""
         known = values[~np.isnan(values)] - centre
         n = len(known)
-        null = (
-            self.repeat(n, lambda k: median(known * self.rng.choice([-1, 1], (k, n))))
-            if n
-            else None
-        )
+        if not n:
+            return self.median(values) | _UNTESTED
+        null = self.repeat(n, lambda k: median(known * self.rng.choice([-1, 1], (k, n))))
         return self.median(values) | _test(known, null)
 
     def mean_test(self, values: Values) -> dict[str, float]:
@@ -148,9 +147,9 @@ class Resampler:
         return {"n": n, "rho": _spearman(x, y, np.ones((1, n)))[0], "lower": lower, "upper": upper}
 
 
-def _test(values: Values, null: Values | None) -> dict[str, float]:
-    if null is None or len(values) < 2:
-        return dict.fromkeys(["effect_size", "p", "p_without_ties"], np.nan)
+def _test(values: Values, null: Values) -> dict[str, float]:
+    if len(values) < 2:
+        return _UNTESTED
     middle = float(median(values))
     spread = float(median(np.abs(values - middle))) / _MAD_OF_NORMAL
     return {

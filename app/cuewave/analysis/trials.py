@@ -1,10 +1,11 @@
 """Checked trials, in order, with an account of what was left out."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from cuewave.analysis.exclusions import Exclusions
@@ -154,6 +155,14 @@ def in_second_half(robot: pd.DataFrame) -> "pd.Series[bool]":
     return robot["block"] % 2 == 0
 
 
+def copied(frame: pd.DataFrame, slots: Iterable[int], names: Sequence[str | int]) -> pd.DataFrame:
+    """For each slot, the trials of the person at that place (counting round), under a new name."""
+    rows = list(frame.groupby("subject").indices.values())
+    taken = [rows[slot % len(rows)] for slot in slots]
+    subject = np.repeat(names, [len(each) for each in taken])
+    return frame.iloc[np.concatenate(taken)].assign(subject=subject)
+
+
 def counted(number: int, thing: str) -> str:
     return count_of(number, thing, "people" if thing == "person" else f"{thing}s")
 
@@ -177,7 +186,14 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
             f"There is no excluded column in {unmarked}, so exclusions follow the list given."
         )
     if exclude:
-        frame.loc[frame["subject"].isin(_present(exclude, frame, warnings)), "excluded"] = 1
+        listed = {matching_form(subject): subject for subject in sorted(exclude)}
+        present = {subject: matching_form(subject) for subject in frame["subject"].unique()}
+        frame.loc[frame["subject"].map(present).isin(listed), "excluded"] = 1
+        if absent := listed.keys() - set(present.values()):
+            warnings.append(
+                f"Of {counted(len(listed), 'subject')} listed for exclusion, the trials lack "
+                f"{len(absent)}, such as {listed[min(absent)]!r}."
+            )
     frame, left_out = _select(frame, include)
     if isinstance(exclude, Exclusions):
         warnings += exclude.account
@@ -194,17 +210,6 @@ def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collect
             "There is no complete column, so all count as finished."
         )
     return Trials(frame, tuple(warnings), tuple(left_out), frozenset(include))
-
-
-def _present(exclude: Collection[str], frame: pd.DataFrame, warnings: list[str]) -> list[str]:
-    subjects = frame["subject"].unique()
-    listed = {matching_form(subject): subject for subject in sorted(exclude)}
-    if absent := listed.keys() - set(map(matching_form, subjects)):
-        warnings.append(
-            f"Of {counted(len(listed), 'subject')} listed for exclusion, the trials lack "
-            f"{len(absent)}, such as {listed[min(absent)]!r}."
-        )
-    return [subject for subject in subjects if matching_form(subject) in listed]
 
 
 def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame, list[str]]:

@@ -45,7 +45,7 @@ def _fit(trials: Trials, request: Request) -> Results:
 
 
 def _recover(design: Trials, request: Request) -> Results:
-    results = recover_gem(
+    return recover_gem(
         design,
         truth=request.fit,
         models=request.models,
@@ -54,11 +54,6 @@ def _recover(design: Trials, request: Request) -> Results:
         seed=request.seed,
         progress=request.progress,
     )
-    shown = {
-        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse"],
-        "model-recovery": ["generating", "winner", "share"],
-    }
-    return replace(results, shown=shown)
 
 
 FIT = Analysis(

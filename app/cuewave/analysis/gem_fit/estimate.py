@@ -33,14 +33,13 @@ def estimate(
 ) -> pd.DataFrame:
     """A row for each person, session and model. Nobody's estimates depend on who else is fitted."""
     batches = np.array_split(np.arange(len(runs)), -(-len(runs) // _RUNS_AT_ONCE))
-    tables, done = [], 0
+    tables = []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
-        progress(stage, done, len(runs))
+        progress(stage, 0, len(runs))
         for table in pool.map(lambda batch: _fit_batch(runs, batch, models, seed), batches):
             tables.append(table)
-            done += len(table) // len(models)
-            progress(stage, done, len(runs))
+            progress(stage, sum(map(len, tables)) // len(models), len(runs))
     finally:
         pool.shutdown(cancel_futures=True)
     fits = runs.people.join(pd.concat(tables))
@@ -126,9 +125,8 @@ class _Search:
         likelihood, likelihood_gradient = self._runs.log_likelihood(owners, full)
         prior, prior_gradient = log_prior(full)
         stretch = np.where(self._logged, own + self._offsets, _BIAS_UNIT)
-        return likelihood + prior, (
-            likelihood_gradient + prior_gradient
-        ) @ self._to_full.T * stretch
+        gradient = (likelihood_gradient + prior_gradient) @ self._to_full.T
+        return likelihood + prior, gradient * stretch
 
     def _position(self, own: Values) -> Values:
         logs = np.log(np.where(self._logged, own + self._offsets, 1))

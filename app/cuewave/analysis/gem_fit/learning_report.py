@@ -46,16 +46,13 @@ def fit_gem(
         "learning-bias": gaps,
         **_predictions(trials, fits, chosen, seed, progress),
     }
+    tables = with_rows(tables)
     page = Page("Gem task: learning models", seed, trials, libraries=["numba"])
     page.text(
         "Each person is fitted separately, at the mode of their posterior. The models: "
         + listed(f"{model.name} ({model.meaning})" for model in chosen)
         + "."
     )
-    by_session = {
-        session: {name: t[t["session"] == session] for name, t in tables.items() if not t.empty}
-        for session in trials.sessions
-    }
     sections = {"Model comparison": _add_comparison} if len(chosen) > 1 else {}
     sections["Parameters"] = _add_parameters
     if not gaps.empty:
@@ -63,9 +60,10 @@ def fit_gem(
     sections["Posterior predictive checks"] = _add_checks
     for title, add in sections.items():
         page.section(title)
-        for session, own in by_session.items():
+        for session in trials.sessions:
+            own = {name: table[table["session"] == session] for name, table in tables.items()}
             add(page, trials.titled("", session), own)
-    return Results(with_rows(tables), page)
+    return Results(tables, page)
 
 
 def _predictions(

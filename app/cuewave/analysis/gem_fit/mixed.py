@@ -114,10 +114,8 @@ class MixedFit:
         ]
         rates = goes / trials.sum(axis=1)
         lower, upper = np.quantile(rates, [0.025, 0.975], axis=0)
-        observed: pd.DataFrame = (self.counts.goes.sum(axis=1) / trials.sum(axis=1)).to_frame(
-            "observed"
-        )
-        return observed.assign(mean=rates.mean(axis=0), lower=lower, upper=upper).reset_index()
+        table = pd.DataFrame({"observed": self.counts.goes.sum(axis=1) / trials.sum(axis=1)})
+        return table.assign(mean=rates.mean(axis=0), lower=lower, upper=upper).reset_index()
 
 
 def sample_mixed(

@@ -37,7 +37,7 @@ def fit_mixed(
         "also varies by person, with all correlations. A coefficient is half the difference "
         "between two levels. Intervals are 95% highest density intervals (HDIs)."
     )
-    found, files, converged = [], {}, True
+    found, files = [], {}
     for session, own in counts.items():
         fit = sample_mixed(own, budget, seed, progress, trials.titled("Mixed model", session))
         people = fit.subjects()
@@ -55,7 +55,6 @@ def fit_mixed(
         found.append({name: table.assign(session=session) for name, table in tables.items()})
         sampling = fit.posterior.sampling
         if not sampling.converged:
-            converged = False
             page.warnings.append(
                 f"{sampling.verdict()} Don’t use the estimates for "
                 f"{trials.sessions[session].lower()}. Try a larger --max-draws."
@@ -70,7 +69,7 @@ def fit_mixed(
         if save_draws:
             files[f"draws-mixed-session-{session}.nc"] = partial(_save, fit)
     joined = {name: pd.concat([t[name] for t in found], ignore_index=True) for name in found[0]}
-    return Results(joined, page, files, converged)
+    return Results(joined, page, files, converged=not page.warnings)
 
 
 def _save(fit: MixedFit, path: Path) -> None:
@@ -98,18 +97,15 @@ def _add_effects(
     fixed = group[: len(fit.terms)].set_index("parameter")
     others = fixed.drop("reward").rename(lambda term: _label(term).lower())
     tails = pd.Series(2 * ndtr(-abs(others["mean"]) / others["sd"]), others.index)
-    reading = " ".join(
-        [
-            "Posterior means and HDIs. A reward effect above 0 would be the intertemporal "
-            f"Pavlovian bias. Here it is {readings.written(fixed.loc['reward'], 'mean')}.",
-            readings.verdict(
-                fixed.loc["reward"],
-                "So on average people have that bias.",
-                "So on average people have the opposite bias.",
-            ),
-            readings.findings("Other terms that differ from 0, by their posterior’s tails", tails),
-        ]
+    conclusion = readings.verdict(
+        fixed.loc["reward"],
+        "So on average people have that bias.",
+        "So on average people have the opposite bias.",
     )
+    reading = (
+        "Posterior means and HDIs. A reward effect above 0 would be the intertemporal "
+        f"Pavlovian bias. Here it is {readings.written(fixed.loc['reward'], 'mean')}. {conclusion} "
+    ) + readings.findings("Other terms that differ from 0, by their posterior’s tails", tails)
     with page.figure(f"Fixed effects{when}", reading, 2.2, 5) as figure:
         axes = figure.subplots()
         plots.forest(axes, map(_label, fit.terms), fixed)

@@ -10,13 +10,13 @@ import pandas as pd
 from cuewave.analysis import plots, readings
 from cuewave.analysis.design import check_people
 from cuewave.analysis.gem_fit.estimate import estimate
-from cuewave.analysis.gem_fit.kernel import Codes, Runs
+from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, LABELS, MODELS, Model, models_named
 from cuewave.analysis.gem_fit.summaries import winners
 from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.resampling import Resampler, ratio
 from cuewave.analysis.results import Progress, Results, no_progress
-from cuewave.analysis.trials import Trials, counted
+from cuewave.analysis.trials import Trials, copied, counted
 from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 from cuewave.parts.base import Persona
@@ -46,20 +46,16 @@ def recover_gem(
     check_people(people)
     if not 1 <= people * repeats <= MAX_SIMULATED:
         raise Refusal(f"People times repeats must be from 1 to {MAX_SIMULATED:,}.")
-    fitted = None if truth is None else _read_fit(truth, session)
-    if fitted is not None:
-        fitted = fitted.assign(subject=design.spelled_as_here(fitted["subject"]))
+    fitted = None if truth is None else _read_fit(truth, design)
     chosen = models_named(models or (MODELS if fitted is None else set(fitted["model"])))
     slots = np.tile(np.arange(people) % len(schedules), repeats)
-    runs = _copies(schedules, slots)
+    runs = Runs.of(copied(schedules.frame, slots, range(1, len(slots) + 1)))
     owners = schedules.people["subject"].iloc[slots]
 
-    truths = {}
-    for model in chosen:
-        drawn = (
-            _typical(len(runs), seed) if fitted is None else _fitted(fitted, model, owners, seed)
-        )
-        truths[model] = drawn[list(model.parameters)]
+    if fitted is None:
+        truths = dict.fromkeys(chosen, _typical(len(runs), seed))
+    else:
+        truths = {model: _fitted(fitted, model, owners, seed) for model in chosen}
     pairs, best = [], {}
     for model, true in truths.items():
         rng = np.random.default_rng([seed, list(MODELS).index(model.name)])
@@ -67,21 +63,16 @@ def recover_gem(
         fits = estimate(played, chosen, seed, progress, f"Refitting {model.name}")
         best[model.name] = winners(fits).value_counts()
         refit = fits[fits["model"] == model.name].reset_index()
-        pairs += [
-            pd.DataFrame(
-                {"model": model.name, "parameter": name, "person": refit["subject"]}
-            ).assign(true=true[name], estimate=refit[name])
-            for name in model.parameters
-        ]
+        for name in model.parameters:
+            which = {"model": model.name, "parameter": name, "person": refit["subject"]}
+            pairs.append(pd.DataFrame(which).assign(true=true[name], estimate=refit[name]))
     recovered = pd.concat(pairs, ignore_index=True)
     tables = {
         "recovery": _agreement(recovered, Resampler(np.random.default_rng(seed), 2000)),
         "recovered": recovered,
     }
     page = Page("Gem task: recovery", seed, libraries=["numba"], warnings=list(design.warnings))
-    origin = (
-        "the fit given" if truth is not None else "the means and spreads of the paper’s Table 1"
-    )
+    origin = "the means and spreads of the paper’s Table 1" if truth is None else "the fit given"
     page.text(
         f"Each model played {counted(len(runs), 'session')} of about "
         f"{len(runs.codes) // len(runs)} trials, with parameters from {origin}, and was fitted "
@@ -96,14 +87,11 @@ def recover_gem(
         long = long.rename_axis("generating").sort_index(kind="stable")
         tables["model-recovery"] = long.assign(share=long["people"] / len(runs)).reset_index()
         _add_confusion(page, counts / len(runs))
-    return Results(tables, page)
-
-
-def _copies(schedules: Runs, slots: Codes) -> Runs:
-    lengths = np.diff(schedules.starts)[slots]
-    rows = np.concatenate([np.arange(*schedules.starts[slot : slot + 2]) for slot in slots])
-    frame = schedules.frame.iloc[rows].assign(subject=np.repeat(np.arange(len(slots)) + 1, lengths))
-    return Runs.of(frame)
+    shown = {
+        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse"],
+        "model-recovery": ["generating", "winner", "share"],
+    }
+    return Results(tables, page, shown=shown)
 
 
 def _typical(count: int, seed: int) -> pd.DataFrame:
@@ -117,18 +105,19 @@ def _typical(count: int, seed: int) -> pd.DataFrame:
     return traits[:count].assign(alpha0=traits["alpha"][count:].to_numpy(), alpha1=traits["alpha"])
 
 
-def _read_fit(truth: Path | pd.DataFrame, session: int) -> pd.DataFrame:
+def _read_fit(truth: Path | pd.DataFrame, design: Trials) -> pd.DataFrame:
     source = truth / "subjects.csv" if isinstance(truth, Path) and truth.is_dir() else truth
     sheet = read_table(source, ["subject", "session", "model", "tau"], list(BOUNDS))
     if sheet.frame.empty:
         raise Refusal(f"{sheet.name} has no estimates.")
-    fitted = pd.DataFrame({"subject": sheet.text("subject"), "model": sheet.codes("model", MODELS)})
+    subjects = design.spelled_as_here(sheet.text("subject"))
+    fitted = pd.DataFrame({"subject": subjects, "model": sheet.codes("model", MODELS)})
     for model in map(MODELS.__getitem__, set(fitted["model"])):
         sheet.require(*model.parameters)
         own = sheet.only(fitted["model"] == model.name)
         for name in model.parameters:
             fitted.loc[own.frame.index, name] = own.numbers(name, *BOUNDS[name])
-    sessions = sheet.integers("session")
+    sessions, session = sheet.integers("session"), min(design.sessions)
     return fitted[sessions == (session if session in set(sessions) else sessions.min())]
 
 
@@ -152,12 +141,11 @@ def _agreement(recovered: pd.DataFrame, resampler: Resampler) -> pd.DataFrame:
     for (model, name), pairs in recovered.groupby(["model", "parameter"], sort=False):
         true, found = pairs["true"].to_numpy(), pairs["estimate"].to_numpy()
         pearson = ratio(np.cov(true, found, ddof=0)[0, 1], true.std() * found.std())
-        errors = {"bias": (found - true).mean(), "rmse": np.sqrt(((found - true) ** 2).mean())}
+        error = found - true
         rows.append(
             {"model": model, "parameter": name}
             | resampler.correlation(true, found)
-            | {"r": float(pearson)}
-            | errors
+            | {"r": float(pearson), "bias": error.mean(), "rmse": np.sqrt((error**2).mean())}
         )
     return pd.DataFrame(rows)
 

@@ -50,16 +50,12 @@ def aic_behind(fits: pd.DataFrame, best: str) -> pd.DataFrame:
 
 def comparison(fits: pd.DataFrame) -> pd.DataFrame:
     won = fits["model"] == fits.join(winners(fits).rename("winner"), on=SESSION)["winner"]
-    table = (
-        fits.assign(won=won)
-        .groupby(["session", "model"])
-        .agg(
-            median_aic=("aic", "median"),
-            mean_aic=("aic", "mean"),
-            best_for=("won", "sum"),
-            frequency=("won", "mean"),
-        )
-        .reset_index()
+    by_model = fits.assign(won=won).groupby(["session", "model"], as_index=False)
+    table = by_model.agg(
+        median_aic=("aic", "median"),
+        mean_aic=("aic", "mean"),
+        best_for=("won", "sum"),
+        frequency=("won", "mean"),
     )
     table.insert(2, "parameters", [len(MODELS[name].parameters) for name in table["model"]])
     return table

@@ -24,6 +24,7 @@ _CONTRASTS = {
     "reward_in_go": "Immediate less delayed, go trials",
     "reward_in_no_go": "Immediate less delayed, no-go trials",
 }
+_SCALES = {"points": 100, "ms": 1000, None: 1}
 
 
 def gem_measures(trials: Trials) -> pd.DataFrame:
@@ -59,7 +60,7 @@ def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, 
             + _finding(
                 found.loc["action"],
                 "The go rate on go less no-go trials",
-                (100, "points"),
+                "points",
                 "So people learned when to press.",
                 "So people pressed more when they should not have.",
             )
@@ -67,7 +68,7 @@ def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, 
             + _finding(
                 found.loc["reward"],
                 "The go rate for immediate less delayed rewards",
-                (100, "points"),
+                "points",
                 "So people pressed more for the immediate reward.",
                 "So people pressed more for the delayed reward.",
             )
@@ -81,7 +82,7 @@ def add_go_rates(page: Page, trials: Trials, resampler: Resampler) -> dict[str, 
             plots.legend(figure, left)
             people = rates.query("session == @session")
             condition_strips(right, people, summary[summary["session"] == session])
-    _add_tests(page, "Differences in go rate", tests_shown(tests, names, "Mean, points", 100))
+    add_tests(page, "Differences in go rate", tests, names, "points")
     page.text("These tests are of raw shares. For the paper’s own: cuewave fit gem --model mixed.")
     return {"learning-curves": curves, "go-rates": summary, "go-rate-tests": tests}
 
@@ -100,7 +101,7 @@ def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict
         ) + _finding(
             found.loc["reward_in_go"],
             "The time of correct presses for immediate less delayed rewards",
-            (1000, "ms"),
+            "ms",
             "So people were slower for the immediate reward.",
             "So people were faster for the immediate reward.",
         )
@@ -110,7 +111,7 @@ def add_response_times(page: Page, trials: Trials, resampler: Resampler) -> dict
             people = times.query("session == @session")
             condition_strips(axes, people, summary[summary["session"] == session])
             axes.set_ylabel("Response time (s)")
-    _add_tests(page, "Differences in response time", tests_shown(tests, names, "Mean, ms", 1000))
+    add_tests(page, "Differences in response time", tests, names, "ms")
     return {"response-times": summary, "response-time-tests": tests}
 
 
@@ -149,29 +150,23 @@ def condition_strips(axes: Axes, people: pd.DataFrame, summary: pd.DataFrame) ->
     plots.strips(axes, groups, summary, "mean", [line["color"] for line in LINES.values()])
 
 
-def tests_shown(
-    tests: pd.DataFrame, names: SessionNames, heading: str, scale: int = 1
-) -> pd.DataFrame:
+def add_tests(
+    page: Page, title: str, tests: pd.DataFrame, names: SessionNames, unit: str | None = None
+) -> None:
+    """With a `unit`, they are contrasts between the conditions. Without, they are of ratings."""
+    heading = f"Mean, {unit}" if unit else "Mean"
+    among = "Among people with a value in each condition. " if unit else ""
     shown = {
         "Session": tests["session"].map(names),
         "Contrast": tests["contrast"].replace(_CONTRASTS),
         "People": tests["n"],
-        f"{heading} [95% CI]": with_interval(tests, "mean", scale, 1),
+        f"{heading} [95% CI]": with_interval(tests, "mean", _SCALES[unit], 1),
         "p": tests["p"],
     }
-    return pd.DataFrame(shown)
+    note = f"{among}p is from flipping each person’s sign, without correction."
+    page.table(title, pd.DataFrame(shown), note, {"p": p_value})
 
 
-def _add_tests(page: Page, title: str, shown: pd.DataFrame) -> None:
-    note = (
-        "Among people with a value in each condition. p is from flipping each person’s sign, "
-        "without correction."
-    )
-    page.table(title, shown, note, {"p": p_value})
-
-
-def _finding(
-    test: readings.Estimate, what: str, unit: tuple[int, str], above: str, below: str
-) -> str:
-    value = readings.written(test, "mean", 1, *unit)
+def _finding(test: readings.Estimate, what: str, unit: str, above: str, below: str) -> str:
+    value = readings.written(test, "mean", 1, _SCALES[unit], unit)
     return f"{what} is {value}. {readings.verdict(test, above, below)}"

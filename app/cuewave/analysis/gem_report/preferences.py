@@ -41,11 +41,12 @@ def add_titration(
         return tables
     amounts = amounts.rename(columns={"value": "indifference"})
     _add_outcomes(page, amounts, trials, resampler)
-    rows = [
-        {"session": session} | _add_stability(page, trials, session, wide, resampler)
-        for session in trials.sessions
-        if (wide := _by_titration(amounts[amounts["session"] == session])).shape[1] > 1
-    ]
+    rows = []
+    for session in trials.sessions:
+        own = amounts[amounts["session"] == session]
+        if own["titration"].nunique() > 1:
+            title = trials.titled("Stability of the titration", session)
+            rows.append({"session": session} | _add_stability(page, title, own, resampler))
     return tables | {"indifference-points": amounts, "titration-stability": pd.DataFrame(rows)}
 
 
@@ -115,11 +116,6 @@ def _indifference_points(sheet: Sheet) -> pd.DataFrame:
     )
 
 
-def _by_titration(amounts: pd.DataFrame) -> pd.DataFrame:
-    wide = amounts.pivot(index="subject", columns="titration", values="indifference")
-    return wide[list(amounts["titration"].unique())]
-
-
 def _add_outcomes(page: Page, amounts: pd.DataFrame, trials: Trials, resampler: Resampler) -> None:
     rows = []
     for (_, titration), people in amounts.groupby(["session", "titration"], sort=False):
@@ -138,9 +134,11 @@ def _add_outcomes(page: Page, amounts: pd.DataFrame, trials: Trials, resampler: 
 
 
 def _add_stability(
-    page: Page, trials: Trials, session: int, wide: pd.DataFrame, resampler: Resampler
+    page: Page, title: str, amounts: pd.DataFrame, resampler: Resampler
 ) -> dict[str, float]:
-    first, second = wide.iloc[:, :2].dropna().to_numpy().T
+    wide = amounts.pivot(index="subject", columns="titration", values="indifference")
+    names = list(amounts["titration"].unique()[:2])
+    first, second = wide[names].dropna().to_numpy().T
     link, change = resampler.correlation(first, second), resampler.mean_test(second - first)
     reading = (
         "Each dot is a person’s matching amount in the two titrations; darker dots are several "
@@ -153,10 +151,8 @@ def _add_stability(
         f"mean change {written(change, 'mean')}. "
         + verdict(change, "So the amounts rose.", "So the amounts fell.")
     )
-    with page.figure(
-        trials.titled("Stability of the titration", session), reading, 2.6, 3
-    ) as figure:
+    with page.figure(title, reading, 2.6, 3) as figure:
         axes = figure.subplots()
         plots.agreement(axes, first, second)
-        axes.set(xlabel=f"Amount in {wide.columns[0]}", ylabel=f"Amount in {wide.columns[1]}")
+        axes.set(xlabel=f"Amount in {names[0]}", ylabel=f"Amount in {names[1]}")
     return link | {f"change_{key}": value for key, value in change.items() if key != "n"}

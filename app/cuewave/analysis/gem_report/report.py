@@ -42,7 +42,7 @@ def gem_report(
     tables = {"measures": measures}
     for done, add in enumerate(sections, 1):
         # Each section has its own random stream, so that giving one more table changes no other.
-        tables |= add(Resampler(np.random.default_rng([seed, done]), draws))
+        tables.update(add(Resampler(np.random.default_rng([seed, done]), draws)))
         progress("Gem report", done, len(sections))
     shown = {"go-rate-tests": ["contrast", "session", "n", "mean", "lower", "upper", "p"]}
     return Results(with_rows(tables), page, shown=shown)

@@ -5,9 +5,10 @@ import pandas as pd
 from cuewave.analysis import plots, readings
 from cuewave.analysis.companions import Sources, read_companion
 from cuewave.analysis.figures import BLUE, VERMILION
-from cuewave.analysis.gem_report.choices import condition_strips, contrasts_of, tests_shown
-from cuewave.analysis.page import Page, p_value, with_interval
+from cuewave.analysis.gem_report.choices import add_tests, condition_strips, contrasts_of
+from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.resampling import Resampler
+from cuewave.analysis.results import Tables
 from cuewave.analysis.trials import SESSION, Trials
 from cuewave.core.csvfile import Sheet
 from cuewave.core.identifiers import matching_form
@@ -22,9 +23,7 @@ _CHECKS = {
 }
 
 
-def add_ratings(
-    page: Page, ratings: Sources, trials: Trials, resampler: Resampler
-) -> dict[str, pd.DataFrame]:
+def add_ratings(page: Page, ratings: Sources, trials: Trials, resampler: Resampler) -> Tables:
     page.section("Ratings")
     rows = read_companion(ratings, trials, "ratings", _ratings)
     wide = rows if rows.empty else _by_person(rows, trials)
@@ -56,9 +55,7 @@ def add_ratings(
         summary = means[means["session"] == session].set_index("rated")
         p = tests[tests["session"] == session].set_index("contrast")["p"].rename("“{}”".format)
         _draw_ratings(page, trials.titled("Attractiveness", session), people, summary, p)
-    shown = tests_shown(tests, trials.sessions, "Mean")
-    note = "p is from flipping each person’s sign, without correction."
-    page.table("Differences in ratings", shown, note, {"p": p_value})
+    add_tests(page, "Differences in ratings", tests, trials.sessions)
     return {"rating-means": means.drop(columns="p"), "rating-tests": tests}
 
 
@@ -70,11 +67,8 @@ def _ratings(sheet: Sheet) -> pd.DataFrame:
 
 def _by_person(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
     """A column for each reward, and for each condition's gem before and after the task."""
-    conditions = trials.frame.drop_duplicates([*SESSION, "stimulus"])
-    conditions = conditions[[*SESSION, "stimulus", "condition"]].rename(
-        columns={"stimulus": "item"}
-    )
-    rows = rows.merge(conditions, how="left")
+    gems = trials.frame[[*SESSION, "stimulus", "condition"]].drop_duplicates([*SESSION, "stimulus"])
+    rows = rows.merge(gems.rename(columns={"stimulus": "item"}), how="left")
     gem = rows["condition"] + ", " + rows["instrument"].str.replace(r".*-", "", regex=True)
     rated = rows["item"].where(rows["item"].isin(_REWARDS), gem)
     wide = rows.assign(rated=rated).groupby([*SESSION, "rated"])["value"].mean().unstack()
@@ -100,9 +94,7 @@ def _draw_ratings(
             axes.set_title(f"Gems, {time} the task")
 
 
-def add_checks(
-    page: Page, checks: Sources, trials: Trials, resampler: Resampler
-) -> dict[str, pd.DataFrame]:
+def add_checks(page: Page, checks: Sources, trials: Trials, resampler: Resampler) -> Tables:
     page.section("Queries and checks")
     rows = read_companion(checks, trials, "checks", _check_scores)
     if rows.empty:
@@ -110,8 +102,7 @@ def add_checks(
         return {}
     people = rows.groupby(["session", "check", "subject"])["value"].mean()
     summary = resampler.means(people)
-    perfect = (people == 1).groupby(["session", "check"]).sum()
-    summary["perfect"] = perfect.to_numpy()
+    summary["perfect"] = (people == 1).groupby(["session", "check"]).sum().to_numpy()
     in_percent = summary[["mean", "lower", "upper"]].mul(
         summary["check"].map({"query": 100, "attention": 100, "practice": 1}), axis=0
     )

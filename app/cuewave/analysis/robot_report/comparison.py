@@ -24,18 +24,14 @@ def compare_studies(
     if count > 1:
         contrasts["practice effect"] = np.array([-1, *[1 / (count - 1)] * (count - 1)])
     weights = np.array(list(contrasts.values())).T
-    both = {"study": ours, "against": other}
-    shared = pd.concat(both, names=["source"])
-    shared = shared[shared["session"].isin(sessions)]
+    ours, other = (study[study["session"].isin(sessions)] for study in (ours, other))
+    shared = pd.concat({"study": ours, "against": other}, names=["source"])
     values = shared.droplevel(1).set_index(["session", "subject"], append=True)[list(MEASURES)]
     long = values.rename_axis(columns="measure").stack()
     assert isinstance(long, pd.Series)
     tables = []
     for name in MEASURES:
-        a, b = (
-            by_session(study[study["session"].isin(sessions)], name).to_numpy()
-            for study in (ours, other)
-        )
+        a, b = (by_session(study, name).to_numpy() for study in (ours, other))
         found = compare_measure(a, b, weights, resampler)
         tables.append(pd.DataFrame({"measure": name, "contrast": list(contrasts)} | found))
     return pd.concat(tables, ignore_index=True), resampler.means(long)

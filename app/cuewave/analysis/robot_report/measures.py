@@ -86,9 +86,8 @@ def band_tests(counts: pd.DataFrame) -> pd.DataFrame:
     """Pearson's test of band by session, without correction, on the bands that anyone is in."""
     rows = []
     for robot in ROBOT_TYPES:
-        table = counts[counts["robot"] == robot].pivot(
-            index="band", columns="session", values="people"
-        )
+        own = counts[counts["robot"] == robot]
+        table = own.pivot(index="band", columns="session", values="people")
         observed = table.loc[table.any(axis=1), table.any(axis=0)].to_numpy(float)
         if min(observed.shape) < 2:
             rows.append((robot, np.nan, 0, np.nan, np.nan))

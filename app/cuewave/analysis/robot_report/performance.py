@@ -18,7 +18,7 @@ LINES: plots.Lines = {
     "ngal": {"color": VERMILION, "linestyle": "--", "label": "No-go to avoid losing"},
 }
 _TYPE_NAMES = {robot: LINES[robot]["label"] for robot in ROBOT_TYPES}
-_P_FORMATS: dict[str, Format] = {"p": p_value, "p without ties": p_value, "Effect size": ".2f"}
+_P_FORMATS: dict[str, Format] = {"Effect size": ".2f", "p": p_value, "p without ties": p_value}
 
 _PILOT_SIZE = 20
 
@@ -85,7 +85,7 @@ def add_measures(
     }
     page.table(
         "Tests within sessions",
-        pd.DataFrame(shown | _test_columns(tests)),
+        pd.DataFrame(shown).join(_test_columns(tests)),
         f"Accuracy is tested against 50% and the rest against 0, by flipping each person’s sign "
         f"{draws:,} times, without correction. The effect size is the median’s distance from that "
         "value over a robust SD (MAD / 0.6745). Report p. “Without ties” leaves out permutations "
@@ -108,7 +108,7 @@ def add_changes(page: Page, title: str, tests: pd.DataFrame, names: SessionNames
     }
     page.table(
         title,
-        pd.DataFrame(shown | _test_columns(tests)),
+        pd.DataFrame(shown).join(_test_columns(tests)),
         "Among people with both sessions. Each person’s values are shuffled among the sessions, "
         "and p is corrected over each measure’s pairs of sessions by the largest change in each "
         "shuffle. The intervals are not corrected.",
@@ -154,9 +154,8 @@ def add_response_times(
     page: Page, times: pd.DataFrame, changes: pd.DataFrame, names: SessionNames
 ) -> None:
     page.section("Response times")
-    fastest, slowest = (
-        number(1000 * value, ".0f") for value in times["median"].agg(["min", "max"])
-    )
+    times = times.assign(**{name: 1000 * times[name] for name in ("median", "lower", "upper")})
+    fastest, slowest = (number(value, ".0f") for value in times["median"].agg(["min", "max"]))
     reading = (
         "The median over people of each person’s median time to press, with 95% bootstrap "
         f"intervals. Presses on no-go trials are errors. The medians run from {fastest} to "
@@ -169,23 +168,17 @@ def add_response_times(
         for offset, robot in zip((-0.12, -0.04, 0.04, 0.12), ROBOT_TYPES, strict=True):
             rows, style = times[times["robot"] == robot], LINES[robot]
             x = rows["session"].map(places) + offset
-            axes.vlines(
-                x, 1000 * rows["lower"], 1000 * rows["upper"], style["color"], linewidth=0.8
-            )
+            axes.vlines(x, rows["lower"], rows["upper"], style["color"], linewidth=0.8)
             face = "white" if robot.startswith("n") else style["color"]
-            axes.plot(x, 1000 * rows["median"], marker="o", markerfacecolor=face, **style)
+            axes.plot(x, rows["median"], marker="o", markerfacecolor=face, **style)
         axes.set_xticks(range(len(names)), list(ticks.values()))
         axes.set(xlabel=unit, ylabel="Response time (ms)", xlim=(-0.4, len(names) - 0.6))
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=3)
     add_changes(page, "Changes in response time", changes, names)
 
 
-def _test_columns(tests: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
-    return {
-        "Effect size": tests["effect_size"],
-        "p": tests["p"],
-        "p without ties": tests["p_without_ties"],
-    }
+def _test_columns(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests[["effect_size", "p", "p_without_ties"]].set_axis(list(_P_FORMATS), axis=1)
 
 
 def in_text(measure: str) -> str:

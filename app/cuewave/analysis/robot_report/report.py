@@ -41,9 +41,8 @@ def robot_report(
     measures = statistics.robot_measures(trials)
     tables = {"measures": measures}
 
-    resampler = next_stage()
     go_rates = scored.groupby(["session", "robot", "exposure", "subject"])["choice"].mean()
-    tables["learning-curves"] = resampler.means(go_rates)
+    tables["learning-curves"] = next_stage().means(go_rates)
     performance.add_curves(page, tables["learning-curves"], names)
 
     resampler = next_stage()

@@ -77,9 +77,8 @@ def add_comparison(
     theirs = (warning.replace("--exclude", "--against-exclude") for warning in against.warnings)
     page.warnings += [*trials.warnings, *(f"The other study: {warning}" for warning in theirs)]
     names = {session: trials.sessions[session] for session in sorted(set(means["session"]))}
-    if shared := set(trials.frame["subject"]) & set(
-        trials.spelled_as_here(against.frame["subject"])
-    ):
+    others = trials.spelled_as_here(against.frame["subject"])
+    if shared := set(trials.frame["subject"]) & set(others):
         page.warnings.append(
             f"The two studies share subjects ({len(shared)}), but their comparison treats them as "
             "different people."
