@@ -21,7 +21,8 @@ import pandas as pd
 
 from cuewave.analysis.convergence import diagnose
 from cuewave.analysis.nuts import Budget
-from cuewave.analysis.robot_fit.hierarchy import Fitter
+from cuewave.analysis.results import no_progress
+from cuewave.analysis.robot_fit.hierarchy import fit_model
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import MODELS
 from tests.analysis.robot_fit.published import FOLDER, published_trials
@@ -52,7 +53,7 @@ def measure(run):
 
 
 def ours(frame, budget, seed):
-    posterior = Fitter(budget, seed).fit(MODELS["M7"], Lanes.of(frame)).posterior
+    posterior = fit_model(MODELS["M7"], Lanes.of(frame), budget, seed, no_progress, "").posterior
     return posterior.draws[..., :14], posterior.sampling.gradients
 
 

@@ -63,13 +63,13 @@ def test_halves_are_run_sheets_rather_than_playing_order():
     table = played(6, exposures=1)
     a_first = table["subject"] < "p003"
     table["runsheet"] = np.where((table["block"] == 1) == a_first, "1a", "1b")
-    (pair,), _ = pairs_in(robot_trials(table), [1])
+    (pair,), _ = pairs_in(robot_trials(table))
     assert (pair.trials["half"] == (pair.trials["runsheet"] == "1b")).all()
 
 
 def test_a_pair_holds_only_people_with_both_halves_and_says_when_they_are_too_few():
     table = played(7, exposures=1, sessions=(1, 2), blocks=1)
     table = table[(table["subject"] != "p000") | (table["session"] == 1)]
-    (pair,), problems = pairs_in(robot_trials(table), [1, 2])
+    (pair,), problems = pairs_in(robot_trials(table))
     assert (pair.kind, pair.trials["subject"].nunique()) == ("test-retest", 6)
     assert problems[0].startswith("There is no split-half reliability for session 1")

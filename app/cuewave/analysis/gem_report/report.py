@@ -1,5 +1,6 @@
 """Puts the gem report together."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from cuewave.analysis.gem_report import choices, preferences, side_tasks
 from cuewave.analysis.page import Page
 from cuewave.analysis.questionnaires import add_questionnaires
 from cuewave.analysis.resampling import DRAWS, Resampler
-from cuewave.analysis.results import Progress, Results, no_progress, with_rows
+from cuewave.analysis.results import Progress, Results, Tables, no_progress, with_rows
 from cuewave.analysis.trials import SESSION, Trials, gem_trials
 
 
@@ -31,7 +32,7 @@ def gem_report(
     page = Page("Gem task: behaviour", seed, trials)
     measures = choices.gem_measures(trials)
     bias = measures.set_index(SESSION)["immediacy_bias"].rename("immediacy bias")
-    sections = (
+    sections: tuple[Callable[[Resampler], Tables], ...] = (
         partial(choices.add_go_rates, page, trials),
         partial(choices.add_response_times, page, trials),
         partial(preferences.add_titration, page, titration, sessions, trials, bias),

@@ -35,7 +35,7 @@ def _fit(trials: Trials, request: Request) -> Results:
 
 
 def _recover(design: Trials, request: Request) -> Results:
-    results = recover_robot(
+    return recover_robot(
         design,
         truth=request.fit,
         session=request.session,
@@ -46,11 +46,6 @@ def _recover(design: Trials, request: Request) -> Results:
         seed=request.seed,
         progress=request.progress,
     )
-    shown = {
-        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
-        "model-recovery": ["simulated", "model", "best", "simplest"],
-    }
-    return replace(results, shown=shown)
 
 
 FIT = Analysis(

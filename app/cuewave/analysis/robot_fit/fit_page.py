@@ -8,32 +8,25 @@ from cuewave.analysis.figures import BLUE, GREY
 from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
-from cuewave.analysis.robot_fit.hierarchy import Fitter
 from cuewave.analysis.robot_fit.models import Model, kind_of
 from cuewave.analysis.robot_fit.predictive import REPLICATES
 from cuewave.analysis.robot_fit.reliability_section import add_reliability
-from cuewave.analysis.robot_fit.sampling_section import add_sampling
+from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.robot_report.performance import LINES
 from cuewave.analysis.trials import SessionNames, Trials, counted
 from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
 
-def fit_page(
-    tables: Tables, best: Model, trials: Trials, fitter: Fitter, warnings: list[str]
-) -> Page:
-    page = Page("Robot task: learning models", fitter.seed, trials, warnings, labels.LIBRARIES)
+def fit_page(tables: Tables, best: Model, trials: Trials, tally: Tally, notes: list[str]) -> Page:
+    warnings = [*tally.failures(), *notes]
+    page = Page("Robot task: learning models", tally.seed, trials, warnings, labels.LIBRARIES)
     names = trials.sessions
     of_best = {name: table[table["model"] == best.name] for name, table in tables.items()}
     _add_estimates(page, of_best, best, names, tables["comparison"])
     _add_checks(page, of_best, best, names)
     _add_comparison(page, tables["comparison"], names)
     add_reliability(page, tables, best, names)
-    diagnostics = tables["diagnostics"]
-    data = [
-        labels.sessions_named(sessions, names) + ("" if kind == "session" else f", {kind}")
-        for kind, sessions in zip(diagnostics["kind"], diagnostics["sessions"], strict=True)
-    ]
-    add_sampling(page, diagnostics, data, fitter.budget)
+    tally.add_sampling(page)
     return page
 
 
@@ -80,24 +73,18 @@ def _add_estimates(
             if name.endswith("_lose"):
                 axes.sharey(panels[name.replace("_lose", "_win")])
                 axes.autoscale(axis="y")
-    for title, table, note in (
-        (
-            "Group values",
-            pd.concat([group, contrasts]),
-            "Posterior means, with central 95% intervals.",
-        ),
-        (
-            "Spread between people",
-            tables["spread"],
-            "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ.",
-        ),
-    ):
-        shown = {"Parameter": [labels.meaning(name) for name in table["parameter"].unique()]}
-        for session, title_of_session in names.items():
-            shown[title_of_session] = list(
-                with_interval(table[table["session"] == session], "mean")
-            )
-        page.table(title, pd.DataFrame(shown), note, dict.fromkeys(names.values(), str))
+    formats = dict.fromkeys(names.values(), str)
+    note = "Posterior means, with central 95% intervals."
+    page.table("Group values", _by_session(pd.concat([group, contrasts]), names), note, formats)
+    note = "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ."
+    page.table("Spread between people", _by_session(tables["spread"], names), note, formats)
+
+
+def _by_session(table: pd.DataFrame, names: SessionNames) -> pd.DataFrame:
+    shown = {"Parameter": [labels.meaning(name) for name in table["parameter"].unique()]}
+    for session, name in names.items():
+        shown[name] = list(with_interval(table[table["session"] == session], "mean"))
+    return pd.DataFrame(shown)
 
 
 def _pavlovian_reading(contrasts: pd.DataFrame, names: SessionNames) -> str:
@@ -174,22 +161,16 @@ def _add_comparison(page: Page, comparison: pd.DataFrame, names: SessionNames) -
     }
     title, overall = list(by_session.items())[-1]
     trials, high = int(overall["trials"].iloc[0]), int(overall["high_k"].max())
+    rough = (
+        f" The estimate is rough (Pareto k above {loo.HIGH_K}) for up to "
+        f"{counted(high, 'trial')} of {trials:,}."
+    )
     page.text(
         "The LOO deviance is −2 times the summed log probability that a model gives each choice "
         "when that choice is left out of the fit (PSIS-LOO). Lower is better, and tossing a coin "
         f"would score {2 * np.log(2) * trials:,.0f}. The paper's tables put probabilities in place "
-        "of their logs, so their values are not comparable with these."
-        + (
-            f" The estimate is rough (Pareto k above {loo.HIGH_K}) for up to "
-            f"{counted(high, 'trial')} of {trials:,}."
-            if high
-            else ""
-        )
+        f"of their logs, so their values are not comparable with these.{rough if high else ''}"
     )
-    if len(overall) > 1:
-        _draw_comparison(page, by_session)
-    else:
-        page.text("To compare models, name several with --model, or use --model all.")
     columns = {
         "model": ("Model", ""),
         "parameters": ("Parameters", "d"),
@@ -200,7 +181,10 @@ def _add_comparison(page: Page, comparison: pd.DataFrame, names: SessionNames) -
         "p_loo": ("Effective parameters", ",.0f"),
         "accuracy": ("Accuracy", ".1%"),
     }
-    if len(overall) == 1:
+    if len(overall) > 1:
+        _draw_comparison(page, by_session)
+    else:
+        page.text("To compare models, name several with --model, or use --model all.")
         del columns["difference"], columns["difference_se"]
     page.table(
         f"PSIS-LOO, {title.lower()}",

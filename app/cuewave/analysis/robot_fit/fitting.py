@@ -14,7 +14,7 @@ from cuewave.analysis.nuts import Budget
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.robot_fit import estimates, loo, predictive
 from cuewave.analysis.robot_fit.fit_page import fit_page
-from cuewave.analysis.robot_fit.hierarchy import Fit, Fitter
+from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import MODELS, Model, models_named
 from cuewave.analysis.robot_fit.reliability import Pair, measure, pairs_in, with_means
@@ -50,69 +50,65 @@ def fit_robot(
     chosen = models_named(models)
     trials = trials if isinstance(trials, Trials) else robot_trials(trials)
     trials = trials.only_session(*sessions or ())
-    pairs, notes = pairs_in(trials, list(trials.sessions)) if reliability else ([], [])
+    pairs, notes = pairs_in(trials) if reliability else ([], [])
     if reliability and not pairs:
         raise Refusal(" ".join(notes))
-    fitter = Fitter(budget or Budget(), seed, progress)
-    tally = Tally(fitter, fits=len(chosen) * len(trials.sessions) + len(pairs))
-    run = _Run(trials, tally, seed, save_draws)
+    fits = len(chosen) * len(trials.sessions) + len(pairs)
+    tally = Tally(budget or Budget(), seed, progress, fits)
+    run = _Run(trials, tally, save_draws)
 
     scores = {
         session: {model.name: run.fit_session(model, session) for model in chosen}
         for session in trials.sessions
     }
-    comparisons: dict[int | str, pd.DataFrame] = {s: loo.compare(by) for s, by in scores.items()}
+    for session, by_model in scores.items():
+        tally.add({"comparison": loo.compare(by_model)}, session=session)
     overall = loo.compare({m.name: pd.concat(by[m.name] for by in scores.values()) for m in chosen})
     if len(scores) > 1:
-        comparisons[ALL_SESSIONS] = overall
-    for label, comparison in comparisons.items():
-        tally.add("comparison", comparison, session=label)
+        tally.add({"comparison": overall}, session=ALL_SESSIONS)
     best = MODELS[loo.best_of(overall)]
     for pair in pairs:
         run.fit_pair(best, pair)
 
-    tables, failures = tally.tables(), tally.failures()
+    tables = tally.tables()
     tables["subjects"] = _means_by_column(tables["subject-estimates"], chosen)
     if pairs:
         tables["reliability"] = with_means(tables["reliability"])
-    page = fit_page(tables, best, trials, fitter, [*failures, *notes])
+    page = fit_page(tables, best, trials, tally, notes)
     files = {path.name: partial(shutil.copyfile, path) for path in run.draws.values()}
-    return RobotFits(tables, page, files, not failures, run.draws, run.spool)
+    return RobotFits(tables, page, files, not tally.failures(), run.draws, run.spool)
 
 
 class _Run:
-    def __init__(self, trials: Trials, tally: Tally, seed: int, save_draws: bool) -> None:
+    def __init__(self, trials: Trials, tally: Tally, save_draws: bool) -> None:
         self.draws: dict[str, Path] = {}
         self.spool = TemporaryDirectory(prefix="cuewave-draws-") if save_draws else None
-        self._frame, self._names = trials.frame, trials.sessions
-        self._tally, self._seed = tally, seed
+        self._frame, self._names, self._tally = trials.frame, trials.sessions, tally
 
     def fit_session(self, model: Model, session: int) -> pd.DataFrame:
         """Returns the fit's LOO, trial by trial."""
         fit = self._fit(model, self._frame[self._frame["session"] == session], "session", [session])
-        curves, people = predictive.checks(fit, np.random.default_rng(self._seed))
-        for name, table in (
-            ("group", estimates.group_table(fit)),
-            ("spread", estimates.spread_table(fit)),
-            ("contrasts", estimates.contrast_table(fit)),
-            ("subject-estimates", estimates.people_table(fit)),
-            ("predicted-curves", curves),
-            ("predicted-subjects", people),
-        ):
-            self._tally.add(name, table, session=session, model=model.name)
+        tables = {
+            "group": estimates.group_table(fit),
+            "spread": estimates.spread_table(fit),
+            "contrasts": estimates.contrast_table(fit),
+            "subject-estimates": estimates.people_table(fit),
+            **predictive.checks(fit, np.random.default_rng(self._tally.seed)),
+        }
+        self._tally.add(tables, session=session, model=model.name)
         return loo.pointwise(fit)
 
     def fit_pair(self, model: Model, pair: Pair) -> None:
         fit = self._fit(model, pair.trials, pair.kind, pair.sessions)
-        tables = measure(fit, np.random.default_rng(self._seed))
-        for name, table in zip(("reliability", "reliability-subjects"), tables, strict=True):
-            self._tally.add(name, table, kind=pair.kind, sessions=pair.label, model=model.name)
+        tables = measure(fit, np.random.default_rng(self._tally.seed))
+        self._tally.add(tables, kind=pair.kind, sessions=pair.label, model=model.name)
 
     def _fit(self, model: Model, trials: pd.DataFrame, kind: str, sessions: Sequence[int]) -> Fit:
         days = " and ".join(self._names[session].lower() for session in sessions)
-        title = f"{model.name}, {days}" + ("" if kind == "session" else f", {kind}")
-        label = " and ".join(map(str, sessions))
-        fit = self._tally.fit(model, Lanes.of(trials), title, kind=kind, sessions=label)
+        data = days if kind == "session" else f"{days}, {kind}"
+        labels = {"kind": kind, "sessions": " and ".join(map(str, sessions))}
+        title = f"{model.name}, {data}"
+        fit = self._tally.fit(model, Lanes.of(trials), title, data.capitalize(), **labels)
         if self.spool:
             name = "-".join([model.name, kind, *map(str, sessions)])
             self.draws[name] = Path(self.spool.name) / f"draws-{name}.nc"

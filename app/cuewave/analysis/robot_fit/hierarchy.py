@@ -17,11 +17,10 @@ from functools import partial
 import numpy as np
 
 from cuewave.analysis import nuts
-from cuewave.analysis.results import Progress, no_progress
+from cuewave.analysis.results import Progress
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import Model, Values, kind_of
-from cuewave.errors import Refusal
 
 _PILOT = nuts.Budget(chains=2, warmup=100, draws=100, max_draws=100, target_accept=0.8)
 # Bolder than the usual 0.8, for more effective draws from each gradient. Divergences raise it.
@@ -105,25 +104,16 @@ class Fit:
 
     def people(self, most: int) -> Values:
         """Up to `most` evenly spaced draws of people's latent values: [person, effect, draw]."""
-        pooled = self.posterior.draws.reshape(-1, self.posterior.draws.shape[-1])
+        pooled = self.effects.people.reshape(-1, *self.effects.people.shape[2:])
         picks = np.linspace(0, len(pooled) - 1, min(most, len(pooled))).astype(int)
-        effects, people = self.effects.people.shape[2:]
-        return pooled[picks, 2 * effects :].reshape(-1, effects, people).transpose(2, 1, 0)
+        return np.transpose(pooled[picks], (2, 1, 0))
 
 
-@dataclass(frozen=True)
-class Fitter:
-    budget: nuts.Budget
-    seed: int = 0
-    progress: Progress = no_progress
-
-    def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise Refusal(f"The seed must be 0 or more, not {self.seed}.")
-
-    def fit(self, model: Model, lanes: Lanes, stage: str = "Sampling") -> Fit:
-        run = partial(nuts.sample, seed=self.seed, progress=self.progress, stage=stage)
-        plain = Hierarchy(model, lanes)
-        hierarchy = plain.recentred(run(plain.target(), _PILOT, pilot=True).draws)
-        posterior = run(hierarchy.target(), self.budget)
-        return Fit(model, lanes, hierarchy.unpack(posterior.draws), posterior)
+def fit_model(
+    model: Model, lanes: Lanes, budget: nuts.Budget, seed: int, progress: Progress, stage: str
+) -> Fit:
+    sample = partial(nuts.sample, seed=seed, progress=progress, stage=stage)
+    plain = Hierarchy(model, lanes)
+    hierarchy = plain.recentred(sample(plain.target(), _PILOT, pilot=True).draws)
+    posterior = sample(hierarchy.target(), budget)
+    return Fit(model, lanes, hierarchy.unpack(posterior.draws), posterior)

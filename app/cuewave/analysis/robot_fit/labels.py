@@ -1,13 +1,12 @@
 """How the reports name parameters, and the panels in which they draw them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuewave.analysis import plots
 from cuewave.analysis.figures import BLUE, GREEN, VERMILION
-from cuewave.analysis.page import listed
 from cuewave.analysis.robot_fit.models import kind_of
 
 _SYMBOLS = {"beta": "β", "tau": "τ", "eta": "η", "xi": "ξ"}
@@ -46,9 +45,3 @@ def panels(figure: Figure, parameters: Sequence[str]) -> dict[str, Axes]:
     """A titled panel for each parameter."""
     axes = plots.panels(figure, map(symbol, parameters), _PANELS_ACROSS)
     return dict(zip(parameters, axes, strict=True))
-
-
-def sessions_named(sessions: str, names: Mapping[int, str]) -> str:
-    """From a table's "1 and 2" to "Day 0 and day 3"."""
-    parts = [names[int(part)] if part.isdigit() else part for part in sessions.split(" and ")]
-    return listed(parts).capitalize()

@@ -31,7 +31,7 @@ def simulate(model: Model, lanes: Lanes, latent: Values, rng: np.random.Generato
     return Lanes.of(trials.assign(choice=choice, rewarded=(go_pays == choice).astype(int)))
 
 
-def checks(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+def checks(fit: Fit, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """Observed and predicted go rates: the group's learning curves, and each person's by robot."""
     choices = play(fit.model, fit.lanes, fit.people(REPLICATES), rng)
     trials = fit.lanes.trials[fit.lanes.counted]
@@ -44,4 +44,5 @@ def checks(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFra
         lower, upper = np.quantile(rates, [0.025, 0.975], axis=1)
         return table.assign(predicted=rates.mean(axis=1), lower=lower, upper=upper)
 
-    return go_rates("robot", "exposure"), go_rates("subject", "robot")
+    curves, people = go_rates("robot", "exposure"), go_rates("subject", "robot")
+    return {"predicted-curves": curves, "predicted-subjects": people}

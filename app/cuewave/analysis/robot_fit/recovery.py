@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis.nuts import Budget
-from cuewave.analysis.results import Progress, Results, no_progress
+from cuewave.analysis.results import Progress, Results, Tables, no_progress
 from cuewave.analysis.robot_fit import estimates, loo
-from cuewave.analysis.robot_fit.hierarchy import Fit, Fitter
+from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import Values, models_named, natural
 from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
 from cuewave.analysis.robot_fit.recovery_page import recovery_page
 from cuewave.analysis.robot_fit.tally import Tally
-from cuewave.analysis.trials import Trials, robot_trials
+from cuewave.analysis.trials import Trials, copied, robot_trials
 from cuewave.errors import Refusal
 
 MIN_PEOPLE, MAX_PEOPLE = 3, 2000
@@ -51,48 +51,40 @@ def recover_robot(
         raise Refusal(f"Recovery takes {MIN_PEOPLE} to {MAX_PEOPLE:,} people, not {people:,}.")
     if not 1 <= repeats <= MAX_REPEATS:
         raise Refusal(f"Recovery takes 1 to {MAX_REPEATS:,} repeats, not {repeats:,}.")
-    schedules = _schedules(design.frame, people)
+    names = [f"sim{person + 1:04}" for person in range(people)]
+    schedules = Lanes.of(copied(design.frame, range(people), names))
 
-    fitter = Fitter(budget or Budget(), seed, progress)
+    tally = Tally(budget or Budget(), seed, progress, fits=repeats * len(chosen) ** 2)
     rng = np.random.default_rng(seed)
-    tally = Tally(fitter, fits=repeats * len(chosen) ** 2)
     for repeat, source in product(range(1, repeats + 1), chosen):
         mean, sigma = groups[source.name]
         latent = rng.normal(mean, sigma * source.effect_scales, (people, len(mean)))
         lanes = simulate(source, schedules, latent, rng)
-        scores = {}
+        data, scores = f"From {source.name}, sample {repeat}", {}
         for model in chosen:
             title = f"{model.name} on sample {repeat} from {source.name}"
-            fit = tally.fit(model, lanes, title, repeat=repeat, simulated=source.name)
+            fit = tally.fit(model, lanes, title, data, repeat=repeat, simulated=source.name)
             if model == source:
-                for name, table in _against_truth(fit, mean, sigma, latent).items():
-                    tally.add(name, table, repeat=repeat, model=model.name)
+                tally.add(_against_truth(fit, mean, sigma, latent), repeat=repeat, model=model.name)
             if len(chosen) > 1:
                 scores[model.name] = loo.pointwise(fit)
         if scores:
-            tally.add("comparison", loo.compare(scores), repeat=repeat, simulated=source.name)
+            tally.add({"comparison": loo.compare(scores)}, repeat=repeat, simulated=source.name)
 
-    results, failures = tally.tables(), tally.failures()
+    results = tally.tables()
     results["recovery"] = _recovery(results["subjects"])
     results["confusion"] = _confusion(results["subjects"])
     if len(chosen) > 1:
         results["model-recovery"] = _model_recovery(results["comparison"])
-    page = recovery_page(results, population.origin, fitter, failures)
-    return Results(results, page, converged=not failures)
+    page = recovery_page(results, population.origin, tally)
+    shown = {
+        "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
+        "model-recovery": ["simulated", "model", "best", "simplest"],
+    }
+    return Results(results, page, converged=not tally.failures(), shown=shown)
 
 
-def _schedules(frame: pd.DataFrame, people: int) -> Lanes:
-    """The design's people in turn, as often as it takes."""
-    rows = list(frame.groupby("subject").indices.values())
-    taken = [rows[person % len(rows)] for person in range(people)]
-    names = [f"sim{person + 1:04}" for person in range(people)]
-    subject = np.repeat(names, [len(each) for each in taken])
-    return Lanes.of(frame.iloc[np.concatenate(taken)].assign(subject=subject))
-
-
-def _against_truth(
-    fit: Fit, mean: Values, sigma: Values, latent: Values
-) -> dict[str, pd.DataFrame]:
+def _against_truth(fit: Fit, mean: Values, sigma: Values, latent: Values) -> Tables:
     names = list(enumerate(fit.model.parameters))
     group = [float(natural(name, mean[p])) for p, name in names]
     each = np.column_stack([natural(name, latent[:, p]) for p, name in names])

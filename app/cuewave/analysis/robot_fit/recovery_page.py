@@ -11,15 +11,14 @@ from cuewave.analysis.figures import INK
 from cuewave.analysis.page import Page, number
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
-from cuewave.analysis.robot_fit.hierarchy import Fitter
 from cuewave.analysis.robot_fit.labels import symbol
 from cuewave.analysis.robot_fit.models import MODELS, Model
-from cuewave.analysis.robot_fit.sampling_section import add_sampling
+from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import counted
 
 
-def recovery_page(tables: Tables, origin: str, fitter: Fitter, warnings: list[str]) -> Page:
-    page = Page("Robot task: recovery", fitter.seed, None, warnings, labels.LIBRARIES)
+def recovery_page(tables: Tables, origin: str, tally: Tally) -> Page:
+    page = Page("Robot task: recovery", tally.seed, None, tally.failures(), labels.LIBRARIES)
     diagnostics = tables["diagnostics"]
     people, trials = (int(diagnostics[column].iloc[0]) for column in ("people", "trials"))
     repeats = int(diagnostics["repeat"].max())
@@ -38,9 +37,7 @@ def recovery_page(tables: Tables, origin: str, fitter: Fitter, warnings: list[st
     if "model-recovery" not in tables:
         page.section("Model recovery")
         page.text("To see whether models can be told apart, name several with --model.")
-    sources = zip(diagnostics["simulated"], diagnostics["repeat"], strict=True)
-    data = [f"From {source}, sample {repeat}" for source, repeat in sources]
-    add_sampling(page, diagnostics, data, fitter.budget)
+    tally.add_sampling(page)
     return page
 
 

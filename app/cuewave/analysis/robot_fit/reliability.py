@@ -29,14 +29,14 @@ class Pair:
         return " and ".join(map(str, self.sessions))
 
 
-def pairs_in(trials: Trials, sessions: list[int]) -> tuple[list[Pair], list[str]]:
+def pairs_in(trials: Trials) -> tuple[list[Pair], list[str]]:
     """The pairs that can be fitted, and a sentence on each that can't."""
-    frames = {session: trials.frame[trials.frame["session"] == session] for session in sessions}
+    frames = {each: trials.frame[trials.frame["session"] == each] for each in trials.sessions}
     pairs = [
         Pair(SPLIT_HALF, (session,), _in_both(frame.assign(half=in_second_half(frame).astype(int))))
         for session, frame in frames.items()
     ]
-    for first, second in combinations(sessions, 2):
+    for first, second in combinations(frames, 2):
         both = pd.concat([frames[first].assign(half=0), frames[second].assign(half=1)])
         pairs.append(Pair(TEST_RETEST, (first, second), _in_both(both)))
     enough, problems = [], []
@@ -58,7 +58,7 @@ def _in_both(trials: pd.DataFrame) -> pd.DataFrame:
     return trials[trials["subject"].isin(halves.index[halves == 2])]
 
 
-def measure(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+def measure(fit: Fit, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """Each parameter's reliability, and each person's posterior mean in each half."""
     rows, people = [], []
     for p, name in enumerate(fit.model.parameters):
@@ -87,7 +87,7 @@ def measure(fit: Fit, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFr
         )
         halves = {"parameter": name, "first": first, "second": second}
         people.append(pd.DataFrame({"subject": fit.lanes.subjects} | halves))
-    return pd.DataFrame(rows), pd.concat(people, ignore_index=True)
+    return {"reliability": pd.DataFrame(rows), "reliability-subjects": pd.concat(people)}
 
 
 def with_means(table: pd.DataFrame) -> pd.DataFrame:

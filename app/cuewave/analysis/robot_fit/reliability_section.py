@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis import readings
-from cuewave.analysis.figures import COLOURS, GREY
+from cuewave.analysis import plots, readings
+from cuewave.analysis.figures import COLOURS
 from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels
@@ -29,7 +29,9 @@ def add_reliability(page: Page, tables: Tables, model: Model, names: SessionName
         "correlation between people's true values in the two halves, 2 ICC − 1, has neither fault."
     )
     table = tables["reliability"]
-    table = table.assign(label=[labels.sessions_named(pair, names) for pair in table["sessions"]])
+    # From the table's "1 and 2" to "Day 0 and day 3".
+    named = table["sessions"].str.replace(r"\d+", lambda number: names[int(number[0])], regex=True)
+    table = table.assign(label=named.str.capitalize())
     for kind in (SPLIT_HALF, TEST_RETEST):
         if len(rows := table[table["kind"] == kind]):
             _draw(page, kind, rows, model)
@@ -56,9 +58,7 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
                 axes.hlines(y, one[f"{measure}_lower"], one[f"{measure}_upper"], colour, lw=0.9)
                 axes.plot(one[measure], y, marker, color=colour, ms=3.2, label=label)
             if measure != "icc":
-                axes.axvline(
-                    readings.ACCEPTABLE, color=GREY, linestyle=":", linewidth=0.8, zorder=0
-                )
+                axes.axvline(readings.ACCEPTABLE, **plots.DOTTED)
             axes.set_title(title)
         lowest = pairs[[f"{measure}_lower" for measure in _MEASURES]].min().min()
         row[0].set_xlim(min(0, lowest - 0.05), 1.03)

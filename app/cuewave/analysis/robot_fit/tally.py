@@ -1,38 +1,54 @@
-"""Tables that grow as one fit after another ends."""
+"""A run of fits: the tables that grow as each one ends, and how their sampling went."""
 
 from collections import defaultdict
 
 import pandas as pd
 
-from cuewave.analysis.page import listed
+from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS
+from cuewave.analysis.nuts import Budget
+from cuewave.analysis.page import Page, listed
+from cuewave.analysis.results import Progress, Tables, with_rows
 from cuewave.analysis.robot_fit.estimates import diagnostics_row
-from cuewave.analysis.robot_fit.hierarchy import Fit, Fitter
+from cuewave.analysis.robot_fit.hierarchy import Fit, fit_model
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.models import Model
+from cuewave.errors import Refusal
 
 _MOST_NAMED = 5
+_HEADINGS = {
+    "model": "Model",
+    "people": "People",
+    "draws": "Draws a chain",
+    "max_r_hat": "Largest R-hat",
+    "min_ess": "Smallest ESS",
+    "divergences": "Divergences",
+}
 
 
 class Tally:
     """Keeps what is wanted from each fit, so that only one fit is ever in memory."""
 
-    def __init__(self, fitter: Fitter, fits: int) -> None:
-        self._fitter, self._fits = fitter, fits
+    def __init__(self, budget: Budget, seed: int, progress: Progress, fits: int) -> None:
+        if seed < 0:
+            raise Refusal(f"The seed must be 0 or more, not {seed}.")
+        self._budget, self.seed, self._progress, self._fits = budget, seed, progress, fits
         self._parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self._data: list[str] = []
         self._failures: dict[str, str] = {}
 
-    def fit(self, model: Model, lanes: Lanes, title: str, **labels: int | str) -> Fit:
-        """`labels` mark the fit's row in the table of diagnostics."""
-        count = f" (fit {len(self._parts['diagnostics']) + 1} of {self._fits})"
-        fit = self._fitter.fit(model, lanes, title + count * (self._fits > 1))
-        self.add("diagnostics", pd.DataFrame([diagnostics_row(fit)]), **labels)
+    def fit(self, model: Model, lanes: Lanes, title: str, data: str, **labels: int | str) -> Fit:
+        """`data` names the fit's row of diagnostics in the report, and `labels` in the table."""
+        self._data.append(data)
+        stage = title + f" (fit {len(self._data)} of {self._fits})" * (self._fits > 1)
+        fit = fit_model(model, lanes, self._budget, self.seed, self._progress, stage)
+        self.add({"diagnostics": pd.DataFrame([diagnostics_row(fit)])}, **labels)
         if not fit.posterior.sampling.converged:
             self._failures[title] = fit.posterior.sampling.verdict()
         return fit
 
-    def add(self, name: str, table: pd.DataFrame, /, **labels: int | str) -> None:
+    def add(self, tables: Tables, **labels: int | str) -> None:
         """`labels` become the first columns."""
-        if len(table):
+        for name, table in with_rows(tables).items():
             self._parts[name].append(table.assign(**labels)[[*labels, *table.columns]])
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -51,3 +67,24 @@ class Tally:
             + (f". Nor have {listed(named)} converged" if others else "")
             + ". Don’t use those numbers. A larger --max-draws or --warmup may help."
         ]
+
+    def add_sampling(self, page: Page) -> None:
+        budget, diagnostics = self._budget, pd.concat(self._parts["diagnostics"], ignore_index=True)
+        page.section("Sampling")
+        page.text(
+            f"Each fit ran {budget.chains} chains of NUTS. After {budget.warmup:,} warm-up steps "
+            "they went on until every group and person parameter had an R-hat of at most "
+            f"{MAX_R_HAT} and bulk and tail effective sample sizes (ESS) of at least {MIN_ESS}, "
+            f"or to {budget.max_draws:,} draws a chain. Priors are the paper's: Normal(0, 1) on "
+            "each latent group mean, and half-t(3, 0, 1) on each σ."
+        )
+        table = diagnostics[list(_HEADINGS)].rename(columns=_HEADINGS)
+        table.insert(1, "Data", self._data)
+        table["Converged"] = diagnostics["converged"].map({1: "yes", 0: "NO"})
+        page.table(
+            "Convergence",
+            table,
+            "A divergence is a step that the sampler could not follow. A few in thousands matter "
+            "little; over 1% count as a failure to converge.",
+            {"Draws a chain": ",", "Smallest ESS": ",.0f", "Divergences": ","},
+        )
