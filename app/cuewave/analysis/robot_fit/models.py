@@ -37,7 +37,7 @@ class Model:
         )
 
     @property
-    def effect_scales(self) -> Values:
+    def effect_scales(self) -> NDArray[np.float64]:
         """What `sigma` is multiplied by to give the latent SD. The authors halve it for xi."""
         return np.array([SCALES["xi"] if name == "xi" else 1.0 for name in self.parameters])
 
