@@ -88,6 +88,7 @@ class Platform(ABC):
     label: ClassVar[str]
     id_parameter: ClassVar[str]
     """Its presence marks a link as this platform's."""
+    signature_parameter: ClassVar[str | None] = None
     placeholders: ClassVar[str] = ""
     """What the researcher's link needs, for the platform to fill in."""
     is_personal: ClassVar[bool] = False

@@ -26,6 +26,7 @@ class Prolific(Platform):
     name = "prolific"
     label = "Prolific"
     id_parameter = "prolific_pid"
+    signature_parameter = "prolific_token"
     placeholders = (
         "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
     )
@@ -72,9 +73,10 @@ class Prolific(Platform):
     def check_signature(
         self, query: Query, arrival: Arrival, host: str, settings: Settings, now: datetime
     ) -> None:
-        if "prolific_token" not in query:
+        if self.signature_parameter not in query:
             super().check_signature(query, arrival, host, settings, now)
-        verify(query["prolific_token"], arrival, host, settings.prolific_url, now.timestamp())
+        token = query[self.signature_parameter]
+        verify(token, arrival, host, settings.prolific_url, now.timestamp())
 
     def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
         if approval:

@@ -19,16 +19,19 @@ from cuewave.conduct.sessions.endings import Ending, with_next_step
 from cuewave.conduct.sessions.entrance import Link, open_link
 from cuewave.conduct.sessions.locks import lock_participant, lock_study
 from cuewave.conduct.sessions.messages import Credentials
-from cuewave.conduct.sessions.sittings import begin, resume
+from cuewave.conduct.sessions.sittings import plan_of, resume
 from cuewave.conduct.sessions.standing import sessions_of, standing_sessions
 from cuewave.conduct.sessions.windows import Window, closing, deadline, follow_up_windows, in_time
 from cuewave.core.identifiers import matching_form
+from cuewave.errors import Refusal
 from cuewave.platforms.base import BadLink, Query
+from cuewave.platforms.links import PLATFORMS
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Identity, Participant, submission_id
 from cuewave.store.sessions import Event, Session, SessionDevice
 from cuewave.store.states import Cohort, SessionStatus, StudyState
 
+MAX_SITTINGS = 20
 Admission = Credentials
 """What an admitted browser is given."""
 
@@ -55,10 +58,17 @@ class _TurnedAway(Exception):
 
 def enter(lab: Lab, request: EntryRequest, *, seed: str | None = None) -> Admission | Ending:
     """`seed` makes a simulated person's schedules repeatable."""
-    signature_problem = _check_signature(lab, request)
+    signed = any(each.signature_parameter in request.query for each in PLATFORMS.values())
+    problem = None
+    if signed:
+        # Checked before we write, as that may have to fetch the platform's keys.
+        with lab.db.read() as tx:
+            link = open_link(lab, tx, request.study, request.query)
+        problem = _signature_problem(lab, link, request)
     with lab.db.write() as tx:
         link = open_link(lab, tx, request.study, request.query)
-        entry = _Entry(lab, tx, link, request, lab.clock(), signature_problem, seed)
+        problem = problem if signed else _signature_problem(lab, link, request)
+        entry = _Entry(lab, tx, link, request, lab.clock(), problem, seed)
         try:
             return entry.admit()
         except _TurnedAway as refused:
@@ -68,11 +78,8 @@ def enter(lab: Lab, request: EntryRequest, *, seed: str | None = None) -> Admiss
             return with_next_step(refused.ending, link)
 
 
-def _check_signature(lab: Lab, request: EntryRequest) -> BadLink | None:
-    """Done before the transaction, as it may have to fetch the platform's keys. The problem counts
-    only against starting a session: a reload comes long after the token has expired."""
-    with lab.db.read() as tx:
-        link = open_link(lab, tx, request.study, request.query)
+def _signature_problem(lab: Lab, link: Link, request: EntryRequest) -> BadLink | None:
+    """It counts only against starting a session: a reload comes long after the token expired."""
     platform, now = link.platform, lab.clock()
     if platform.requires_signature(link.file):
         try:
@@ -255,17 +262,27 @@ class _Entry:
     def _start(
         self, person: Participant, identity: Identity, wave: int, sitting: int, ends_at: datetime
     ) -> Admission:
-        session = begin(
-            self.tx,
-            self.link,
-            person,
+        if sitting > MAX_SITTINGS:
+            raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
+        session = Session(
+            participant_id=person.id,
+            study_id=person.study_id,
+            cohort=person.cohort,
             wave=wave,
+            day=self.link.file.wave(wave).day,
             sitting=sitting,
+            version=self.link.study.version,
+            status=SessionStatus.ACTIVE,
+            plan=plan_of(self.tx, self.link, person, wave, sitting),
+            token=secrets.token_urlsafe(24),
+            browser=self._browser(person),
             device=self.request.device,
-            now=self.now,
-            deadline=ends_at,
+            started_at=self.now,
+            deadline_at=ends_at,
+            last_seen_at=self.now,
         )
-        session.browser = self._browser(person)
+        self.tx.add(session)
+        self.tx.flush()
         identities.remember_arrival(identity, session, self.link.arrival)
         self.tx.add(identity)
         return Admission(token=session.token, tab=session.tab)

@@ -1,6 +1,5 @@
-"""Beginning a session, and taking one up again, for someone who has been let in."""
+"""Planning a session, and taking one up again, for someone who has been let in."""
 
-import secrets
 from datetime import datetime
 from random import Random
 
@@ -18,47 +17,11 @@ from cuewave.store.sessions import (
     StoredEntry,
     StoredResponse,
 )
-from cuewave.store.states import SessionStatus
 
 MAX_PAGE_LOADS = 500
-MAX_SITTINGS = 20
 
 
-def begin(
-    tx: Transaction,
-    link: Link,
-    person: Participant,
-    *,
-    wave: int,
-    sitting: int,
-    device: SessionDevice,
-    now: datetime,
-    deadline: datetime,
-) -> Session:
-    if sitting > MAX_SITTINGS:
-        raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
-    session = Session(
-        participant_id=person.id,
-        study_id=person.study_id,
-        cohort=person.cohort,
-        wave=wave,
-        day=link.file.wave(wave).day,
-        sitting=sitting,
-        version=link.study.version,
-        status=SessionStatus.ACTIVE,
-        plan=_plan(tx, link, person, wave, sitting),
-        token=secrets.token_urlsafe(24),
-        device=device,
-        started_at=now,
-        deadline_at=deadline,
-        last_seen_at=now,
-    )
-    tx.add(session)
-    tx.flush()
-    return session
-
-
-def _plan(tx: Transaction, link: Link, person: Participant, wave: int, sitting: int) -> list[str]:
+def plan_of(tx: Transaction, link: Link, person: Participant, wave: int, sitting: int) -> list[str]:
     file = link.file
     if link.only_part:
         return file.with_prerequisites(link.only_part)
