@@ -3,22 +3,15 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 T = TypeVar("T")
-
-
-@dataclass
-class _Job:
-    work: Callable[[Connection], Any]
-    done: bool = False
-    result: Any = None
-    error: Exception | None = None
+_Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 
 class GroupCommit:
@@ -31,28 +24,24 @@ class GroupCommit:
 
     def __call__(self, work: Callable[[Connection], T]) -> T:
         """Returns once `work` is durably committed. It may be run twice, and committed once."""
-        job = _Job(work)
-        self._queued.append(job)
+        outcome: Future[T] = Future()
+        self._queued.append((work, outcome))
         with self._turn:
-            if not job.done:
+            if not outcome.done():
                 self._commit([self._queued.popleft() for _ in range(len(self._queued))])
-        if job.error:
-            raise job.error
-        assert job.done
-        return cast(T, job.result)
+        return outcome.result(timeout=0)
 
     def _commit(self, jobs: list[_Job]) -> None:
         try:
             with self._transaction() as connection:
-                for job in jobs:
-                    job.result = job.work(connection)
+                results = [(outcome, work(connection)) for work, outcome in jobs]
         except Exception as error:
-            if len(jobs) > 1 and not isinstance(error, OperationalError):
-                # The fault is one job's own, and must not fail the others.
-                for job in jobs:
-                    self._commit([job])
-                return
-            for job in jobs:
-                job.error = error
-        for job in jobs:
-            job.done = True
+            for work, outcome in jobs:
+                if len(jobs) > 1 and not isinstance(error, OperationalError):
+                    # The fault is one job's own, and must not fail the others.
+                    self._commit([(work, outcome)])
+                else:
+                    outcome.set_exception(error)
+        else:
+            for outcome, result in results:
+                outcome.set_result(result)

@@ -3,14 +3,7 @@
 from datetime import datetime
 from typing import Any, TypedDict
 
-from sqlalchemy import (
-    Double,
-    ForeignKey,
-    ForeignKeyConstraint,
-    Index,
-    UniqueConstraint,
-    false,
-)
+from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
 from sqlalchemy.engine import Dialect
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 from sqlalchemy.types import JSON, TypeDecorator

@@ -20,6 +20,7 @@ from cuewave.study.parsing import load_study
 
 _FEW_NAMES = 20
 _BATCH = {"yield_per": 200}
+_Search = tuple[Column[Any], Select[*tuple[Any, ...]]]
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,7 @@ def take_back(connection: Connection, found: list[Mention]) -> None:
 
 def cells(connection: Connection, names: Names | None = None) -> Iterator[Cell]:
     """All stored free text, less some that can't hold these `names`."""
-    queries = [*_prose_queries(), *_answer_queries(names)]
-    for column, query in queries:
+    for column, query in (*_prose_queries(), *_answer_queries(names)):
         keys = column.table.primary_key.columns
         query = query.add_columns(*(key.label(f"key_{key.name}") for key in keys))
         for row in connection.execute(query, execution_options=_BATCH):
@@ -87,7 +87,7 @@ def cells(connection: Connection, names: Names | None = None) -> Iterator[Cell]:
             yield Cell(column, key, *row[: -len(keys)])
 
 
-def _prose_queries() -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
+def _prose_queries() -> Iterator[_Search]:
     for table in metadata.sorted_tables:
         study: Any = table.c.get("study_id", null())
         if "study" in table.c:
@@ -99,38 +99,32 @@ def _prose_queries() -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
             yield table.c[name], select(table.c[name], study).where(table.c[name] != "")
 
 
-def _answer_queries(names: Names | None) -> Iterator[tuple[Column[Any], Select[*tuple[Any, ...]]]]:
+def _answer_queries(names: Names | None) -> Iterator[_Search]:
     # Each list says what to pass over, so that a task which is no longer installed is searched.
     parts = part_types()
     closed_types = [name for name, part in parts.items() if not part.open_ended_kinds]
     closed_kinds = {kind for part in parts.values() for kind in part.responses}
     closed_kinds -= {kind for part in parts.values() for kind in part.open_ended_kinds}
 
-    def trial_of(table: Any) -> Any:
-        return (IssuedTrial.session_id == table.session_id) & (IssuedTrial.seq == table.seq)
-
-    def sent(attribute: Any, part: Any) -> tuple[Column[Any], Select[*tuple[Any, ...]]]:
-        column = attribute.property.columns[0]
+    def sent(attribute: Any, part: Any, *conditions: Any) -> _Search:
+        column, table = attribute.property.columns[0], attribute.class_
         query = select(column, Session.study_id, Session.participant_id, Session.version, part)
         query = query.select_from(column.table)
-        if attribute.class_ is not Session:
-            query = query.join(Session, Session.id == column.table.c.session_id)
-        return column, query.where(column.is_not(None), *_could_hold(column, names))
+        if table is not Session:
+            query = query.join(Session, Session.id == table.session_id)
+        if table in (StoredResponse, StoredEntry):
+            trial = (IssuedTrial.session_id == table.session_id) & (IssuedTrial.seq == table.seq)
+            query = query.join(IssuedTrial, trial)
+        return column, query.where(column.is_not(None), *_could_hold(column, names), *conditions)
 
-    column, query = sent(Event.detail, null())
-    yield column, query.where(column != "")
+    yield sent(Event.detail, null(), Event.detail != "")
     yield sent(Session.device, null())
     for attribute in (StoredResponse.data, StoredResponse.rows):
-        column, query = sent(attribute, StoredResponse.part)
-        query = query.join(IssuedTrial, trial_of(StoredResponse))
-        yield column, query.where(IssuedTrial.kind.not_in(_kinds_without_text()))
+        yield sent(attribute, StoredResponse.part, IssuedTrial.kind.not_in(_kinds_without_text()))
     # What an experiment keeps is handed on through these two.
-    column, query = sent(PartRun.measures, PartRun.name)
-    yield column, query.where(PartRun.type.not_in(closed_types))
-    column, query = sent(IssuedTrial.show, IssuedTrial.part)
-    yield column, query.where(IssuedTrial.kind.not_in(closed_kinds))
-    column, query = sent(StoredEntry.data, IssuedTrial.part)
-    yield column, query.join(IssuedTrial, trial_of(StoredEntry))
+    yield sent(PartRun.measures, PartRun.name, PartRun.type.not_in(closed_types))
+    yield sent(IssuedTrial.show, IssuedTrial.part, IssuedTrial.kind.not_in(closed_kinds))
+    yield sent(StoredEntry.data, IssuedTrial.part)
 
 
 def _could_hold(column: Column[Any], names: Names | None) -> list[Any]:

@@ -1,7 +1,6 @@
 """Which response stands when several arrive for one trial. As a rule, it is the first."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, select, update
@@ -21,14 +20,13 @@ def settle(connection: Connection, session_id: int, arrived: list[Json]) -> list
     standing: dict[int, Response] = {
         row["seq"]: row for row in connection.execute(query.with_for_update()).mappings()
     }
-    contest = _Contest(connection, session_id, arrived)
     lost = []
     for new in arrived:
         old = standing[new["seq"]]
         if new["data"] == old["data"]:
             continue
         loser: Response = new
-        if contest.outranks(new, old) and not contest.is_built_on(old):
+        if _outranks(connection, new, old, arrived) and not _is_built_on(connection, old):
             row = update(StoredResponse).filter_by(session_id=session_id, seq=new["seq"])
             connection.execute(row.values(new))
             standing[new["seq"]], loser = new, old
@@ -52,43 +50,41 @@ def _took_no_action(response: Response) -> bool:
     return "phases_ms" in response["data"] and response["data"].get("rt_ms", 0) is None
 
 
-@dataclass(frozen=True)
-class _Contest:
-    connection: Connection
-    session_id: int
-    arrived: list[Json]
+def _outranks(connection: Connection, new: Response, old: Response, arrived: list[Json]) -> bool:
+    if new["flag"] == "late":
+        return False
+    if new["tab"] == old["tab"]:
+        return _was_cut_off(old)
+    if _went_unanswered(connection, new):
+        return False
+    return _went_unanswered(connection, old) or _was_given_first(new, old, arrived)
 
-    def outranks(self, new: Response, old: Response) -> bool:
-        if new["flag"] == "late":
-            return False
-        if new["tab"] == old["tab"]:
-            return _was_cut_off(old)
-        if self._went_unanswered(new):
-            return False
-        return self._went_unanswered(old) or self._was_given_first(new, old)
 
-    def _went_unanswered(self, response: Response) -> bool:
-        """Its page could not take a key press, or ran on after the person had opened another."""
-        if not _took_no_action(response):
-            return False
-        if not TimedResponse(**response["data"]).valid:
-            return True
-        left = select(Event.id).filter_by(session_id=self.session_id, kind="resumed", key=None)
-        left = left.where(Event.tab > response["tab"], Event.at < response["answered_at"])
-        return self.connection.scalar(left.limit(1)) is not None
+def _went_unanswered(connection: Connection, response: Response) -> bool:
+    """Its page could not take a key press, or ran on after the person had opened another."""
+    if not _took_no_action(response):
+        return False
+    if not TimedResponse(**response["data"]).valid:
+        return True
+    left = select(Event.id).filter_by(session_id=response["session_id"], kind="resumed", key=None)
+    left = left.where(Event.tab > response["tab"], Event.at < response["answered_at"])
+    return connection.scalar(left.limit(1)) is not None
 
-    def _was_given_first(self, new: Response, old: Response) -> bool:
-        """It was held up in an earlier browser, so the other was given knowing the outcome. A game
-        left running gives no-gos too, so it takes a press, then or later, to show a player."""
-        earlier = new["tab"] < old["tab"] and new["answered_at"] < old["answered_at"]
-        return earlier and any(
-            each["tab"] == new["tab"] and each["seq"] >= new["seq"] and not _took_no_action(each)
-            for each in self.arrived
-        )
 
-    def is_built_on(self, response: Response) -> bool:
-        """Once a later step, a measure or a bonus rests on a response, it can't change."""
-        run = select(PartRun.measures).filter_by(session_id=self.session_id, name=response["part"])
-        later = select(IssuedTrial.seq).filter_by(session_id=self.session_id)
-        later = later.where(IssuedTrial.step > response["seq"]).limit(1)
-        return any(self.connection.scalar(query) is not None for query in (run, later))
+def _was_given_first(new: Response, old: Response, arrived: list[Json]) -> bool:
+    """It was held up in an earlier browser, so the other was given knowing the outcome. A game
+    left running gives no-gos too, so it takes a press, then or later, to show a player."""
+    earlier = new["tab"] < old["tab"] and new["answered_at"] < old["answered_at"]
+    return earlier and any(
+        each["tab"] == new["tab"] and each["seq"] >= new["seq"] and not _took_no_action(each)
+        for each in arrived
+    )
+
+
+def _is_built_on(connection: Connection, response: Response) -> bool:
+    """Once a later step, a measure or a bonus rests on a response, it can't change."""
+    session_id = response["session_id"]
+    run = select(PartRun.measures).filter_by(session_id=session_id, name=response["part"])
+    later = select(IssuedTrial.seq).filter_by(session_id=session_id)
+    later = later.where(IssuedTrial.step > response["seq"]).limit(1)
+    return any(connection.scalar(query) is not None for query in (run, later))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from hashlib import sha256
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Executable, Row, and_, bindparam, func, select, update
+from sqlalchemy import Connection, Executable, Row, bindparam, func, select, update
 from sqlalchemy.exc import IntegrityError
 
 from cuewave.conduct.lab import Lab
@@ -27,19 +27,14 @@ MAX_EVENTS_A_SESSION = 20_000
 MAX_ENTRY_BYTES_A_SESSION = 50 * 2**20
 _SEEN_EVERY = timedelta(seconds=60)
 
+_IN_BOUNDS = IssuedTrial.seq.between(bindparam("first"), bindparam("last"))
 _SESSION_AND_TRIALS = (
     select(Session.id, Session.study_id, Session.version, Session.tab, Session.status)
     .add_columns(Session.participant_id)
     .add_columns(Session.voided_at, Session.started_at, Session.deadline_at, Session.last_seen_at)
     .add_columns(IssuedTrial.seq, IssuedTrial.part, IssuedTrial.kind, IssuedTrial.export)
     .add_columns(IssuedTrial.show, IssuedTrial.key, IssuedTrial.issued_at)
-    .outerjoin(
-        IssuedTrial,
-        and_(
-            IssuedTrial.session_id == Session.id,
-            IssuedTrial.seq.between(bindparam("first"), bindparam("last")),
-        ),
-    )
+    .outerjoin(IssuedTrial, (IssuedTrial.session_id == Session.id) & _IN_BOUNDS)
     .where(Session.token == bindparam("token"))
 )
 
@@ -60,14 +55,14 @@ def _store(lab: Lab, sent: Save, now: datetime, connection: Connection) -> bool:
     found = connection.execute(_SESSION_AND_TRIALS, bounds).all()
     if not found:
         raise NotFound(NO_SUCH_SESSION)
-    session = found[0]
+    session, person_id = found[0], found[0].participant_id
     active = session.status == SessionStatus.ACTIVE and not session.voided_at
-    if not active and _data_were_deleted(connection, session.participant_id):
+    if not active and _data_were_deleted(connection, person_id):
         return False
 
     parts = lab.version(connection, session.study_id, session.version).parts
     trials = {row.seq: row for row in found}
-    writes = _Writes(connection, session, now, active)
+    writes = _Writes(connection, session, now, active, AnswerGate(connection, person_id))
     for response in sent.responses:
         if response.seq not in trials:
             raise Refusal(f"Trial {response.seq} was never issued in this session.")
@@ -98,19 +93,16 @@ class _Writes:
     session: Row[*tuple[Any, ...]]
     now: datetime
     active: bool
+    gate: AnswerGate
     responses: list[Json] = field(default_factory=list)
     entries: list[Json] = field(default_factory=list)
     events: list[Json] = field(default_factory=list)
-
-    @cached_property
-    def _gate(self) -> AnswerGate:
-        return AnswerGate(self.connection, self.session.participant_id)
 
     def add_response(self, sent: QueuedResponse, issued: Row[*tuple[Any, ...]], part: Part) -> None:
         self._check_tab(sent.tab)
         row = {"session_id": self.session.id, "seq": sent.seq, "tab": sent.tab}
         row["received_at"] = self.now
-        given = self._gate.clean(sent.data, part)
+        given = self.gate.clean(sent.data, part)
         if sent.entry is not None:
             if issued.kind not in part.open_ended_kinds:
                 raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
@@ -133,7 +125,7 @@ class _Writes:
     def add_event(self, sent: QueuedEvent) -> None:
         self._check_tab(sent.tab)
         at = self._dated(sent.age_ms, self.session.started_at)
-        detail = self._gate.clean(sent.detail)
+        detail = self.gate.clean(sent.detail)
         self._log(f"{sent.tab}/{sent.number}", sent.kind, at, sent.seq, sent.tab, detail)
 
     def _check_tab(self, tab: int) -> None:
