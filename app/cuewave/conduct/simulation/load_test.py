@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Event
@@ -13,7 +14,6 @@ from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.simulation.people import DESKTOP, Actor, draw_persona, rehearsal, store_traits
-from cuewave.conduct.simulation.rehearsals import Claim
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
@@ -22,7 +22,6 @@ from cuewave.store.states import Cohort
 
 AT_ONCE = 50
 _PATIENCE_S = 120
-_Connect = Callable[..., httpx.Client]
 
 
 @dataclass(frozen=True)
@@ -65,11 +64,8 @@ class _Browser:
     def _post(self, path: str, body: Json) -> Json:
         deadline, pause_s = time.monotonic() + _PATIENCE_S, 0.1
         while not self.given_up.is_set() and time.monotonic() < deadline:
-            try:
+            with suppress(httpx.TransportError):
                 reply = self.http.post(path, content=orjson.dumps(body))
-            except httpx.TransportError:
-                pass
-            else:
                 if reply.status_code == 200:
                     return dict(orjson.loads(reply.content))
                 if reply.status_code < 500 and reply.status_code not in (408, 429):
@@ -93,42 +89,35 @@ def load_test(
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = str(error).partition("\n")[0]
         raise Refusal(f"No cuewave server answers at {url} ({cause}).") from error
-    with rehearsal(lab, name, participants, seed) as ours:
-        return _play_all(ours, connect, participants, seed, on_person)
-
-
-def _play_all(
-    ours: Claim, connect: _Connect, participants: int, seed: int, on_person: Callable[[], None]
-) -> LoadResult:
-    lab, study, file = ours.lab, ours.study, ours.file
     given_up = Event()
     failures: list[Refusal] = []
 
     def play(number: int) -> _Browser:
+        actor = Actor(draw_persona(f"{seed}/{number}"), ours.file, 0)
+        query = f"day=0&rehearsal={rehearsal_pass(ours.study, Cohort.SIMULATED)}&who={number}"
         with connect(headers={"Content-Type": "application/json"}) as http:
-            browser = _Browser(http, Actor(draw_persona(f"{seed}/{number}"), file, 0), given_up)
-            query = f"day=0&rehearsal={rehearsal_pass(study, Cohort.SIMULATED)}&who={number}"
+            browser = _Browser(http, actor, given_up)
             try:
-                browser.play(f"s/{study.name}/enter?{query}")
+                browser.play(f"s/{name}/enter?{query}")
             except Refusal as failure:
                 failures.append(failure)
                 given_up.set()
         on_person()
         return browser
 
-    began = time.perf_counter()
-    with ThreadPoolExecutor(AT_ONCE) as pool:
+    with rehearsal(lab, name, participants, seed) as ours, ThreadPoolExecutor(AT_ONCE) as pool:
+        began = time.perf_counter()
         try:
             browsers = list(pool.map(play, range(participants)))
         finally:
             given_up.set()
-    if failures:
-        raise failures[0]
-    seconds = time.perf_counter() - began
-    for browser in browsers:
-        store_traits(lab, browser.token, browser.actor.persona)
+        if failures:
+            raise failures[0]
+        seconds = time.perf_counter() - began
+        for browser in browsers:
+            store_traits(lab, browser.token, browser.actor.persona)
+        missing = sum(_missing(lab, browser) for browser in browsers)
     save_ms = [ms for browser in browsers for ms in browser.save_ms]
-    missing = sum(_missing(lab, browser) for browser in browsers)
     return LoadResult(len(save_ms), missing, sum(b.retries for b in browsers), seconds, save_ms)
 
 

@@ -4,10 +4,7 @@ import hmac
 from base64 import b32encode
 
 from cuewave.platforms.base import BadLink, Outcome
-from cuewave.store.states import (
-    REHEARSAL,
-    Cohort,
-)
+from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import Wave
 

@@ -61,14 +61,13 @@ class PilotFindings:
 
 def pilot_findings(lab: Lab, tx: Transaction, study: Study) -> PilotFindings:
     """Today's measures are tried on the pilots' rows, so a correction needs no new pilot."""
-    file, found = lab.file(tx, study), PilotFindings()
-    rows_of: dict[str, list[list[Json]]] = {}
+    file = lab.file(tx, study)
+    names = dict.fromkeys(each.name for each in reliances(file))
+    rows_of = {name: _pilots_rows(tx, study, file, name) for name in names}
+    found = PilotFindings(untried=[name for name in names if not rows_of[name]])
     for each in reliances(file):
-        if each.name not in rows_of:
-            rows_of[each.name] = _pilots_rows(tx, study, file, each.name)
         if pilots := rows_of[each.name]:
             _try_measure(each, pilots, found)
-    found.untried = [name for name, pilots in rows_of.items() if not pilots]
     found.blockers += _rules_without_values(lab, tx, study, file)
     return found
 
@@ -87,11 +86,9 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
         )
         return [*(each + remedy for each in silent), *_past_reorderings(lab, tx, study)]
     found = pilot_findings(lab, tx, study)
+    untried = "No pilot has finished {}, so its rules and bonus are untried."
     return [
-        *(
-            f"No pilot has finished {name}, so its rules and bonus are untried."
-            for name in found.untried
-        ),
+        *map(untried.format, found.untried),
         *(f"In the latest pilot, {reading}." for reading in found.readings),
         *(each + SAY_HOW_MISSING_COUNTS for each in silent),
     ]
