@@ -8,6 +8,7 @@ from cuewave.exports.catalogue import all_tables
 from cuewave.exports.downloads import download
 from cuewave.exports.scope import Selection
 from cuewave.operations.corrections import correcting
+from cuewave.parts.robot.part import Robot
 from tests.dashboard.cast import (
     ALWAYS,
     arrive,
@@ -53,6 +54,23 @@ def test_filters_choose_by_wave_inclusion_and_cohort(lab, client, clock):
     assert simulated not in names.values()
     with pytest.raises(Refusal, match="Its days are 0, 3"):
         exported(lab, "sessions", day=2)
+
+
+def test_a_misspelt_column_is_named_once(lab, client, caplog, monkeypatch):
+    ruled_study(lab)
+    play(client, "P1")
+    exported(lab, "robot-trials")
+    assert not caplog.messages
+
+    def misspelt(self, trial, response, score=Robot.score):
+        rows = score(self, trial, response)
+        return [{"RT" if key == "rt" else key: row[key] for key in row} for row in rows]
+
+    monkeypatch.setattr(Robot, "score", misspelt)
+    simulate(lab, "study", 2, seed=1)
+    assert exported(lab, "robot-trials", rehearsal=True).rt.isna().all()
+    [warning] = caplog.messages
+    assert warning.startswith("Rows of robot-trials lack ['rt'], and have ['RT']")
 
 
 def test_an_export_is_one_snapshot_and_keeps_no_save_waiting(lab, client):

@@ -171,3 +171,13 @@ def test_a_bonus_that_only_the_task_could_work_out_is_held_at_its_most(field, re
     withdraw(restart("robot"), admission.token, delete_data=False)
     [bonus] = [row for row in field.ledger("P1") if row.kind == "bonus"]
     assert (bonus.amount, bonus.state) == (150, "held") and "not there to say" in bonus.note
+
+
+def test_a_refused_rehearsal_leaves_the_last_one_whole(lab, reinstall):
+    create_study(lab, "study", tiny_study())
+    simulate(lab, "study", 1, 1)
+    reinstall(without=["robot"])
+    with pytest.raises(Refusal, match="not installed"):
+        simulate(lab, "study", 1, 1)
+    with lab.db.read() as tx:
+        assert tx.query(Study).one().rehearsal_key is None

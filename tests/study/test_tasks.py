@@ -55,6 +55,19 @@ def test_an_installed_task_adds_its_part_and_preset_after_ours(package, reinstal
     assert parse_study(preset_text("aardvark")).title == "Ours"
 
 
+def test_a_wrong_path_to_a_script_is_named(package, reinstall, caplog):
+    reinstall(package("slip", PACKAGE.replace("presets=", 'browser=(Path("no.js"),), presets=')))
+    assert "slip" in tasks()
+    assert caplog.messages == ['The task "slip" lists no.js, which is not there.']
+
+
+def test_a_preset_that_is_not_toml_is_refused_with_its_line(package, reinstall, tmp_path):
+    reinstall(package("slip"))
+    (tmp_path / "slip/slip.toml").write_text("# Ours\ntitle = Ours\n")
+    with pytest.raises(Refusal, match="line 2: Invalid value"):
+        preset_text("slip")
+
+
 @pytest.mark.parametrize(
     ("source", "why"),
     [
@@ -63,8 +76,12 @@ def test_an_installed_task_adds_its_part_and_preset_after_ours(package, reinstal
         ("TASK = 3", 'it must be a Task with the name "broken"'),
         (PACKAGE.replace('Task("{name}"', 'Task("other"'), 'a Task with the name "broken"'),
         (PACKAGE.replace('Literal["{type}"]', "str"), "Own needs a `type: Literal"),
+        (
+            PACKAGE.replace("(Mood)", "(Mood.__base__)"),
+            "Own must define minutes, next_step, player",
+        ),
     ],
-    ids=["import", "exit", "no task", "misnamed", "no type"],
+    ids=["import", "exit", "no task", "misnamed", "no type", "no player"],
 )
 def test_a_broken_task_is_left_out_with_the_reason(package, reinstall, caplog, source, why):
     reinstall(package("broken", source))

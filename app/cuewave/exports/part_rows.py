@@ -1,5 +1,6 @@
 """The tables that parts fill: rows that were scored on arrival, read back as they are."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
@@ -32,7 +33,7 @@ def part_rows(scope: Scope, table: Table) -> Contents:
 
 def _chunks(scope: Scope, table: Table) -> Iterator[Sequence[Sequence[Any]]]:
     names = [column.name for column in table.columns]
-    connection = scope.tx.connection()
+    connection, checked = scope.tx.connection(), False
     for session in chain.from_iterable(scope.batches(scope.sessions(Session.dropped_parts))):
         stored = connection.execute(_ROWS_OF_A_SESSION, {"id": session.id, "name": table.name})
         whose = (guarded(session.subject), session.wave)
@@ -43,5 +44,14 @@ def _chunks(scope: Scope, table: Table) -> Iterator[Sequence[Sequence[Any]]]:
             text = f"[{','.join(map(itemgetter(1), responses))}]"
             convert = cells if _MAY_NEED_CONVERTING.search(text) else iter
             after = standing(session, part_dropped=dropped)
-            rows = chain.from_iterable(orjson.loads(text))
+            rows = list(chain.from_iterable(orjson.loads(text)))
+            if rows and not checked:
+                _warn_if_misspelt(table.name, set(names), set(rows[0]))
+                checked = True
             yield [(*whose, *convert(map(row.get, names)), *after) for row in rows]
+
+
+def _warn_if_misspelt(table: str, declared: set[str], given: set[str]) -> None:
+    if (lacking := declared - given) and (extra := given - declared):
+        message = "Rows of %s lack %s, and have %s, which is not declared and so not exported."
+        logging.getLogger(__name__).warning(message, table, sorted(lacking), sorted(extra))

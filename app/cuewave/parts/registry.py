@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cuewave.parts.base import Part
 from cuewave.parts.task import Task
 
+_log = logging.getLogger(__name__)
 _EXPORTS = ("participants", "sessions", "verdicts", "events", "payments", "codebook", "psych-ds")
 
 
@@ -57,8 +58,12 @@ def installed() -> Installed:
         if clashes and entry in loaded and _is_ours(entry) <= _is_ours(rival):
             del loaded[entry]
             unusable[entry.name] = f"{entry.module} and {rival.module} both claim {clashes[0]}"
+    for entry, task in loaded.items():
+        for path in task.browser:
+            if not (_is_ours(entry) or path.is_file()):
+                _log.warning('The task "%s" lists %s, which is not there.', task.name, path)
     for name, why in unusable.items():
-        logging.getLogger(__name__).warning('The task "%s" is left out: %s.', name, why)
+        _log.warning('The task "%s" is left out: %s.', name, why)
     in_order = sorted(loaded.values(), key=lambda task: (task.position, task.name))
     return Installed({task.name: task for task in in_order}, unusable)
 

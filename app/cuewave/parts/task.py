@@ -62,6 +62,9 @@ class Task:
 
     @cached_property
     def part_types(self) -> dict[str, type[Part]]:
+        for part in self.parts:
+            if lacking := ", ".join(sorted(part.__abstractmethods__)):
+                raise TypeError(f"{part.__name__} must define {lacking}")
         types = {get_args(part.model_fields["type"].annotation): part for part in self.parts}
         if () in types:
             raise TypeError(f'{types[()].__name__} needs a `type: Literal["NAME"]`')

@@ -24,7 +24,7 @@ _HEADING = "The study file can't be used:"
 def load_study(text: str, part_descriptions: str | None = None) -> StudyFile:
     """For a stored version, which has passed `parse_study` already. Parts whose task has gone since
     get stand-ins."""
-    tables = _read_toml(text)
+    tables = read_toml(text)
     for name, table in tables["parts"].items():
         if (part_type := table["type"]) not in part_types():
             known = DESCRIPTIONS.validate_json(part_descriptions or "{}").get(name)
@@ -37,7 +37,7 @@ def load_study(text: str, part_descriptions: str | None = None) -> StudyFile:
 @lru_cache(maxsize=16)
 def read_study(text: str) -> StudyFile:
     """Checks each table on its own."""
-    tables = _read_toml(text)
+    tables = read_toml(text)
     try:
         return StudyFile.model_validate(tables)
     except ValidationError as error:
@@ -54,7 +54,7 @@ def parse_study(text: str, files: frozenset[str] = frozenset()) -> StudyFile:
     return study
 
 
-def _read_toml(text: str) -> dict[str, Any]:
+def read_toml(text: str) -> dict[str, Any]:
     if len(text) > MAX_STUDY_FILE_CHARACTERS:
         limit = f"it is longer than {MAX_STUDY_FILE_CHARACTERS:,} characters."
         raise StudyRefusal(_HEADING, [Problem((), limit)])

@@ -1,6 +1,5 @@
 """The study files that come with tasks: presets to start from, and the demo's studies."""
 
-import tomllib
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import tomlkit
 from cuewave.core.resources import STATIC
 from cuewave.errors import NotFound
 from cuewave.parts.registry import generic, tasks
+from cuewave.study.parsing import read_toml
 
 
 def _presets() -> dict[str, Path]:
@@ -69,7 +69,7 @@ def demo_text(name: str) -> str:
 
 def _whole(path: Path) -> str:
     text = path.read_text("utf-8")
-    return derive(text) if "based_on" in tomllib.loads(text) else text
+    return derive(text) if "based_on" in read_toml(text) else text
 
 
 def derive(changes: str) -> str:

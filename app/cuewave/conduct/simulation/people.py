@@ -18,6 +18,7 @@ from cuewave.conduct.sessions.steps import next_step
 from cuewave.conduct.sessions.windows import time_to_closing, window_of
 from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
 from cuewave.conduct.studies.codes import rehearsal_pass
+from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.clock import MovableClock
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
@@ -95,9 +96,11 @@ def rehearsal(lab: Lab, name: str, participants: int, seed: int) -> Iterator[Cla
     """Makes way for new simulated people, and keeps other rehearsals out meanwhile."""
     if not 1 <= participants <= MAX_SIMULATED:
         raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
+    with lab.db.read() as tx:
+        # Before the claim, or a refusal would mark the last rehearsal's data as incomplete.
+        lab.file(tx, find_study(tx, name)).check_playable()
     detail = f"{count_of(participants, 'person', 'people')}, seed {seed}"
     with claim(lab, name, "ran a rehearsal", detail) as ours:
-        ours.file.check_playable()
         remove_people(ours)
         yield ours
 
