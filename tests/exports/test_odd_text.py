@@ -6,6 +6,7 @@ import pytest
 
 from cuewave.analysis.dispatch import TaskAnalysis, report_of
 from cuewave.exports.export import tables_as_csv
+from cuewave.exports.scope import Selection
 from tests.dashboard.cast import arrive, ruled_study, subject_of
 from tests.support.studies import exported, exported_bytes
 from tests.web.admin.researcher import Researcher
@@ -29,7 +30,7 @@ def test_one_persons_text_breaks_no_save_page_export_or_report(lab, app, client,
     assert client.post("/play/save", data=body).status_code == 200
     assert visitor.finish().code
 
-    tables = tables_as_csv(lab, "study", TaskAnalysis("robot", "report").tables)
+    tables = tables_as_csv(lab, "study", TaskAnalysis("robot", "report").tables, Selection())
     assert len(report_of("robot", tables).tables["measures"]) == 1
     assert set(exported(lab, "surveys").text) == {kept}
     assert zipfile.ZipFile(io.BytesIO(exported_bytes(lab, "psych-ds"))).testzip() is None

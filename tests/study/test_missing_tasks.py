@@ -173,11 +173,11 @@ def test_a_bonus_that_only_the_task_could_work_out_is_held_at_its_most(field, re
     assert (bonus.amount, bonus.state) == (150, "held") and "not there to say" in bonus.note
 
 
-def test_a_refused_rehearsal_leaves_the_last_one_whole(lab, reinstall):
-    create_study(lab, "study", tiny_study())
-    simulate(lab, "study", 1, 1)
-    reinstall(without=["robot"])
-    with pytest.raises(Refusal, match="not installed"):
+def test_a_refused_rehearsal_leaves_the_last_one_whole(field, restart):
+    field.launch()
+    simulate(field.lab, "study", 1, 1)
+    lab = restart("robot")
+    with pytest.raises(TaskMissing):
         simulate(lab, "study", 1, 1)
     with lab.db.read() as tx:
         assert tx.query(Study).one().rehearsal_key is None

@@ -8,8 +8,7 @@ from cuewave.parts.registry import part_types
 from cuewave.study.model import StudyFile
 
 SUBJECT = Column("subject", "The participant's random code", holds="label")
-SESSION = Column("session", "The wave's position, from 1")
-WHOSE = (SUBJECT, SESSION)
+WHOSE = (SUBJECT, Column("session", "The wave's position, from 1"))
 STANDING = (
     Column("day", "The wave's nominal day"),
     Column("sitting", "1, or more if the wave was begun again, as after a void"),

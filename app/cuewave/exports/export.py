@@ -16,8 +16,6 @@ from cuewave.exports.records import BUILDERS
 from cuewave.exports.scope import Contents, Scope, Selection
 from cuewave.parts.columns import Column, Table
 
-EVERYTHING_REAL = Selection()
-
 
 @contextmanager
 def snapshot(lab: Lab, name: str, selection: Selection) -> Iterator[Scope]:
@@ -57,7 +55,7 @@ def write_csv(found: Contents, output: IO[bytes]) -> int:
 
 
 def tables_as_csv(
-    lab: Lab, name: str, tables: Iterable[str], selection: Selection = EVERYTHING_REAL
+    lab: Lab, name: str, tables: Iterable[str], selection: Selection
 ) -> dict[str, bytes]:
     """For analyses: those of `tables` that have rows, all from one snapshot."""
     written = {}

@@ -98,18 +98,11 @@ def sessions(scope: Scope) -> Contents:
 
 
 def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime) -> Iterable[Any]:
-    status = status_of(session, now)
     started_at = None if session.imported else session.started_at
     finished_at = None if session.imported else session.finished_at
     return (
-        *(
-            session.subject,
-            session.wave,
-            *standing(session),
-            status,
-            ";".join(rules[Outcome.FAILED]),
-        ),
-        ";".join(session.dropped_parts),
+        *(session.subject, session.wave, *standing(session), status_of(session, now)),
+        *(";".join(rules[Outcome.FAILED]), ";".join(session.dropped_parts)),
         *(session.cell, session.version, ";".join(session.plan)),
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,

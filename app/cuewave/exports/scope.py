@@ -59,35 +59,28 @@ class Scope:
             Participant.cohort.in_(self.selection.cohorts),
             ~Participant.data_deleted,
         ]
-        return (
-            [*conditions, Participant.included.expression]
-            if self.selection.included_only
-            else conditions
-        )
-
-    def of_sessions(self) -> list[ColumnElement[bool]]:
-        conditions = self.of_people()
-        if self.selection.day is not None:
-            conditions.append(Session.day == self.selection.day)
         if self.selection.included_only:
-            conditions += [SESSION_INCLUDED]
+            conditions.append(Participant.included.expression)
         return conditions
 
     def sessions(self, *columns: Any) -> AnySelect:
         """Its rows suit `standing`. They come in the order of every export."""
+        conditions = self.of_people()
+        if self.selection.day is not None:
+            conditions.append(Session.day == self.selection.day)
+        if self.selection.included_only:
+            conditions.append(SESSION_INCLUDED)
         return (
             select(Session.id, Participant.subject, Session.wave, Session.day, Session.sitting)
             .add_columns(SESSION_LEFT_OUT.label("left_out"), Session.status, *columns)
             .select_from(Session)
             .join(Participant, Participant.id == Session.participant_id)
-            .where(*self.of_sessions())
+            .where(*conditions)
             .order_by(bytewise(Participant.subject), Session.wave, Session.id)
         )
 
-    def batches(self, query: AnySelect, size: int = 250) -> Iterator[Sequence[AnyRow]]:
-        yield from (
-            self.tx.connection().execute(query.execution_options(yield_per=size)).partitions()
-        )
+    def batches(self, query: AnySelect) -> Iterator[Sequence[AnyRow]]:
+        yield from self.tx.connection().execute(query.execution_options(yield_per=250)).partitions()
 
 
 def bytewise(text: SQLColumnExpression[str]) -> ColumnElement[str]:

@@ -28,7 +28,12 @@ def unzip(content: bytes, check_sizes: SizeCheck) -> list[tuple[str, bytes]]:
     try:
         with ZipFile(BytesIO(content)) as archive:
             members = [each for each in archive.infolist() if _is_wanted(each)]
-            contents = _contents(archive, members, check_sizes)
+            contents, total = [], 0
+            for member in members:
+                total += member.file_size
+                check_sizes(str(_path(member)), member.file_size, total, len(members))
+                with archive.open(member) as file:
+                    contents.append(file.read(member.file_size + 1))
         code_page = _code_page(members, contents)
     except _UNREADABLE as error:
         raise Refusal(f"This is not a zip file that can be read ({error}).") from error
@@ -55,16 +60,6 @@ def _is_wanted(member: ZipInfo) -> bool:
 def _is_hidden(path: PurePosixPath) -> bool:
     steps = (step for step in path.parts if step != "..")
     return not path.parts or any(step.startswith((".", "__MACOSX")) for step in steps)
-
-
-def _contents(archive: ZipFile, members: Sequence[ZipInfo], check_sizes: SizeCheck) -> list[bytes]:
-    contents, total = [], 0
-    for member in members:
-        total += member.file_size
-        check_sizes(str(_path(member)), member.file_size, total, len(members))
-        with archive.open(member) as file:
-            contents.append(file.read(member.file_size + 1))
-    return contents
 
 
 def _path(member: ZipInfo, code_page: str = _CODE_PAGES[0]) -> PurePosixPath:

@@ -14,21 +14,18 @@ MAX_FILE_BYTES = 25 * 2**20
 MAX_FOLDER_BYTES = 200 * 2**20
 
 
-def decode_study_file(content: bytes, name: str) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Refusal(f"{name}, line {line}: this is not UTF-8. Save it again as UTF-8.") from None
-
-
 def read_folder(folder: Path) -> tuple[str, dict[str, bytes]]:
     """The study file, and the files in the subfolders that its parts name. Nothing else is read,
     so an export that lies beside it is never uploaded."""
     path = folder if folder.is_file() else folder / STUDY_FILE
     if not path.is_file():
         raise Refusal(f"There is no {path}. `cuewave study pull` writes one.")
-    text = decode_study_file(path.read_bytes(), str(path))
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Refusal(f"{path}, line {line}: this is not UTF-8. Save it again as UTF-8.") from None
     parts = read_study(text).parts.values()
     return text, _read_files(path.parent, {name for part in parts for name in part.folders()})
 

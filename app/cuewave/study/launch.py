@@ -31,9 +31,8 @@ def has_minimum_pay(study: StudyFile) -> bool:
 
 
 def estimates(study: StudyFile) -> list[WaveEstimate]:
-    currency = study.pay.currency
-
-    def estimate(wave: Wave) -> WaveEstimate:
+    currency, found = study.pay.currency, []
+    for wave in study.waves:
         minutes = study.whole_minutes(wave)
         hourly_pay = wave.base_pay * 60 / minutes
         minimum = PROLIFIC_MINIMUM_HOURLY.get(currency, 0)
@@ -42,9 +41,8 @@ def estimates(study: StudyFile) -> list[WaveEstimate]:
         bonuses = sum(awards, Total.of(wave.retention_bonus, currency))
         most = Total.of(wave.base_pay, currency) + bonuses
         largest = bonuses.amounts[currency]
-        return WaveEstimate(wave, minutes, hourly_pay, too_low, largest, bonuses, most)
-
-    return [estimate(wave) for wave in study.waves]
+        found.append(WaveEstimate(wave, minutes, hourly_pay, too_low, largest, bonuses, most))
+    return found
 
 
 @dataclass(frozen=True)

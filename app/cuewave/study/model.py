@@ -240,14 +240,11 @@ class StudyFile(Section):
                 described[name] = Description.of(part, task, self.parts)
         return DESCRIPTIONS.dump_json(dict(sorted({**described, **given}.items()))).decode()
 
-    def minutes(self, wave: Wave) -> float:
-        """For the cell that takes longest."""
-        plans = (self.parts_of(wave, cell) for cell in self.cells)
-        return max(sum(part.minutes() for part in plan.values()) for plan in plans)
-
     def whole_minutes(self, wave: Wave) -> int:
         """The length that people are told, the same on every page and in every message."""
-        return max(1, ceil(self.minutes(wave)))
+        plans = (self.parts_of(wave, cell) for cell in self.cells)
+        longest = max(sum(part.minutes() for part in plan.values()) for plan in plans)
+        return max(1, ceil(longest))
 
     def largest_awards(self, wave: Wave) -> list[Award]:
         parts = (self.parts[name] for name in wave.part_names)

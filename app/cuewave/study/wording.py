@@ -50,15 +50,8 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
             for setting, texts in (("options", part.options), ("items", part.items)):
                 label = f"{name} {setting}: {len(texts)} lines, in order"
                 typed = "\n".join(texts).strip()
-                yield Blank(
-                    group,
-                    f"parts.{name}.{setting}",
-                    label,
-                    typed,
-                    len(texts),
-                    len(texts),
-                    _hint(part, setting),
-                )
+                key, hint = f"parts.{name}.{setting}", _hint(part, setting)
+                yield Blank(group, key, label, typed, rows=len(texts), lines=len(texts), hint=hint)
 
 
 def _hint(part: Questionnaire, setting: str) -> str:
@@ -67,9 +60,8 @@ def _hint(part: Questionnaire, setting: str) -> str:
         scores = part.subscales.items()
         lines = (f"{name} sums lines {', '.join(map(str, numbers))}" for name, numbers in scores)
         return "; ".join(lines) + ". Put the items in this order." * (len(scores) > 1)
-    hint = (
-        "The first line scores 0" + f', and is the "{part.low_end}" end' * bool(part.low_end) + "."
-    )
+    end = f', and is the "{part.low_end}" end' if part.low_end else ""
+    hint = f"The first line scores 0{end}."
     if part.attention:
         penalties = enumerate(part.attention.penalties, 1)
         passing = " or ".join(str(line) for line, penalty in penalties if not penalty)
