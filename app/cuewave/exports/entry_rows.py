@@ -65,7 +65,8 @@ def _blocks(
     scope: Scope, table: Table
 ) -> Iterator[tuple[str, tuple[Any, ...], list[OpenRow], tuple[int, ...]]]:
     """Rows of one part of one session, between the cells that they all share."""
-    types = [*part_types().values(), *map(type, scope.file.missing_parts.values())]
+    missing = scope.file.missing_parts.values()
+    types = [*part_types().values(), *(type(part) for part in missing)]
     part_type = next(each for each in types if table in each.tables)
     connection, included_only = scope.tx.connection(), scope.selection.included_only
     for session in chain.from_iterable(scope.batches(scope.sessions(Session.dropped_parts))):
