@@ -10,15 +10,13 @@ from cuewave.parts.money_choice import Reward
 from cuewave.parts.screens import Figure
 from cuewave.parts.trials import Json, Response, Show, Trial
 
-KIND = "attractiveness"
-
 
 class RatingResponse(Response):
     value: int = Field(ge=0, le=100)
 
 
 class RatingShow(Show):
-    kind = KIND
+    kind = "attractiveness"
     response = RatingResponse
     prompt: str
     figure: SerializeAsAny[Figure] | None = None
@@ -36,7 +34,8 @@ def rating_trials(instrument: str, items: Mapping[str, RatingShow], random: Rand
     ]
 
 
-def rating_row(trial: Trial, given: RatingResponse) -> Json:
+def rating_row(trial: Trial, response: Json) -> Json:
+    given = RatingResponse(**response)
     return {**trial.key, "value": given.value, "rt": round(given.duration_ms / 1000, 4)}
 
 

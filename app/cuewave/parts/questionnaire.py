@@ -150,22 +150,18 @@ class Questionnaire(Part):
                 "item": f"q{number:02}",
                 "position": position if as_shown else None,
                 "value": answer,
-                "subscale": self._subscale_of(number),
-                "score": self._score_of(number, answer),
+                **self._scored(number, answer),
                 "rt": seconds,
             }
             for position, (number, answer) in sorted(shown, key=lambda item: item[1])
         ]
 
-    def _subscale_of(self, number: int) -> str | None:
+    def _scored(self, number: int, answer: int) -> Json:
         if number > len(self.items):
-            return "attention"
-        return ";".join(name for name, items in self.subscales.items() if number in items) or None
-
-    def _score_of(self, number: int, answer: int) -> int | None:
-        if number > len(self.items):
-            return None
-        return len(self.options) - 1 - answer if number in self.reversed else answer
+            return {"subscale": "attention"}
+        subscale = ";".join(name for name, items in self.subscales.items() if number in items)
+        score = len(self.options) - 1 - answer if number in self.reversed else answer
+        return {"subscale": subscale or None, "score": score}
 
     def measure_columns(self) -> Sequence[Column]:
         scores = [

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cuewave.parts import clocks
 from cuewave.parts.base import Answer, Json, Response
-from cuewave.parts.columns import Column
+from cuewave.parts.columns import Column, Table
 
 
 class OutcomeResponse(Response):
@@ -33,6 +33,10 @@ class TimedResponse(OutcomeResponse):
     @property
     def pressed(self) -> bool:
         return self.rt_ms is not None
+
+    @property
+    def action(self) -> str:
+        return "go" if self.pressed else "no-go"
 
     @property
     def valid(self) -> bool:
@@ -80,8 +84,13 @@ TIMING_MEASURES = (
 )
 
 
-def quality(response: TimedResponse) -> dict[str, float]:
+def response_columns(response: TimedResponse, phases: Iterable[str]) -> Json:
+    """The press, how long each phase was shown, and the QUALITY_COLUMNS."""
+    shown_ms = {phase: round(ms, 1) for phase, ms in response.phases_ms.items()}
     return {
+        "choice": int(response.pressed),
+        "rt": rt_seconds(response.rt_ms),
+        **{f"{phase}_ms": shown_ms.get(phase) for phase in phases},
         "longest_frame_ms": round(response.longest_frame_ms, 1),
         "early_presses": response.early_presses,
         "held": int(response.held),
@@ -99,19 +108,26 @@ def overrun(rt_ms: float | None, window_ms: float) -> str | None:
     return "rt-past-window" if (rt_ms or 0) > window_ms + 100 else None
 
 
-def mean_of(column: str, rows: Iterable[Json]) -> float | None:
+def rows_in(table: Table, answers: Sequence[Answer], **wanted: object) -> list[Json]:
+    """The table's rows among these answers, or only those with the `wanted` values."""
+    rows = (row for answer in answers if answer.trial.table == table.name for row in answer.rows)
+    return [row for row in rows if wanted.items() <= row.items()]
+
+
+def mean_of(column: str, rows: Iterable[Json], **wanted: object) -> float | None:
     """A ratio of whole numbers, so that 132 of 240 is exactly the threshold 0.55."""
-    values = [row[column] for row in rows]
+    values = [row[column] for row in rows if wanted.items() <= row.items()]
     return sum(values) / len(values) if values else None
 
 
 def timing_measures(
-    played: Sequence[Answer],
+    table: Table,
     answers: Sequence[Answer],
     needed_ms: clocks.NeededMs,
     stimulus_group: Callable[[Answer], object],
 ) -> Json:
-    """`played` are the task's trials, among all of the part's `answers`."""
+    """Over the trials of `table`, among all of the part's `answers`."""
+    played = [answer for answer in answers if answer.trial.table == table.name]
     if not played or played[0].received_at is None:
         return {column.name: None for column in TIMING_MEASURES}
     by_the_clocks = {

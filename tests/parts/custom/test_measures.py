@@ -36,7 +36,7 @@ TEST = {"task": "test"}
     ],
 )
 def test_a_measure_sums_up_the_rows_that_it_names(settings, expected):
-    assert Measure(**settings).value(ROWS) == pytest.approx(expected)
+    assert Measure(**settings).read(ROWS).value == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_measure_sums_up_the_rows_that_it_names(settings, expected):
     ],
 )
 def test_with_nothing_to_go_on_it_is_unknown_and_not_zero(settings, rows):
-    assert Measure(**settings).value(rows) is None
+    assert Measure(**settings).read(rows).value is None
 
 
 def test_only_a_count_can_do_without_a_field():

@@ -95,9 +95,6 @@ class Measure(Section):
         said = self.meaning or (f"{what} where {conditions}" if conditions else what)
         return f"Missing values count as 0. {said}" if self.missing == "zero" else said
 
-    def value(self, rows: Collection[Json]) -> float | None:
-        return self.read(rows).value
-
     def read(self, rows: Collection[Json]) -> Reading:
         """Unknown when there is nothing to go on, so that a mistyped name excludes nobody."""
         if not rows:

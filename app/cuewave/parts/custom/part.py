@@ -184,7 +184,7 @@ class Custom(Part):
         counting = next(each for each in made if each.counts)
         rows = _readable(counting) if counting.ending == "finished" else []
         return {
-            **{name: each.value(rows) for name, each in self.measures.items()},
+            **{name: each.read(rows).value for name, each in self.measures.items()},
             "attempts": len(made),
             "aborted": int(counting.ending == "aborted"),
             "rows": len(counting.rows),

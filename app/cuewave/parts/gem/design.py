@@ -82,10 +82,8 @@ class Design(Section):
 
     @model_validator(mode="after")
     def _can_be_scheduled(self) -> Self:
-        for setting, (least, most) in (
-            ("fixation_ms", self.fixation_ms),
-            ("target_ms", self.target_ms),
-        ):
+        for setting in ("fixation_ms", "target_ms"):
+            least, most = getattr(self, setting)
             if not 100 <= least <= most <= 10_000:
                 raise ValueError(f"{setting} must be [shortest, longest], from 100 to 10000")
         if self.trials % self.blocks:

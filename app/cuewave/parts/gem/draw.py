@@ -9,8 +9,9 @@ from statistics import fmean
 
 from cuewave.parts.base import Answer, Json
 from cuewave.parts.gem.cast import Cast
+from cuewave.parts.gem.columns import GEM_TRIALS
 from cuewave.parts.gem.design import Design
-from cuewave.parts.gem.scoring import task_answers
+from cuewave.parts.timed import rows_in
 
 _REHEARSAL_CHANCE = 0.01
 """Stands in until the researcher sets a chance, which a launch requires."""
@@ -23,11 +24,10 @@ def _chance(design: Design, speed: float) -> float:
 
 def result(design: Design, answers: Sequence[Answer]) -> Json | None:
     """None without a lottery, or if the person stopped before the drawn trial."""
-    played = task_answers(answers)
-    drawn = next((answer for answer in played if "ticket" in answer.trial.key), None)
+    drawn = next((answer for answer in answers if "ticket" in answer.trial.key), None)
     if drawn is None:
         return None
-    hits_s = [row["rt"] for a in played for row in a.rows if row["choice"] and row["accuracy"]]
+    hits_s = [row["rt"] for row in rows_in(GEM_TRIALS, answers, choice=1, accuracy=1)]
     speed = max(0.0, 1 - fmean(hits_s) * 1000 / design.cue_ms) if hits_s else 0.0
     row, ticket = drawn.rows[0], drawn.trial.key["ticket"]
     chance = _chance(design, speed) if row["accuracy"] else 0.0

@@ -97,8 +97,10 @@ def before_task(design: Design, cast: Cast) -> Trial:
     return pause(title, f"{length}. Keep a finger on the space bar.\n\n{edges}")
 
 
-def gem_ratings(context: Context, cast: Cast, time: str) -> list[Trial]:
+def gem_ratings(design: Design, context: Context, cast: Cast, time: str) -> list[Trial]:
     """`time` is before or after. The gems have no edge here, to keep the rewards out of it."""
+    if not design.rate_gems:
+        return []
     prompt = "How attractive is this gem" + (" now?" if time == "after" else "?")
     gems = {
         gem: RatingShow(prompt=prompt, figure=GemFigure(name="gem", gem=gem), anchors=[])

@@ -36,7 +36,7 @@ class Learner:
                 rt_ms = self._random.lognormvariate(7.6, 0.3)
                 choice = show["answer"] ^ self._lapses()
                 return {"choice": choice, "rt_ms": rt_ms, "duration_ms": rt_ms + 1500}
-            case attractiveness.KIND:
+            case attractiveness.RatingShow.kind:
                 return attractiveness.simulated_rating(self._random.uniform(35, 80), self._random)
         return screens.simulated_reading(kind, show, self._random)
 

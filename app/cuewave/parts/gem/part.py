@@ -38,8 +38,8 @@ class GemTask(Part, Design):
             cast = Cast.draw(self, context)
             key = {"cast": cast.model_dump()}
             rules = replace(instructions.rules(self, context, cast), key=key)
-            return [*self._ratings(context, cast, "before"), rules]
-        if scoring.task_answers(answers):
+            return [*instructions.gem_ratings(self, context, cast, "before"), rules]
+        if any(answer.trial.table == GEM_TRIALS.name for answer in answers):
             return None
         cast = stored_cast(answers)
         loops, passed = scoring.practice_so_far(self, answers)
@@ -49,11 +49,8 @@ class GemTask(Part, Design):
         return [
             instructions.before_task(self, cast),
             *schedule.task(self, context, cast),
-            *self._ratings(context, cast, "after"),
+            *instructions.gem_ratings(self, context, cast, "after"),
         ]
-
-    def _ratings(self, context: Context, cast: Cast, time: str) -> list[Trial]:
-        return instructions.gem_ratings(context, cast, time) if self.rate_gems else []
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         return scoring.rows(trial, response)

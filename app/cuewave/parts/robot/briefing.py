@@ -1,8 +1,9 @@
 """What participants are told about the robot task, and the quiz on it."""
 
-from dataclasses import dataclass
-
+from cuewave.core.money import format_amount
+from cuewave.parts.base import Context
 from cuewave.parts.form import Question
+from cuewave.parts.robot.settings import RobotSettings
 from cuewave.parts.robot.shows import Light, LineupFigure, SceneFigure, Valence
 from cuewave.parts.screens import Page, page
 
@@ -24,13 +25,16 @@ def _scene(
 _LINEUP = LineupFigure(name="robot-lineup", symbols=[f"practice-{letter}" for letter in "ABCD"])
 
 
-@dataclass(frozen=True)
 class Briefing:
     """The standard task has people approve or reject robots; the modified, repair or ignore."""
 
-    standard: bool
-    lights: dict[Valence, Light]
-    largest_bonus: str | None
+    def __init__(self, settings: RobotSettings, context: Context) -> None:
+        self.standard = settings.variant == "standard"
+        colours: list[Light] = ["blue", "red"]
+        if self.standard:
+            colours = context.random("lights").sample(["blue", "yellow"], 2)
+        self.lights: dict[Valence, Light] = {"win": colours[0], "lose": colours[1]}
+        self.bonus = format_amount(settings.bonus, context.currency) if settings.bonus else None
 
     def opening(self) -> list[Page]:
         go, no_go = ("approve", "reject") if self.standard else ("repair", "ignore")
@@ -103,12 +107,12 @@ class Briefing:
                 "most of the time. New kinds will keep arriving.",
                 _LINEUP,
             )
-        if not self.largest_bonus:
+        if not self.bonus:
             return [chance]
         bonus = page(
             "Your bonus",
             "The more often you take the action that usually brings the better points, the larger "
-            f"your bonus: up to **{self.largest_bonus}**.",
+            f"your bonus: up to **{self.bonus}**.",
             _scene(self.lights["win"], "win", "A", 10),
         )
         return [chance, bonus]
@@ -130,7 +134,7 @@ class Briefing:
         )
         bonus = (
             "Does how well you do change your bonus?"
-            if self.largest_bonus
+            if self.bonus
             else "Should you try to get as many points as you can?"
         )
         points = "What does the right action usually bring under a {} light with a {}?"

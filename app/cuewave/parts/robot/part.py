@@ -1,24 +1,23 @@
 """The robot task as a part."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from random import Random
 from typing import ClassVar, Literal
 
-from cuewave.core.money import format_amount
+from cuewave.parts import timed
 from cuewave.parts.base import Answer, Award, Chart, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import CHECKS, Column
 from cuewave.parts.form import FormResponse, FormShow
 from cuewave.parts.robot import scoring
-from cuewave.parts.robot.briefing import QUIZ_KEY, Briefing
+from cuewave.parts.robot.briefing import QUIZ_KEY
 from cuewave.parts.robot.learner import Learner
 from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
 from cuewave.parts.robot.schedule import SYMBOL_SETS
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.robot.shows import Light, RobotShow, Timing
+from cuewave.parts.robot.shows import RobotShow, Timing
 from cuewave.parts.screens import PagesShow, PauseShow
-from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, overrun, rt_seconds, timing_measures
+from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, rows_in, timing_measures
 from cuewave.parts.trials import Json, Trial, responses_to
 
 _TRAINING_MEASURES = (
@@ -38,18 +37,7 @@ class Robot(RobotSettings):
     tables: ClassVar = (ROBOT_TRIALS, CHECKS)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
-        done = defaultdict(list)
-        for answer in answers:
-            done[answer.trial.key["stage"]].append(answer)
-        return Protocol(self, context, self._briefing(context), dict(done)).next_step()
-
-    def _briefing(self, context: Context) -> Briefing:
-        standard = self.variant == "standard"
-        colours: list[Light] = ["blue", "red"]
-        if standard:
-            colours = context.random("lights").sample(["blue", "yellow"], 2)
-        bonus = format_amount(self.bonus, context.currency) if self.bonus else None
-        return Briefing(standard, {"win": colours[0], "lose": colours[1]}, bonus)
+        return Protocol(self, context, answers).next_step()
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         if trial.kind == RobotShow.kind:
@@ -60,23 +48,21 @@ class Robot(RobotSettings):
     def oddity(self, trial: Trial, response: Json) -> str | None:
         if trial.kind != RobotShow.kind:
             return None
-        return overrun(response["rt_ms"], RobotShow(**trial.show).timing.window)
+        return timed.overrun(response["rt_ms"], RobotShow(**trial.show).timing.window)
 
     def measure_columns(self) -> Sequence[Column]:
         return (*scoring.CHOICE_MEASURES, *_TRAINING_MEASURES, *TIMING_MEASURES)
 
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
-        played = _task_answers(answers)
-        checks = [row for a in answers if a.trial.table == CHECKS.name for row in a.rows]
         return (
-            scoring.choice_measures([answer.rows[0] for answer in played])
-            | self._training_measures(checks)
-            | timing_measures(played, answers, _needed_ms, lambda answer: answer.rows[0]["block"])
+            scoring.choice_measures(rows_in(ROBOT_TRIALS, answers, valid=1))
+            | self._training_measures(answers)
+            | timing_measures(ROBOT_TRIALS, answers, _needed_ms, lambda each: each.rows[0]["block"])
         )
 
-    def _training_measures(self, checks: Sequence[Json]) -> Json:
-        practice = [row for row in checks if row["check"] == "practice"]
-        quiz = [row for row in checks if row["check"] == "quiz"]
+    def _training_measures(self, answers: Sequence[Answer]) -> Json:
+        practice = rows_in(CHECKS, answers, check="practice")
+        quiz = rows_in(CHECKS, answers, check="quiz")
         short_of_criterion = self.variant == "modified" and any(
             still_needed([row["accuracy"] for row in practice if row["item"] == robot])
             for robot in PRACTICE_RUNES
@@ -90,10 +76,10 @@ class Robot(RobotSettings):
         }
 
     def charts(self, answers: Sequence[Answer]) -> list[Chart]:
-        return [scoring.learning_curves([answer.rows[0] for answer in _task_answers(answers)])]
+        return [scoring.learning_curves(rows_in(ROBOT_TRIALS, answers))]
 
     def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
-        right = sum(a.rows[0]["accuracy"] * a.rows[0]["valid"] for a in _task_answers(answers))
+        right = len(rows_in(ROBOT_TRIALS, answers, accuracy=1, valid=1))
         return [Award("bonus", self.bonus * right / (self.blocks * self.block_length))]
 
     def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
@@ -135,10 +121,6 @@ class Robot(RobotSettings):
         return Learner(persona, random)
 
 
-def _task_answers(answers: Sequence[Answer]) -> list[Answer]:
-    return [answer for answer in answers if answer.trial.table == ROBOT_TRIALS.name]
-
-
 def _needed_ms(answer: Answer) -> float:
     timing, rt_ms = Timing(**answer.trial.show["timing"]), answer.response["rt_ms"]
     return float(timing.total - (0 if rt_ms is None else max(0, timing.window - rt_ms)))
@@ -147,9 +129,9 @@ def _needed_ms(answer: Answer) -> float:
 def _practice_row(trial: Trial, response: TimedResponse) -> Json:
     return {
         **trial.key["row"],
-        "answer": "go" if response.pressed else "no-go",
+        "answer": response.action,
         "accuracy": int(response.pressed == trial.key["go"] and response.valid),
-        "rt": rt_seconds(response.rt_ms),
+        "rt": timed.rt_seconds(response.rt_ms),
     }
 
 

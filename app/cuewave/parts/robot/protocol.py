@@ -1,8 +1,6 @@
 """The order of things in one run of the robot task: training, quiz, blocks and breaks."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from cuewave.parts.base import Answer, Context, Json, Trial
@@ -12,8 +10,9 @@ from cuewave.parts.robot import schedule
 from cuewave.parts.robot.briefing import Briefing
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.robot.shows import RobotShow, Timing, Valence
+from cuewave.parts.robot.shows import RobotShow, Valence
 from cuewave.parts.screens import Page, page, pages, pause
+from cuewave.parts.timed import rows_in
 
 PRACTICE_LEAST = 4
 PRACTICE_STREAK = 3
@@ -28,18 +27,14 @@ def still_needed(accuracies: Sequence[int]) -> int:
     return max(PRACTICE_LEAST - len(accuracies), PRACTICE_STREAK - streak, 0)
 
 
-@dataclass(frozen=True)
 class Protocol:
     """Each stage is one step, and is named so that answers to it can be recognised later."""
 
-    settings: RobotSettings
-    context: Context
-    briefing: Briefing
-    done: Mapping[str, Sequence[Answer]]
-
-    @cached_property
-    def _timing(self) -> Timing:
-        return self.settings.timing
+    def __init__(self, settings: RobotSettings, context: Context, answers: Sequence[Answer]):
+        self.settings, self.context, self.answers = settings, context, answers
+        self.timing = settings.timing
+        self.briefing = Briefing(settings, context)
+        self.done = {answer.trial.key["stage"] for answer in answers}
 
     def next_step(self) -> list[Trial] | None:
         for stage, trials in self._stages():
@@ -54,7 +49,7 @@ class Protocol:
             if not self.settings.quiz_attempts:
                 break
             yield f"quiz {attempt}", [self._quiz(attempt)]
-            if all(row["accuracy"] for row in self.done[f"quiz {attempt}"][0].rows):
+            if not rows_in(CHECKS, self.answers, check="quiz", attempt=attempt, accuracy=0):
                 break
         for block in range(1, self.settings.blocks + 1):
             if f"block {block}" not in self.done:
@@ -88,7 +83,7 @@ class Protocol:
             trials.append(pause("Practice", f"{task}\n\n{points}"))
             key = self._practice_key("go" if go else "no-go", go, attempt)
             for index in range(PRACTICE_LEAST):
-                show = self._show(f"practice-{rune}", None, go, (10, 0), task, first=index == 0)
+                show = self._show(f"practice-{rune}", None, go, task, first=index == 0)
                 trials.append(show.trial(key, CHECKS.name))
         rest = [briefing.winning(), briefing.losing(), briefing.symbols(), *briefing.closing()]
         return [*trials, pages(rest)]
@@ -98,26 +93,17 @@ class Protocol:
         go = action == "go"
         symbol = f"practice-{PRACTICE_RUNES[robot]}"
         task = "Find out what works for this robot: repair (space bar) or ignore (do nothing)."
-        key, points = self._practice_key(robot, go, 1), schedule.POINTS[valence]
-        accuracies: list[int] = []
-        for loop in count(1):
-            stage = f"practice {robot} {loop}"
-            if stage not in self.done:
-                room = self.settings.practice_cap - self._practice_trials_done()
-                length = min(still_needed(accuracies), room)
-                if length <= 0:
-                    return
-                trials = [pause("Practice", task)] if loop == 1 else []
-                for index in range(length):
-                    first = loop == 1 and index == 0
-                    show = self._show(symbol, valence, go, points, task, first=first)
-                    trials.append(show.trial(key, CHECKS.name))
-                yield stage, trials
-            accuracies += [row["accuracy"] for answer in self.done[stage] for row in answer.rows]
-
-    def _practice_trials_done(self) -> int:
-        stages = (answers for stage, answers in self.done.items() if stage.startswith("practice"))
-        return sum(len(answer.rows) for answers in stages for answer in answers)
+        practice = rows_in(CHECKS, self.answers, check="practice")
+        accuracies = [row["accuracy"] for row in practice if row["item"] == robot]
+        length = min(still_needed(accuracies), self.settings.practice_cap - len(practice))
+        if length <= 0:
+            return
+        loop = next(loop for loop in count(1) if f"practice {robot} {loop}" not in self.done)
+        trials = [pause("Practice", task)] if loop == 1 else []
+        for index in range(length):
+            show = self._show(symbol, valence, go, task, first=loop == 1 and index == 0)
+            trials.append(show.trial(self._practice_key(robot, go, 1), CHECKS.name))
+        yield f"practice {robot} {loop}", trials
 
     def _practice_key(self, item: str, go: bool, attempt: int) -> Json:
         row = {"instrument": self.context.name, "check": "practice", "attempt": attempt}
@@ -133,19 +119,18 @@ class Protocol:
         draw = schedule.standard_block if standard else schedule.modified_block
         length = self.settings.block_length
         rune_set = schedule.symbol_set(self.context)
-        trials = [self._before_block(block)]
+        if block == 1:
+            trials = [pause("Your shift starts now", "Rest a finger on the space bar.")]
+        else:
+            rest = "Take a short break. The next robots are all **new kinds**."
+            trials = [pause("Halfway there", rest)]
         for index, showing in enumerate(draw(self.context, block)[:length]):
             if standard and index == 2 * schedule.ROUNDS:
                 trials.append(pause("Take a short break", "The same robots are waiting for you."))
             valence, action = schedule.ROBOTS[showing.robot]
             go = action == "go"
-            show = self._show(
-                f"{rune_set}-{showing.rune}",
-                valence,
-                go != showing.sham,
-                schedule.POINTS[valence],
-                first=trials[-1].kind != RobotShow.kind,
-            )
+            symbol, first = f"{rune_set}-{showing.rune}", trials[-1].kind != RobotShow.kind
+            show = self._show(symbol, valence, go != showing.sham, first=first)
             row = vars(showing) | {
                 "block": block,
                 "trial": (block - 1) * length + index + 1,
@@ -158,21 +143,16 @@ class Protocol:
             trials.append(show.trial({"row": row}, ROBOT_TRIALS.name))
         return trials
 
-    def _before_block(self, block: int) -> Trial:
-        if block == 1:
-            return pause("Your shift starts now", "Rest a finger on the space bar.")
-        return pause("Halfway there", "Take a short break. The next robots are all **new kinds**.")
-
     def _show(
         self,
         symbol: str,
         valence: Valence | None,
         go_is_better: bool,
-        points: tuple[int, int],
         caption: str | None = None,
         *,
         first: bool,
     ) -> RobotShow:
+        points = schedule.POINTS[valence] if valence else (10, 0)
         go_points, nogo_points = points if go_is_better else points[::-1]
         return RobotShow(
             symbol=symbol,
@@ -180,7 +160,7 @@ class Protocol:
             domain=valence,
             go_points=go_points,
             nogo_points=nogo_points,
-            timing=self._timing,
+            timing=self.timing,
             caption=caption,
             first=first,
         )

@@ -6,9 +6,8 @@ from statistics import fmean
 
 from cuewave.parts.base import Chart, Json, Trial
 from cuewave.parts.columns import Column, Table
-from cuewave.parts.robot.schedule import ROBOTS
 from cuewave.parts.robot.shows import RobotShow
-from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, mean_of, quality, rt_seconds
+from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, mean_of, response_columns
 
 PHASES = {
     "belt": "the belt moved",
@@ -57,28 +56,24 @@ CHOICE_MEASURES = (
 
 
 def task_row(trial: Trial, response: TimedResponse) -> Json:
-    show, choice, phases = RobotShow(**trial.show), int(response.pressed), response.phases_ms
+    show = RobotShow(**trial.show)
     return {
         **trial.key["row"],
-        "choice": choice,
-        "rt": rt_seconds(response.rt_ms),
-        "accuracy": int(choice == trial.key["row"]["correct"]),
-        "outcome": show.go_points if choice else show.nogo_points,
+        "accuracy": int(response.pressed == trial.key["row"]["correct"]),
+        "outcome": show.go_points if response.pressed else show.nogo_points,
         "total_keys": response.presses,
         "color": show.light,
-        **{f"{phase}_ms": round(phases[phase], 1) if phase in phases else None for phase in PHASES},
-        **quality(response),
+        **response_columns(response, PHASES),
     }
 
 
-def choice_measures(rows: Sequence[Json]) -> Json:
-    valid = [row for row in rows if row["valid"]]
+def choice_measures(valid: Sequence[Json]) -> Json:
     presses = sum(row["choice"] for row in valid)
     return {
         "accuracy": mean_of("accuracy", valid),
-        "gw_accuracy": mean_of("accuracy", (row for row in valid if row["robot"] == "gw")),
-        "go_rate_win": mean_of("choice", (row for row in valid if row["valence"] == "win")),
-        "go_rate_lose": mean_of("choice", (row for row in valid if row["valence"] == "lose")),
+        "gw_accuracy": mean_of("accuracy", valid, robot="gw"),
+        "go_rate_win": mean_of("choice", valid, valence="win"),
+        "go_rate_lose": mean_of("choice", valid, valence="lose"),
         "same_response": max(presses, len(valid) - presses) / len(valid) if valid else None,
     }
 
@@ -90,10 +85,8 @@ def learning_curves(rows: Sequence[Json]) -> Chart:
             choices[row["robot"], row["exposure"]].append(row["choice"])
     exposures = range(1, max((row["exposure"] for row in rows), default=0) + 1)
     series = {
-        _SERIES_NAMES[robot]: [
-            round(fmean(choices[robot, n]), 3) if choices[robot, n] else None for n in exposures
-        ]
-        for robot in ROBOTS
+        name: [round(fmean(choices[robot, n]), 3) if choices[robot, n] else None for n in exposures]
+        for robot, name in _SERIES_NAMES.items()
     }
     return Chart("Robot learning curves", "Showing of the robot", "Share of go responses", series)
 

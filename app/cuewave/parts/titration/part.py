@@ -13,7 +13,7 @@ from cuewave.parts.base import Answer, Chart, Context, Outline, Part, Persona, P
 from cuewave.parts.columns import Column
 from cuewave.parts.money_choice import ChoiceResponse, ChoiceShow, Reward
 from cuewave.parts.settings import Name, Wording
-from cuewave.parts.timed import rt_seconds
+from cuewave.parts.timed import rows_in, rt_seconds
 from cuewave.parts.titration import chooser, kirby
 from cuewave.parts.titration.columns import QUESTIONNAIRE_MEASURES, TITRATION, TITRATOR_MEASURES
 from cuewave.parts.titration.staircase import Choice, Offer, Result, Staircase, when
@@ -69,14 +69,13 @@ class Titration(Part, Staircase):
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         step = [] if answers else [self._instructions(context)]
         if not answers and self.has_questionnaire:
-            return step + [self._question(context, item) for item in kirby.ITEMS]
+            return step + [self._question(context.name, item) for item in kirby.ITEMS]
         choices = _choices(answers)
         offer = self.after(choices) if choices else Offer(self._start(context, answers))
         if isinstance(offer, Result):
             return None
-        amounts = (offer.amount, self.delayed_amount, self.delay_days)
-        number = len(choices) + 1
-        return [*step, self._trial(context, "titrator", number, *amounts, offer.confirmation)]
+        later = self.option(self.delayed_amount, self.delay_days)
+        return [*step, self._trial(context.name, "titrator", len(choices) + 1, offer, later)]
 
     def _start(self, context: Context, answers: Sequence[Answer]) -> Decimal:
         if self.same_start_as:
@@ -91,33 +90,24 @@ class Titration(Part, Staircase):
         text = f"{self.text}\n\n{_LOTTERY_NOTE}" if announce else self.text
         return screens.pages([screens.page(self.title, text)], "Start choosing")
 
-    def _question(self, context: Context, item: kirby.Item) -> Trial:
+    def _question(self, name: str, item: kirby.Item) -> Trial:
         scale = Decimal(self.questionnaire_scale)
-        amounts = (item.immediate * scale, item.delayed * scale, item.delay_days)
-        return self._trial(context, "questionnaire", item.number, *amounts, confirmation=False)
+        later = self.option(item.delayed * scale, item.delay_days)
+        return self._trial(name, "questionnaire", item.number, Offer(item.immediate * scale), later)
 
-    def _trial(
-        self,
-        context: Context,
-        phase: str,
-        number: int,
-        immediate: Decimal,
-        delayed: Decimal,
-        delay_days: int,
-        confirmation: bool,
-    ) -> Trial:
+    def _trial(self, name: str, phase: str, number: int, offer: Offer, later: Reward) -> Trial:
+        today = self.option(offer.amount, 0)
         key = {
-            "instrument": context.name,
+            "instrument": name,
             "phase": phase,
             "trial": number,
-            "immediate": as_number(immediate),
-            "delayed": as_number(delayed),
-            "delay_days": delay_days,
+            "immediate": today.amount,
+            "delayed": later.amount,
+            "delay_days": later.delay_days,
             "currency": self.currency,
-            "confirmation": int(confirmation),
+            "confirmation": int(offer.confirmation),
         }
-        options = [self.option(immediate, 0), self.option(delayed, delay_days)]
-        return ChoiceShow(options=options).trial(key, TITRATION.name)
+        return ChoiceShow(options=[today, later]).trial(key, TITRATION.name)
 
     def option(self, amount: Decimal, delay_days: int) -> Reward:
         money, wait = self.written(amount), when(delay_days)
@@ -219,16 +209,13 @@ def as_number(amount: Decimal) -> int | float:
     return int(amount) if amount == amount.to_integral_value() else float(amount)
 
 
-def _rows(answers: Sequence[Answer], phase: str) -> list[Json]:
-    return [row for answer in answers for row in answer.rows if row["phase"] == phase]
-
-
 def _choices(answers: Sequence[Answer]) -> list[Choice]:
     return [
         Choice(Offer(Decimal(str(row["immediate"])), bool(row["confirmation"])), row["choice"] == 1)
-        for row in _rows(answers, "titrator")
+        for row in rows_in(TITRATION, answers, phase="titrator")
     ]
 
 
 def _questionnaire_scores(answers: Sequence[Answer]) -> dict[str, float]:
-    return kirby.score([row["choice"] == 1 for row in _rows(answers, "questionnaire")])
+    rows = rows_in(TITRATION, answers, phase="questionnaire")
+    return kirby.score([row["choice"] == 1 for row in rows])

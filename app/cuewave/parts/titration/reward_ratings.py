@@ -6,7 +6,7 @@ from random import Random
 from typing import ClassVar, Literal
 
 from cuewave.parts import attractiveness
-from cuewave.parts.attractiveness import RatingResponse, RatingShow
+from cuewave.parts.attractiveness import RatingShow
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import RATINGS, Column
 from cuewave.parts.money_choice import Reward
@@ -45,7 +45,7 @@ class RewardRatings(Part):
         return attractiveness.rating_trials(context.name, items, context.random("order"))
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
-        return [attractiveness.rating_row(trial, RatingResponse(**response))]
+        return [attractiveness.rating_row(trial, response)]
 
     def measure_columns(self) -> Sequence[Column]:
         return (
