@@ -91,7 +91,7 @@ def test_someone_erased_in_mid_session_is_not_told_to_carry_on(field):
 def test_the_e_mailed_day_0_link_opens_day_3_when_that_is_due(field):
     (link,) = field.launch().add_people("P1")
     day_0 = f"day=0&key={link['key']}"
-    first = field.visitor(day_0).finish().code
+    first = field.finish(link).handback.code
     assert field.visitor(f"day=3&key={link['key']}").enter().outcome == "too-early"
     field.clock.advance(days=3)
     assert (
