@@ -6,6 +6,7 @@ export { currentTrial } from "./runner/current-trial";
 export { actions, button, card, html, inline, prose, svg } from "./runner/dom";
 export { drawFigure } from "./runner/figures";
 export { screenChanged } from "./runner/input-guards";
+export { _, formatNumber, ngettext, withElements } from "./runner/language";
 export { register } from "./runner/registry";
 export { screenPlugin } from "./runner/screen-plugin";
 export { dialogIsOpen, isAway } from "./timing/attention";

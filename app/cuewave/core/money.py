@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated
 
+from babel import Locale
 from babel.numbers import format_currency, get_currency_precision, is_currency
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -18,11 +19,14 @@ def from_minor(minor: int, currency: str) -> Decimal:
     return Decimal(minor).scaleb(-get_currency_precision(currency))
 
 
-def format_amount(amount: Decimal, currency: str, *, short: bool = False) -> str:
+def format_amount(
+    amount: Decimal, currency: str, *, short: bool = False, locale: Locale | str = "en"
+) -> str:
     """`short` leaves the decimals off a whole amount: €28 for €28.00."""
     if short and amount == amount.to_integral_value():
-        return format_currency(amount, currency, "¤#,##0", locale="en", currency_digits=False)
-    return format_currency(amount, currency, locale="en")
+        whole = Locale.parse(locale).currency_formats["standard"].pattern.replace(".00", "")
+        return format_currency(amount, currency, whole, locale=locale, currency_digits=False)
+    return format_currency(amount, currency, locale=locale)
 
 
 def format_minor(minor: int, currency: str) -> str:

@@ -24,10 +24,12 @@ from cuewave.platforms.links import tidy_query
 from cuewave.store.states import Cohort
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
+from cuewave.web.language import add_to_templates
 from cuewave.web.messages import read_message, reply
 from cuewave.web.prose import for_display
 
 blueprint = Blueprint("participant", __name__)
+blueprint.record_once(lambda setup: add_to_templates(setup.app.jinja_env))
 
 SAVE_PATH = "/play/save"
 _LATEST_TIMESTAMP = 2**33

@@ -1,0 +1,45 @@
+// The study's language. The first page holds the sentences that differ from the English here.
+type Values = Record<string, string | number>;
+
+interface Language {
+  translations?: Record<string, string | string[]>;
+  /** For each count below 200, a digit: which of a plural's forms it takes. */
+  plurals?: string;
+}
+
+const page = globalThis.document;
+const language: Language = JSON.parse(page?.querySelector?.("#language")?.textContent ?? "{}");
+const translations = new Map(Object.entries(language.translations ?? {}));
+
+export const locale = page?.documentElement?.lang || "en";
+
+function filled(sentence: string, values: Values): string {
+  const known = new Map(Object.entries(values));
+  return sentence.replace(/\{(\w+)\}/g, (whole, name) => String(known.get(name) ?? whole));
+}
+
+export function _(english: string, values: Values = {}): string {
+  const found = translations.get(english);
+  return filled(typeof found === "string" ? found : english, values);
+}
+
+/** `{count}` is filled in by itself. */
+export function ngettext(one: string, many: string, count: number, values: Values = {}): string {
+  const forms = translations.get(one);
+  const form = Number(language.plurals?.[count < 200 ? count : 100 + (count % 100)]);
+  const sentence = (Array.isArray(forms) && forms[form]) || (count === 1 ? one : many);
+  return filled(sentence, { count: formatNumber(count), ...values });
+}
+
+/** Puts elements where a translated sentence still has their placeholders. */
+export function withElements(sentence: string, elements: Record<string, Node>): (Node | string)[] {
+  const known = new Map(Object.entries(elements));
+  const pieces = sentence.split(/(\{\w+\})/);
+  return pieces.map(
+    (piece, i) => (i % 2 && known.get(piece.slice(1, -1))?.cloneNode(true)) || piece,
+  );
+}
+
+export function formatNumber(value: number, options?: Intl.NumberFormatOptions): string {
+  return value.toLocaleString(locale, { numberingSystem: "latn", ...options });
+}
