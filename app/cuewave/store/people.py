@@ -26,6 +26,8 @@ class Participant(Base):
     subject: Mapped[str]
     seed: Mapped[str]
     cell: Mapped[str]
+    group: Mapped[str | None]
+    """Set once, by screening. It tells of their answers, so it is deleted with those."""
     enrolled_at: Mapped[datetime]
     imported: Mapped[bool] = mapped_column(default=False)
     anchor_at: Mapped[datetime | None]

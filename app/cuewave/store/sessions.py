@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from cuewave.parts.base import Chart
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
 from cuewave.store.people import Participant
-from cuewave.store.states import Cohort, Override, SessionStatus
+from cuewave.store.states import Cohort, Override, ScreenOutReason, SessionStatus
 from cuewave.study.rules import Comparison, Effect, Outcome
 
 MESSAGE_CONFIG = ConfigDict(strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
@@ -184,6 +184,17 @@ class Verdict(Base):
     value: Mapped[float | None] = mapped_column(Double)
     comparison: Mapped[Comparison]
     threshold: Mapped[float] = mapped_column(Double)
+
+
+class ScreenOut(Base):
+    """Why screening ended a day 0, whose status is ineligible."""
+
+    __tablename__ = "screen_outs"
+
+    session_id: Mapped[SessionId] = mapped_column(primary_key=True)
+    reason: Mapped[ScreenOutReason]
+    group: Mapped[str | None]
+    """The one that they fitted, if it was full."""
 
 
 class Event(Base):

@@ -30,6 +30,13 @@ class SessionStatus(StrEnum):
     """An incomplete import."""
 
 
+class ScreenOutReason(StrEnum):
+    NO_GROUP = "no-group"
+    GROUP_FULL = "group-full"
+    UNKNOWN = "unknown"
+    """A value that would decide their group is missing."""
+
+
 class Override(StrEnum):
     """The researcher's decision, in place of the rules'."""
 

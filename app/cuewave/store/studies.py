@@ -83,4 +83,6 @@ class CellCount(Base):
     study_id: Mapped[StudyId] = mapped_column(primary_key=True)
     cohort: Mapped[Cohort] = mapped_column(primary_key=True)
     cell: Mapped[str] = mapped_column(primary_key=True)
+    group: Mapped[str] = mapped_column(primary_key=True, default="")
+    """Empty for people without one."""
     kept: Mapped[int]
