@@ -14,6 +14,7 @@ from cuewave.cli import main
 from cuewave.core.settings import Settings
 from cuewave.exports.catalogue import all_tables
 from cuewave.parts.base import Part
+from cuewave.parts.conditions import Condition
 from cuewave.parts.registry import part_types
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import load_study, section_in
@@ -45,6 +46,8 @@ def _kind(annotation):
         return ", ".join(f"`{json.dumps(each)}`" for each in arguments)
     if origin in (list, tuple):
         return f"list: {_kind(arguments[0])}"
+    if annotation is Condition:
+        return "[condition](#condition)"
     return "table" if section_in(annotation) else _KINDS.get(origin or annotation, "text")
 
 
@@ -60,19 +63,20 @@ def _default(field):
 def _section(title, model, skip=()):
     fields = {name: field for name, field in model.model_fields.items() if name not in skip}
     rows = [
-        (f"`{name}`", _kind(field.annotation), _default(field), field.description or "See below.")
-        for name, field in fields.items()
+        (f"`{f.alias or name}`", _kind(f.annotation), _default(f), f.description or "See below.")
+        for name, f in fields.items()
     ]
     yield f"## {title}\n\n{_line(model.__doc__)}"
     yield _table(("Key", "Takes", "Default", "Meaning"), rows)
     for name, field in fields.items():
-        if (inner := section_in(field.annotation)) and inner is not Part:
+        if (inner := section_in(field.annotation)) and inner not in (Part, Condition):
             yield from _section(f"`{name}`" if model is StudyFile else f"{title}: `{name}`", inner)
 
 
 def study_file():
     yield "# Study file keys\n\n[The study file](../study-file.md) explains how they fit together."
     yield from _section("Top level", StudyFile)
+    yield from _section("Condition", Condition)
     yield "Every part takes `type`, and `only_when`: " + _line(
         Part.model_fields["only_when"].description
     )

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from cuewave.parts.columns import Column, Table
+from cuewave.parts.conditions import Facts, Given, Item
 from cuewave.parts.settings import Name, Section
 from cuewave.parts.trials import Inline as Inline
 from cuewave.parts.trials import Json as Json
@@ -115,6 +116,8 @@ class Context:
     """Another part's answers in this session."""
     addresses: Mapping[str, str] = field(default_factory=dict)
     """For each of the part's folders, where it is served, under the page's `data-files-url`."""
+    facts: Facts = field(default_factory=Facts)
+    """For `Condition.holds`."""
 
     def random(self, purpose: str) -> Random:
         """The same draws whenever this part asks in this session, and others anywhere else."""
@@ -223,6 +226,14 @@ class Part(Section):
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         """Sum up a finished run. None stands for unknown. Undeclared values are kept for
         `Context.earlier`, and not exported."""
+        return {}
+
+    def askable(self) -> Mapping[str, Item]:
+        """By name, the questions whose `answer` a condition can test."""
+        return {}
+
+    def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
+        """The answers so far to those questions."""
         return {}
 
     def charts(self, answers: Sequence[Answer]) -> list[Chart]:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
+from cuewave.parts.conditions import Given, Item
 from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
@@ -96,6 +97,16 @@ class Question(Section):
                 return {"text": answer}
         raise ValueError(f"the answer to {self.name} does not fit the question")
 
+    def item(self) -> Item:
+        options, ordered = dict(enumerate(self.options, 1)), self.type in ("scale", "number")
+        several = self.type == "checkboxes"
+        return Item(self.label, options, ordered, several, self.minimum, self.maximum)
+
+    def given(self, answer: FormAnswer) -> Given:
+        if isinstance(answer, list):
+            return frozenset(index + 1 for index in answer) or None
+        return answer + bool(self.options) if isinstance(answer, int | float) else None
+
     def _in_range(self, number: float) -> bool:
         too_low = self.minimum is not None and number < self.minimum
         return not (too_low or (self.maximum is not None and number > self.maximum))
@@ -169,6 +180,13 @@ class Form(Part):
 
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         return {row["item"]: row.get("option") or row["value"] for row in answers[0].rows}
+
+    def askable(self) -> Mapping[str, Item]:
+        return {q.name: q.item() for q in self.questions if q.type not in ("line", "text")}
+
+    def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
+        given = answers[0].response["answers"] if answers else {}
+        return {q.name: q.given(given.get(q.name)) for q in self.questions}
 
     def minutes(self) -> float:
         return len(self.questions) * 8 / 60

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
+from cuewave.parts.conditions import Given, Item
 from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
@@ -191,6 +192,16 @@ class Questionnaire(Part):
         judged = self.item_count >= _FEWEST_TO_JUDGE and len(self.options) >= 4
         zigzagged = None if share is None else int(share == 1)
         return {"zigzag": share and round(share, 3), "zigzagged": zigzagged if judged else 0}
+
+    def askable(self) -> Mapping[str, Item]:
+        texts = [*self.items, self.attention.text] if self.attention else self.items
+        options = dict(enumerate(self.options))
+        return {str(number): Item(text, options) for number, text in enumerate(texts, 1)}
+
+    def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
+        """As chosen, so not reversed."""
+        rows = answers[0].rows if answers else ()
+        return {str(number): row["value"] for number, row in enumerate(rows, 1)}
 
     def minutes(self) -> float:
         return self.item_count * 4 / 60

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from decimal import Decimal
 from itertools import product
 from math import ceil
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from cuewave.core.money import Amount, Currency
 from cuewave.errors import TaskMissing
 from cuewave.parts.base import Award, Outline, Part
+from cuewave.parts.conditions import Condition, Facts, Item, conditions_in
 from cuewave.parts.registry import installed, part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.parts.task import Task
@@ -176,6 +177,27 @@ class StudyFile(Section):
     parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
     rules: list[Rule] = Field(default_factory=list)
 
+    @model_validator(mode="after")
+    def _number_options(self) -> Self:
+        for _, condition in conditions_in(self):
+            for _, test in condition.tests():
+                if item := self.item_of(test):
+                    test.number_options(item)
+        return self
+
+    def item_of(self, test: Condition) -> Item | None:
+        """The question whose answer it tests."""
+        part = self.parts.get(test.part) if test.answer else None
+        return part.askable().get(test.name) if part else None
+
+    def facts_on(self, day: int) -> Facts:
+        """What the file alone says, before anything is known of a person."""
+
+        def declares(part: str, measure: str) -> bool:
+            return any(column.name == measure for column in self.parts[part].measure_columns())
+
+        return Facts(day, {wave.day: wave.part_names for wave in self.waves}, declares)
+
     @property
     def rules_in_force(self) -> list[Rule]:
         return [rule for rule in self.rules if rule.set in (None, self.rule_set)]
@@ -260,6 +282,6 @@ class StudyFile(Section):
 
     def design(self) -> Mapping[str, Any]:
         """Everything that a launch freezes, but for a raise in pay."""
-        design = self.model_dump(context=DESIGN_ONLY)
+        design = self.model_dump(context=DESIGN_ONLY, by_alias=True)
         # A person's cell lists their levels in the factors' order, so that order is frozen too.
         return design | {"counterbalance": list(self.counterbalance.items())}

@@ -137,7 +137,7 @@ def _keys_at(place: Place, tables: dict[str, Any]) -> list[str]:
     for step in place:
         if isinstance(step, str) and step in model.model_fields:
             model = section_in(model.model_fields[step].annotation) or model
-    return list(model.model_fields)
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def section_in(annotation: Any) -> type[BaseModel] | None:

@@ -9,17 +9,9 @@ from typing import Annotated, Any, Self
 from pydantic import model_validator
 
 from cuewave.parts.base import Json, Part
+from cuewave.parts.conditions import EVERY_PART as EVERY_PART
+from cuewave.parts.conditions import Comparison as Comparison
 from cuewave.parts.settings import Name, Section, Wording, shaped
-
-EVERY_PART = "*"
-
-
-class Comparison(StrEnum):
-    ABOVE = "above"
-    BELOW = "below"
-    AT_LEAST = "at_least"
-    AT_MOST = "at_most"
-
 
 _COMPARISONS = {
     Comparison.ABOVE: operator.gt,

@@ -11,8 +11,10 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.answers import Stamp, StoredAnswers, TooLarge
+from cuewave.conduct.sessions.facts import facts_of
 from cuewave.conduct.studies.served_files import folder_address
 from cuewave.parts.base import Answer, Award, Chart, Context, Json, Part, Stop, Trial
+from cuewave.parts.conditions import Facts, SessionFacts
 from cuewave.store.database import Transaction
 from cuewave.store.sessions import IssuedTrial, PartRun, Session, Verdict
 from cuewave.study.model import StudyFile
@@ -94,6 +96,15 @@ class SessionRecord:
     def measures(self) -> dict[str, Json]:
         return {name: run.measures for name, run in self.runs.items() if run.measures is not None}
 
+    @property
+    def facts(self) -> Facts:
+        """As they stand now."""
+        session, parts = self.session, self.file.parts
+        today = SessionFacts(
+            session.plan, self.measures, lambda name: parts[name].given(self.answers(name))
+        )
+        return facts_of(self.tx, self.file, session.participant, session.day, today)
+
     def begin(self, name: str) -> PartRun:
         if name not in self.runs:
             part_type = self.file.parts[name].type
@@ -168,6 +179,7 @@ class SessionRecord:
             parts=self.file.parts,
             earlier=earlier,
             answers_of=self.answers,
+            facts=self.facts,
             addresses={
                 folder: folder_address(self.tx, session.study_id, session.version, folder)
                 for folder in self.file.parts[name].folders()
