@@ -118,3 +118,25 @@ def test_the_runner_gets_html_beside_the_text_and_the_fingerprint_is_of_the_text
     visitor.finish()
     fingerprint = sha256(json.dumps(show, sort_keys=True).encode()).hexdigest()[:10]
     assert exported(lab, "sessions").consent_version.tolist() == [f"v{fingerprint}"]
+
+
+def link(target, words=None):
+    return f'<a href="{target}" target="_blank" rel="noopener noreferrer">{words or target}</a>'
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("[Help](https://example.org/a_(b))", link("https://example.org/a_(b)", "Help")),
+        ("[**116** <123>](tel:116 123)", link("tel:116123", "<strong>116</strong> &lt;123&gt;")),
+        (
+            "**[Us](mailto:a@example.org)**",
+            f"<strong>{link('mailto:a@example.org', 'Us')}</strong>",
+        ),
+        ("(http://example.org/?a&b).", f"({link('http://example.org/?a&amp;b')})."),
+        ('https://example.org/"x="y', f"{link('https://example.org/')}&quot;x=&quot;y"),
+        ("[a](data:b) [c](/admin) [d](//e.org) [ ](tel:12)", None),
+    ],
+)
+def test_links_open_apart_and_only_to_the_web_mail_or_a_telephone(text, html):
+    assert shown(text) == f"<p>{html or text}</p>"

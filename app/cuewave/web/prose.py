@@ -2,13 +2,15 @@
 "1990." and anything that looks like HTML stay as they were written."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, get_args
 
 from markdown_it import MarkdownIt, rules_block
+from markdown_it.common.utils import escapeHtml
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 from markupsafe import Markup
 from pydantic import BaseModel
 
@@ -18,6 +20,13 @@ from cuewave.parts.base import Json, Show
 
 _BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _NUMBER = re.compile(r"^[ \t]*([1-9]\d?)[.)]([ \t])", re.MULTILINE)
+_ADDRESS = r"(?:[^\s<>\"()]|\([^\s<>\"()]{0,200}\)){1,2000}+"
+_NAMED_LINK = (
+    r"\[(?P<label>(?=\s*+[^\s\]])[^\[\]]{1,500})\]"
+    rf"\((?P<target>(?ai:https?://|mailto:){_ADDRESS}|(?ai:tel:)[+0-9][0-9 .-]{{1,30}})\)"
+)
+_STARTS_A_LINK = re.compile(_NAMED_LINK)
+_LINK = re.compile(rf"{_NAMED_LINK}|\b(?P<bare>(?ai:https?://)(?=\w){_ADDRESS})")
 
 
 def _line(state: StateBlock, number: int) -> str:
@@ -49,6 +58,12 @@ def _marks(state: StateInline, silent: bool) -> bool:
             state.push("hardbreak", "br", 0)
         state.pos += 2
         return True
+    if found := _STARTS_A_LINK.match(state.src, state.pos):
+        # It is kept whole for `_text`, as its words may hold bold.
+        if not silent:
+            state.pending += found[0]
+        state.pos = found.end()
+        return True
     if not (found := _BOLD.match(state.src, state.pos)):
         return False
     if not silent:
@@ -59,10 +74,27 @@ def _marks(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _text(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    text, html, position = tokens[index].content, [], 0
+    for found in _LINK.finditer(text):
+        if found["bare"]:
+            # What closes the sentence is no part of the address.
+            target = found["bare"].rstrip(".,;:!?'’”»]*")
+            label, end = escapeHtml(target), found.start() + len(target)
+        else:
+            target, end = found["target"].replace(" ", ""), found.end()
+            label = _BOLD.sub(r"<strong>\1</strong>", escapeHtml(found["label"]))
+        link = f'<a href="{escapeHtml(target)}" target="_blank" rel="noopener noreferrer">'
+        html += [escapeHtml(text[position : found.start()]), link, label, "</a>"]
+        position = end
+    return "".join([*html, escapeHtml(text[position:])])
+
+
 _MARKDOWN = MarkdownIt("zero", {"html": False}).enable(["heading", "list"])
 _MARKDOWN.block.ruler.at("heading", _heading, {"alt": ["paragraph"]})
 _MARKDOWN.block.ruler.at("list", _list, {"alt": ["paragraph"]})
 _MARKDOWN.inline.ruler.push("marks", _marks)
+_MARKDOWN.add_render_rule("text", _text)
 
 
 @lru_cache(maxsize=512)
@@ -81,7 +113,7 @@ def prose(text: str, heading: str = "h3") -> Markup:
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
-# Inline text is one line, in which only bold counts.
+# Inline text is one line, in which only bold and links count.
 _AS_HTML = {"block": lambda text: str(prose(text, "h2")), "inline": _MARKDOWN.renderInline}
 
 

@@ -5,6 +5,7 @@ const MOST_OF_A_KIND = 200;
 const MOST_ERRORS = 20;
 const LONGEST_DETAIL = 500;
 const FOCUS_SETTLES_MS = 100;
+const LINK_OPENS_MS = 5000;
 
 /** Tells the server what happens to the page, beside the responses. */
 export class EventLog {
@@ -12,7 +13,9 @@ export class EventLog {
   seq: number | null = null;
   private readonly counts = new Map<string, number>();
   private recorded = 0;
-  private readonly setFocus = this.changes("focus", "blur", document.hasFocus());
+  /** Leaving by one of the study's own links, as to a help line, is not recorded. */
+  private followingLink = false;
+  private readonly focusChange = this.changes("focus", "blur", document.hasFocus());
 
   constructor(
     private readonly outbox: Outbox,
@@ -40,6 +43,18 @@ export class EventLog {
     else setTimeout(() => this.setFocus(document.hasFocus()), FOCUS_SETTLES_MS);
   }
 
+  private setFocus(has: boolean): void {
+    if (has) this.followingLink = false;
+    if (!this.followingLink) this.focusChange(has);
+  }
+
+  private onClick({ target }: Event): void {
+    if (!(target instanceof Element && target.closest("a[target=_blank]"))) return;
+    this.followingLink = true;
+    // It may have opened behind this page, or not at all.
+    setTimeout(() => document.hasFocus() && this.setFocus(true), LINK_OPENS_MS);
+  }
+
   private onBlur(): void {
     const frame = document.querySelector("#stage iframe");
     if (!frame) this.setFocus(false);
@@ -51,14 +66,15 @@ export class EventLog {
   }
 
   watchPage(signal: AbortSignal): void {
-    const on = (target: EventTarget, type: string, listener: () => void) =>
+    const on = (target: EventTarget, type: string, listener: (event: Event) => void) =>
       target.addEventListener(type, listener, { signal });
     const hidden = this.changes("hidden", "visible", document.hidden);
     const full = this.changes("fullscreen-enter", "fullscreen-exit", !!document.fullscreenElement);
     const offline = this.changes("offline", "online", !navigator.onLine);
     on(window, "focus", () => this.setFocus(true));
     on(window, "blur", () => this.onBlur());
-    on(document, "visibilitychange", () => hidden(document.hidden));
+    on(document, "visibilitychange", () => this.followingLink || hidden(document.hidden));
+    for (const type of ["click", "auxclick"]) on(document, type, (event) => this.onClick(event));
     on(document, "fullscreenchange", () => full(!!document.fullscreenElement));
     on(window, "offline", () => offline(true));
     on(window, "online", () => offline(false));
