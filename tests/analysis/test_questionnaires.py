@@ -67,3 +67,14 @@ def test_answers_given_twice_are_refused():
 def test_another_table_is_refused():
     with pytest.raises(Refusal, match="not a surveys table"):
         tables(study_of(1, rounds=1))
+
+
+def test_skipped_items_are_prorated_as_far_as_each_scale_bears():
+    surveys = exported([(1, 2, np.nan), (3, np.nan, np.nan), (1, 1, 2)], "lenient;strict")
+    found = tables(surveys.assign(max_missing="1;0"))
+    scores = found["questionnaire-scores"].groupby("scale")["score"].agg(list).to_dict()
+    assert scores == {"worry lenient": [4.5, 4], "worry strict": [4]}
+    assert found["questionnaire-summary"][["prorated", "unknown"]].values.tolist() == [
+        [1, 1],
+        [0, 2],
+    ]

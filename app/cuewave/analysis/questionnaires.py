@@ -12,6 +12,7 @@ from cuewave.analysis.trials import SESSION, Trials
 from cuewave.core.csvfile import Sheet
 from cuewave.core.published_surveys import PublishedSurveys
 from cuewave.errors import Refusal
+from cuewave.parts.skipping import scale_score
 
 # The published files hold answers from 0 to 3, none reversed, and no key.
 _PUBLISHED_SCALES: dict[str, dict[str, Sequence[int]]] = {
@@ -39,15 +40,15 @@ def add_questionnaires(
         return {}
     scores, rows = [], []
     for (scale, session), answers in items.groupby(["scale", "session"]):
-        # A sum over fewer items would pass for a low score.
-        wide = answers.pivot(index=SESSION, columns="item", values="value").dropna()
-        total = wide.sum(axis=1)
+        wide = answers.pivot(index=SESSION, columns="item", values="value")
+        total, complete = _scores(wide, answers), wide.dropna()
         scores.append(total.reset_index(name="score").assign(scale=str(scale)))
         found = resampler.correlation(total.to_numpy(), np.asarray(bias.reindex(total.index)))
         rows.append(
             {"scale": scale, "session": session, "n": len(total), "mean": total.mean()}
-            | {"sd": total.std(), "median": total.median(), "alpha": _cronbach(wide)}
+            | {"sd": total.std(), "median": total.median(), "alpha": _cronbach(complete)}
             | {name: found[name] for name in ("rho", "lower", "upper")}
+            | {"prorated": len(total) - len(complete), "unknown": len(wide) - len(total)}
         )
     summary = pd.DataFrame(rows)
     shown = {
@@ -60,17 +61,42 @@ def add_questionnaires(
         "Cronbach’s α": summary["alpha"],
         f"ρ with {bias.name}": with_interval(summary, "rho"),
     }
+    if summary[["prorated", "unknown"]].any(axis=None):
+        shown |= {"Prorated": summary["prorated"], "Without a score": summary["unknown"]}
     page.table(
         "Scores",
         pd.DataFrame(shown),
-        "A score is the sum of its items, without the attention item, for people who answered "
-        "them all and whose answers no rule dropped. The correlations are Spearman’s, with 95% "
+        "A score is the sum of its items, without the attention item, for people whose "
+        "answers no rule dropped. With skipped items it is prorated, if the study lets the scale "
+        "bear so many, and otherwise unknown. α is of those who answered every item. "
+        "The correlations are Spearman’s, with 95% "
         "bootstrap intervals. They are exploratory, and not corrected for their number: by "
         "chance, about one in twenty leaves out 0, and more do with under ten people.",
         dict.fromkeys(["Mean", "SD", "Median", "Cronbach’s α"], "z.2f"),
     )
     every_score = pd.concat(scores, ignore_index=True)[[*SESSION, "scale", "score"]]
     return {"questionnaire-scores": every_score, "questionnaire-summary": summary}
+
+
+def _scores(wide: pd.DataFrame, answers: pd.DataFrame) -> "pd.Series[float]":
+    """Of those who have one. A sum over fewer items would pass for a low score."""
+    borne = answers.reindex(columns=[*SESSION, "max_missing"]).fillna({"max_missing": 0})
+    most = borne.groupby(SESSION)["max_missing"].min().reindex(wide.index)
+    people = zip(wide.to_numpy(object, na_value=None).tolist(), most, strict=True)
+    return pd.Series([scale_score(*each) for each in people], wide.index, dtype=float).dropna()
+
+
+def _max_missing(sheet: Sheet, subscales: "pd.Series[str]") -> list[int]:
+    """For each of a line's subscales, which are in the same order."""
+    if "max_missing" not in sheet:
+        return [0] * len(subscales)
+    cells = sheet.text("max_missing", blank=True).fillna("0")
+    # A table that has been through a data frame has 1.0 for 1.
+    odd = ~cells.str.fullmatch(r"\d{1,3}(\.0|(;\d{1,3})*)")
+    sheet.refuse_where(odd, "max_missing", "but must be a count for each subscale, such as 1;0")
+    counts = cells.str.removesuffix(".0").str.split(";").loc[subscales.index]
+    places = subscales.groupby(level=0).cumcount()
+    return [int(each[n]) if n < len(each) else 0 for each, n in zip(counts, places, strict=True)]
 
 
 def _items(sheet: Sheet) -> pd.DataFrame:
@@ -83,7 +109,8 @@ def _items(sheet: Sheet) -> pd.DataFrame:
     instrument = sheet.text("instrument").str.lower()
     scored = pd.DataFrame({"item": item, "value": sheet.numbers("score", blank=True)})
     scored = scored.loc[subscales.index].assign(
-        scale=instrument.loc[subscales.index] + " " + subscales
+        scale=instrument.loc[subscales.index] + " " + subscales,
+        max_missing=_max_missing(sheet, subscales),
     )
     mood = sheet.only((item == "mood") & (sheet.frame["subscale"].isna()))
     moods = (

@@ -13,6 +13,7 @@ from cuewave.parts.base import Part
 from cuewave.parts.columns import Table
 from cuewave.parts.form import Form, Question
 from cuewave.parts.questionnaire import Questionnaire
+from cuewave.parts.skipping import in_words
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant
 from cuewave.store.prolific import ProlificAccount, ProlificWave
@@ -38,7 +39,8 @@ class Asked:
     def questions(self) -> list[tuple[str, str]]:
         """Each with how it is answered."""
         if isinstance(self.part, Questionnaire):
-            return [(item, "") for item in self.part.wording()]
+            items = enumerate(self.part.wording(), 1)
+            return [(item, in_words(self.part.requires(n))) for n, item in items]
         if not isinstance(self.part, Form):
             return []
         return [(each.label, _way_of_answering(each)) for each in self.part.questions]
@@ -56,7 +58,7 @@ class Asked:
 
 def _way_of_answering(question: Question) -> str:
     way = " / ".join(question.options) or ("a number" if question.type == "number" else "free text")
-    return way if question.required else f"{way}, optional"
+    return ", ".join(filter(None, (way, in_words(question.required))))
 
 
 class Ethics:

@@ -13,6 +13,7 @@ from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.core.money import from_minor
 from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.flow import WaveCount, wave_counts
+from cuewave.dashboard.scales import scales_with_skipping
 from cuewave.dashboard.view import View
 from cuewave.parts.columns import Column
 from cuewave.parts.form import Form
@@ -50,7 +51,7 @@ class Methods:
 
     def __init__(self, view: View) -> None:
         self.waves, self.demographics = _wave_figures(view), _demographics(view)
-        self.exclusions = Exclusions(view)
+        self.exclusions, self.scales = Exclusions(view), scales_with_skipping(view)
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
         query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)

@@ -40,6 +40,9 @@ SURVEYS = Table(
         Column("subscale", "The score that the item counts towards, or attention", holds="label"),
         Column("score", "What it adds to that score, which is reversed for a reversed item"),
         Column("rt", "Time on the page", "s"),
+        Column(
+            "max_missing", "How many skipped items each such score bears, if any", holds="label"
+        ),
     ),
 )
 

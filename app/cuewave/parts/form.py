@@ -10,14 +10,15 @@ from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.conditions import Given, Item
 from cuewave.parts.settings import Name, Section, Wording
-from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
+from cuewave.parts.skipping import PageResponse, Required, simulated_skip
+from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
 
 _WITH_OPTIONS = ("choice", "scale", "checkboxes")
 QuestionType = Literal["choice", "scale", "checkboxes", "number", "line", "text"]
 FormAnswer = int | float | list[int] | str | None
 
 
-class FormResponse(Response):
+class FormResponse(PageResponse):
     answers: dict[str, FormAnswer] = Field(max_length=100)
     """By field: an option's index, a list of indexes, a number or text, unless it was left out."""
 
@@ -27,7 +28,7 @@ class FormField(Section):
     label: Inline[str]
     type: QuestionType
     options: list[str]
-    required: bool
+    required: Required
     minimum: float | None
     maximum: float | None
     max_length: int
@@ -53,15 +54,15 @@ class Question(Section):
     """A scale is a row of options, coded from 1. A line is short text."""
     options: list[Wording] = Field(default_factory=list, max_length=50)
     """For a choice, a scale or checkboxes."""
-    required: bool = True
-    """Whether it must be answered."""
+    required: Required = True
+    """Whether it must be answered. With `"ask-again"` it can be skipped after one reminder."""
     minimum: float | None = None
     """The smallest number accepted."""
     maximum: float | None = None
     """The largest number accepted."""
     eligible: list[int] | None = None
-    """For a choice, the options (counting from 1) that let the person go on. Any other ends the
-    session as ineligible."""
+    """For a choice, the options (counting from 1) that let the person go on. Any other, or none,
+    ends the session as ineligible."""
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
@@ -79,11 +80,11 @@ class Question(Section):
     def field(self) -> FormField:
         return FormField(**self.model_dump(exclude={"eligible"}), max_length=self.max_length)
 
-    def read(self, answer: FormAnswer) -> Json:
+    def read(self, given: FormResponse) -> Json:
         """The answer as export columns. Raises ValueError if it does not fit the question."""
-        indexes = range(len(self.options))
+        answer, indexes = given.answers.get(self.name), range(len(self.options))
         match self.type, answer:
-            case _, None | "" | [] if not self.required:
+            case _, None | "" | [] if given.may_skip(self.required):
                 return {}
             case "choice", int() if answer in indexes:
                 return {"option": self.options[answer]}
@@ -122,6 +123,9 @@ class Question(Section):
             high = low + 100 if self.maximum is None else self.maximum
             return min(high, low + int((high - low) * random.betavariate(2, 6)))
         return "Simulated answer" if self.required else None
+
+    def is_skipped_by(self, persona: Persona) -> bool:
+        return not self.eligible and simulated_skip(persona, self.name, self.required)
 
 
 class Form(Part):
@@ -166,7 +170,7 @@ class Form(Part):
         return [
             page
             | {"item": question.name, "position": position, "rt": seconds}
-            | question.read(given.answers.get(question.name))
+            | question.read(given)
             for position, question in enumerate(self.questions, 1)
         ]
 
@@ -198,9 +202,11 @@ class Form(Part):
         }
 
     def player(self, persona: Persona, random: Random) -> Player:
+        skipped = {q.name: None for q in self.questions if q.is_skipped_by(persona)}
         return lambda kind, show: {
             "duration_ms": len(self.questions) * random.uniform(4000, 9000),
-            "answers": {question.name: question.simulate(random) for question in self.questions},
+            "answers": {q.name: q.simulate(random) for q in self.questions} | skipped,
+            "asked_again": bool(skipped),
         }
 
 

@@ -12,6 +12,7 @@ from cuewave.parts.base import Json, Part
 from cuewave.parts.conditions import EVERY_PART as EVERY_PART
 from cuewave.parts.conditions import Comparison as Comparison
 from cuewave.parts.settings import Name, Section, Wording, shaped
+from cuewave.parts.skipping import LOWER_BOUNDS
 
 _COMPARISONS = {
     Comparison.ABOVE: operator.gt,
@@ -141,6 +142,9 @@ def judge(
             continue
         values: list[Any] = [measures.get(name, {}).get(rule.measure_name) for name in sources]
         skipped = rehearsal and not rule.in_rehearsals
+        if None in values and not skipped and _fails_regardless(rule, sources, measures):
+            judgements.append(Judgement(rule, Outcome.FAILED, None))
+            continue
         if None in values or skipped:
             doubts = (measures.get(name, {}).get("in_doubt") for name in sources)
             doubted = any(isinstance(each, list) and rule.measure_name in each for each in doubts)
@@ -151,3 +155,15 @@ def judge(
         failed = _COMPARISONS[rule.comparison](value, rule.threshold)
         judgements.append(Judgement(rule, Outcome.FAILED if failed else Outcome.PASSED, value))
     return judgements
+
+
+def _fails_regardless(rule: Rule, sources: Collection[str], measures: Mapping[str, Json]) -> bool:
+    """Whether the known terms of a sum are too much already, whatever the unknown ones were."""
+    name, found = rule.measure_name, [measures.get(source, {}) for source in sources]
+    least = [each.get(LOWER_BOUNDS, {}).get(name, each.get(name)) for each in found]
+    return (
+        rule.comparison in (Comparison.ABOVE, Comparison.AT_LEAST)
+        and None not in least
+        and any(each.get(name) for each in found)
+        and _COMPARISONS[rule.comparison](round(sum(least), 12), rule.threshold)
+    )

@@ -10,6 +10,7 @@ from cuewave.core.pasted_text import with_lines_kept, without_numbers
 from cuewave.errors import Refusal
 from cuewave.parts.consent import ADULTS_ONLY, Consent
 from cuewave.parts.questionnaire import Questionnaire
+from cuewave.parts.text import Text
 from cuewave.study.model import StudyFile
 
 
@@ -44,6 +45,8 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
                 lines=0,
                 hint=f'One condition a line. They are shown under the form, after "{ADULTS_ONLY}"',
             )
+        elif isinstance(part, Text):
+            yield Blank("Pages of text", f"parts.{name}.text", part.title or name, part.text, 8)
         elif isinstance(part, Questionnaire):
             group = f"{name}: {part.source or part.title}"
             yield Blank(group, f"parts.{name}.text", f"{name} instruction", part.text, 2)

@@ -149,13 +149,17 @@ def _questionnaire_answers(
         problem = "is missing" if min(odd) in columns else "is one item too many"
         sheet.refuse(sheet.frame.index[0], f"the column {min(odd)} {problem}")
     items = surveys.answers(prefix, numbers, len(part.options) - 1).dropna(how="all")
-    for column in columns:
-        sheet.refuse_where(items[column] % 1 != 0, column, "but must be one of the options' codes")
+    for number, column in enumerate(columns, 1):
+        given = items[column] if part.requires(number) is True else items[column].fillna(0)
+        sheet.refuse_where(given % 1 != 0, column, "but must be one of the options' codes")
 
     trial = part.trial(name, numbers)
     # The order of display was not published, so the authors' zigzag share can't be recomputed.
     zigzag = surveys.given(f"{prefix}_zz", 1).to_dict()
     seconds = surveys.given(f"{prefix}_rt").to_dict()
-    for line, answers in zip(items.index, items.astype(int).to_numpy().tolist(), strict=True):
+    codes = items.astype("Int64").to_numpy(object, na_value=None).tolist()
+    for line, answers in zip(items.index, codes, strict=True):
         rows = part.rows(trial, answers, seconds.get(line), as_shown=False)
-        yield line, name, Answer(trial, {}, rows), part.zigzag_measures(zigzag.get(line))
+        # Their share would not say how it treats a gap.
+        share = None if None in answers else zigzag.get(line)
+        yield line, name, Answer(trial, {}, rows), part.zigzag_measures(share)

@@ -9,7 +9,7 @@ export type FormField = {
   label: string;
   type: "choice" | "scale" | "checkboxes" | "number" | "line" | "text";
   options: string[];
-  required: boolean;
+  required: boolean | "ask-again";
   minimum: number | null;
   maximum: number | null;
   max_length: number;
@@ -17,6 +17,8 @@ export type FormField = {
 };
 
 export type FormResponse = {
+  /** The page pointed out the unanswered questions, and the person went on. */
+  asked_again: boolean;
   /** By field: an option's index, a list of indexes, a number or text, unless it was left out. */
   answers: {
     [k: string]: number | number[] | string | null;
@@ -42,6 +44,7 @@ export const FORM: TrialKind<FormShow, FormResponse> = {
     text_html: { type: ParameterType.STRING },
   },
   data: {
+    asked_again: { type: ParameterType.BOOL, default: false },
     answers: { type: ParameterType.OBJECT },
   },
 };

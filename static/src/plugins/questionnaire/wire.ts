@@ -5,12 +5,14 @@ import type { Markup } from "../../protocol";
 import type { TrialKind } from "../../runner/screen-plugin";
 
 export type QuestionnaireResponse = {
+  /** The page pointed out the unanswered questions, and the person went on. */
+  asked_again: boolean;
   /**
-   * For each item as displayed, an index into `options`.
+   * For each item as displayed, an index into `options`, unless it was skipped.
    *
    * @maxItems 201
    */
-  answers: number[];
+  answers: (number | null)[];
 };
 
 export type QuestionnaireShow = {
@@ -18,6 +20,8 @@ export type QuestionnaireShow = {
   text: string;
   options: string[];
   items: string[];
+  /** For each item. Unless set, all are. */
+  required: (boolean | "ask-again")[] | null;
   text_html: Markup;
   items_html: Markup[];
 };
@@ -30,10 +34,12 @@ export const QUESTIONNAIRE: TrialKind<QuestionnaireShow, QuestionnaireResponse> 
     text: { type: ParameterType.STRING },
     options: { type: ParameterType.COMPLEX, array: true },
     items: { type: ParameterType.COMPLEX, array: true },
+    required: { type: ParameterType.COMPLEX, array: true, default: null },
     text_html: { type: ParameterType.STRING },
     items_html: { type: ParameterType.COMPLEX, array: true },
   },
   data: {
+    asked_again: { type: ParameterType.BOOL, default: false },
     answers: { type: ParameterType.COMPLEX, array: true },
   },
 };
