@@ -1,4 +1,4 @@
-"""Each person's group, who was screened out, and places counted by group."""
+"""Each person's group, who was screened out, places counted by group, and what conditions need."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,6 +29,15 @@ def upgrade() -> None:
         _one_of("cell_counts", "cohort", ("real", "pilot", "simulated")),
     )
     op.bulk_insert(counts, rows)
+    _for_conditions()
+
+
+def _for_conditions() -> None:
+    op.add_column("participants", sa.Column("waves_met", sa.Text()))
+    op.add_column("sessions", sa.Column("undecided", sa.JSON()))
+    with op.batch_alter_table("verdicts") as verdicts:
+        verdicts.alter_column("comparison", existing_type=sa.Text(), nullable=True)
+        verdicts.alter_column("threshold", existing_type=sa.Double(), nullable=True)
 
 
 def _key_of(table: str, column: str) -> sa.Column[int]:

@@ -63,7 +63,9 @@ class Session(Base):
     version: Mapped[int]
     status: Mapped[SessionStatus]
     plan: Mapped[list[str]]
-    """Its parts, in the order drawn for it."""
+    """Its parts, in the order drawn for it. One is taken out as soon as it is not for them."""
+    undecided: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    """Those of them whose condition reads something that is still to come."""
     token: Mapped[str] = mapped_column(unique=True)
     tab: Mapped[int] = mapped_column(default=1)
     """Counts page loads. Only the latest is live."""
@@ -182,8 +184,9 @@ class Verdict(Base):
     effect: Mapped[Effect]
     measure: Mapped[str]
     value: Mapped[float | None] = mapped_column(Double)
-    comparison: Mapped[Comparison]
-    threshold: Mapped[float] = mapped_column(Double)
+    comparison: Mapped[Comparison | None]
+    """None, as is the threshold, unless the rule is one number against one threshold."""
+    threshold: Mapped[float | None] = mapped_column(Double)
 
 
 class ScreenOut(Base):

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from cuewave.parts.conditions import Condition
 from cuewave.parts.settings import Correctable, Section, Wording
 
 
@@ -10,6 +11,8 @@ class Group(Section):
 
     meaning: Wording = ""
     """A few words for the dashboard and the codebook. Participants never see them."""
+    when: Condition | None = None
+    """Who fits. Unless set, everyone who fits no earlier group."""
     capacity: Correctable[int | None] = Field(None, ge=1, le=1_000_000)
     """How many of its people to keep. Excluded people and drop-outs give their place back. It may
     change after launch."""

@@ -15,6 +15,7 @@ from cuewave.parts.conditions import Condition, Facts, Item, conditions_in
 from cuewave.parts.registry import installed, part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.parts.task import Task
+from cuewave.study.groups import Group
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
 from cuewave.study.rules import Rule
 
@@ -173,6 +174,7 @@ class StudyFile(Section):
         default_factory=dict, max_length=3
     )
     """Factors with their levels. Each newcomer gets the least-filled combination, for good."""
+    groups: dict[Name, Group] = Field(default_factory=dict, max_length=24)
     waves: list[Wave] = Field(min_length=1, max_length=400)
     parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
     rules: list[Rule] = Field(default_factory=list)
@@ -284,4 +286,5 @@ class StudyFile(Section):
         """Everything that a launch freezes, but for a raise in pay."""
         design = self.model_dump(context=DESIGN_ONLY, by_alias=True)
         # A person's cell lists their levels in the factors' order, so that order is frozen too.
-        return design | {"counterbalance": list(self.counterbalance.items())}
+        # So is that of the groups, as the first that fits is taken.
+        return design | {key: list(design[key].items()) for key in ("counterbalance", "groups")}

@@ -33,13 +33,18 @@ def facts_of(
         return _stored(db, file, *found) if found else SessionFacts()
 
     return replace(
-        file.facts_on(day), today=today, earlier=earlier, levels=file.levels(person.cell)
+        file.facts_on(day),
+        today=today,
+        earlier=earlier,
+        levels=file.levels(person.cell),
+        group=person.group,
     )
 
 
 def facts_in_session(db: Transaction | Connection, file: StudyFile, session_id: int) -> Facts:
     """For a caller without a `SessionRecord`, such as a save. It sees every stored answer."""
-    query = select(Participant.id, Participant.cell, Session.day, Session.plan).join(Session)
+    query = select(Participant.id, Participant.cell, Participant.group)
+    query = query.add_columns(Session.day, Session.plan).join(Session)
     found = db.execute(query.where(Session.id == session_id)).one()
     return facts_of(db, file, found, found.day, _stored(db, file, session_id, found.plan))
 
