@@ -1,5 +1,7 @@
 """Sentences in templates."""
 
+import html
+
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
@@ -14,8 +16,8 @@ def add_to_templates(templates: Environment) -> None:
 
 def _as_html(sentence: str, values: dict[str, object]) -> Markup:
     """The sentence is always text. Only a value that is markup already stays so."""
-    # Quotes are escaped too, as it may stand in an attribute.
-    return Markup(filled(escape(sentence), {name: escape(each) for name, each in values.items()}))
+    text = html.escape(sentence, quote=False).replace('"', "&#34;")  # For an attribute in "".
+    return Markup(filled(text, {name: escape(each) for name, each in values.items()}))
 
 
 def _sentence(english: str, /, **values: object) -> Markup:

@@ -1,5 +1,6 @@
 import { openConsentForm } from "./dialogs";
 import { html } from "./dom";
+import { _ } from "./language";
 
 function toggleFullScreen(): void {
   const change = document.fullscreenElement
@@ -11,24 +12,26 @@ function toggleFullScreen(): void {
 
 /** The strip above the stage, from consent until the ending. */
 export class Bar {
-  private readonly progress = html("progress", { "aria-label": "Progress", max: 1, value: 0 });
+  private readonly progress = html("progress", { "aria-label": _("Progress"), max: 1, value: 0 });
   private readonly element: HTMLElement;
 
   constructor(
     private readonly stage: HTMLElement,
     withdraw: () => void,
   ) {
-    const fullScreen = this.button("Full screen", toggleFullScreen);
+    const fullScreen = this.button(_("Full screen"), toggleFullScreen);
     document.addEventListener("fullscreenchange", () => {
-      fullScreen.textContent = document.fullscreenElement ? "Exit full screen" : "Full screen";
+      fullScreen.textContent = document.fullscreenElement
+        ? _("Exit full screen")
+        : _("Full screen");
     });
     this.element = html(
       "header",
       { class: "bar" },
       this.progress,
-      document.querySelector("#consent-text") && this.button("Consent form", openConsentForm),
+      document.querySelector("#consent-text") && this.button(_("Consent form"), openConsentForm),
       document.fullscreenEnabled && fullScreen,
-      this.button("Withdraw", withdraw),
+      this.button(_("Withdraw"), withdraw),
     );
   }
 

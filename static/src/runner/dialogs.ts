@@ -1,5 +1,6 @@
 import { actions, button, type Child, html } from "./dom";
 import { screenChanged } from "./input-guards";
+import { _ } from "./language";
 
 export interface Withdrawal {
   delete_data: boolean;
@@ -30,8 +31,8 @@ export function closeDialogs(): void {
 export function openConsentForm(): void {
   const template = document.querySelector<HTMLTemplateElement>("#consent-text");
   const text = html("div", { class: "prose" }, template?.content.cloneNode(true));
-  const back = button("Back to the study", () => dialog.close(), "primary");
-  const dialog = open("Consent form", text, actions(back));
+  const back = button(_("Back to the study"), () => dialog.close(), "primary");
+  const dialog = open(_("Consent form"), text, actions(back));
 }
 
 function option(value: string, label: string): HTMLElement {
@@ -47,23 +48,29 @@ export function openWithdrawal(confirm: (withdrawal: Withdrawal) => void): void 
     html(
       "fieldset",
       { class: "field" },
-      html("legend", {}, "What should happen to your answers?"),
+      html("legend", {}, _("What should happen to your answers?")),
       html(
         "div",
         { class: "options" },
-        option("keep", "The researchers may keep them"),
-        option("delete", "Delete them"),
+        option("keep", _("The researchers may keep them")),
+        option("delete", _("Delete them")),
       ),
     ),
     html(
       "div",
       { class: "field" },
-      html("label", { for: reason.id }, "Why are you leaving? ", html("small", {}, "(optional)")),
+      html(
+        "label",
+        { for: reason.id },
+        _("Why are you leaving?"),
+        " ",
+        html("small", {}, _("(optional)")),
+      ),
       reason,
     ),
     actions(
-      button("Stay in the study", () => dialog.close()),
-      html("button", { type: "submit", class: "danger" }, "Withdraw"),
+      button(_("Stay in the study"), () => dialog.close()),
+      html("button", { type: "submit", class: "danger" }, _("Withdraw")),
     ),
   );
   form.addEventListener("submit", (event) => {
@@ -72,10 +79,10 @@ export function openWithdrawal(confirm: (withdrawal: Withdrawal) => void): void 
     dialog.close();
     confirm({ delete_data: new FormData(form).get("data") === "delete", reason: reason.value });
   });
-  const effect =
-    "You keep what you have earned so far, and you will get no more invitations to this study. " +
-    "This can't be undone.";
-  const dialog = open("Withdraw from the study?", html("p", {}, effect), form);
+  const effect = _(
+    "You keep what you have earned so far, and you will get no more invitations to this study. This can't be undone.",
+  );
+  const dialog = open(_("Withdraw from the study?"), html("p", {}, effect), form);
 }
 
 /** For someone who has withdrawn, and let the researchers keep their answers. */
@@ -85,11 +92,11 @@ export function openDeletion(confirm: (withdrawal: Withdrawal) => void): void {
     confirm({ delete_data: true, reason: "" });
   };
   const dialog = open(
-    "Delete your answers?",
-    html("p", {}, "You keep what you have earned. Your answers can't be brought back."),
+    _("Delete your answers?"),
+    html("p", {}, _("You keep what you have earned. Your answers can't be brought back.")),
     actions(
-      button("Keep them", () => dialog.close()),
-      button("Delete them", remove, "danger"),
+      button(_("Keep them"), () => dialog.close()),
+      button(_("Delete them"), remove, "danger"),
     ),
   );
 }

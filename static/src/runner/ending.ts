@@ -1,5 +1,6 @@
 import type { Ending } from "../protocol";
 import { button, html } from "./dom";
+import { _, locale } from "./language";
 import { showScreen } from "./notices";
 
 const LOCAL_TIME: Intl.DateTimeFormatOptions = {
@@ -12,11 +13,16 @@ const LOCAL_TIME: Intl.DateTimeFormatOptions = {
 };
 
 export function localizeTimes(root: ParentNode): void {
-  // The sentence around it is English, so only the regional habits are the browser's.
-  const locale = navigator.languages.find((language) => /^en-[A-Z]{2}$/.test(language)) ?? "en-GB";
+  // The sentence around it is in the study's language, so only the regional habits are the browser's.
+  const regional = navigator.languages.find(
+    (each) => each.replace(/-[A-Z]{2}$/, "-") === `${locale}-`,
+  );
+  const habits = regional ?? (locale === "en" ? "en-GB" : locale);
+  // A browser that lacks the language would write its own, so the server's words stay.
+  if (!Intl.DateTimeFormat.supportedLocalesOf(habits).length) return;
   for (const time of root.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);
-    if (moment.getTime()) time.textContent = moment.toLocaleString(locale, LOCAL_TIME);
+    if (moment.getTime()) time.textContent = moment.toLocaleString(habits, LOCAL_TIME);
   }
 }
 
@@ -25,7 +31,7 @@ export function showEnding(stage: HTMLElement, ending: Ending, withdraw?: () => 
   template.innerHTML = ending.html;
   localizeTimes(template.content);
   if (ending.can_withdraw && withdraw) {
-    const label = ending.withdrawn ? "Have my answers deleted" : "Withdraw from the study";
+    const label = ending.withdrawn ? _("Have my answers deleted") : _("Withdraw from the study");
     const offer = html("p", { class: "leave" }, button(label, withdraw, "quiet"));
     template.content.querySelector(".card")?.append(offer);
   }

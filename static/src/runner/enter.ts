@@ -3,6 +3,7 @@ import type { Device, EnterReply } from "../protocol";
 import { html } from "./dom";
 import { showEnding } from "./ending";
 import { guardInput } from "./input-guards";
+import { _ } from "./language";
 import { isUnderWay, keepCredentials, keptCredentials } from "./link-memory";
 import { call, retryWhenBack } from "./network";
 import { showProblem, withNotice } from "./notices";
@@ -10,8 +11,6 @@ import { Outbox } from "./outbox";
 import { Session } from "./session";
 import { keep, recall, storageWorks } from "./storage";
 import { unsentWithdrawals, withdraw, withdrawalNotice } from "./withdrawal";
-
-const WELCOME_BACK = "Your progress was kept. Press Begin to carry on.";
 
 /**
  * Random, and kept for the study. It gets us back into our session if the reply that held the token
@@ -45,7 +44,7 @@ function ownWithdrawal() {
 async function enter(browser: string): Promise<EnterReply> {
   // Without its styles a task would run, and look nothing like what was designed.
   if (!getComputedStyle(document.body).getPropertyValue("--ink")) {
-    throw new Error("The file runner.css did not load. Please reload the page.");
+    throw new Error(_("The file runner.css did not load. Please reload the page."));
   }
   const withdrawal = ownWithdrawal();
   if (withdrawal) return { ending: await withdraw(withdrawal) };
@@ -82,8 +81,8 @@ export function offerToBegin(
     return;
   }
   if (isUnderWay()) {
-    const greeting = html("strong", {}, "Welcome back. ");
-    button.before(html("p", {}, greeting, WELCOME_BACK));
+    const greeting = html("strong", {}, _("Welcome back."), " ");
+    button.before(html("p", {}, greeting, _("Your progress was kept. Press Begin to carry on.")));
   }
   button.disabled = false;
   button.addEventListener("click", () => {
@@ -99,7 +98,7 @@ async function begin(stage: HTMLElement, plugins: PluginClass[]): Promise<void> 
   let reply: EnterReply | null = null;
   while (!reply) {
     try {
-      const wait = ownWithdrawal() ? withdrawalNotice() : { title: "Getting ready" };
+      const wait = ownWithdrawal() ? withdrawalNotice() : { title: _("Getting ready") };
       reply = await withNotice(stage, wait, enter(browser));
     } catch (error) {
       await showProblem(stage, error);

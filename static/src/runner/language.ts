@@ -5,6 +5,7 @@ interface Language {
   translations?: Record<string, string | string[]>;
   /** For each count below 200, a digit: which of a plural's forms it takes. */
   plurals?: string;
+  decimal?: string;
 }
 
 const page = globalThis.document;
@@ -42,4 +43,14 @@ export function withElements(sentence: string, elements: Record<string, Node>): 
 
 export function formatNumber(value: number, options?: Intl.NumberFormatOptions): string {
   return value.toLocaleString(locale, { numberingSystem: "latn", ...options });
+}
+
+/**
+ * What was typed, or NaN. Where decimals follow a comma a point will do too, except in a number such
+ * as 1.500, which may mean fifteen hundred.
+ */
+export function parseNumber(typed: string, hasComma = language.decimal === ","): number {
+  if (hasComma && /^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) return Number.NaN;
+  const plain = hasComma ? typed.replace(",", ".") : typed;
+  return /^-?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : Number.NaN;
 }

@@ -1,4 +1,5 @@
 import type * as wire from "../protocol";
+import { _ } from "./language";
 
 interface Calls {
   enter: [wire.EnterRequest, wire.EnterReply];
@@ -29,9 +30,14 @@ export class Refusal extends Error {
     readonly status: number,
     reason?: string,
   ) {
-    super(reason ?? `The server answered ${status}.`);
+    super(reason ?? _("The server answered {status}.", { status }));
     this.explained = reason !== undefined;
   }
+}
+
+/** Tells the server which language to answer in, even if the session is no longer on record. */
+function studyHeader(): Record<string, string> {
+  return { "Cuewave-Study": document.body.dataset.study ?? "" };
 }
 
 /** One attempt. Anything it throws but a `Refusal` is worth another. */
@@ -49,7 +55,7 @@ export async function post<Name extends keyof Calls>(
   try {
     const response = await fetch(document.body.dataset[`${name}Url`] ?? "", {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
+      headers: { "Content-Type": "application/json", ...(name !== "save" && studyHeader()) },
       credentials: "omit",
       body,
       keepalive,

@@ -1,5 +1,6 @@
 import { actions, button, card, html } from "./dom";
 import { screenChanged } from "./input-guards";
+import { _ } from "./language";
 
 const NOTICE_AFTER_MS = 1000;
 const WORRY_AFTER_MS = 8000;
@@ -14,7 +15,8 @@ export function showScreen(stage: HTMLElement, ...content: Node[]): void {
 
 function contactLine(): HTMLElement | null {
   const { contact } = document.body.dataset;
-  return contact ? html("p", { class: "small" }, `If this goes on, write to ${contact}.`) : null;
+  if (!contact) return null;
+  return html("p", { class: "small" }, _("If this goes on, write to {contact}.", { contact }));
 }
 
 export interface Wait {
@@ -22,9 +24,9 @@ export interface Wait {
   whileOffline?: string;
 }
 
-const ANSWERS_ARE_KEPT =
-  "Please stay on this page, and check your internet connection. Your answers are kept here, " +
-  "and the study will carry on by itself as soon as it can.";
+const ANSWERS_ARE_KEPT = _(
+  "Please stay on this page, and check your internet connection. Your answers are kept here, and the study will carry on by itself as soon as it can.",
+);
 
 /** Covers the stage with a notice if `work` is not done almost at once. */
 export async function withNotice<T>(
@@ -44,10 +46,10 @@ export async function withNotice<T>(
   function update(): void {
     const trouble = slow || !navigator.onLine;
     panel.dataset.notice = trouble ? "offline" : "saving";
-    heading.textContent = trouble ? "Waiting for a connection" : title;
+    heading.textContent = trouble ? _("Waiting for a connection") : title;
     text.textContent = trouble
       ? whileOffline
-      : "Please stay on this page. This should only take a moment.";
+      : _("Please stay on this page. This should only take a moment.");
     help.replaceChildren((slow && contactLine()) || "");
   }
 
@@ -86,14 +88,14 @@ export function showProblem(stage: HTMLElement, error: unknown, stop?: AbortSign
     };
     const panel = card(
       "problem",
-      "Something went wrong",
-      html("p", {}, "It is not your fault. You can carry on from where you were."),
+      _("Something went wrong"),
+      html("p", {}, _("It is not your fault. You can carry on from where you were.")),
       actions(
-        button("Try again", retry, "primary"),
-        button("Reload the page", () => location.reload()),
+        button(_("Try again"), retry, "primary"),
+        button(_("Reload the page"), () => location.reload()),
       ),
       contactLine(),
-      html("p", { class: "small" }, "The message to quote: ", html("samp", {}, message)),
+      html("p", { class: "small" }, _("The message to quote:"), " ", html("samp", {}, message)),
     );
     showScreen(stage, panel);
   });

@@ -1,6 +1,7 @@
 import type { Credentials, Ending, IssuedTrial } from "../protocol";
 import type { Bar } from "./bar";
 import type { EventLog } from "./events";
+import { _ } from "./language";
 import { setUnderWay } from "./link-memory";
 import { call } from "./network";
 import { withNotice } from "./notices";
@@ -40,13 +41,15 @@ export class Steps implements TrialSource {
 
   async next(): Promise<IssuedTrial | null> {
     if (!this.step.length) {
-      const title = this.timesAnswered.size ? "Saving your answers" : "Getting ready";
+      const title = this.timesAnswered.size ? _("Saving your answers") : _("Getting ready");
       await withNotice(this.page.stage, { title }, this.fetchStep(), this.stop);
     }
     const trial = this.step.shift();
     if (!trial) return null;
     if ((this.timesAnswered.get(trial.seq) ?? 0) > MOST_REPEATS) {
-      throw new Error(`The server could not read the answer to screen ${trial.seq}.`);
+      throw new Error(
+        _("The server could not read the answer to screen {number}.", { number: trial.seq }),
+      );
     }
     return trial;
   }

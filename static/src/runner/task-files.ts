@@ -1,4 +1,6 @@
 // The scripts and styles of the study's tasks, which the first page lists after the runner's own.
+
+import { _ } from "./language";
 import { canShow } from "./registry";
 
 export const taskScripts = [...document.querySelectorAll<HTMLScriptElement>("script[data-task]")];
@@ -9,12 +11,17 @@ function fileName(url: string): string {
 }
 
 function notLoaded(url: string): string {
-  const remedy = "Please check your connection, allow scripts, and reload the page.";
-  return `The file ${fileName(url)} has not loaded. ${remedy}`;
+  return _(
+    "The file {file} has not loaded. Please check your connection, allow scripts, and reload the page.",
+    { file: fileName(url) },
+  );
 }
 
 function ourFault(problem: string): string {
-  return `${problem}. Please write to ${document.body.dataset.contact}.`;
+  return [
+    problem,
+    _("Please write to {contact}.", { contact: document.body.dataset.contact ?? "" }),
+  ].join(" ");
 }
 
 function hasRules(link: HTMLLinkElement): boolean {
@@ -33,7 +40,14 @@ function outcome(script: HTMLScriptElement): Promise<string | null> {
     script.addEventListener("load", () => settle(null));
     addEventListener("error", ({ filename, error, message }) => {
       if (filename === script.src || error?.stack?.includes(script.src)) {
-        settle(ourFault(`The file ${fileName(script.src)} could not run (${message})`));
+        settle(
+          ourFault(
+            _("The file {file} could not run ({message}).", {
+              file: fileName(script.src),
+              message,
+            }),
+          ),
+        );
       }
     });
   });
@@ -54,5 +68,6 @@ export async function awaitTasks(notice: Element | null): Promise<string | null>
   if (unstyled) return notLoaded(unstyled.href);
   const kinds: string[] = JSON.parse(document.body.dataset.kinds ?? "[]");
   const unknown = kinds.find((kind) => !canShow(kind));
-  return unknown ? ourFault(`This page has no plugin for trials of kind "${unknown}"`) : null;
+  if (!unknown) return null;
+  return ourFault(_('This page has no plugin for trials of kind "{kind}".', { kind: unknown }));
 }

@@ -1,5 +1,6 @@
 // A confirmed withdrawal is kept in storage, like an answer, until the server has it.
 import type { Ending, WithdrawRequest } from "../protocol";
+import { _ } from "./language";
 import { call, Refusal } from "./network";
 import type { Wait } from "./notices";
 import { Outbox } from "./outbox";
@@ -9,13 +10,16 @@ const SCOPE = "withdrawal:";
 
 export function withdrawalNotice(): Wait {
   const onClosing = storageWorks()
-    ? "If you have to close this page, open the same link in this browser later."
-    : "Please stay on this page until then.";
+    ? _("If you have to close this page, open the same link in this browser later.")
+    : _("Please stay on this page until then.");
   return {
-    title: "Withdrawing you from the study",
-    whileOffline:
-      "Your withdrawal has not reached us yet. Please check your internet connection, and it " +
-      `will be sent by itself. ${onClosing}`,
+    title: _("Withdrawing you from the study"),
+    whileOffline: [
+      _(
+        "Your withdrawal has not reached us yet. Please check your internet connection, and it will be sent by itself.",
+      ),
+      onClosing,
+    ].join(" "),
   };
 }
 

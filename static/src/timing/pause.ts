@@ -1,15 +1,27 @@
 import "./pause.css";
 import { card, html } from "../runner/dom";
+import { _, withElements } from "../runner/language";
 import { isAway } from "./attention";
 import type { SpaceBar } from "./space-bar";
 
 const NOTICES = {
-  away: ["The game is paused", "It waits while you are away. Click anywhere on it to come back."],
-  dialog: ["The game is paused", "You have missed nothing."],
-  resumed: ["Welcome back", "Your progress was kept, and the game goes on from where you left it."],
+  away: [
+    _("The game is paused"),
+    _("It waits while you are away. Click anywhere on it to come back."),
+  ],
+  dialog: [_("The game is paused"), _("You have missed nothing.")],
+  resumed: [
+    _("Welcome back"),
+    _("Your progress was kept, and the game goes on from where you left it."),
+  ],
 } as const;
 
 export type PauseReason = keyof typeof NOTICES;
+
+export function spacePrompt(): HTMLElement {
+  const space = html("kbd", {}, _("space"));
+  return html("p", { class: "prompt" }, ...withElements(_("Press {space} to go on"), { space }));
+}
 
 /**
  * Covers the stage with a notice, and calls `resume` once the person is back. Only the space bar
@@ -23,7 +35,7 @@ export function pause(
   resume: () => void,
 ): void {
   const [title, text] = NOTICES[reason];
-  const prompt = html("p", { class: "prompt" }, "Press ", html("kbd", {}, "space"), " to go on");
+  const prompt = spacePrompt();
   const notice = card("pause", title, html("p", {}, text), prompt);
   const cover = html("div", { class: "timing-pause", role: "alert" }, notice);
   stage.dataset.phase = "paused";

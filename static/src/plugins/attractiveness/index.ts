@@ -3,12 +3,13 @@ import type { PluginFolder } from "../../plugin-folder";
 import type { Reward } from "../../protocol";
 import { button, card, html } from "../../runner/dom";
 import { drawFigure } from "../../runner/figures";
+import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
-import { rewardLabel } from "../money-choice/reward";
+import { rewardInWords, rewardLabel } from "../money-choice/reward";
 import { ATTRACTIVENESS } from "./wire";
 
 function scaleEnd(label: string, anchor?: Reward): HTMLElement {
-  const example = anchor && html("span", { class: "small" }, `${anchor.money} ${anchor.when}`);
+  const example = anchor && html("span", { class: "small" }, rewardInWords(anchor));
   return html("div", {}, html("strong", {}, label), " ", example);
 }
 
@@ -18,15 +19,19 @@ const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
     min: 0,
     max: 100,
     value: 50,
-    "aria-label": "From very unattractive to very attractive",
+    "aria-label": _("From very unattractive to very attractive"),
   });
-  const note = html("p", { class: "small", role: "status" }, "Drag, click or use the arrow keys.");
+  const note = html(
+    "p",
+    { class: "small", role: "status" },
+    _("Drag, click or use the arrow keys."),
+  );
 
   function submit(): void {
     if (slider.classList.contains("moved")) {
       finish({ value: slider.valueAsNumber });
     } else {
-      note.textContent = "Move the slider to give your answer.";
+      note.textContent = _("Move the slider to give your answer.");
       note.className = "complaint";
       slider.focus();
     }
@@ -43,7 +48,7 @@ const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
 
   const [worst, best] = show.anchors;
   const thing = [show.figure && drawFigure(show.figure), show.reward && rewardLabel(show.reward)];
-  const ends = [scaleEnd("Very unattractive", worst), scaleEnd("Very attractive", best)];
+  const ends = [scaleEnd(_("Very unattractive"), worst), scaleEnd(_("Very attractive"), best)];
   display.append(
     card(
       "attractiveness",
@@ -51,7 +56,7 @@ const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
       html("div", { class: "rated" }, ...thing),
       slider,
       html("div", { class: "scale-ends" }, ...ends),
-      html("div", { class: "actions" }, note, button("Continue", submit, "primary")),
+      html("div", { class: "actions" }, note, button(_("Continue"), submit, "primary")),
     ),
   );
   slider.focus({ preventScroll: true });

@@ -1,6 +1,7 @@
 import "./consent.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, button, card, html, inline, prose } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { CONSENT } from "./wire";
 
@@ -9,21 +10,21 @@ const consent = screenPlugin(CONSENT, (show, finish, display) => {
   const who = html(
     "div",
     { class: "who" },
-    html("h2", {}, "Who may take part"),
+    html("h2", {}, _("Who may take part")),
     html("ul", {}, ...conditions),
-    html("p", {}, "By agreeing, you confirm that this describes you."),
+    html("p", {}, _("By agreeing, you confirm that this describes you.")),
   );
   const choice = actions(
-    button("I agree to take part", () => finish({ agreed: true }), "primary"),
-    button("I do not agree", () => finish({ agreed: false })),
+    button(_("I agree to take part"), () => finish({ agreed: true }), "primary"),
+    button(_("I do not agree"), () => finish({ agreed: false })),
   );
-  const contact = html("p", {}, `Questions? Write to ${document.body.dataset.contact}.`);
+  const { contact = "" } = document.body.dataset;
   display.append(
     card(
       "consent",
       show.title,
       prose(show.text_html),
-      contact,
+      html("p", {}, _("Questions? Write to {contact}.", { contact })),
       conditions.length > 0 && who,
       choice,
     ),

@@ -1,4 +1,5 @@
 import { html, inline } from "../../runner/dom";
+import { _, formatNumber, parseNumber } from "../../runner/language";
 import type { FormField, FormResponse } from "./wire";
 
 export type Answer = FormResponse["answers"][string];
@@ -19,7 +20,7 @@ interface Control {
 
 function choices(field: FormField, id: string): Control {
   const type = field.type === "checkboxes" ? "checkbox" : "radio";
-  const inputs = field.options.map((_, value) => html("input", { type, name: id, value }));
+  const inputs = field.options.map((_option, value) => html("input", { type, name: id, value }));
   const labels = field.options.map((text, i) =>
     html("label", { class: "option" }, inputs[i], text),
   );
@@ -33,16 +34,24 @@ function choices(field: FormField, id: string): Control {
   };
 }
 
-function range({ minimum, maximum }: FormField): string {
-  if (minimum === null) return maximum === null ? "" : ` of at most ${maximum}`;
-  return maximum === null ? ` of at least ${minimum}` : ` from ${minimum} to ${maximum}`;
+function askForNumber(field: FormField): string {
+  const [minimum, maximum] = [field.minimum, field.maximum].map(
+    (limit) =>
+      limit !== null && formatNumber(limit, { useGrouping: false, maximumFractionDigits: 20 }),
+  );
+  if (minimum && maximum) {
+    return _("Please enter a number from {minimum} to {maximum}, in digits.", { minimum, maximum });
+  }
+  if (minimum) return _("Please enter a number of at least {minimum}, in digits.", { minimum });
+  if (maximum) return _("Please enter a number of at most {maximum}, in digits.", { maximum });
+  return _("Please enter a number, in digits.");
 }
 
 // A text box, because a number box changes under the scroll wheel and hides what it can't read.
 function number(field: FormField, id: string): Control {
   const element = html("input", { id, class: "number", inputmode: "decimal", maxlength: 15 });
   const typed = () => element.value.normalize("NFKC").trim();
-  const answer = () => (typed() ? Number(typed()) : null);
+  const answer = () => (typed() ? parseNumber(typed()) : null);
   return {
     element,
     answer,
@@ -50,8 +59,7 @@ function number(field: FormField, id: string): Control {
       const value = answer();
       if (value === null) return "";
       const inRange = value >= (field.minimum ?? value) && value <= (field.maximum ?? value);
-      const plain = /^-?(\d+\.?\d*|\.\d+)$/.test(typed());
-      return plain && inRange ? "" : `Please enter a number${range(field)}, in digits.`;
+      return inRange ? "" : askForNumber(field);
     },
   };
 }
@@ -72,8 +80,8 @@ export function makeField(field: FormField, index: number): Field {
   const control = CONTROLS[field.type](field, id);
   const grouped = CONTROLS[field.type] === choices;
   const notes = [
-    field.type === "checkboxes" && "tick all that apply",
-    !field.required && "optional",
+    field.type === "checkboxes" && _("tick all that apply"),
+    !field.required && _("optional"),
   ]
     .filter(Boolean)
     .join("; ");
@@ -90,7 +98,7 @@ export function makeField(field: FormField, index: number): Field {
 
   function check(): boolean {
     const missing = field.required && control.answer() === null;
-    complaint.textContent = missing ? "Please answer this question." : (control.fault?.() ?? "");
+    complaint.textContent = missing ? _("Please answer this question.") : (control.fault?.() ?? "");
     if (!grouped) control.element.setAttribute("aria-invalid", String(!!complaint.textContent));
     return !complaint.textContent;
   }

@@ -2,8 +2,10 @@
 import type { PluginFolder } from "../../plugin-folder";
 import type { Figure } from "../../protocol";
 import { svg } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { type Edge, gemTile, glint, path, target } from "./cues";
 import { landscape } from "./landscape";
+import { gemName } from "./names";
 import { CENTRE, feedback, label } from "./timeline";
 import type { GemFigure, TimelineFigure } from "./wire";
 
@@ -18,8 +20,7 @@ function scene(description: string, ...drawings: (SVGElement | false)[]): SVGEle
 }
 
 export function gemPicture(gem: string, edge?: Edge): SVGElement {
-  const description = `The ${gem} gem${edge ? `, with its ${edge} edge` : ""}`;
-  const frame = { viewBox: "-74 -74 148 148", role: "img", "aria-label": description };
+  const frame = { viewBox: "-74 -74 148 148", role: "img", "aria-label": gemName(gem, edge) };
   return svg("svg", frame, gemTile(gem, edge));
 }
 
@@ -27,13 +28,13 @@ function actions(figure: Figure): SVGElement {
   const { gem } = figure as GemFigure;
   const key = svg("rect", { x: -95, y: -30, width: 190, height: 42, rx: 9 });
   return scene(
-    "Press the space bar to collect a gem, or do nothing to leave it",
+    _("Press the space bar to collect a gem, or do nothing to leave it"),
     at(270, 310, gemTile(gem)),
     at(690, 310, gemTile(gem)),
-    at(270, 443, svg("g", { class: "gem-money" }, key, label("space", 0, 0, 27))),
-    label("no key", 690, 443, 27),
-    label("Collect it", 270, 506, 32),
-    label("Leave it", 690, 506, 32),
+    at(270, 443, svg("g", { class: "gem-money" }, key, label(_("space"), 0, 0, 27, 176))),
+    label(_("no key"), 690, 443, 27),
+    label(_("Collect it"), 270, 506, 32),
+    label(_("Leave it"), 690, 506, 32),
   );
 }
 
@@ -41,8 +42,10 @@ function timeline(figure: Figure): SVGElement {
   const stakes = figure as TimelineFigure;
   const { element, draw } = feedback(stakes, stakes.won);
   draw(1);
-  const when = stakes.reward === "immediate" ? "today" : stakes.later;
-  const description = stakes.won ? `${stakes.money} in the chest ${when}` : "Both chests are shut";
+  const when = stakes.reward === "immediate" ? _("today") : stakes.later;
+  const description = stakes.won
+    ? _("{money} in the chest {when}", { money: stakes.money, when })
+    : _("Both chests are shut");
   if (!stakes.gem) return scene(description, element);
   const side = stakes.reward === "immediate" ? -1 : 1;
   const arrow = path("M90 0q55 0 92 32m-3-16l3 16-16-1", "none", "gem-axis");
@@ -61,13 +64,13 @@ function ticket(): SVGElement {
   });
   const marks = [-58, 0, 58].map((x) => glint(x, 0, x ? 18 : 36, "#7a5610"));
   const tilted = svg("g", { transform: "rotate(-7)" }, paper, border, ...marks);
-  return scene("A lottery ticket", at(CENTRE.x, 345, tilted));
+  return scene(_("A lottery ticket"), at(CENTRE.x, 345, tilted));
 }
 
 export const figures: PluginFolder["figures"] = {
   gem: (figure) => gemPicture((figure as GemFigure).gem),
   "gem-actions": actions,
   "gem-timeline": timeline,
-  "gem-target": () => scene("A target of light and dark rings", at(CENTRE.x, 310, target())),
+  "gem-target": () => scene(_("A target of light and dark rings"), at(CENTRE.x, 310, target())),
   "gem-ticket": ticket,
 };

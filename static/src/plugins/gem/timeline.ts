@@ -1,5 +1,6 @@
 // The feedback: the player on a road through time, with a chest beside them and one far off.
 import { svg } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { glint, path } from "./cues";
 import type { GemShow } from "./wire";
 
@@ -9,14 +10,18 @@ export const CENTRE = { x: 480, y: 205 };
 // Equally far from the centre, so that both rewards fly the same way for the same time.
 const CHEST_X = { immediate: 200, delayed: 760 };
 const ROAD_Y = 440;
+/** In ems, and on the wide side. */
+const LETTER_WIDTH = 0.66;
 
 const GOLD = "#f3cd5a";
 const DARK_GOLD = "#c2952e";
 const SKIN = "#d9a878";
 const COAT = "#e6dcc4";
 
-export function label(text: string, x: number, y: number, size: number): SVGElement {
-  return svg("text", { x, y, "font-size": size }, text);
+/** A text that would be wider than `room`, as a translation may be, is set smaller. */
+export function label(text: string, x: number, y: number, size: number, room = 390): SVGElement {
+  const fitting = Math.floor(room / (LETTER_WIDTH * text.length));
+  return svg("text", { x, y, "font-size": Math.min(size, fitting) }, text);
 }
 
 function placed(x: number, y: number, scale: number, ...children: SVGElement[]): SVGElement {
@@ -109,7 +114,7 @@ function axis(later: string): SVGElement {
     "g",
     {},
     path(d, "none", "gem-axis"),
-    label("today", near, 514, 27),
+    label(_("today"), near, 514, 27),
     label(later, far, 514, 27),
   );
 }

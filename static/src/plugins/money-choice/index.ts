@@ -1,6 +1,7 @@
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { card, html } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { rewardPair } from "./pair";
 import { MONEY_CHOICE } from "./wire";
@@ -14,8 +15,8 @@ const moneyChoice = screenPlugin(MONEY_CHOICE, (show, finish, display) => {
     const timer = setTimeout(() => finish(choice), CHOICE_SHOWN_MS);
     signal.addEventListener("abort", () => clearTimeout(timer));
   });
-  const hint = html("p", { class: "small" }, "Click one, or use the arrow keys.");
-  display.append(card("money-choice", "Which would you rather have?", pair, hint));
+  const hint = html("p", { class: "small" }, _("Click one, or use the arrow keys."));
+  display.append(card("money-choice", _("Which would you rather have?"), pair, hint));
 });
 
 export default { plugins: [moneyChoice] } satisfies PluginFolder;

@@ -2,10 +2,12 @@ import "./pair.css";
 import type { ChoiceResponse, Reward } from "../../protocol";
 import { currentTrial } from "../../runner/current-trial";
 import { html } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { dialogIsOpen } from "../../timing/attention";
 import { rewardLabel } from "./reward";
 
 export { CHOICE_DATA } from "../../protocol";
+export { rewardInWords } from "./reward";
 
 const ARROWS = [
   { key: "ArrowLeft", sign: "←" },
@@ -36,5 +38,5 @@ export function rewardPair(
   }
 
   addEventListener("keydown", onKey, { signal: currentTrial().signal });
-  return html("div", { class: "reward-pair" }, buttons[0], html("span", {}, "or"), buttons[1]);
+  return html("div", { class: "reward-pair" }, buttons[0], html("span", {}, _("or")), buttons[1]);
 }

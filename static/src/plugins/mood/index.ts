@@ -2,6 +2,7 @@ import "./mood.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { card, html, svg } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { MOOD } from "./wire";
 
@@ -33,17 +34,17 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
   const thumb = html("div", { class: "thumb" });
   const track = html(
     "div",
-    { class: "track", role: "slider", tabindex: 0, "aria-label": "From sad to happy" },
+    { class: "track", role: "slider", tabindex: 0, "aria-label": _("From sad to happy") },
     thumb,
   );
   const scale = html(
     "div",
     { class: "mood-scale" },
-    face("Sad", "M21 47q11-11 22 0M17 22q5 0 9-4M47 22q-5 0-9-4"),
+    face(_("Sad"), "M21 47q11-11 22 0M17 22q5 0 9-4M47 22q-5 0-9-4"),
     track,
-    face("Happy", "M19 39q13 14 26 0M17 20q5-4 10-2M47 20q-5-4-10-2"),
+    face(_("Happy"), "M19 39q13 14 26 0M17 20q5-4 10-2M47 20q-5-4-10-2"),
   );
-  const hint = "Click on the line to answer. Or use the arrow keys, then press Enter.";
+  const hint = _("Click on the line to answer. Or use the arrow keys, then press Enter.");
   const panel = card("mood", show.prompt, scale, html("p", { class: "small" }, hint));
   let value = 0.5;
   let moved = false;

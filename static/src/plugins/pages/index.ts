@@ -4,6 +4,7 @@ import { currentTrial } from "../../runner/current-trial";
 import { actions, button, card, html, prose } from "../../runner/dom";
 import { drawFigure } from "../../runner/figures";
 import { screenChanged } from "../../runner/input-guards";
+import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { PAGES } from "./wire";
 
@@ -20,7 +21,7 @@ const pages = screenPlugin(PAGES, (show, finish, display) => {
       prose(text_html),
     ),
   );
-  const back = button("Back", () => turnTo(current - 1));
+  const back = button(_("Back"), () => turnTo(current - 1));
   const next = button("", () => (current < last ? turnTo(current + 1) : finish({})), "primary");
   const place = html("span", { class: "small" });
 
@@ -30,8 +31,8 @@ const pages = screenPlugin(PAGES, (show, finish, display) => {
     for (const [i, leaf] of leaves.entries()) leaf.classList.toggle("turned", i !== index);
     if (index === 0 && document.activeElement === back) next.focus({ preventScroll: true });
     back.classList.toggle("turned", index === 0);
-    next.textContent = index < last ? "Next" : show.button;
-    place.textContent = `Page ${index + 1} of ${last + 1}`;
+    next.textContent = index < last ? _("Next") : show.button;
+    place.textContent = _("Page {page} of {pages}", { page: index + 1, pages: last + 1 });
     display.closest("main")?.scrollTo(0, 0);
     screenChanged();
   }

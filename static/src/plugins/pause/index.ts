@@ -2,7 +2,9 @@ import "./pause.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { currentTrial } from "../../runner/current-trial";
 import { card, html, prose } from "../../runner/dom";
+import { ngettext } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { spacePrompt } from "../../timing/pause";
 import { PAUSE } from "./wire";
 
 // A late press that was meant for the trial before must not skip the rest.
@@ -11,7 +13,7 @@ const SHORTEST_MS = 300;
 const pause = screenPlugin(PAUSE, (show, finish, display) => {
   const { signal } = currentTrial();
   const countdown = html("p", { class: "prompt", role: "timer" });
-  const prompt = html("p", { class: "prompt" }, "Press ", html("kbd", {}, "space"), " to go on");
+  const prompt = spacePrompt();
   const panel = card("pause", show.title, prose(show.text_html), show.seconds ? countdown : prompt);
   const readyAt = performance.now() + Math.max(show.seconds * 1000, SHORTEST_MS);
   let timer = 0;
@@ -21,7 +23,11 @@ const pause = screenPlugin(PAUSE, (show, finish, display) => {
     const left = readyAt - performance.now();
     if (left > 0) {
       const seconds = Math.ceil(left / 1000);
-      countdown.textContent = `You can go on in ${seconds} second${seconds > 1 ? "s" : ""}`;
+      countdown.textContent = ngettext(
+        "You can go on in {count} second",
+        "You can go on in {count} seconds",
+        seconds,
+      );
       timer = setTimeout(tick, Math.ceil(left % 1000) || 1000);
     } else {
       countdown.replaceWith(prompt);

@@ -1,6 +1,7 @@
 import "./questionnaire.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, inline, prose } from "../../runner/dom";
+import { _, ngettext } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { QUESTIONNAIRE } from "./wire";
 
@@ -12,7 +13,7 @@ function row(item: string, index: number, options: string[]): HTMLElement {
   return html(
     "div",
     { class: "item", role: "radiogroup", "aria-labelledby": id, "aria-required": "true" },
-    html("div", { id }, inline(item)),
+    html("div", { id, "data-complaint": _("Please answer this question.") }, inline(item)),
     ...choices,
   );
 }
@@ -27,16 +28,20 @@ const questionnaire = screenPlugin(QUESTIONNAIRE, (show, finish, display) => {
     { autocomplete: "off" },
     html("div", { class: "headings", "aria-hidden": "true" }, html("div"), ...headings),
     ...rows,
-    actions(html("button", { class: "primary" }, "Continue"), complaint),
+    actions(html("button", { class: "primary" }, _("Continue")), complaint),
   );
   const chosen = (item: HTMLElement) => item.querySelector<HTMLInputElement>(":checked");
 
   function markUnanswered(): HTMLElement[] {
     const left = rows.filter((item) => !chosen(item));
     for (const item of rows) item.setAttribute("aria-invalid", String(left.includes(item)));
-    const count =
-      left.length > 1 ? `${left.length} questions still need` : "1 question still needs";
-    complaint.textContent = left.length ? `${count} an answer.` : "";
+    complaint.textContent = left.length
+      ? ngettext(
+          "{count} question still needs an answer.",
+          "{count} questions still need an answer.",
+          left.length,
+        )
+      : "";
     return left;
   }
 

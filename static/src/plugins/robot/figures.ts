@@ -1,4 +1,5 @@
 import type { Figure } from "../../protocol";
+import { _ } from "../../runner/language";
 import { BELT, HALL, MACHINES } from "./factory-art";
 import { chestSymbol, ROBOT } from "./robot-art";
 import { beam, lamps, readout, signed } from "./scanner-light";
@@ -6,8 +7,29 @@ import { type Bounds, box, drawing, group } from "./svg";
 import { findSymbol } from "./symbols";
 import type { LineupFigure, SceneFigure } from "./wire";
 
-const SIGN_NAMES = { win: "a star", lose: "a warning triangle" };
+const SIGNS = {
+  win: _("The scanner shows a star."),
+  lose: _("The scanner shows a warning triangle."),
+};
+const LIGHTS = {
+  blue: _("The light is blue."),
+  red: _("The light is red."),
+  yellow: _("The light is yellow."),
+  neutral: _("The light is white."),
+  off: _("The light is off."),
+};
+const PRACTICE_NAMES: Record<string, string> = {
+  one: _("one"),
+  two: _("two"),
+  three: _("three"),
+  four: _("four"),
+};
 const LINEUP_SPACING = 290;
+
+function nameOf(symbol: string): string {
+  const { name } = findSymbol(symbol);
+  return PRACTICE_NAMES[name] ?? name;
+}
 
 function illustration([x, y, width, height]: Bounds, markup: string, description: string): Element {
   const placed = group(`transform="translate(${-x} ${-y})"`, markup);
@@ -31,11 +53,11 @@ export function sceneFigure(figure: Figure): Element {
     points !== null && readout(points, light ?? "neutral"),
   ];
   const description = [
-    "A robot in the scanner.",
-    symbol && `Its symbol: ${findSymbol(symbol).name}.`,
-    `The light is ${light === "neutral" ? "white" : (light ?? "off")}.`,
-    light && domain && `The scanner shows ${SIGN_NAMES[domain]}.`,
-    points !== null && `The display reads ${signed(points)}.`,
+    _("A robot in the scanner."),
+    symbol && _("Its symbol: {symbol}.", { symbol: nameOf(symbol) }),
+    LIGHTS[light ?? "off"],
+    light && domain && SIGNS[domain],
+    points !== null && _("The display reads {points}.", { points: signed(points) }),
   ];
   return illustration(
     [-430, 0, 860, 556],
@@ -53,6 +75,6 @@ export function lineupFigure(figure: Figure): Element {
   return illustration(
     [0, 140, width, 350],
     box(0, 466, width, 18, "#26333a", 9) + robots.join(""),
-    `Robots with these symbols: ${symbols.map((symbol) => findSymbol(symbol).name).join(", ")}.`,
+    _("Robots with these symbols: {symbols}.", { symbols: symbols.map(nameOf).join(", ") }),
   );
 }
