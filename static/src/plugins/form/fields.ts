@@ -1,5 +1,6 @@
 import { html, inline } from "../../runner/dom";
 import { _, formatNumber, parseNumber } from "../../runner/language";
+import { clearButton, reminder } from "../../runner/skipping";
 import type { FormField, FormResponse } from "./wire";
 
 export type Answer = FormResponse["answers"][string];
@@ -10,6 +11,8 @@ export interface Field {
   answer(): Answer;
   /** Shows what is wrong with the answer, if anything, and returns whether it will do. */
   check(): boolean;
+  /** Asks for an answer that may be skipped after that, and returns whether it did. */
+  askAgain(): boolean;
 }
 
 interface Control {
@@ -25,8 +28,9 @@ function choices(field: FormField, id: string): Control {
     html("label", { class: "option" }, inputs[i], text),
   );
   const element = html("div", { class: `options ${field.type}` }, ...labels);
+  const clear = type === "radio" && field.required !== true && clearButton(inputs);
   return {
-    element,
+    element: clear ? html("div", {}, element, clear) : element,
     answer() {
       const ticked = inputs.filter((input) => input.checked).map((input) => Number(input.value));
       return (type === "checkbox" && ticked.length ? ticked : ticked[0]) ?? null;
@@ -97,12 +101,21 @@ export function makeField(field: FormField, index: number): Field {
   (grouped ? element : control.element).setAttribute("aria-describedby", complaint.id);
 
   function check(): boolean {
-    const missing = field.required && control.answer() === null;
+    const missing = field.required === true && control.answer() === null;
     complaint.textContent = missing ? _("Please answer this question.") : (control.fault?.() ?? "");
     if (!grouped) control.element.setAttribute("aria-invalid", String(!!complaint.textContent));
     return !complaint.textContent;
   }
 
+  let asked = false;
+  function askAgain(): boolean {
+    if (field.required !== "ask-again" || control.answer() !== null) return false;
+    complaint.textContent = reminder();
+    const first = !asked;
+    asked = true;
+    return first;
+  }
+
   element.addEventListener("input", () => complaint.textContent && check());
-  return { name: field.name, element, answer: control.answer, check };
+  return { name: field.name, element, answer: control.answer, check, askAgain };
 }

@@ -1,6 +1,7 @@
 import "./form.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, prose } from "../../runner/dom";
+import { screenChanged } from "../../runner/input-guards";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { makeField } from "./fields";
 import { FORM } from "./wire";
@@ -19,15 +20,21 @@ const form = screenPlugin(FORM, (show, finish, display) => {
       event.preventDefault();
     }
   });
+  let asked_again = false;
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    const [wrong] = fields.filter((field) => !field.check());
+    const faulty = fields.filter((field) => !field.check());
+    const asked = fields.filter((field) => field.askAgain());
+    const wrong = faulty[0] ?? asked[0];
+    asked_again ||= asked.length > 0;
     if (wrong) {
+      // The second half of a double click must not skip the question.
+      screenChanged();
       wrong.element.querySelector<HTMLElement>("input, textarea")?.focus({ preventScroll: true });
       wrong.element.scrollIntoView({ block: "center" });
     } else {
       const answers = fields.map((field) => [field.name, field.answer()] as const);
-      finish({ answers: Object.fromEntries(answers) });
+      finish({ answers: Object.fromEntries(answers), asked_again });
     }
   });
   display.append(card("form", show.title, prose(show.text_html), element));
