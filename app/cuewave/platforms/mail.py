@@ -22,8 +22,13 @@ _REFUSED: dict[type[OSError], tuple[str, str]] = {
 }
 
 
+def is_set_up(settings: Settings) -> bool:
+    """Every message holds a link, so it takes the server's address too."""
+    return bool(settings.smtp_host and settings.public_url)
+
+
 def compose(
-    settings: Settings, *, to: str, reply_to: str, subject: str, text: str, opt_out_url: str
+    settings: Settings, *, to: str, reply_to: str, subject: str, text: str, opt_out_url: str = ""
 ) -> EmailMessage:
     message = EmailMessage(policy=EmailMessage().policy.clone(max_line_length=998))
     message["From"] = settings.smtp_from or reply_to
@@ -32,8 +37,9 @@ def compose(
     message["Subject"] = " ".join(subject.split())
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = make_msgid(domain=reply_to.rpartition("@")[2])
-    message["List-Unsubscribe"] = f"<{opt_out_url}>"
-    message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    if opt_out_url:
+        message["List-Unsubscribe"] = f"<{opt_out_url}>"
+        message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     message.set_content(text, cte="quoted-printable")
     return message
 

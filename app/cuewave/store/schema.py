@@ -3,10 +3,20 @@
 from sqlalchemy import Connection, inspect
 
 from cuewave.core.resources import MIGRATIONS
-from cuewave.store import access, invitations, jobs, payments, people, prolific, sessions, studies
+from cuewave.store import (
+    access,
+    alerts,
+    invitations,
+    jobs,
+    payments,
+    people,
+    prolific,
+    sessions,
+    studies,
+)
 from cuewave.store.base import Base
 
-TABLE_MODULES = (access, invitations, jobs, payments, people, prolific, sessions, studies)
+TABLE_MODULES = (access, alerts, invitations, jobs, payments, people, prolific, sessions, studies)
 metadata = Base.metadata
 LATEST = max(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 """Each migration's file is named for its revision, and revisions count upwards."""

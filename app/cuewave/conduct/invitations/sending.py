@@ -20,7 +20,7 @@ from cuewave.store.states import InvitationKind, InvitationRoute
 from cuewave.store.states import InvitationState as State
 from cuewave.store.studies import Study
 
-_LEASE = timedelta(minutes=10)
+LEASE = timedelta(minutes=10)
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(minutes=1), timedelta(minutes=30)
 # They span about two hours, which leaves the researcher most of the window.
 _MOST_ATTEMPTS = 9
@@ -42,7 +42,7 @@ def send_pending(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
         claim = update(Invitation).filter_by(id=row_id).where(ready).returning(Invitation)
         claim = claim.values(state=State.SENDING, attempts=Invitation.attempts + 1)
         with lab.db.write() as tx:
-            row = tx.scalar(claim.values(attempted_at=lab.clock(), not_before=lab.clock() + _LEASE))
+            row = tx.scalar(claim.values(attempted_at=lab.clock(), not_before=lab.clock() + LEASE))
         if row is None:
             continue
         try:
@@ -58,7 +58,7 @@ def send_pending(lab: Lab, study: Study, stopping: Callable[[], bool]) -> None:
                 _change(lab, row.study_id, others.values(state=State.FAILED), str(failure))
             elif fate == "unknown" and failures[route] == _FAILURES_IN_A_ROW:
                 # Or a bad quarter of an hour would leave every message in doubt.
-                _change(lab, row.study_id, others.values(not_before=lab.clock() + _LEASE))
+                _change(lab, row.study_id, others.values(not_before=lab.clock() + LEASE))
         except Exception:
             _record_failure(lab, row, "unknown", "cuewave failed while sending it.")
             raise
@@ -90,15 +90,21 @@ def _this_attempt(row: Invitation) -> ColumnElement[bool]:
     return _this_message(row) & Invitation.state.in_((State.SENDING, State.UNKNOWN))
 
 
-def _record_failure(lab: Lab, row: Invitation, fate: Fate, error: str) -> None:
+def after_failure(fate: Fate, attempts: int, error: str) -> tuple[State, timedelta, str]:
+    """A message's state, how long to wait before another try, and what to tell the researcher."""
     state, wait = State.FAILED, timedelta()
     if fate == "unknown":
         state = State.UNKNOWN
-    elif fate == "try-later" and row.attempts < _MOST_ATTEMPTS:
+    elif fate == "try-later" and attempts < _MOST_ATTEMPTS:
         state = State.PENDING
-        wait = min(_LONGEST_WAIT, _SHORTEST_WAIT * 2 ** (row.attempts - 1))
+        wait = min(_LONGEST_WAIT, _SHORTEST_WAIT * 2 ** (attempts - 1))
     elif fate == "try-later":
-        error = f"Given up after {row.attempts} tries. {error}"
+        error = f"Given up after {attempts} tries. {error}"
+    return state, wait, error
+
+
+def _record_failure(lab: Lab, row: Invitation, fate: Fate, error: str) -> None:
+    state, wait, error = after_failure(fate, row.attempts, error)
     change = update(Invitation).where(_this_attempt(row))
     _change(lab, row.study_id, change.values(state=state, not_before=lab.clock() + wait), error)
 
