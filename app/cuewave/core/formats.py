@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from babel.dates import format_date, format_time, get_datetime_format
 from babel.lists import format_list
-from babel.numbers import format_decimal
+from babel.numbers import format_decimal, format_percent
 
 from cuewave.core.language import spoken
 from cuewave.core.money import format_amount
@@ -19,6 +19,12 @@ def money(amount: Decimal, currency: str, *, short: bool = False) -> str:
 
 def number(value: float | Decimal) -> str:
     return format_decimal(value, locale=spoken().locale)
+
+
+def percent(share: float) -> str:
+    """To three digits."""
+    rounded = Decimal(f"{share:.3g}")
+    return format_percent(rounded, locale=spoken().locale, decimal_quantization=False)
 
 
 def moment(when: datetime, *, weekday: bool = False) -> str:

@@ -30,12 +30,24 @@ class Language:
         return _locale(self.code)
 
     @property
+    def name(self) -> str:
+        """In English."""
+        return self.locale.english_name or self.code
+
+    @property
     def is_english(self) -> bool:
         return self.locale.language == "en"
 
     @property
     def plural_count(self) -> int:
         return get_plural(self.locale).num_plurals
+
+    @property
+    def plural_examples(self) -> list[int]:
+        """A count that takes each form."""
+        counts = (*range(1, 200), 0, 10**6)
+        first = {self.plural_form(count): count for count in reversed(counts)}
+        return [first[form] for form in sorted(first)]
 
     def plural_form(self, count: int) -> int:
         return _plural_rule(self.code)(count)

@@ -8,12 +8,13 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from cuewave.core.language import N_, _
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player, Stop
 from cuewave.parts.columns import Column
 from cuewave.parts.settings import Correctable, Wording
 from cuewave.parts.trials import Inline, Json, Prose, Response, Show, Trial, responses_to
 
-ADULTS_ONLY = "You are 18 or over."
+ADULTS_ONLY = N_("You are 18 or over.")
 
 
 class ConsentResponse(Response):
@@ -32,7 +33,7 @@ class Consent(Part):
     """Shows the consent form. Declining ends the session."""
 
     type: Literal["consent"]
-    title: Wording = "Your consent"
+    title: Wording = N_("Your consent")
     """The heading."""
     text: Wording = ""
     """The form that your ethics board approved. Needed before launch."""
@@ -43,9 +44,9 @@ class Consent(Part):
     gives_consent: ClassVar = True
 
     def form(self) -> ConsentShow:
-        text = self.text.strip() or "[The consent form has not been supplied yet.]"
-        conditions = [ADULTS_ONLY, *self.who_may_take_part]
-        return ConsentShow(title=self.title, text=text, who_may_take_part=conditions)
+        text = _(self.text).strip() or _("[The consent form has not been supplied yet.]")
+        conditions = [_(line) for line in (ADULTS_ONLY, *self.who_may_take_part)]
+        return ConsentShow(title=_(self.title), text=text, who_may_take_part=conditions)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from cuewave.core.language import _
 from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.conditions import Given, Item
@@ -78,13 +79,16 @@ class Question(Section):
         return 5000 if self.type == "text" else 200
 
     def field(self) -> FormField:
-        return FormField(**self.model_dump(exclude={"eligible"}), max_length=self.max_length)
+        """Answers are stored as the study file words them, whatever the language shown."""
+        shown = {"label": _(self.label), "options": [_(option) for option in self.options]}
+        settings = self.model_dump(exclude={"eligible"})
+        return FormField(**settings | shown, max_length=self.max_length)
 
     def read(self, given: FormResponse) -> Json:
         """The answer as export columns. Raises ValueError if it does not fit the question."""
         answer, indexes = given.answers.get(self.name), range(len(self.options))
         match self.type, answer:
-            case _, None | "" | [] if given.may_skip(self.required):
+            case _any_type, None | "" | [] if given.may_skip(self.required):
                 return {}
             case "choice", int() if answer in indexes:
                 return {"option": self.options[answer]}
@@ -154,7 +158,7 @@ class Form(Part):
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:
-            show = form_page(self.title, self.text, self.questions)
+            show = form_page(_(self.title), _(self.text), self.questions)
             return [show.trial({"instrument": context.name}, self.table)]
         given = FormResponse(**answers[0].response).answers
         for question in self.questions:
@@ -212,4 +216,4 @@ class Form(Part):
 
 def form_page(title: str, text: str, questions: Sequence[Question]) -> FormShow:
     fields = [question.field() for question in questions]
-    return FormShow(title=title, text=text, fields=fields, button="Continue")
+    return FormShow(title=title, text=text, fields=fields, button=_("Continue"))

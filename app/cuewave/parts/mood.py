@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from cuewave.core.language import N_, _
 from cuewave.parts.base import Answer, Context, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.settings import Wording
@@ -26,7 +27,7 @@ class Mood(Part):
     """One click on a track that runs from a sad face to a happy one."""
 
     type: Literal["mood"]
-    prompt: Wording = "How do you feel right now?"
+    prompt: Wording = N_("How do you feel right now?")
     """The question above the slider."""
 
     responses: ClassVar = responses_to(MoodShow)
@@ -36,7 +37,7 @@ class Mood(Part):
         return None if answers else [self.trial(context.name)]
 
     def trial(self, name: str) -> Trial:
-        return MoodShow(prompt=self.prompt).trial({"instrument": name}, SURVEYS.name)
+        return MoodShow(prompt=_(self.prompt)).trial({"instrument": name}, SURVEYS.name)
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         given = MoodResponse(**response)

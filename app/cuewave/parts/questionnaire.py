@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from cuewave.core.language import _
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.conditions import Given, Item
@@ -161,16 +162,23 @@ class Questionnaire(Part):
 
     def trial(self, name: str, order: list[int]) -> Trial:
         wording = self.wording()
-        options = [text or f"[option {code}]" for code, text in enumerate(self.options)]
+        options = [
+            _(text) or _("[option {number}]", number=code) for code, text in enumerate(self.options)
+        ]
         items = [wording[number - 1] for number in order]
-        show = QuestionnaireShow(title=self.title, text=self.text, options=options, items=items)
+        show = QuestionnaireShow(
+            title=_(self.title), text=_(self.text), options=options, items=items
+        )
         if self.allows_skipping:
             show = show.model_copy(update={"required": [*map(self.requires, order)]})
         return show.trial({"instrument": name, "order": order}, SURVEYS.name)
 
     def wording(self) -> list[str]:
-        items = [text or f"[item {n}, not yet supplied]" for n, text in enumerate(self.items, 1)]
-        return [*items, self.attention.text] if self.attention else items
+        items = [
+            _(text) or _("[item {number}, not yet supplied]", number=n)
+            for n, text in enumerate(self.items, 1)
+        ]
+        return [*items, _(self.attention.text)] if self.attention else items
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         given = QuestionnaireResponse(**response)
@@ -295,7 +303,8 @@ class Questionnaire(Part):
 
     def blockers(self, outline: Outline) -> list[str]:
         where = f" from {self.source}" if self.source else ""
-        word = re.compile(rf"\b{re.escape(self.low_end)}\b", re.IGNORECASE)
+        either = "|".join(map(re.escape, {self.low_end, _(self.low_end)}))
+        word = re.compile(rf"\b({either})\b", re.IGNORECASE)
         if self.low_end and word.search(self.options[-1]) and not word.search(self.options[0]):
             return [
                 f'Reverse the `options`: scores and the attention item need "{self.options[-1]}" '
@@ -312,7 +321,7 @@ class Questionnaire(Part):
         level = persona.trait("symptom_level", lambda draw: draw.betavariate(2, 3)) * top
 
         def answer(item: str) -> int:
-            if self.attention and item == self.attention.text:
+            if self.attention and item == _(self.attention.text):
                 skims = persona.careless and (
                     not self.attention.is_an_instruction
                     or random.random() < _CARELESS_WHO_MISS_AN_INSTRUCTION

@@ -8,6 +8,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
+from cuewave.core.resources import LOCALES
 from cuewave.parts.base import Part
 from cuewave.parts.task import Task
 
@@ -36,7 +37,8 @@ def generic() -> Task:
     from cuewave.parts.titration.reward_ratings import RewardRatings
 
     parts = (Consent, Custom, Form, Mood, Questionnaire, RewardRatings, Titration)
-    return Task("generic", parts, presets=Path(__file__).with_name("custom") / "presets")
+    presets = Path(__file__).with_name("custom") / "presets"
+    return Task("generic", parts, presets=presets, locales=LOCALES)
 
 
 @cache

@@ -5,6 +5,7 @@ from random import Random
 
 from pydantic import SerializeAsAny
 
+from cuewave.core.language import _
 from cuewave.parts.settings import Section
 from cuewave.parts.trials import Json, Prose, Show, Trial
 
@@ -39,9 +40,9 @@ def page(title: str, text: str, figure: Figure | Json | None = None) -> Page:
     return Page.model_validate({"title": title, "text": text, "figure": figure})
 
 
-def pages(content: Sequence[Page], button: str = "Continue") -> Trial:
+def pages(content: Sequence[Page], button: str | None = None) -> Trial:
     """Pages to leaf through, with back and next."""
-    return PagesShow(pages=list(content), button=button).trial()
+    return PagesShow(pages=list(content), button=button or _("Continue")).trial()
 
 
 def pause(title: str, text: str, seconds: int = 0) -> Trial:

@@ -60,6 +60,8 @@ class Task:
     """A sentence for that page."""
     position: int = 100
     """Tasks are listed by this, and then by name."""
+    locales: Path | None = None
+    """A folder with its sentences in `sentences.pot`, and a `.po` file for each language."""
 
     @cached_property
     def part_types(self) -> dict[str, type[Part]]:

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from cuewave.core.formulas import guarded
 from cuewave.core.identifiers import without_spaces
+from cuewave.core.language import _
 from cuewave.core.settings import Settings
 from cuewave.errors import Refusal
 from cuewave.study.model import StudyFile, Wave
@@ -122,8 +123,11 @@ class Platform(ABC):
         platform_id = optional_id(query, self.id_parameter)
         if platform_id is None:
             raise BadLink(
-                f"This link does not hold your {self.label} ID. Please go back to {self.label} "
-                "and open the study from there."
+                _(
+                    "This link does not hold your {platform} ID. Please go back to {platform} and "
+                    "open the study from there.",
+                    platform=self.label,
+                )
             )
         return Arrival(self.name, platform_id, optional_id(query, self.submission_parameter))
 
@@ -141,8 +145,12 @@ class Platform(ABC):
         self, query: Query, arrival: Arrival, host: str, settings: Settings, now: datetime
     ) -> None:
         """Raises `BadLink` unless the platform signed this link. It may have to fetch keys."""
-        advice = "Please open the study from there."
-        raise BadLink(f"This link was not signed by {self.label}. {advice}")
+        raise BadLink(
+            _(
+                "This link was not signed by {platform}. Please open the study from there.",
+                platform=self.label,
+            )
+        )
 
     def paste_list(self, platform_ids: Sequence[str]) -> str:
         return self.list_separator.join(platform_ids)

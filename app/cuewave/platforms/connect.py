@@ -1,5 +1,6 @@
 """CloudResearch Connect's links and endings."""
 
+from cuewave.core.language import _
 from cuewave.platforms.base import Departure, Handback, Platform
 
 
@@ -11,7 +12,7 @@ class Connect(Platform):
 
     def hand_back(self, departure: Departure) -> Handback:
         if departure.outcome != "finished":
-            return Handback("Please return the project on Connect.", gives_up=True)
+            return Handback(_("Please return the project on Connect."), gives_up=True)
         url = departure.wave.connect_url
-        advice = "If Connect asks for a completion code, it is this one."
-        return Handback(advice, departure.shared_code, url and "Return to Connect", url)
+        advice = _("If Connect asks for a completion code, it is this one.")
+        return Handback(advice, departure.shared_code, url and _("Return to Connect"), url)

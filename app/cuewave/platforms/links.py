@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from cuewave.core.language import _
 from cuewave.platforms.base import Arrival, BadLink, Platform, Query
 from cuewave.platforms.connect import Connect
 from cuewave.platforms.direct import Direct
@@ -31,9 +32,16 @@ def read_link(query: Query, accepted: Collection[str]) -> Arrival:
     for platform in PLATFORMS.values():
         if platform.claims(query):
             if platform.name not in (*accepted, *_ALWAYS_ACCEPTED):
-                raise BadLink(f"This study does not take participants from {platform.label}.")
+                raise BadLink(
+                    _(
+                        "This study does not take participants from {platform}.",
+                        platform=platform.label,
+                    )
+                )
             return platform.read(query)
     raise BadLink(
-        "This link does not say who you are. Please open the study from the site or the message "
-        "that invited you."
+        _(
+            "This link does not say who you are. Please open the study from the site or the "
+            "message that invited you."
+        )
     )

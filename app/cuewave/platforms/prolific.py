@@ -13,6 +13,7 @@ from urllib.parse import urlencode, urlsplit
 import jwt
 
 from cuewave.core.identifiers import matching_form
+from cuewave.core.language import _
 from cuewave.core.settings import Settings
 from cuewave.platforms.base import (
     Arrival,
@@ -31,7 +32,11 @@ _ISSUER = "https://www.prolific.com"
 # after the person has read the first page.
 _READING_SECONDS = 1800
 _KEYS_LIMIT_S, _KEYS_PAUSE_S = 4, 10
-_AGAIN = "Please go back to Prolific and open the study from there."
+
+
+def _go_back(problem: str) -> BadLink:
+    advice = _("Please go back to Prolific and open the study from there.")
+    return BadLink(f"{problem} {advice}")
 
 
 class Prolific(Platform):
@@ -59,22 +64,20 @@ class Prolific(Platform):
         # Nobody could be paid under part of an ID, and the whole link would give a second go.
         # Something shorter, such as 123, is a researcher trying the link.
         if re.fullmatch(r"[0-9a-fA-F]{5,23}", platform_id) and "session_id" not in query:
-            raise BadLink(
-                f"This link was cut short, and holds only part of your Prolific ID. {_AGAIN}"
-            )
+            raise _go_back(_("This link was cut short, and holds only part of your Prolific ID."))
         return Arrival(self.name, platform_id, link.submission and _spelt(link.submission))
 
     def hand_back(self, departure: Departure) -> Handback:
         code = departure.shared_code
         if code is None:
             return Handback(
-                "Please go back to Prolific, and return your submission there.", gives_up=True
+                _("Please go back to Prolific, and return your submission there."), gives_up=True
             )
         url = with_parameter(departure.study.prolific.completion_url, "cc", code)
-        advice = "If the button does not work, enter this code on Prolific."
+        advice = _("If the button does not work, enter this code on Prolific.")
         if departure.outcome == "ineligible":
-            advice = f"Prolific will ask you to return your submission. {advice}"
-        return Handback(advice, code, "Return to Prolific", url)
+            advice = _("Prolific will ask you to return your submission.") + f" {advice}"
+        return Handback(advice, code, _("Return to Prolific"), url)
 
     def link_parameters(self, platform_id: str, submission: str | None) -> str:
         return urlencode({"PROLIFIC_PID": platform_id, "SESSION_ID": submission or ""})
@@ -102,13 +105,13 @@ class Prolific(Platform):
                 },
             )
         except jwt.PyJWKClientConnectionError as error:
-            problem = "Prolific can't be reached to check your link. Please try again."
+            problem = _("Prolific can't be reached to check your link. Please try again.")
             raise BadLink(problem) from error
         except jwt.PyJWTError as error:
-            raise BadLink(f"This link was not signed by Prolific. {_AGAIN}") from error
+            raise _go_back(_("This link was not signed by Prolific.")) from error
 
         if now.timestamp() > claims["exp"] + _READING_SECONDS:
-            raise BadLink(f"This link has expired. {_AGAIN}")
+            raise _go_back(_("This link has expired."))
         audiences = [claims["aud"]] if isinstance(claims["aud"], str) else claims["aud"]
         signed_id = str(claims["prolific"].get("PROLIFIC_PID", ""))
         if not (
@@ -116,7 +119,7 @@ class Prolific(Platform):
             and matching_form(signed_id) == matching_form(arrival.platform_id)
             and matching_form(claims["sub"]) == matching_form(arrival.submission or "")
         ):
-            raise BadLink(f"This link was changed after Prolific signed it. {_AGAIN}")
+            raise _go_back(_("This link was changed after Prolific signed it."))
 
     def payment_list(self, payees: Sequence[Payee], *, approval: bool) -> str:
         if approval:

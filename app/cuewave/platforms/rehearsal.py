@@ -2,6 +2,7 @@
 
 import secrets
 
+from cuewave.core.language import _
 from cuewave.platforms.base import Arrival, Departure, Handback, Platform, Query, optional_id
 
 
@@ -16,4 +17,4 @@ class Rehearsal(Platform):
 
     def hand_back(self, departure: Departure) -> Handback:
         code = "REHEARSAL" if departure.outcome == "finished" else None
-        return Handback("This was a rehearsal. Nothing is paid, and no message is sent.", code)
+        return Handback(_("This was a rehearsal. Nothing is paid, and no message is sent."), code)

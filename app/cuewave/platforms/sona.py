@@ -1,5 +1,6 @@
 """SONA's links and endings."""
 
+from cuewave.core.language import _
 from cuewave.platforms.base import Departure, Handback, Platform, with_parameter
 
 
@@ -15,13 +16,13 @@ class Sona(Platform):
     def hand_back(self, departure: Departure) -> Handback:
         if departure.outcome != "finished":
             return Handback(
-                "You can close this page, and cancel your sign-up on SONA.", gives_up=True
+                _("You can close this page, and cancel your sign-up on SONA."), gives_up=True
             )
         if not departure.wave.sona_url:
-            return Handback("You can close this page.", departure.own_code)
+            return Handback(_("You can close this page."), departure.own_code)
         return Handback(
-            "Your credit is granted when you press the button. Quote this code if it is not.",
+            _("Your credit is granted when you press the button. Quote this code if it is not."),
             departure.own_code,
-            "Get your credit on SONA",
+            _("Get your credit on SONA"),
             with_parameter(departure.wave.sona_url, "survey_code", departure.arrival.platform_id),
         )

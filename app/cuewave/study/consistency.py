@@ -10,6 +10,7 @@ from cuewave.study.model import StudyFile
 from cuewave.study.platforms import platform_faults
 from cuewave.study.problems import Place, Problem
 from cuewave.study.rules import EVERY_PART, Rule
+from cuewave.study.sentences import sentence_faults
 
 
 def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
@@ -21,6 +22,7 @@ def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
         yield from _rule_faults(study)
         yield from _implausible_amounts(study)
         yield from platform_faults(study)
+        yield from sentence_faults(study)
 
 
 def _repeated(values: Iterable[str]) -> list[str]:

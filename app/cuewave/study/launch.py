@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from decimal import ROUND_UP, Decimal
 
+from cuewave.core.language import speaking
 from cuewave.core.money import Total, format_amount
 from cuewave.study.model import StudyFile, Wave
 from cuewave.study.platforms import hourly_minimums, platform_blockers
@@ -90,8 +91,9 @@ def blockers(
     if len(study.waves[0].groups[0]) > 1 or not all(p and p.gives_consent for p in first_parts):
         yield Problem(("waves", 0, "parts"), "Day 0 must begin with a consent part, for everyone.")
     for name, part in study.parts_in_use.items():
-        for message in part.blockers(replace(study.outline(name, files), read=read)):
-            yield Problem(("parts", name), message)
+        with speaking(study.speech):
+            messages = part.blockers(replace(study.outline(name, files), read=read))
+        yield from (Problem(("parts", name), message) for message in messages)
 
     awards = (award for wave in study.waves for award in study.largest_awards(wave))
     for currency in sorted({study.pay.convert(award)[1] for award in awards}):

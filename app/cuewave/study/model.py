@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
+from cuewave.core.language import Language, _
 from cuewave.core.money import Amount, Currency
 from cuewave.errors import TaskMissing
 from cuewave.parts.base import Award, Outline, Part
@@ -16,6 +17,7 @@ from cuewave.parts.registry import installed, part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.parts.task import Task
 from cuewave.study.groups import Group
+from cuewave.study.languages import LanguageCode, language_of
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
 from cuewave.study.rules import Rule
 
@@ -26,6 +28,7 @@ WebAddress = Annotated[
     shaped(r"https?://\S+", "a whole address, such as https://example.org"),
 ]
 Code = Annotated[str, shaped(r"[A-Za-z0-9_-]{4,64}", "4 to 64 letters, digits, - and _")]
+Sentence = Annotated[str, Field(max_length=5000)]
 EmailAddress = Annotated[
     str,
     shaped(
@@ -44,7 +47,7 @@ class Contact(Section):
     """Needed before launch."""
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, (self.name, self.email))) or "the researcher"
+        return ", ".join(filter(None, (self.name, self.email))) or _("the researcher")
 
 
 class Recruitment(Section):
@@ -163,6 +166,9 @@ class StudyFile(Section):
     """What participants see the study called."""
     description: Wording = ""
     """A few sentences for the first page."""
+    language: LanguageCode = "en"
+    """The language of all that participants read, with its dates and amounts, such as `"nl"` or
+    `"de-CH"`. English, Dutch and German come with cuewave, and `sentences` can add another."""
     rule_set: Name | None = None
     """Which of the rules that name a `set` apply. Rules without one always do."""
     contact: Contact = Contact()
@@ -178,11 +184,16 @@ class StudyFile(Section):
     waves: list[Wave] = Field(min_length=1, max_length=400)
     parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
     rules: list[Rule] = Field(default_factory=list)
+    sentences: Correctable[dict[str, Sentence | list[Sentence]]] = Field(
+        default_factory=dict, max_length=5000
+    )
+    """Your own words for cuewave's, each under its English, such as `"Begin" = "Start"`. One with
+    a plural takes a list. They may change after launch."""
 
     @model_validator(mode="after")
     def _number_options(self) -> Self:
-        for _, condition in conditions_in(self):
-            for _, test in condition.tests():
+        for _place, condition in conditions_in(self):
+            for _within, test in condition.tests():
                 if item := self.item_of(test):
                     test.number_options(item)
         return self
@@ -199,6 +210,10 @@ class StudyFile(Section):
             return any(column.name == measure for column in self.parts[part].measure_columns())
 
         return Facts(day, {wave.day: wave.part_names for wave in self.waves}, declares)
+
+    @property
+    def speech(self) -> Language:
+        return language_of(self.language, self.sentences)
 
     @property
     def rules_in_force(self) -> list[Rule]:

@@ -1,9 +1,12 @@
 """Something wrong with a study file, and where."""
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from textwrap import shorten
 
 from cuewave.errors import Refusal
 
@@ -11,6 +14,7 @@ Place = tuple[str | int, ...]
 
 _HEADER = re.compile(r"\s*+(\[\[?)([\w.\"\- ]{1,500}+)\]\]?\s*+(#.*)?$")
 _KEY = re.compile(r"\s*+([\w.\"\- ]{1,500}+)=")
+_QUOTED_KEY = re.compile(r"""\s*+("(?:[^"\\]|\\.)*+"|'[^']*+')\s*+=""")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Problem:
     @property
     def where(self) -> str:
         """Such as `waves[2].day`, counting from 1 as a reader would."""
+        if self.place[:1] == ("sentences",) and self.place[1:]:
+            return f'sentences."{shorten(str(self.place[1]), 50, placeholder="…")}"'
         steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in self.place)
         return "".join(steps).lstrip(".")
 
@@ -66,6 +72,9 @@ def _places(text: str) -> Iterator[tuple[Place, int]]:
                 array_lengths[table] += 1
                 table += (array_lengths[table] - 1,)
             yield table, number
+        elif table == ("sentences",) and (quoted := _QUOTED_KEY.match(line)):
+            with suppress(tomllib.TOMLDecodeError):
+                yield (*table, *tomllib.loads(f"{quoted[1]} = 0")), number
         elif key := _KEY.match(line):
             yield (*table, *_dotted(key[1])), number
         in_long_string ^= (line.count('"""') + line.count("'''")) % 2 == 1

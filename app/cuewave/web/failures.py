@@ -7,9 +7,11 @@ from flask import Flask, Response, current_app, make_response, render_template, 
 from sqlalchemy.exc import DBAPIError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from cuewave.core.language import ENGLISH, N_, _, speaking
 from cuewave.core.tracebacks import frames_and_types
 from cuewave.errors import NotFound, Refusal, TaskMissing
 from cuewave.store.waiting import OUTAGES, cause_of
+from cuewave.web.language import language_of_request
 from cuewave.web.messages import reply
 from cuewave.web.time_limits import limit_waits
 
@@ -23,7 +25,15 @@ def handle_failures(app: Flask) -> None:
     app.register_error_handler(Exception, _crashed)
 
 
-def _respond(message: str, status: int) -> Response:
+def _respond(message: str, status: int, *, may_wait: bool = False, **values: object) -> Response:
+    """A participant is told in the study's language."""
+    is_theirs = request.blueprint == "participant" or request.path.startswith("/s/")
+    language = language_of_request(may_wait=may_wait) if is_theirs else ENGLISH
+    with speaking(language):
+        return _as_asked_for(_(message, **values), status)
+
+
+def _as_asked_for(message: str, status: int) -> Response:
     if request.blueprint == "participant" and request.method == "POST":
         return reply({"error": message}, status)
     if status == 404 and request.path.startswith("/s/"):
@@ -36,10 +46,14 @@ def _respond(message: str, status: int) -> Response:
 def refused(refusal: Refusal) -> Response:
     if isinstance(refusal, TaskMissing) and request.blueprint == "participant":
         # On a 503 the runner keeps its answers, and tries again.
-        advice = "or tell the researcher through the site or message that invited you"
-        message = f"This study is not available just now. Please try again later, {advice}."
+        message = N_(
+            "This study is not available just now. Please try again later, or tell the researcher "
+            "through the site or message that invited you."
+        )
         return _respond(message, 503)
-    return _respond(str(refusal), 404 if isinstance(refusal, NotFound) else 400)
+    # Other failures may be the database's, which must not be waited for again.
+    status = 404 if isinstance(refusal, NotFound) else 400
+    return _respond(str(refusal), status, may_wait=not request.view_args)
 
 
 def _http_error(error: HTTPException) -> Response:
@@ -53,7 +67,7 @@ def _http_error(error: HTTPException) -> Response:
 
 def _database_away(error: DBAPIError) -> Response:
     current_app.logger.error("The database is not available: %s", cause_of(error))
-    message = "The database is not available just now. Please try again shortly."
+    message = N_("The database is not available just now. Please try again shortly.")
     if request.blueprint == "admin" and request.method == "POST":
         message += "\nYour change may or may not have been made, so look before you repeat it."
     if request.blueprint == "admin":
@@ -69,9 +83,11 @@ def _database_away(error: DBAPIError) -> Response:
 def _crashed(error: Exception) -> Response:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         current_app.logger.error("A disk is full: %s failed.", request.url_rule)
-        return _respond("The server's disk is full. Please try again later.", 503)
+        return _respond(N_("The server's disk is full. Please try again later."), 503)
     if current_app.testing:
         raise error
     code = secrets.token_hex(4)
     current_app.logger.error("Error %s on %s:\n%s", code, request.url_rule, frames_and_types(error))
-    return _respond(f"Something went wrong on our side. If you write to us, quote {code}.", 500)
+    return _respond(
+        N_("Something went wrong on our side. If you write to us, quote {code}."), 500, code=code
+    )

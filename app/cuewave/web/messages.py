@@ -59,7 +59,10 @@ def _nests_too_deeply(value: Any) -> bool:
 
 def reply(value: Any, status: int = 200) -> Response:
     body = orjson.dumps(value, default=BaseModel.model_dump)
-    response = Response(body, status, content_type="application/json")
+    return compressed(Response(body, status, content_type="application/json"))
+
+
+def compressed(response: Response) -> Response:
     if len(response.data) > _WORTH_COMPRESSING_BYTES and request.accept_encodings["gzip"]:
         response.data = gzip.compress(response.data, compresslevel=1)
         response.content_encoding = "gzip"

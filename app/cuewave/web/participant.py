@@ -1,9 +1,10 @@
 """The first page of a study, and the calls that the runner makes."""
 
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
-from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from icalendar import Calendar, Event
 
@@ -17,6 +18,7 @@ from cuewave.conduct.sessions.saving import save
 from cuewave.conduct.sessions.steps import next_step
 from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.conduct.studies.lifecycle import current_file
+from cuewave.core.language import _, speaking
 from cuewave.errors import Refusal
 from cuewave.parts.consent import Consent
 from cuewave.platforms.base import BadLink, Preview, optional_id
@@ -24,8 +26,8 @@ from cuewave.platforms.links import tidy_query
 from cuewave.store.states import Cohort
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
-from cuewave.web.language import add_to_templates
-from cuewave.web.messages import read_message, reply
+from cuewave.web.language import add_to_templates, language_of_request
+from cuewave.web.messages import compressed, read_message, reply
 from cuewave.web.prose import for_display
 
 blueprint = Blueprint("participant", __name__)
@@ -33,6 +35,20 @@ blueprint.record_once(lambda setup: add_to_templates(setup.app.jinja_env))
 
 SAVE_PATH = "/play/save"
 _LATEST_TIMESTAMP = 2**33
+
+
+@blueprint.before_request
+def _speak() -> None:
+    """A session's calls go without, as they know their study once they have read the session."""
+    if request.view_args:
+        g.speech = ExitStack()
+        g.speech.enter_context(speaking(language_of_request()))
+
+
+@blueprint.teardown_request
+def _stop_speaking(error: BaseException | None) -> None:
+    if speech := g.pop("speech", None):
+        speech.close()
 
 
 @blueprint.get("/s/<name>")
@@ -52,9 +68,10 @@ def landing(name: str) -> ResponseReturnValue:
     parts = (link.file.parts[part] for part in (*wave.part_names, *link.file.waves[0].part_names))
     consent = next((part.form() for part in parts if isinstance(part, Consent)), None)
     enter_url = _with_query(".enter_study", name)
-    return render_template(
+    page = render_template(
         "participant/landing.html", link=link, wave=wave, consent=consent, enter_url=enter_url
     )
+    return compressed(make_response(page))
 
 
 @blueprint.get("/s/<name>/")
@@ -105,7 +122,8 @@ def withdraw_from_study() -> Response:
 
 
 def _ending(ending: Ending, file: StudyFile | None) -> Response:
-    html = render_template("participant/ending.html", ending=ending, file=file)
+    with speaking(file.speech if file else language_of_request()):
+        html = render_template("participant/ending.html", ending=ending, file=file)
     page = messages.EndingPage(
         name=ending.name, html=html, can_withdraw=ending.can_withdraw, withdrawn=ending.withdrawn
     )
@@ -126,15 +144,17 @@ def calendar_file(name: str) -> Response:
     """Made from the times in its address, so that it says nothing of any person."""
     opens, closes = (request.args.get(key, 0, type=int) for key in ("opens", "closes"))
     if not 0 < opens < closes < _LATEST_TIMESTAMP:
-        raise Refusal("This calendar link is not whole.")
+        raise Refusal(_("This calendar link is not whole."))
     file = current_file(current_lab(), name)
     event = Event()
     event.add("uid", f"{name}-{opens}@cuewave")
     event.add("dtstamp", current_lab().clock())
     event.add("dtstart", datetime.fromtimestamp(opens, UTC))
     event.add("dtend", datetime.fromtimestamp(closes, UTC))
-    event.add("summary", f"{file.title}: next visit")
-    event.add("description", f"Look for your invitation. Questions: {file.contact}")
+    event.add("summary", _("{title}: next visit", title=_(file.title)))
+    event.add(
+        "description", _("Look for your invitation. Questions: {contact}", contact=file.contact)
+    )
     event.add("transp", "TRANSPARENT")
     calendar = Calendar()
     calendar.add("prodid", "-//cuewave//EN")

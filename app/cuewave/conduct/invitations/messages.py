@@ -1,14 +1,16 @@
 """The words of an invitation or reminder, and the two ways of delivering them."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
 
 from sqlalchemy import func, select
 
 from cuewave.conduct.invitations.due import Due
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.prolific import published
-from cuewave.core.money import format_amount
-from cuewave.core.words import count_of
+from cuewave.core.formats import moment, money
+from cuewave.core.language import _, ngettext, speaking
 from cuewave.errors import Refusal
 from cuewave.platforms import mail
 from cuewave.platforms.links import PLATFORMS, study_link
@@ -23,19 +25,42 @@ def wording(file: StudyFile, people: Sequence[Due], kind: InvitationKind) -> str
     """One message for people who are due for the same wave. It must be true for each of them."""
     wave = file.wave(people[0].wave)
     closings = sorted({due.window.closes_at for due in people if due.window})
-    if closings:
-        until = "at least " * (len(closings) > 1) + f"{closings[0]:%A %-d %B %Y, %H:%M} UTC"
-        state = "closes soon" if kind == InvitationKind.REMIND else "is now open"
-        opening = f'Your next visit to "{file.title}" {state}. You can start until {until}.'
-    else:
-        opening = f'You are invited to take part in "{file.title}".'
     # Pay for a repeat is the researcher's decision, so none is promised.
     repeats = [due.round > 0 for due in people]
     pay = None if any(repeats) else wave.base_pay + wave.retention_bonus
-    paid = f" and pays {format_amount(pay, file.pay.currency)}" if pay else ""
-    reset = "The researcher has reset your visit, so that you can do it again. " * all(repeats)
-    length = count_of(file.whole_minutes(wave), "minute", "minutes")
-    return f"{reset}{opening} It takes about {length} at a computer with a keyboard{paid}."
+    with speaking(file.speech):
+        reset = _("The researcher has reset your visit, so that you can do it again.")
+        sentences = [reset] * all(repeats) + _opening(_(file.title), closings, kind)
+        return " ".join([*sentences, _length(file.whole_minutes(wave), pay, file.pay.currency)])
+
+
+def _opening(title: str, closings: Sequence[datetime], kind: InvitationKind) -> list[str]:
+    if not closings:
+        return [_('You are invited to take part in "{title}".', title=title)]
+    time = moment(closings[0], weekday=True)
+    return [
+        _('Your next visit to "{title}" closes soon.', title=title)
+        if kind == InvitationKind.REMIND
+        else _('Your next visit to "{title}" is now open.', title=title),
+        _("You can start until at least {time}.", time=time)
+        if len(closings) > 1
+        else _("You can start until {time}.", time=time),
+    ]
+
+
+def _length(minutes: int, pay: Decimal | None, currency: str) -> str:
+    if not pay:
+        return ngettext(
+            "It takes about {count} minute at a computer with a keyboard.",
+            "It takes about {count} minutes at a computer with a keyboard.",
+            minutes,
+        )
+    return ngettext(
+        "It takes about {count} minute at a computer with a keyboard and pays {amount}.",
+        "It takes about {count} minutes at a computer with a keyboard and pays {amount}.",
+        minutes,
+        amount=money(pay, currency),
+    )
 
 
 def can_mail(lab: Lab) -> bool:
@@ -48,24 +73,29 @@ def by_email(lab: Lab, study: Study, file: StudyFile, due: Due, kind: Invitation
     root = (lab.settings.public_url or "").rstrip("/")
     link = study_link(root, study.name, None, f"key={due.link_key}")
     opt_out_url = f"{root}/s/{study.name}/stop?key={due.link_key}"
-    text = (
-        f"{wording(file, [due], kind)}\n\nThis link is yours alone, for every visit:\n{link}\n\n"
-        f"Questions? Write to {file.contact}.\n\nTo get no more of these messages:\n{opt_out_url}\n"
-    )
+    with speaking(file.speech):
+        paragraphs = (
+            wording(file, [due], kind),
+            _("This link is yours alone, for every visit:") + f"\n{link}",
+            _("Questions? Write to {contact}.", contact=file.contact),
+            _("To get no more of these messages:") + f"\n{opt_out_url}",
+        )
+        subject = _("Invitation: {title}", title=_(file.title))
+        if kind == InvitationKind.REMIND:
+            subject = _("Reminder: {title}", title=_(file.title))
     message = mail.compose(
         lab.settings,
         to=due.email or "",
         reply_to=file.contact.email,
-        subject=f"{'Reminder' if kind == InvitationKind.REMIND else 'Invitation'}: {file.title}",
-        text=text,
+        subject=subject,
+        text="\n\n".join(paragraphs) + "\n",
         opt_out_url=opt_out_url,
     )
     mail.send(lab.settings, message)
 
 
 def by_platform(lab: Lab, study: Study, file: StudyFile, due: Due, kind: InvitationKind) -> None:
-    platform = PLATFORMS[due.platform]
-    where = f"You will find it among your studies on {platform.label}."
+    platform, link = PLATFORMS[due.platform], None
     if due.round:
         # A platform offers nobody the same study twice.
         with lab.db.read() as tx:
@@ -75,6 +105,10 @@ def by_platform(lab: Lab, study: Study, file: StudyFile, due: Due, kind: Invitat
             submission = submission_id(identity.submissions, session_id)
         parameters = platform.link_parameters(due.platform_id, submission)
         root = lab.settings.public_url or ""
-        where = f"Open {study_link(root, study.name, file.wave(due.wave).day, parameters)}"
+        link = study_link(root, study.name, file.wave(due.wave).day, parameters)
+    with speaking(file.speech):
+        where = _("You will find it among your studies on {platform}.", platform=platform.label)
+        if link:
+            where = _("Open {link}", link=link)
     text = f"{wording(file, [due], kind)} {where}"
     published.send_message(lab, study.id, due.wave, due.platform_id, text)

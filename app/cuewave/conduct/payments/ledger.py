@@ -12,6 +12,7 @@ from cuewave.conduct.prolific import published
 from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.windows import opening
+from cuewave.core.language import N_
 from cuewave.core.money import format_amount, from_minor, to_minor
 from cuewave.parts.base import Award
 from cuewave.platforms.base import Platform
@@ -28,15 +29,15 @@ from cuewave.study.parsing import load_study
 UNSETTLED = (*payable.UNBATCHED, LedgerState.BATCHED)
 _STANDS = LedgerRow.state != LedgerState.WRITTEN_OFF
 KINDS = {
-    LedgerKind.BASE: "Pay for this visit",
-    LedgerKind.REPEAT: "Pay for repeating this visit",
-    LedgerKind.PARTIAL: "Pay for the time spent",
-    LedgerKind.SCREEN_OUT: "Pay for the screening questions",
-    LedgerKind.RAISE: "Raise in pay",
-    LedgerKind.BONUS: "Performance bonus",
-    LedgerKind.RETENTION: "Bonus for coming back",
-    LedgerKind.LOTTERY: "Lottery prize",
-    LedgerKind.ADJUSTMENT: "Adjustment",
+    LedgerKind.BASE: N_("Pay for this visit"),
+    LedgerKind.REPEAT: N_("Pay for repeating this visit"),
+    LedgerKind.PARTIAL: N_("Pay for the time spent"),
+    LedgerKind.SCREEN_OUT: N_("Pay for the screening questions"),
+    LedgerKind.RAISE: N_("Raise in pay"),
+    LedgerKind.BONUS: N_("Performance bonus"),
+    LedgerKind.RETENTION: N_("Bonus for coming back"),
+    LedgerKind.LOTTERY: N_("Lottery prize"),
+    LedgerKind.ADJUSTMENT: N_("Adjustment"),
 }
 
 

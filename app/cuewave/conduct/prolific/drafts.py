@@ -9,8 +9,9 @@ from typing import cast
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.ledger import pay_when_stopped
 from cuewave.conduct.studies.codes import shared_code
-from cuewave.core.money import format_amount, to_minor
-from cuewave.core.words import count_of
+from cuewave.core.formats import money
+from cuewave.core.language import N_, _, ngettext, speaking
+from cuewave.core.money import to_minor
 from cuewave.errors import Refusal
 from cuewave.parts.base import Part
 from cuewave.parts.custom.part import Custom
@@ -32,9 +33,9 @@ one, and Prolific does not have to reopen it for each person."""
 _ALLOW_LIST = "participant_group_allowlist"
 _CODE_TYPES: dict[Outcome, tuple[str, str | None]] = {
     "finished": ("COMPLETED", None),
-    "declined": ("NO_CONSENT", "Did not consent"),
-    "ineligible": ("OTHER", "Is not eligible"),
-    "unsuitable": ("INCOMPATIBLE_DEVICE", "The device can't run the study"),
+    "declined": ("NO_CONSENT", N_("Did not consent")),
+    "ineligible": ("OTHER", N_("Is not eligible")),
+    "unsuitable": ("INCOMPATIBLE_DEVICE", N_("The device can't run the study")),
 }
 
 
@@ -85,11 +86,19 @@ def rewards(file: StudyFile, remote: ProlificWave) -> int:
 def draft_of(
     lab: Lab, study: Study, file: StudyFile, remote: ProlificWave, *, screen_outs: bool = False
 ) -> Draft:
+    with speaking(file.speech):
+        return _draft(lab, study, file, remote, screen_outs)
+
+
+def _draft(
+    lab: Lab, study: Study, file: StudyFile, remote: ProlificWave, screen_outs: bool
+) -> Draft:
+    title = _(file.title)
     wave, first = file.wave(remote.wave), remote.wave == 1
     minutes, root = file.whole_minutes(wave), lab.settings.public_url or ""
     allow_list: list[Filter] = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
     draft: Draft = {
-        "name": file.title if first else f"{file.title} (day {wave.day})",
+        "name": title if first else _("{title} (day {day})", title=title, day=wave.day),
         "internal_name": label(study, wave.day),
         "description": _description(file),
         "external_study_url": study_link(root, study.name, wave.day, Prolific.placeholders),
@@ -107,7 +116,7 @@ def draft_of(
     if file.prolific.content_warning:
         draft["content_warnings"] = [file.prolific.content_warning]
         if file.prolific.content_warning_details:
-            draft["content_warning_details"] = file.prolific.content_warning_details
+            draft["content_warning_details"] = _(file.prolific.content_warning_details)
     return draft
 
 
@@ -116,7 +125,7 @@ def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Itera
     for outcome, (code_type, reason) in _CODE_TYPES.items():
         action = Action(action="MANUALLY_REVIEW")
         if reason:
-            action = Action(action="REQUEST_RETURN", return_reason=reason)
+            action = Action(action="REQUEST_RETURN", return_reason=_(reason))
         yield Code(code=shared_code(study, planned, outcome), code_type=code_type, actions=[action])
     if screen_outs and wave == 1 and (reward := screening_reward(file)):
         slots, code = file.recruitment.most_paid_stops, shared_code(study, planned, "screened-out")
@@ -126,13 +135,20 @@ def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Itera
 
 def _description(file: StudyFile) -> str:
     """Prolific asks that every wave and its pay be described up front."""
-    visits = "".join(
-        f"<li>Day {wave.day}: about {count_of(file.whole_minutes(wave), 'minute', 'minutes')}, "
-        f"{format_amount(wave.base_pay + wave.retention_bonus, file.pay.currency)}</li>"
+    visits = (
+        ngettext(
+            "Day {day}: about {count} minute, {amount}",
+            "Day {day}: about {count} minutes, {amount}",
+            file.whole_minutes(wave),
+            day=wave.day,
+            amount=money(wave.base_pay + wave.retention_bonus, file.pay.currency),
+        )
         for wave in file.waves
     )
-    later = "<p>Not everyone is invited to the later visits.</p>" * (len(file.waves) > 1)
-    return f"<p>{escape(file.description or file.title)}</p><ul>{visits}</ul>{later}"
+    items = "".join(f"<li>{escape(visit)}</li>" for visit in visits)
+    caveat = _("Not everyone is invited to the later visits.")
+    later = f"<p>{escape(caveat)}</p>" * (len(file.waves) > 1)
+    return f"<p>{escape(_(file.description or file.title))}</p><ul>{items}</ul>{later}"
 
 
 def changes(theirs: replies.Study, ours: Draft) -> Draft:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 from typing import cast
 
 from sqlalchemy import select
@@ -14,7 +15,7 @@ from cuewave.conduct.sessions.entrance import Link
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.windows import Window, follow_up_windows
 from cuewave.conduct.studies import codes
-from cuewave.core.money import format_minor
+from cuewave.core.money import from_minor
 from cuewave.parts.base import Stop
 from cuewave.platforms.base import Departure, Handback, Outcome
 from cuewave.platforms.links import PLATFORMS
@@ -30,7 +31,8 @@ from cuewave.study.model import StudyFile
 @dataclass(frozen=True)
 class Earned:
     label: str
-    amount: str
+    amount: Decimal
+    currency: str
     due_at: datetime | None
     """Set for a prize that is paid later."""
     held: bool
@@ -151,7 +153,8 @@ def _earned(tx: Transaction, session: Session) -> tuple[Earned, ...]:
     return tuple(
         Earned(
             KINDS[row.kind],
-            format_minor(row.amount, row.currency),
+            from_minor(row.amount, row.currency),
+            row.currency,
             row.due_at if row.due_at > row.created_at else None,
             row.state == LedgerState.HELD and not row.held_by_platform,
         )

@@ -25,6 +25,7 @@ from cuewave.conduct.sessions.quota import Quota
 from cuewave.conduct.sessions.standing import sessions_of, standing_sessions
 from cuewave.conduct.sessions.windows import Window, closing, deadline, follow_up_windows, in_time
 from cuewave.core.identifiers import matching_form
+from cuewave.core.language import ngettext
 from cuewave.errors import Refusal
 from cuewave.platforms.base import BadLink, Query
 from cuewave.platforms.links import PLATFORMS
@@ -272,7 +273,13 @@ class _Entry:
         self, person: Participant, identity: Identity, wave: int, sitting: int, ends_at: datetime
     ) -> Admission:
         if sitting > MAX_SITTINGS:
-            raise Refusal(f"A visit can be begun at most {MAX_SITTINGS} times.")
+            raise Refusal(
+                ngettext(
+                    "A visit can be begun at most {count} time.",
+                    "A visit can be begun at most {count} times.",
+                    MAX_SITTINGS,
+                )
+            )
         session = Session(
             participant_id=person.id,
             study_id=person.study_id,
@@ -318,7 +325,13 @@ class _Entry:
             if not is_suitable(self.request.device, self.link.file.device):
                 raise _TurnedAway("wrong-device")
             if session.tab >= MAX_PAGE_LOADS:
-                raise Refusal(f"A visit can be reopened at most {MAX_PAGE_LOADS} times.")
+                raise Refusal(
+                    ngettext(
+                        "A visit can be reopened at most {count} time.",
+                        "A visit can be reopened at most {count} times.",
+                        MAX_PAGE_LOADS,
+                    )
+                )
             session.tab += 1
             session.last_seen_at = self.now
             self._record_gap(session)

@@ -2,13 +2,14 @@
 
 from sqlalchemy import select
 
+from cuewave.core.language import N_
 from cuewave.errors import NotFound
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 
-NO_SUCH_SESSION = "This session is not known. Please open your study link again."
+NO_SUCH_SESSION = N_("This session is not known. Please open your study link again.")
 
 
 def lock_study(tx: Transaction, study_id: int) -> Study:

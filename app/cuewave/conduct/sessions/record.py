@@ -13,6 +13,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.answers import Stamp, StoredAnswers, TooLarge
 from cuewave.conduct.sessions.facts import facts_of
 from cuewave.conduct.studies.served_files import folder_address
+from cuewave.core.language import ENGLISH, speaking
 from cuewave.parts.base import Answer, Award, Chart, Context, Json, Part, Stop, Trial
 from cuewave.parts.conditions import Facts, SessionFacts
 from cuewave.store.database import Transaction
@@ -142,14 +143,14 @@ class SessionRecord:
         run.measures, run.charts = self._ask(_measures_and_charts, name)
 
     def _ask(self, ask: Ask[T], name: str) -> T:
-        part, earlier_runs = self.file.parts[name], self.runs[name].earlier_runs
+        earlier_runs = self.runs[name].earlier_runs
         earlier = {other: found for other, _, found in self._other_runs if found is not None}
         context = self._context(name, earlier_runs, earlier | self.measures)
         if (results := worked_out.get()) is None:
-            return ask(part, context, self.answers(name))
+            return self._put(ask, context)
         try:
             with self.answers.only_if_quick():
-                return ask(part, context, self.answers(name))
+                return self._put(ask, context)
         except TooLarge:
             as_stored = orjson.dumps(dict(sorted(context.earlier.items())))
             question = Question(ask, self.session.id, name, earlier_runs, as_stored)
@@ -161,8 +162,13 @@ class SessionRecord:
     def work_out(self, question: Question) -> Result:
         name = question.name
         context = self._context(name, question.earlier_runs, orjson.loads(question.earlier))
-        value = question.ask(self.file.parts[name], context, self.answers(name))
+        value = self._put(question.ask, context)
         return Result(value, {part: self.answers.stamp(part) for part in self.answers.read})
+
+    def _put(self, ask: Ask[T], context: Context) -> T:
+        """Only what is shown is in the study's language, so no measure can depend on it."""
+        with speaking(self.file.speech if ask is _next_step else ENGLISH):
+            return ask(self.file.parts[context.name], context, self.answers(context.name))
 
     def _context(self, name: str, earlier_runs: int, earlier: dict[str, Json]) -> Context:
         session, person = self.session, self.session.participant

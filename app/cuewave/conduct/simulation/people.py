@@ -19,6 +19,7 @@ from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.clock import MovableClock
+from cuewave.core.language import speaking
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json, Persona, Player
@@ -65,7 +66,8 @@ class Actor:
         if name not in self._players:
             random = Random(f"{self.persona.seed}/{self.day}/{name}")
             self._players[name] = self.file.parts[name].player(self.persona, random)
-        return self._players[name](trial["kind"], trial["show"])
+        with speaking(self.file.speech):
+            return self._players[name](trial["kind"], trial["show"])
 
 
 def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> Ending:

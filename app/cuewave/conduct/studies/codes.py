@@ -3,6 +3,7 @@
 import hmac
 from base64 import b32encode
 
+from cuewave.core.language import _
 from cuewave.platforms.base import BadLink, Outcome
 from cuewave.store.states import REHEARSAL, Cohort
 from cuewave.store.studies import Study
@@ -35,4 +36,4 @@ def cohort_of_pass(study: Study, offered: str) -> Cohort:
     for cohort in REHEARSAL:
         if hmac.compare_digest(offered.encode(), rehearsal_pass(study, cohort).encode()):
             return cohort
-    raise BadLink("This rehearsal link is not one of this study's. Copy it from the dashboard.")
+    raise BadLink(_("This rehearsal link is not one of this study's. Copy it from the dashboard."))

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from cuewave.core.language import _
 from cuewave.parts.base import Context
 from cuewave.parts.gem.design import CHESTS, CONDITIONS, EDGES, Design
 from cuewave.parts.gem.shows import Chest, GemReward, Stakes, TimelineFigure
@@ -45,7 +46,8 @@ class Cast(Section):
         return cls(gems=gems, rewards=rewards, currency=source.currency)
 
     def named(self, reward: Chest) -> str:
-        return f"{self.rewards[reward].money} {self.rewards[reward].when}"
+        # Translators: a reward, such as "€28 in 120 days".
+        return _("{money} {when}", money=self.rewards[reward].money, when=self.rewards[reward].when)
 
     def stakes(self, reward: Chest) -> Stakes:
         terms, later = self.rewards[reward], self.rewards["delayed"].when

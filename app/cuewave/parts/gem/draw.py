@@ -7,6 +7,8 @@ trial. The result then follows from the responses alone, so nobody can draw twic
 from collections.abc import Sequence
 from statistics import fmean
 
+from cuewave.core.formats import percent
+from cuewave.core.language import _, ngettext
 from cuewave.parts.base import Answer, Json
 from cuewave.parts.columns import Column
 from cuewave.parts.gem.cast import Cast
@@ -49,23 +51,35 @@ def result(design: Design, answers: Sequence[Answer]) -> Json | None:
     }
 
 
-def percent(chance: float) -> str:
-    return f"{chance * 100:.3g}%"
-
-
 def description(design: Design, cast: Cast, pay_currency: str) -> str:
-    least, most = percent(_chance(design, 0)), percent(_chance(design, 1))
-    odds = f"**{least}**"
-    if most != least:
-        odds = f"at least {odds}. The faster your correct presses, the higher it is, up to {most}"
-    return (
-        f"One of your {design.trials} rounds is drawn at random. If your response was right, "
-        "whatever the chests showed, you may win that round's reward **for real**. The chance "
-        f"is {odds}.\n\n"
-        "No other round is paid out. A prize for today is a bonus for this visit; a later one is "
-        f"due {cast.rewards['delayed'].when}.{paid_in(cast, pay_currency)}"
+    drawn = ngettext(
+        "One of your {count} round is drawn at random.",
+        "One of your {count} rounds is drawn at random.",
+        design.trials,
     )
+    prize = _(
+        "If your response was right, whatever the chests showed, you may win that round's reward "
+        "**for real**."
+    )
+    least, most = percent(_chance(design, 0)), percent(_chance(design, 1))
+    odds = _("The chance is **{percent}**.", percent=least)
+    if most != least:
+        odds = _(
+            "The chance is at least **{least}**. The faster your correct presses, the higher it "
+            "is, up to {most}.",
+            least=least,
+            most=most,
+        )
+    only = _("No other round is paid out.")
+    due = ngettext(
+        "A prize for today is a bonus for this visit; a later one is due in {count} day.",
+        "A prize for today is a bonus for this visit; a later one is due in {count} days.",
+        cast.rewards["delayed"].delay_days,
+    )
+    return f"{drawn} {prize} {odds}\n\n{only} {due}{paid_in(cast, pay_currency)}"
 
 
 def paid_in(cast: Cast, pay_currency: str) -> str:
-    return "" if pay_currency == cast.currency else f" It is converted, and paid in {pay_currency}."
+    if pay_currency == cast.currency:
+        return ""
+    return " " + _("It is converted, and paid in {currency}.", currency=pay_currency)

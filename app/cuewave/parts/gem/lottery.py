@@ -5,6 +5,8 @@ from functools import partial
 from random import Random
 from typing import ClassVar, Literal
 
+from cuewave.core.formats import percent
+from cuewave.core.language import _, ngettext
 from cuewave.parts import screens
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.gem import draw
@@ -12,6 +14,16 @@ from cuewave.parts.gem.part import GemTask, stored_cast
 from cuewave.parts.gem.shows import Chest
 from cuewave.parts.settings import Name
 from cuewave.parts.trials import Trial, responses_to
+
+
+def _when_due(days: int) -> str:
+    if not days:
+        return _("Your prize is a bonus, due with this visit's pay.")
+    return ngettext(
+        "Your prize is a bonus, due in {count} day.",
+        "Your prize is a bonus, due in {count} days.",
+        days,
+    )
 
 
 class LotteryResult(Part):
@@ -30,18 +42,24 @@ class LotteryResult(Part):
         drawn, cast = context.earlier[self.task], stored_cast(context.answers_of(self.task))
         reward: Chest = "delayed" if drawn["lottery_delay_days"] else "immediate"
         prize, won = cast.named(reward), bool(drawn["lottery_prize"])
-        text = f"Round {drawn['lottery_trial']} was drawn. Its gem was worth **{prize}**. "
+        which = _(
+            "Round {round} was drawn. Its gem was worth **{reward}**.",
+            round=drawn["lottery_trial"],
+            reward=prize,
+        )
+        response = _("Your response was not the right one for that gem.")
         if drawn["lottery_chance"]:
-            chance = draw.percent(drawn["lottery_chance"])
-            text += f"Your response was right, and your chance of winning was {chance}.\n\n"
-        else:
-            text += "Your response was not the right one for that gem.\n\n"
+            response = _(
+                "Your response was right, and your chance of winning was {percent}.",
+                percent=percent(drawn["lottery_chance"]),
+            )
         if won:
-            due = "with this visit's pay" if reward == "immediate" else cast.rewards[reward].when
-            text += f"Your prize is a bonus, due {due}.{draw.paid_in(cast, context.currency)}"
+            title = _("You won {reward}!", reward=prize)
+            result = _when_due(drawn["lottery_delay_days"]) + draw.paid_in(cast, context.currency)
         else:
-            text += "This does not affect your pay for taking part."
-        title = f"You won {prize}!" if won else "No lottery prize this time"
+            title = _("No lottery prize this time")
+            result = _("This does not affect your pay for taking part.")
+        text = f"{which} {response}\n\n{result}"
         return [screens.pages([screens.page(title, text, cast.timeline(reward, won=won))])]
 
     def minutes(self) -> float:

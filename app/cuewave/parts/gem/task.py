@@ -12,6 +12,7 @@ TASK = Task(
     trials=GEM_TRIALS,
     presets=Path(__file__).with_name("presets"),
     demos=Path(__file__).with_name("demos"),
+    locales=Path(__file__).with_name("locales"),
     browser=(STATIC / "gem.js", STATIC / "gem.css"),
     report="cuewave.analysis.gem_report.report:REPORT",
     fit="cuewave.analysis.gem_fit.command:FIT",

@@ -1,6 +1,9 @@
 """What participants are told about the robot task, and the quiz on it."""
 
-from cuewave.core.money import format_amount
+from typing import NamedTuple
+
+from cuewave.core.formats import money
+from cuewave.core.language import N_, _
 from cuewave.parts.base import Context
 from cuewave.parts.form import Question
 from cuewave.parts.robot.settings import RobotSettings
@@ -10,6 +13,44 @@ from cuewave.parts.screens import Page, page
 # The index of each question's right option.
 QUIZ_KEY = {"action": 0, "win": 0, "lose": 2, "chance": 0, "bonus": 0}
 _POINT_OPTIONS = ["+10", "+1", "−1", "−10"]
+
+
+class _LightWords(NamedTuple):
+    title: str
+    meaning: str
+    question: str
+
+
+# Written out, as a colour's word changes with its sentence in most languages.
+_LIGHTS = {
+    ("win", "blue"): _LightWords(
+        N_("A blue light: points to win"),
+        N_("A **blue** light with a **star** means a safe robot."),
+        N_("What does the right action usually bring under a blue light with a star?"),
+    ),
+    ("win", "yellow"): _LightWords(
+        N_("A yellow light: points to win"),
+        N_("A **yellow** light with a **star** means a safe robot."),
+        N_("What does the right action usually bring under a yellow light with a star?"),
+    ),
+    ("lose", "blue"): _LightWords(
+        N_("A blue light: points to lose"),
+        N_("A **blue** light with a **warning triangle** means a dangerous robot."),
+        N_("What does the right action usually bring under a blue light with a warning triangle?"),
+    ),
+    ("lose", "yellow"): _LightWords(
+        N_("A yellow light: points to lose"),
+        N_("A **yellow** light with a **warning triangle** means a dangerous robot."),
+        N_(
+            "What does the right action usually bring under a yellow light with a warning triangle?"
+        ),
+    ),
+    ("lose", "red"): _LightWords(
+        N_("A red light: points to lose"),
+        N_("A **red** light with a **warning triangle** means a dangerous robot."),
+        N_("What does the right action usually bring under a red light with a warning triangle?"),
+    ),
+}
 
 
 def _scene(
@@ -34,85 +75,95 @@ class Briefing:
         if self.standard:
             colours = context.random("lights").sample(["blue", "yellow"], 2)
         self.lights: dict[Valence, Light] = {"win": colours[0], "lose": colours[1]}
-        self.bonus = format_amount(settings.bonus, context.currency) if settings.bonus else None
+        self.bonus = money(settings.bonus, context.currency) if settings.bonus else None
 
     def opening(self) -> list[Page]:
-        go, no_go = ("approve", "reject") if self.standard else ("repair", "ignore")
+        if self.standard:
+            actions = _(
+                "To **approve** a robot, **press the space bar**.\n\n"
+                "To **reject** it, **do nothing**, and the belt takes it away."
+            )
+        else:
+            actions = _(
+                "To **repair** a robot, **press the space bar**.\n\n"
+                "To **ignore** it, **do nothing**, and the belt takes it away."
+            )
         return [
             page(
-                "Welcome to the robot factory",
-                "Today you are the inspector. A belt brings robots to your scanner, one at a time."
-                "\n\nPlease play on your own, somewhere you won't be disturbed.",
+                _("Welcome to the robot factory"),
+                _(
+                    "Today you are the inspector. A belt brings robots to your scanner, one at a "
+                    "time.\n\nPlease play on your own, somewhere you won't be disturbed."
+                ),
                 _scene(),
             ),
+            page(_("Two things you can do"), actions, _scene("neutral", symbol="A")),
             page(
-                "Two things you can do",
-                f"To **{go}** a robot, **press the space bar**.\n\n"
-                f"To **{no_go}** it, **do nothing**, and the belt takes it away.",
-                _scene("neutral", symbol="A"),
-            ),
-            page(
-                "Wait for the light",
-                "A press counts only once the scanner's light is on. You then have a little over "
-                "a second, so be quick. Holding the key down does not count.",
+                _("Wait for the light"),
+                _(
+                    "A press counts only once the scanner's light is on. You then have a little "
+                    "over a second, so be quick. Holding the key down does not count."
+                ),
                 _scene("neutral", symbol="A"),
             ),
         ]
 
     def symbols(self) -> Page:
         meaning = (
-            "Some kinds should be approved, and others rejected."
+            _("Some kinds should be approved, and others rejected.")
             if self.standard
-            else "Some kinds usually need repair, and others are usually best ignored."
+            else _("Some kinds usually need repair, and others are usually best ignored.")
         )
-        return page(
-            "The symbol tells you the kind",
-            f"Each robot has a symbol on its chest. {meaning}\n\n"
-            "Nobody will tell you which. Try things out, and learn from the points you get.",
-            _LINEUP,
-        )
+        where = _("Each robot has a symbol on its chest.")
+        how = _("Nobody will tell you which. Try things out, and learn from the points you get.")
+        return page(_("The symbol tells you the kind"), f"{where} {meaning}\n\n{how}", _LINEUP)
 
     def winning(self) -> Page:
         light = self.lights["win"]
+        words = _LIGHTS["win", light]
+        points = _("The right action earns **+10** points. The wrong one earns only **+1**.")
         return page(
-            f"A {light} light: points to win",
-            f"A **{light}** light with a **star** means a safe robot.\n\n"
-            "The right action earns **+10** points. The wrong one earns only **+1**.",
-            _scene(light, "win", "A", 10),
+            _(words.title), f"{_(words.meaning)}\n\n{points}", _scene(light, "win", "A", 10)
         )
 
     def losing(self) -> Page:
         light = self.lights["lose"]
+        words = _LIGHTS["lose", light]
+        points = _("The right action costs only **−1** point. The wrong one costs **−10**.")
         return page(
-            f"A {light} light: points to lose",
-            f"A **{light}** light with a **warning triangle** means a dangerous robot.\n\n"
-            "The right action costs only **−1** point. The wrong one costs **−10**.",
-            _scene(light, "lose", "C", -1),
+            _(words.title), f"{_(words.meaning)}\n\n{points}", _scene(light, "lose", "C", -1)
         )
 
     def closing(self) -> list[Page]:
         if self.standard:
             chance = page(
-                "The scanner makes mistakes",
-                "Now and then it shows the wrong points: the worse result after a right action, "
-                "or the better one after a wrong action.\n\n"
-                "So don't go by a single result. Go by what works most of the time.",
+                _("The scanner makes mistakes"),
+                _(
+                    "Now and then it shows the wrong points: the worse result after a right "
+                    "action, or the better one after a wrong action.\n\n"
+                    "So don't go by a single result. Go by what works most of the time."
+                ),
                 _scene(self.lights["win"], "win", "B", 1),
             )
         else:
             chance = page(
-                "Usually, not always",
-                "A kind that usually needs repair will now and then be fine, and the other way "
-                "round.\n\nSo don't go by a single result. Watch the symbol, and go by what works "
-                "most of the time. New kinds will keep arriving.",
+                _("Usually, not always"),
+                _(
+                    "A kind that usually needs repair will now and then be fine, and the other "
+                    "way round.\n\nSo don't go by a single result. Watch the symbol, and go by "
+                    "what works most of the time. New kinds will keep arriving."
+                ),
                 _LINEUP,
             )
         if not self.bonus:
             return [chance]
         bonus = page(
-            "Your bonus",
-            "The more often you take the action that usually brings the better points, the larger "
-            f"your bonus: up to **{self.bonus}**.",
+            _("Your bonus"),
+            _(
+                "The more often you take the action that usually brings the better points, the "
+                "larger your bonus: up to **{amount}**.",
+                amount=self.bonus,
+            ),
             _scene(self.lights["win"], "win", "A", 10),
         )
         return [chance, bonus]
@@ -121,29 +172,30 @@ class Briefing:
         return [*self.opening(), self.symbols(), self.winning(), self.losing(), *self.closing()]
 
     def quiz(self) -> list[Question]:
-        press, wait, click = "Press the space bar", "Do nothing", "Click on it"
+        """In English, as the exports have it. A question translates itself when it is shown."""
+        press, wait, click = N_("Press the space bar"), N_("Do nothing"), N_("Click on it")
         action = (
-            ("How do you reject a robot?", [wait, press, click])
+            (N_("How do you reject a robot?"), [wait, press, click])
             if self.standard
-            else ("How do you repair a robot?", [press, wait, click])
+            else (N_("How do you repair a robot?"), [press, wait, click])
         )
         chance = (
-            "Does the scanner sometimes show the wrong points?"
+            N_("Does the scanner sometimes show the wrong points?")
             if self.standard
-            else "Do some kinds of robot need repair more often than others?"
+            else N_("Do some kinds of robot need repair more often than others?")
         )
         bonus = (
-            "Does how well you do change your bonus?"
+            N_("Does how well you do change your bonus?")
             if self.bonus
-            else "Should you try to get as many points as you can?"
+            else N_("Should you try to get as many points as you can?")
         )
-        points = "What does the right action usually bring under a {} light with a {}?"
+        yes_or_no = [N_("Yes"), N_("No")]
         questions = {
             "action": action,
-            "win": (points.format(self.lights["win"], "star"), _POINT_OPTIONS),
-            "lose": (points.format(self.lights["lose"], "warning triangle"), _POINT_OPTIONS),
-            "chance": (chance, ["Yes", "No"]),
-            "bonus": (bonus, ["Yes", "No"]),
+            "win": (_LIGHTS["win", self.lights["win"]].question, _POINT_OPTIONS),
+            "lose": (_LIGHTS["lose", self.lights["lose"]].question, _POINT_OPTIONS),
+            "chance": (chance, yes_or_no),
+            "bonus": (bonus, yes_or_no),
         }
         return [
             Question(name=name, label=label, type="choice", options=options)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 
+from cuewave.core.language import _
 from cuewave.parts.base import Answer, Context, Json, Trial
 from cuewave.parts.columns import CHECKS
 from cuewave.parts.form import form_page
@@ -64,7 +65,9 @@ class Protocol:
 
     def _training(self, attempt: int) -> Stages:
         briefing = self.briefing
-        again = page("Not quite", "At least one answer was wrong. Let's go over it once more.")
+        again = page(
+            _("Not quite"), _("At least one answer was wrong. Let's go over it once more.")
+        )
         preface = [again] if attempt > 1 else []
         if self.settings.practice and briefing.standard:
             yield f"training {attempt}", self._guided_practice(preface, attempt)
@@ -83,11 +86,11 @@ class Protocol:
         briefing = self.briefing
         trials = [pages([*preface, *briefing.opening()])]
         for rune, go, task in (
-            ("A", True, "Approve these robots: press the space bar when the light comes on."),
-            ("B", False, "Reject these robots: do nothing."),
+            ("A", True, _("Approve these robots: press the space bar when the light comes on.")),
+            ("B", False, _("Reject these robots: do nothing.")),
         ):
-            points = "The right action earns **+10** points here, and the wrong one earns none."
-            trials.append(pause("Practice", f"{task}\n\n{points}"))
+            points = _("The right action earns **+10** points here, and the wrong one earns none.")
+            trials.append(pause(_("Practice"), f"{task}\n\n{points}"))
             key = self._practice_key("go" if go else "no-go", go, attempt)
             show = self._show(f"practice-{rune}", None, go, task)
             trials += [show.trial(key, CHECKS.name)] * PRACTICE_LEAST
@@ -97,14 +100,14 @@ class Protocol:
     def _practice_to_criterion(self, robot: str) -> Stages:
         valence, action = schedule.ROBOTS[robot]
         go = action == "go"
-        task = "Find out what works for this robot: repair (space bar) or ignore (do nothing)."
+        task = _("Find out what works for this robot: repair (space bar) or ignore (do nothing).")
         practice = rows_in(CHECKS, self.answers, check="practice")
         accuracies = [row["accuracy"] for row in practice if row["item"] == robot]
         length = min(still_needed(accuracies), self.settings.practice_cap - len(practice))
         if length <= 0:
             return
         loop = next(loop for loop in count(1) if f"practice {robot} {loop}" not in self.done)
-        preface = [pause("Practice", task)] if loop == 1 else []
+        preface = [pause(_("Practice"), task)] if loop == 1 else []
         show = self._show(f"practice-{PRACTICE_RUNES[robot]}", valence, go, task)
         trial = show.trial(self._practice_key(robot, go, 1), CHECKS.name)
         yield f"practice {robot} {loop}", preface + [trial] * length
@@ -114,9 +117,11 @@ class Protocol:
         return {"row": row | {"item": item}, "go": go}
 
     def _quiz(self, attempt: int) -> Trial:
-        show = form_page("A quick check", "Five questions on the rules.", self.briefing.quiz())
+        questions = self.briefing.quiz()
+        show = form_page(_("A quick check"), _("Five questions on the rules."), questions)
         row = {"instrument": self.context.name, "check": "quiz", "attempt": attempt}
-        return show.trial({"row": row}, CHECKS.name)
+        options = {question.name: question.options for question in questions}
+        return show.trial({"row": row, "options": options}, CHECKS.name)
 
     def _block(self, block: int) -> list[Trial]:
         standard = self.briefing.standard
@@ -124,13 +129,15 @@ class Protocol:
         length = self.settings.block_length
         rune_set = schedule.symbol_set(self.context)
         if block == 1:
-            trials = [pause("Your shift starts now", "Rest a finger on the space bar.")]
+            trials = [pause(_("Your shift starts now"), _("Rest a finger on the space bar."))]
         else:
-            rest = "Take a short break. The next robots are all **new kinds**."
-            trials = [pause("Halfway there", rest)]
+            rest = _("Take a short break. The next robots are all **new kinds**.")
+            trials = [pause(_("Halfway there"), rest)]
         for index, showing in enumerate(draw(self.context, block)[:length]):
             if standard and index == 2 * schedule.ROUNDS:
-                trials.append(pause("Take a short break", "The same robots are waiting for you."))
+                trials.append(
+                    pause(_("Take a short break"), _("The same robots are waiting for you."))
+                )
             valence, action = schedule.ROBOTS[showing.robot]
             go = action == "go"
             show = self._show(f"{rune_set}-{showing.rune}", valence, go != showing.sham)

@@ -71,6 +71,8 @@ def quiz_rows(trial: Trial, response: FormResponse) -> list[Json]:
         if not isinstance(answer, int) or answer not in range(len(field.options)):
             raise ValueError(f"the quiz question {field.name} needs one of its options")
         right = int(answer == QUIZ_KEY[field.name])
-        given = {"item": field.name, "answer": field.options[answer], "accuracy": right}
+        # A quiz without them was issued by a release that spoke only English.
+        in_english = trial.key.get("options", {}).get(field.name, field.options)
+        given = {"item": field.name, "answer": in_english[answer], "accuracy": right}
         rows.append(trial.key["row"] | given | {"rt": round(response.duration_ms / 1000, 3)})
     return rows

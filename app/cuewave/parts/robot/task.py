@@ -11,6 +11,7 @@ TASK = Task(
     trials=ROBOT_TRIALS,
     presets=Path(__file__).with_name("presets"),
     demos=Path(__file__).with_name("demos"),
+    locales=Path(__file__).with_name("locales"),
     browser=(STATIC / "robot.js", STATIC / "robot.css"),
     importer="cuewave.parts.robot.importer:read_published",
     report="cuewave.analysis.robot_report.report:REPORT",

@@ -7,7 +7,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.core.money import Amount, format_amount
+from cuewave.core.formats import money
+from cuewave.core.language import N_, _, ngettext
+from cuewave.core.money import Amount
 from cuewave.parts import screens
 from cuewave.parts.base import Answer, Chart, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import Column, Table
@@ -55,7 +57,7 @@ TITRATOR_MEASURES = (
     Column("zero", "1 if the person twice preferred nothing today to the later amount"),
 )
 
-_LOTTERY_NOTE = (
+_LOTTERY_NOTE = N_(
     "These choices are not themselves paid out, but the study includes a lottery in which you "
     "may win real money, paid either straight away or after a wait."
 )
@@ -73,9 +75,9 @@ class Titration(Part, Staircase):
     questionnaire_scale: int = Field(default=1, ge=1, le=100_000)
     """Multiplies the questionnaire's amounts (11 to 85), for a currency such as the yen. It does
     not change k."""
-    title: Wording = "Today or later?"
+    title: Wording = N_("Today or later?")
     """The heading of the instructions."""
-    text: Wording = (
+    text: Wording = N_(
         "You will see pairs of amounts of money: one that you would get **today**, and one that "
         "you would get **after a wait**. Pick the one that you would rather have.\n\n"
         "There are no right answers. Choose as you would if the money were real. Some pairs come "
@@ -123,8 +125,8 @@ class Titration(Part, Staircase):
     def _instructions(self, context: Context) -> Trial:
         awards = (a for part in context.parts.values() for a in part.largest_awards(context.parts))
         announce = not self.same_start_as and any(award.kind == "lottery" for award in awards)
-        text = f"{self.text}\n\n{_LOTTERY_NOTE}" if announce else self.text
-        return screens.pages([screens.page(self.title, text)], "Start choosing")
+        text = f"{_(self.text)}\n\n{_(_LOTTERY_NOTE)}" if announce else _(self.text)
+        return screens.pages([screens.page(_(self.title), text)], _("Start choosing"))
 
     def _question(self, name: str, item: kirby.Item) -> Trial:
         scale = Decimal(self.questionnaire_scale)
@@ -146,9 +148,11 @@ class Titration(Part, Staircase):
         return ChoiceShow(options=[today, later]).trial(key, TITRATION.name)
 
     def option(self, amount: Decimal, delay_days: int) -> Reward:
-        money = format_amount(amount, self.currency, short=True)
-        when = {0: "today", 1: "in 1 day"}.get(delay_days, f"in {delay_days} days")
-        return Reward(amount=as_number(amount), delay_days=delay_days, money=money, when=when)
+        shown = money(amount, self.currency, short=True)
+        when = (
+            ngettext("in {count} day", "in {count} days", delay_days) if delay_days else _("today")
+        )
+        return Reward(amount=as_number(amount), delay_days=delay_days, money=shown, when=when)
 
     def matched_pair(self, measures: Json) -> list[Reward]:
         """The amount today that a finished run arrived at, and the later amount."""

@@ -5,6 +5,7 @@ from decimal import Decimal
 from random import Random
 from typing import ClassVar, Literal
 
+from cuewave.core.language import N_, _
 from cuewave.parts import attractiveness
 from cuewave.parts.attractiveness import RatingShow
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
@@ -23,7 +24,7 @@ class RewardRatings(Part):
     type: Literal["reward-ratings"]
     titration: Name = "titration"
     """The part that matched the rewards."""
-    prompt: Wording = "How attractive is this reward?"
+    prompt: Wording = N_("How attractive is this reward?")
     """The question above each reward."""
 
     responses: ClassVar = responses_to(RatingShow)
@@ -39,7 +40,7 @@ class RewardRatings(Part):
             source.option(source.delayed_amount + source.half_step, 0),
         ]
         items = {
-            item: RatingShow(prompt=self.prompt, reward=reward, anchors=anchors)
+            item: RatingShow(prompt=_(self.prompt), reward=reward, anchors=anchors)
             for item, reward in (("immediate", today), ("delayed", later))
         }
         return attractiveness.rating_trials(context.name, items, context.random("order"))
