@@ -15,7 +15,7 @@ from cuewave.parts.task import Task
 _log = logging.getLogger(__name__)
 _EXPORTS = (
     *("participants", "sessions", "verdicts", "events", "payments", "codebook", "psych-ds"),
-    *("custom-saves", "custom-files"),
+    *("alerts", "custom-saves", "custom-files"),
 )
 
 
@@ -33,10 +33,11 @@ def generic() -> Task:
     from cuewave.parts.form import Form
     from cuewave.parts.mood import Mood
     from cuewave.parts.questionnaire import Questionnaire
+    from cuewave.parts.text import Text
     from cuewave.parts.titration.part import Titration
     from cuewave.parts.titration.reward_ratings import RewardRatings
 
-    parts = (Consent, Custom, Form, Mood, Questionnaire, RewardRatings, Titration)
+    parts = (Consent, Custom, Form, Mood, Questionnaire, RewardRatings, Text, Titration)
     presets = Path(__file__).with_name("custom") / "presets"
     return Task("generic", parts, presets=presets, locales=LOCALES)
 
