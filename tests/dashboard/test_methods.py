@@ -72,7 +72,7 @@ def test_a_rehearsals_methods_and_curves_match_its_exports(app, lab):
         assert [float(each) for each in cell[2:]] == pytest.approx(wanted[2:], abs=0.101)
 
     answers = table("surveys").query("excluded == 0 and session == 1").set_index("item")
-    age = answers.value["age"]
+    age = answers.value["age"].dropna()
     assert (
         f"in years? {len(age)} Mean {age.mean():.2f} (SD {age.std():.2f}), "
         f"range {age.min():.0f} to {age.max():.0f}"

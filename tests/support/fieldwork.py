@@ -85,11 +85,14 @@ class Fieldwork:
         return Visitor(self.app.test_client(), f"/s/{self.name}?{query}", **options)
 
     def launch(self, days=(0, 3), more="", wave="", name="study"):
-        self.name, self.days = name, days
-        create_study(self.lab, name, tiny_study(days, more, wave))
+        return self.launch_text(tiny_study(days, more, wave), name)
+
+    def launch_text(self, text, name="study"):
+        create_study(self.lab, name, text)
         launch_study(self.lab, name)
         with self.lab.db.read() as tx:
             self.file = self.lab.file(tx, find_study(tx, name))
+        self.name, self.days = name, tuple(wave.day for wave in self.file.waves)
         return self
 
     def connect(self, places=10):

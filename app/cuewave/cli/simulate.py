@@ -18,6 +18,7 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
     from cuewave.conduct.simulation.load_test import load_test
     from cuewave.conduct.simulation.people import simulate, unplayed_parts
     from cuewave.dashboard.flow import wave_counts
+    from cuewave.dashboard.groups import screening_of
     from cuewave.dashboard.view import open_view
     from cuewave.errors import Refusal
     from cuewave.store.states import Cohort
@@ -37,6 +38,8 @@ def command(name: str, participants: int, seed: int, url: str | None) -> None:
         for wave in wave_counts(view):
             if wave.started:
                 click.echo(f"Day {wave.day}: {wave.finished} finished, {wave.included} included")
+        if screening := screening_of(view):
+            click.echo("\n".join(screening.lines()))
     if result is None:
         click.echo("Add --rehearsal to `cuewave export`, `report` or `fit` to use these data.")
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.core.identifiers import matching_form
@@ -50,13 +50,14 @@ def has_tombstone(
     return tx.scalar(query.where(Study.name.in_(names))) is not None
 
 
-def took_part_in(tx: Transaction, names: Collection[str], platform: str, match: str) -> bool:
-    """Someone who never got past consent has seen nothing, so does not count."""
-    query = (
-        select(Session.id)
-        .join(Identity, Identity.participant_id == Session.participant_id)
+def took_part_in(names: Collection[str], platform: str) -> Select[str]:
+    """The matching forms of their IDs. Someone who never got past consent has seen nothing, so
+    does not count."""
+    return (
+        select(Identity.match)
+        .join(Session, Session.participant_id == Identity.participant_id)
         .join(Study, Study.id == Identity.study_id)
-        .where(Study.name.in_(names), Identity.platform == platform, Identity.match == match)
+        .where(Study.name.in_(names), Identity.platform == platform)
         .where(Session.consented_at.is_not(None))
+        .correlate(None)
     )
-    return tx.scalar(query.limit(1)) is not None

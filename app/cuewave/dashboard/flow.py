@@ -12,7 +12,7 @@ from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, TurnedAway
 from cuewave.store.states import SessionStatus, StudyState
 
-_FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(None)
+FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(None)
 
 
 class Retention:
@@ -21,7 +21,7 @@ class Retention:
 
     def __init__(self, view: View, position: int) -> None:
         wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
-        finish = (Session.participant_id == Participant.id) & (Session.wave == position) & _FINISHED
+        finish = (Session.participant_id == Participant.id) & (Session.wave == position) & FINISHED
         back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
         dated = ~Participant.imported & Participant.anchor_at.is_not(None)
         expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
@@ -63,12 +63,12 @@ class WaveCount:
 def wave_counts(view: View) -> list[WaveCount]:
     """Someone whose session was voided has still arrived, and has not finished."""
     people = func.count(Session.participant_id.distinct())
-    consented = Session.consented_at.is_not(None) | Participant.imported | _FINISHED
+    consented = Session.consented_at.is_not(None) | Participant.imported | FINISHED
     left_out = (Participant.excluded, ~Participant.excluded & Participant.data_deleted)
     query = (
-        select(Session.wave, people, people.filter(consented), func.count().filter(_FINISHED))
+        select(Session.wave, people, people.filter(consented), func.count().filter(FINISHED))
         .add_columns(func.count().filter(SESSION_INCLUDED))
-        .add_columns(*(func.count().filter(_FINISHED & why) for why in left_out))
+        .add_columns(*(func.count().filter(FINISHED & why) for why in left_out))
         .join(Participant)
         .where(view.people)
         .group_by(Session.wave)

@@ -1,8 +1,8 @@
 """The numbers that a paper's Methods section reports."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import fmean, median
 from typing import Any
@@ -15,12 +15,19 @@ from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.flow import WaveCount, wave_counts
 from cuewave.dashboard.scales import scales_with_skipping
 from cuewave.dashboard.view import View
+from cuewave.parts.base import Json, Part
 from cuewave.parts.columns import Column
 from cuewave.parts.form import Form
+from cuewave.parts.questionnaire import Questionnaire
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
 from cuewave.store.states import LedgerState
+from cuewave.study.model import StudyFile
+from cuewave.study.screening import group_tests
+
+Measured = Mapping[str, Sequence[tuple[str | None, Json]]]
+"""By part, each person's group and measures."""
 
 
 class Spread:
@@ -40,17 +47,19 @@ class WaveFigures:
 
 
 class Described:
-    def __init__(self, form: Form, column: Column, values: Sequence[Any]) -> None:
+    def __init__(self, part: Part, column: Column, values: Sequence[Any]) -> None:
         self.label, self.answered = column.meaning, len(values)
         self.spread = Spread(values) if column.holds == "number" else None
-        self.counts = [] if self.spread else _tally(form, column.name, values)
+        self.counts = [] if self.spread else _tally(part, column.name, values)
 
 
 class Methods:
     """Times, pay and demographics describe included sessions only."""
 
     def __init__(self, view: View) -> None:
-        self.waves, self.demographics = _wave_figures(view), _demographics(view)
+        measured = _day_0_measures(view)
+        self.waves, self.demographics = _wave_figures(view), _demographics(view, measured)
+        self.by_group = list(_by_group(view, measured))
         self.exclusions, self.scales = Exclusions(view), scales_with_skipping(view)
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
@@ -92,30 +101,59 @@ def _wave_figures(view: View) -> list[WaveFigures]:
     ]
 
 
-def _demographics(view: View) -> list[Described]:
-    parts = ((name, view.file.parts[name]) for name in view.file.waves[0].part_names)
-    forms = {name: part for name, part in parts if isinstance(part, Form)}
+def _described_columns(file: StudyFile) -> Iterator[tuple[str, Column]]:
+    """By part, day 0's answers to forms and, where there are groups, the scores to compare."""
+    tested = {test.measure for test in group_tests(file)}
+    for name in file.waves[0].part_names:
+        part = file.parts[name]
+        scores = part.subscales if file.groups and isinstance(part, Questionnaire) else ()
+        for column in part.measure_columns():
+            if isinstance(part, Form):
+                yield name, column
+            elif column.name in scores or f"{name}.{column.name}" in tested:
+                yield name, replace(column, meaning=f"{name}.{column.name}")
+
+
+def _day_0_measures(view: View) -> Measured:
+    names = {name for name, _ in _described_columns(view.file)}
     query = (
-        select(PartRun.name, PartRun.measures, Session.dropped_parts)
+        select(PartRun.name, PartRun.measures, Session.dropped_parts, Participant.group)
         .select_from(PartRun)
         .join(Session)
         .join(Participant)
-        .where(view.sessions, SESSION_INCLUDED, Session.wave == 1, PartRun.name.in_(forms))
+        .where(view.sessions, SESSION_INCLUDED, Session.wave == 1, PartRun.name.in_(names))
     )
-    by_form, described = defaultdict(list), []
-    for name, measures, dropped_parts in view.tx.connection().execute(query):
+    by_part = defaultdict(list)
+    for name, measures, dropped_parts, group in view.tx.connection().execute(query):
         if measures and name not in dropped_parts:
-            by_form[name].append(measures)
-    for name, form in forms.items():
-        for column in form.measure_columns():
-            answers = (each.get(column.name) for each in by_form[name])
-            if values := [value for value in answers if value is not None]:
-                described.append(Described(form, column, values))
-    return described
+            by_part[name].append((group, measures))
+    return by_part
 
 
-def _tally(form: Form, name: str, values: Sequence[str]) -> list[tuple[str, int]]:
+def _describe(
+    view: View, measured: Measured, name: str, column: Column, group: str | None = None
+) -> Described | None:
+    answers = (each.get(column.name) for theirs, each in measured[name] if group in (None, theirs))
+    values = [value for value in answers if value is not None]
+    return Described(view.file.parts[name], column, values) if values else None
+
+
+def _demographics(view: View, measured: Measured) -> list[Described]:
+    columns = _described_columns(view.file)
+    of_forms = (each for each in columns if isinstance(view.file.parts[each[0]], Form))
+    return list(filter(None, (_describe(view, measured, *each) for each in of_forms)))
+
+
+def _by_group(view: View, measured: Measured) -> Iterator[tuple[str, list[Described | None]]]:
+    for name, column in _described_columns(view.file):
+        described = [_describe(view, measured, name, column, group) for group in view.file.groups]
+        if any(described):
+            yield column.meaning, described
+
+
+def _tally(part: Part, name: str, values: Sequence[str]) -> list[tuple[str, int]]:
     """Ticked boxes are stored joined by semicolons, but one choice may hold a semicolon too."""
-    if any(each.name == name and each.type == "checkboxes" for each in form.questions):
+    questions = part.questions if isinstance(part, Form) else ()
+    if any(each.name == name and each.type == "checkboxes" for each in questions):
         values = [option for value in values for option in value.split(";")]
     return sorted(Counter(values).items(), key=lambda pair: (-pair[1], pair[0]))

@@ -67,7 +67,7 @@ def _about_people(view: View) -> Iterator[Notice]:
 def _about_paid_stops(view: View) -> Iterator[Notice]:
     paused = view.study.state == StudyState.PAUSED
     if paused and too_many_paid_stops(view.tx, view.study, view.file):
-        who = count_of(view.file.recruitment.most_paid_stops, "person has", "people have")
+        who = count_of(view.file.most_paid_stops, "person has", "people have")
         text = (
             f"Recruitment is paused, as {who} earned pay without finishing day 0. If that is "
             "expected, raise paid_stops in the study file, and reopen the study."

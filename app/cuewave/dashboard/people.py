@@ -6,14 +6,17 @@ from math import ceil
 
 from sqlalchemy import ColumnElement, func, select, true
 
+from cuewave.conduct.sessions.standing import screen_out
 from cuewave.dashboard.attention import awaits_a_decision, had_an_error, is_stuck
 from cuewave.dashboard.view import View
 from cuewave.exports.scope import status_of
 from cuewave.store.people import Participant
-from cuewave.store.sessions import Session, Verdict
+from cuewave.store.sessions import ScreenOut, Session, Verdict
+from cuewave.study.model import StudyFile
 from cuewave.study.rules import Effect, Outcome
 
 PAGE_SIZE = 50
+_SCREENED_OUT = screen_out(ScreenOut.reason)
 _IS_FLAG = (Verdict.outcome == Outcome.FAILED) & (Verdict.effect != Effect.EXCLUDE)
 _HAS_A_FLAG = Session.id.in_(select(Verdict.session_id).where(_IS_FLAG))
 
@@ -22,7 +25,8 @@ def _with_session(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     return Participant.id.in_(select(Session.participant_id).where(condition).correlate(None))
 
 
-FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
+Filter = tuple[str, Callable[[View], ColumnElement[bool]]]
+FILTERS: dict[str, Filter] = {
     "all": ("Everyone", lambda view: true()),
     "included": ("Included", lambda view: Participant.included.is_(True)),
     "excluded": ("Excluded", lambda view: Participant.excluded.is_(True)),
@@ -36,11 +40,23 @@ FILTERS: dict[str, tuple[str, Callable[[View], ColumnElement[bool]]]] = {
 }
 
 
+def filters_of(file: StudyFile) -> dict[str, Filter]:
+    def members(name: str) -> Filter:
+        return f"Group {name}", lambda view: Participant.group == name
+
+    found = FILTERS | {f"group-{name}": members(name) for name in file.groups}
+    if file.groups:
+        found["screened-out"] = "Screened out", lambda view: _SCREENED_OUT.is_not(None)
+    return found
+
+
 class PeoplePage:
     """The last page, if `page` is past it."""
 
     def __init__(self, view: View, show: str, page: int) -> None:
-        chosen = (view.people, FILTERS[show][1](view))
+        self.filters = filters_of(view.file)
+        self.show = show if show in self.filters else "all"
+        chosen = (view.people, self.filters[self.show][1](view))
         self.total = view.tx.scalars(select(func.count(Participant.id)).where(*chosen)).one()
         self.pages = ceil(self.total / PAGE_SIZE)
         self.page = page = max(1, min(page, self.pages))
@@ -55,5 +71,7 @@ class PeoplePage:
         flags = defaultdict(list)
         for person_id, rule in view.tx.execute(failures):
             flags[person_id].append(rule)
+        stopped = select(Session.participant_id).join(ScreenOut).where(theirs, view.sessions)
+        self.screened_out = set(view.tx.scalars(stopped))
         self.listed = [(each, statuses[each.id], sorted(flags[each.id])) for each in people]
         """Each person, the status of their session on each day, and the rules that flag them."""

@@ -8,9 +8,11 @@ from sqlalchemy import func, select
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.payments.ledger import UNSETTLED
 from cuewave.conduct.sessions.endings import session_ending
+from cuewave.conduct.sessions.standing import screen_out
 from cuewave.conduct.sessions.windows import follow_up_windows
 from cuewave.dashboard.attention import ERROR_KINDS
 from cuewave.dashboard.figures import study_figures
+from cuewave.dashboard.groups import REASONS
 from cuewave.dashboard.view import View
 from cuewave.exports.scope import status_of
 from cuewave.parts.columns import Column
@@ -19,7 +21,15 @@ from cuewave.store.access import AuditEntry
 from cuewave.store.invitations import Invitation
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
-from cuewave.store.sessions import Event, PartRun, Session, StoredEntry, StoredResponse, Verdict
+from cuewave.store.sessions import (
+    Event,
+    PartRun,
+    ScreenOut,
+    Session,
+    StoredEntry,
+    StoredResponse,
+    Verdict,
+)
 from cuewave.store.states import LedgerState, SessionStatus
 
 _NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", "events-not-kept", *ERROR_KINDS)
@@ -38,6 +48,9 @@ class PersonDetails:
     def __init__(self, view: View, person: Participant, *, with_identity: bool) -> None:
         tx, identity = view.tx, identity_of(view.tx, person)
         self.person, self.identity = person, identity if with_identity else None
+        why = select(screen_out(ScreenOut.reason), screen_out(ScreenOut.group))
+        reason, self.full_group = tx.execute(why.where(Participant.id == person.id)).one()
+        self.screened_out = reason and REASONS[reason]
         rows = select(LedgerRow).filter_by(participant_id=person.id).order_by(LedgerRow.id)
         self.ledger = tx.scalars(rows).all()
         self.owed = [row for row in self.ledger if row.state in UNSETTLED]

@@ -21,6 +21,7 @@ from cuewave.store.states import Cohort, SessionStatus
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 from cuewave.study.rules import Effect, Outcome
+from cuewave.study.screening import first_fit
 
 
 class ImportedPerson:
@@ -69,6 +70,8 @@ class ImportedPerson:
             session.status, session.finished_at = SessionStatus.FINISHED, now
             if wave == 1:
                 self.person.anchor_at = now
+                # Their data exist, so no quota applies and nobody is screened out.
+                self.person.group = self.person.group or first_fit(self.file, record.facts).group
             _, staged.verdicts = verdicts_of(record)
         failed = {each.session: _failed(each) for _, each in sorted(self.sessions.items())}
         standing.derive(self.person, list(failed), failed)

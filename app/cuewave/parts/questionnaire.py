@@ -21,6 +21,8 @@ from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
 _FEWEST_TO_JUDGE = 8
 # Burghoorn et al. lost 2 of 184 people to such an item, and about 27% of ours are careless.
 _CARELESS_WHO_MISS_AN_INSTRUCTION = 0.05
+# Skewed, as symptoms are. On the GAD-7, about 44% then score 4 or less, and 26% 10 or more.
+_SYMPTOMS = (0.6, 1.5)
 _CARE_MEASURES = (
     Column("attention_penalty", "The penalty for the answer to the attention item, if answered"),
     Column("straightlining", "The largest share of answers that are the same option", "share"),
@@ -318,7 +320,7 @@ class Questionnaire(Part):
 
     def player(self, persona: Persona, random: Random) -> Player:
         top = len(self.options) - 1
-        level = persona.trait("symptom_level", lambda draw: draw.betavariate(2, 3)) * top
+        level = persona.trait("symptom_level", lambda draw: draw.betavariate(*_SYMPTOMS)) * top
 
         def answer(item: str) -> int:
             if self.attention and item == _(self.attention.text):

@@ -58,9 +58,9 @@ class Cost:
 
 def cost(study: StudyFile) -> Cost:
     first, *later = (each.most for each in estimates(study))
-    one_person, recruitment = sum(later, first), study.recruitment
-    included = one_person * recruitment.capacity if recruitment.capacity else None
-    return Cost(one_person, first, first * recruitment.most_paid_stops, included)
+    one_person = sum(later, first)
+    included = one_person * study.capacity if study.capacity else None
+    return Cost(one_person, first, first * study.most_paid_stops, included)
 
 
 def underpaid_waves(study: StudyFile) -> Iterator[Problem]:

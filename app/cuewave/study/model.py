@@ -21,11 +21,19 @@ from cuewave.study.languages import LanguageCode, language_of
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
 from cuewave.study.rules import Rule
 
+_SCREENED_FOR_A_PLACE = 10
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
 WebAddress = Annotated[
     str,
     Field(max_length=2000),
     shaped(r"https?://\S+", "a whole address, such as https://example.org"),
+]
+Source = Annotated[
+    str,
+    shaped(
+        r"[a-z0-9-]{1,40}(\.[a-z0-9_-]{1,40})?",
+        "a study, or a study and its group, such as screening.anxious",
+    ),
 ]
 Code = Annotated[str, shaped(r"[A-Za-z0-9_-]{4,64}", "4 to 64 letters, digits, - and _")]
 Sentence = Annotated[str, Field(max_length=5000)]
@@ -60,18 +68,22 @@ class Recruitment(Section):
     """How many people to keep from day 0. Excluded people and drop-outs give their place back."""
     paid_stops: int | None = Field(None, ge=1, le=1_000_000)
     """Recruitment pauses once this many people have been paid for a day 0 that they did not finish.
-    Unless set, as many as `capacity`, or 100 without one."""
+    Unless set, as many as `capacity`, or 100 without one. With groups, it is ten times that."""
     idle_minutes: int = Field(30, ge=1, le=2880)
     """A starter who is silent this long gives their place back. They may still return."""
     not_after: list[Name] = Field(default_factory=list)
     """Studies on this server whose participants may not take part."""
+    only_after: list[Source] = Field(default_factory=list, max_length=50)
+    """Let in only people who are included in one of these studies on this server. `STUDY.GROUP`
+    stands for one of its groups."""
     reminder_hours: float = Field(12, ge=0, le=8760)
     """How long before a window closes the one reminder goes out, though never in the window's
     first half. 0 sends none."""
 
     @property
-    def most_paid_stops(self) -> int:
-        return self.paid_stops or self.capacity or 100
+    def sources(self) -> list[tuple[str, str]]:
+        """Each study of `only_after`, with its group if one is named."""
+        return [each.partition(".")[::2] for each in self.only_after]
 
 
 class Prolific(Section):
@@ -231,11 +243,25 @@ class StudyFile(Section):
         return list({(rule.name, rule.effect): rule for rule in on_days}.values())
 
     @property
+    def capacity(self) -> int | None:
+        """The most people that it keeps, by its own limit or by its groups' together."""
+        quotas = [group.capacity or 0 for group in self.groups.values()]
+        limits = (self.recruitment.capacity, all(quotas) and sum(quotas))
+        return min(filter(None, limits), default=None)
+
+    @property
+    def most_paid_stops(self) -> int:
+        usual = (self.capacity or 100) * (_SCREENED_FOR_A_PLACE if self.groups else 1)
+        return self.recruitment.paid_stops or usual
+
+    @property
     def cells(self) -> list[str]:
         return ["/".join(levels) for levels in product(*self.counterbalance.values())]
 
     def levels(self, cell: str) -> dict[str, str]:
-        return dict(zip(self.counterbalance, cell.split("/"), strict=False))
+        """A factor that waits for the person's group is left out."""
+        pairs = zip(self.counterbalance, cell.split("/"), strict=False)
+        return {factor: level for factor, level in pairs if level}
 
     def wave(self, position: int) -> Wave:
         return self.waves[position - 1]

@@ -1,5 +1,6 @@
 """The study files that come with tasks: presets to start from, and the demo's studies."""
 
+import re
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,18 @@ from cuewave.errors import NotFound
 from cuewave.parts.registry import generic, tasks
 from cuewave.study.parsing import read_toml
 
+_OPENING = re.compile(r"\A(#.*\n)+")
+
 
 def _presets() -> dict[str, Path]:
     owners = (*tasks().values(), generic())
-    return {name: path for task in owners for name, path in task.preset_files.items()}
+    by_task = (sorted(task.preset_files.values(), key=_is_derived) for task in owners)
+    return {path.stem: path for paths in by_task for path in paths}
+
+
+def _is_derived(path: Path) -> bool:
+    """Without parsing it, as one broken preset must not hide the others."""
+    return bool(re.search(r"^based_on\s*=", path.read_text("utf-8"), re.MULTILINE))
 
 
 def _demos() -> dict[str, Path]:
@@ -69,7 +78,11 @@ def demo_text(name: str) -> str:
 
 def _whole(path: Path) -> str:
     text = path.read_text("utf-8")
-    return derive(text) if "based_on" in read_toml(text) else text
+    if "based_on" not in read_toml(text):
+        return text
+    # The comment at the top says which study it is.
+    opening, whole = _OPENING.match(text), derive(text)
+    return opening[0] + _OPENING.sub("", whole) if opening else whole
 
 
 def derive(changes: str) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import aliased
 
+from cuewave.conduct.identities import took_part_in
+from cuewave.conduct.sessions.earlier_studies import admitted
 from cuewave.conduct.sessions.places import Places
 from cuewave.conduct.sessions.windows import Window, is_open, window_of
+from cuewave.platforms.direct import Direct
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Identity, Participant
 from cuewave.store.sessions import Session
@@ -64,15 +66,9 @@ def _newcomers(
     """People with an unused personal link, unless it would only turn them away."""
     query = select(*_WHO).where(reachable, Identity.participant_id.is_(None))
     if others := file.recruitment.not_after:
-        elsewhere = aliased(Identity)
-        took_part = (
-            select(elsewhere.match)
-            .join(Session, Session.participant_id == elsewhere.participant_id)
-            .join(Study, Study.id == elsewhere.study_id)
-            .where(Study.name.in_(others), Session.consented_at.is_not(None))
-            .where(elsewhere.link_key.is_not(None))
-        )
-        query = query.where(Identity.match.not_in(took_part))
+        query = query.where(Identity.match.not_in(took_part_in(others, Direct.name)))
+    if file.recruitment.only_after:
+        query = query.where(Identity.match.in_(admitted(file, Direct.name)))
     due = [Due(*row, wave=1) for row in tx.execute(query.order_by(Identity.id))]
     return [] if due and Places(tx, study, file, now).why_no_newcomers() else due
 

@@ -25,6 +25,7 @@ from cuewave.platforms.prolific_replies import SCREEN_OUT_ACTION, Action, Code, 
 from cuewave.store.prolific import ProlificWave
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
+from cuewave.study.screening import screening_parts
 
 SPARE_PLACES = 1
 """A follow-up with a place to spare never ends by itself, so it can't be mistaken for a stopped
@@ -47,11 +48,11 @@ def label(study: Study, day: int | None = None) -> str:
 
 def screening_reward(file: StudyFile) -> int | None:
     """Day 0's base pay for the time up to its first screening, in minor units."""
-    wave, shares = file.wave(1), []
+    wave, shares, screening = file.wave(1), [], screening_parts(file)
     for cell in file.cells:
         parts = file.parts_of(wave, cell)
-        groups = [[parts[name] for name in group if name in parts] for group in wave.groups]
-        if minutes := _minutes_to_screen(groups):
+        groups = [{name: parts[name] for name in group if name in parts} for group in wave.groups]
+        if minutes := _minutes_to_screen(groups, screening):
             shares.append(minutes / sum(part.minutes() for part in parts.values()))
     if not shares:
         return None
@@ -60,11 +61,14 @@ def screening_reward(file: StudyFile) -> int | None:
     return reward if reward < to_minor(wave.base_pay, file.pay.currency) else None
 
 
-def _minutes_to_screen(groups: Sequence[Sequence[Part]]) -> float | None:
-    """An experiment of one's own is taken to screen in its first minute."""
+def _minutes_to_screen(
+    shuffles: Sequence[Mapping[str, Part]], screening: Sequence[str]
+) -> float | None:
+    """An experiment of one's own that aborts is taken to do so in its first minute."""
     minutes, screened_after = 0.0, None
-    for group in filter(None, groups):
-        asks = any(isinstance(p, Form) and any(q.eligible for q in p.questions) for p in group)
+    for named in filter(None, shuffles):
+        group, asks = named.values(), not named.keys().isdisjoint(screening)
+        asks |= any(isinstance(p, Form) and any(q.eligible for q in p.questions) for p in group)
         if screened_after and not asks:
             break
         if not asks and any(isinstance(p, Custom) and p.after_abort == "stop" for p in group):
@@ -80,7 +84,15 @@ def rewards(file: StudyFile, remote: ProlificWave) -> int:
     if remote.wave > 1:
         return reward * SPARE_PLACES
     screen_out = (screening_reward(file) or 0) if remote.screen_out_reward else 0
-    return reward * remote.places + screen_out * file.recruitment.most_paid_stops
+    return reward * remote.places + screen_out * file.most_paid_stops
+
+
+def needs_allow_list(file: StudyFile, wave: int) -> bool:
+    return wave > 1 or bool(file.recruitment.only_after)
+
+
+def _allow_list(group_id: str | None) -> Filter:
+    return {"filter_id": _ALLOW_LIST, "selected_values": [group_id]}
 
 
 def draft_of(
@@ -96,7 +108,9 @@ def _draft(
     title = _(file.title)
     wave, first = file.wave(remote.wave), remote.wave == 1
     minutes, root = file.whole_minutes(wave), lab.settings.public_url or ""
-    allow_list: list[Filter] = [{"filter_id": _ALLOW_LIST, "selected_values": [remote.group_id]}]
+    filters: list[Filter] = file.prolific.model_dump(mode="json")["filters"] if first else []
+    if needs_allow_list(file, remote.wave):
+        filters.append(_allow_list(remote.group_id))
     draft: Draft = {
         "name": title if first else _("{title} (day {day})", title=title, day=wave.day),
         "internal_name": label(study, wave.day),
@@ -109,7 +123,7 @@ def _draft(
         "reward": to_minor(wave.base_pay, file.pay.currency),
         "completion_codes": [*_codes(study, file, remote.wave, screen_outs)],
         "device_compatibility": ["desktop"],
-        "filters": file.prolific.model_dump(mode="json")["filters"] if first else allow_list,
+        "filters": filters,
     }
     if file.prolific.signed_links:
         draft["is_external_study_url_secure"] = True
@@ -128,7 +142,7 @@ def _codes(study: Study, file: StudyFile, wave: int, screen_outs: bool) -> Itera
             action = Action(action="REQUEST_RETURN", return_reason=_(reason))
         yield Code(code=shared_code(study, planned, outcome), code_type=code_type, actions=[action])
     if screen_outs and wave == 1 and (reward := screening_reward(file)):
-        slots, code = file.recruitment.most_paid_stops, shared_code(study, planned, "screened-out")
+        slots, code = file.most_paid_stops, shared_code(study, planned, "screened-out")
         action = Action(action=SCREEN_OUT_ACTION, fixed_screen_out_reward=reward, slots=slots)
         yield Code(code=code, code_type="FIXED_SCREENOUT", actions=[action])
 
@@ -151,8 +165,9 @@ def _description(file: StudyFile) -> str:
     return f"<p>{escape(_(file.description or file.title))}</p><ul>{items}</ul>{later}"
 
 
-def changes(theirs: replies.Study, ours: Draft) -> Draft:
-    """What brings a draft up to date. Words and filters that were added on Prolific stay."""
+def changes(theirs: replies.Study, ours: Draft, unwanted_list: str | None = None) -> Draft:
+    """What brings a draft up to date. Words and filters that were added on Prolific stay.
+    `unwanted_list` is an allow-list of ours that the study no longer calls for."""
     ours_to_set = (
         *("reward", "total_available_places", "external_study_url"),
         *("is_external_study_url_secure", "content_warnings", "content_warning_details"),
@@ -169,6 +184,9 @@ def changes(theirs: replies.Study, ours: Draft) -> Draft:
         replaced = {each.get("filter_id") for each in missing}
         kept = [each for each in theirs.filters if each.get("filter_id") not in replaced]
         stale["filters"] = kept + [f for f in ours["filters"] if f.get("filter_id") in replaced]
+    filters = stale.get("filters", theirs.filters)
+    if (left := [f for f in filters if not _means(f, _allow_list(unwanted_list))]) != filters:
+        stale["filters"] = left
     return stale
 
 

@@ -50,7 +50,7 @@ def create_drafts(lab: Lab, name: str, places: int) -> None:
                 theirs = remote.note(api.study(found))
             if theirs and theirs.status not in DRAFT:
                 continue
-            if wave > 1:
+            if drafts.needs_allow_list(file, wave):
                 _find_or_make_group(remote, account.workspace_id)
             remember(lab, remote.row, places=places if wave == 1 else drafts.SPARE_PLACES)
             _write_draft(remote, theirs, projects)
@@ -131,12 +131,17 @@ def _write_draft(
     # Erasing people can empty an allow-list, and Prolific might take that for no filter at all.
     if any(each.get("selected_values") == [] for each in ours["filters"]):
         raise Refusal("A filter under [prolific] has no `selected_values`. Fill it or remove it.")
+    needs_list = drafts.needs_allow_list(remote.file, remote.row.wave)
     moved: Draft = {} if theirs and theirs.project in projects else {"project": projects[0]}
     try:
         if theirs is None:
             return remote.note(remote.api.create_study(ours | moved))
-        changes = drafts.changes(theirs, ours) | moved
-        return remote.note(remote.api.change_study(theirs.id, changes)) if changes else theirs
+        unwanted = None if needs_list else remote.row.group_id
+        if changes := drafts.changes(theirs, ours, unwanted) | moved:
+            theirs = remote.note(remote.api.change_study(theirs.id, changes))
+        if unwanted:
+            remember(remote.lab, remote.row, group_id=None)
+        return theirs
     except ServiceFailure as failure:
         if failure.fate != "refused" or ours == remote.draft():
             raise

@@ -15,6 +15,7 @@ from cuewave.conduct.invitations.due import people_due
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.prolific import drafts
 from cuewave.conduct.prolific.account import Busy, remember, sole_client
+from cuewave.conduct.sessions.earlier_studies import allow_list
 from cuewave.conduct.sessions.places import Places
 from cuewave.conduct.studies.codes import shared_code
 from cuewave.conduct.studies.lifecycle import find_study
@@ -50,8 +51,10 @@ def should_recruit(lab: Lab, tx: Transaction, study: Study, wave: int) -> bool:
 
 
 def ids_due(lab: Lab, tx: Transaction, study: Study, wave: int) -> set[str]:
-    due = people_due(tx, study, lab.file(tx, study), lab.clock(), wave=wave)
-    return {each.platform_id for each in due if each.platform == Prolific.name}
+    file = lab.file(tx, study)
+    due = people_due(tx, study, file, lab.clock(), wave=wave)
+    ids = {each.platform_id for each in due if each.platform == Prolific.name}
+    return ids | allow_list(tx, file, Prolific.name) if wave == 1 else ids
 
 
 def is_behind(lab: Lab, tx: Transaction, study: Study, remote: ProlificWave) -> bool:
@@ -250,7 +253,7 @@ class RemoteStudy:
         return problem
 
     def _sync_group(self) -> None:
-        """Keeps a follow-up's allow-list to exactly the people whose window is open."""
+        """Keeps an allow-list to exactly the people who may begin that wave."""
         if group_id := self.row.group_id:
             # Read first, so that someone whom another replica adds meanwhile is never taken off.
             members = self.api.members(group_id)
@@ -259,6 +262,11 @@ class RemoteStudy:
                 self.api.remove_members(group_id, sorted(members - wanted))
             if wanted - members:
                 self._add_members(group_id, sorted(wanted - members))
+            if self.row.published_at and not drafts.needs_allow_list(self.file, self.row.wave):
+                raise Refusal(
+                    "It was published with an allow-list, which is empty without `only_after`. "
+                    "Put that back into the study file."
+                )
 
     def _add_members(self, group_id: str, ids: Sequence[str]) -> None:
         """One made-up ID must not keep the others off the list. Its own invitation reports it."""
@@ -314,7 +322,7 @@ class RemoteStudy:
     def _recruit(self, theirs: replies.Study) -> None:
         # First, so that a want of funds for more slots does not hold up the slots that it has.
         theirs = self._resume(theirs)
-        screen_out, slots = self.screen_out(theirs), self.file.recruitment.most_paid_stops
+        screen_out, slots = self.screen_out(theirs), self.file.most_paid_stops
         if screen_out and (screen_out.slots or 0) < slots and theirs.status not in ENDED:
             screen_out.slots = slots
             codes = theirs.completion_codes

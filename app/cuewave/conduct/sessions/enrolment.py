@@ -16,6 +16,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import arrivals
 from cuewave.conduct.sessions.answers import last_entry_at
 from cuewave.conduct.sessions.devices import is_suitable
+from cuewave.conduct.sessions.earlier_studies import admits
 from cuewave.conduct.sessions.endings import Ending, with_next_step
 from cuewave.conduct.sessions.entrance import Link, open_link
 from cuewave.conduct.sessions.locks import lock_participant, lock_study
@@ -148,14 +149,18 @@ class _Entry:
             raise _TurnedAway("not-invited")
         match = identity.match if identity else matching_form(arrival.platform_id)
         others = link.file.recruitment.not_after
+        took_part = identities.took_part_in(others, arrival.platform)
         if link.cohort == Cohort.REAL and (
             identities.has_tombstone(
                 self.lab, self.tx, [link.study.name, *others], arrival.platform, match
             )
-            or (others and identities.took_part_in(self.tx, others, arrival.platform, match))
+            or (others and self.tx.scalar(took_part.where(Identity.match == match).limit(1)))
         ):
             raise _TurnedAway("not-invited")
         places = self._check_room()
+        # Last, so that no other refusal differs between those who would be let in and the rest.
+        if link.cohort == Cohort.REAL and not admits(self.tx, link.file, arrival.platform, match):
+            raise _TurnedAway("not-invited")
 
         seed = self.seed or secrets.token_hex(16)
         random = Random(f"{seed}/enrolment")
@@ -166,7 +171,8 @@ class _Entry:
             # Beginning with a letter keeps a spreadsheet from reading it as a number.
             subject=f"{link.cohort[0] if link.cohort != Cohort.REAL else 'c'}{subject}",
             seed=seed,
-            cell=places.least_filled_cell(random),
+            cell=places.least_filled_cell(random, link.group),
+            group=link.group,
             source=arrival.platform if link.cohort == Cohort.REAL else link.cohort,
             enrolled_at=self.now,
         )

@@ -24,6 +24,8 @@ class Link:
     """None on a personal link that names no day. Any personal link opens the wave that is due."""
     only_part: str | None = None
     """A pilot may try one part alone."""
+    group: str | None = None
+    """A pilot may be put into a group, whatever they answer."""
 
     @property
     def platform(self) -> Platform:
@@ -53,4 +55,10 @@ def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:
     only_part = query.get("part") if cohort == Cohort.PILOT else None
     if only_part and only_part not in file.wave(wave or 1).part_names:
         raise BadLink("This link names a part that is not in this visit.")
-    return Link(study, file, arrival, cohort, wave, only_part)
+    group = query.get("group") if cohort == Cohort.PILOT else None
+    if group and group not in file.groups:
+        raise BadLink("This link names a group that the study does not have.")
+    if cohort == Cohort.PILOT and not group and (only_part or wave != 1):
+        # They pass by the screening, and what follows it may need a group.
+        group = next(iter(file.groups), None)
+    return Link(study, file, arrival, cohort, wave, only_part, group or None)

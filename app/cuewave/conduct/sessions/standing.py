@@ -6,17 +6,20 @@ session is included when it is finished and stands, and its person is included.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import ScalarSelect, select
+from sqlalchemy.orm import InstrumentedAttribute, aliased
 
 from cuewave.conduct.sessions import places
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
-from cuewave.store.sessions import Session, Verdict
+from cuewave.store.sessions import ScreenOut, Session, Verdict
 from cuewave.store.states import Override, SessionStatus
 from cuewave.study.rules import Effect, Outcome
 
+T = TypeVar("T")
 BY_RESEARCHER, UNKNOWN_TO_PLATFORM = "researcher", "unknown-to-platform"
 Failures = Mapping[Session, Sequence[Verdict]]
 """Each session's failed verdicts."""
@@ -30,6 +33,15 @@ SESSION_LEFT_OUT = (
     | (~Participant.included & ((Session.wave > 1) | (Session.status == SessionStatus.FINISHED)))
 )
 SESSION_INCLUDED = (Session.status == SessionStatus.FINISHED) & ~SESSION_LEFT_OUT
+
+
+def screen_out(column: InstrumentedAttribute[T]) -> ScalarSelect[T]:
+    """For a query on participants: a column of the screen-out that stands, or NULL. Voiding that
+    day 0 is the only way to be screened again."""
+    sitting = aliased(Session)
+    query = select(column).join(sitting, sitting.id == ScreenOut.session_id)
+    query = query.where(sitting.participant_id == Participant.id, sitting.voided_at.is_(None))
+    return query.correlate(Participant).scalar_subquery()
 
 
 def sessions_of(tx: Transaction, person: Participant) -> Sequence[Session]:

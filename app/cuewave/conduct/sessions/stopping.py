@@ -10,6 +10,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import ledger
 from cuewave.conduct.sessions.answers import last_entry_at
 from cuewave.conduct.sessions.locks import lock_study
+from cuewave.conduct.sessions.places import Places
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.store.database import Transaction
 from cuewave.store.sessions import IssuedTrial, StoredResponse
@@ -34,7 +35,14 @@ def stop(lab: Lab, record: SessionRecord, status: SessionStatus) -> None:
 
 
 def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
-    return ledger.paid_stops(tx, study.id) >= file.recruitment.most_paid_stops
+    return ledger.paid_stops(tx, study.id) >= file.most_paid_stops
+
+
+def too_many_being_screened(places: Places) -> bool:
+    """No capacity limits how many are screened at once, and each of them may become a paid stop."""
+    screened = places.being_screened() if places.file.groups else 0
+    stops = ledger.paid_stops(places.tx, places.study.id) if screened else 0
+    return screened + stops >= places.file.most_paid_stops
 
 
 def _is_past_consent(record: SessionRecord) -> bool:

@@ -58,7 +58,8 @@ class _Browser:
                 self._post("play/save", credentials | {"responses": [response | {"data": data}]})
                 self.save_ms.append(1000 * (time.perf_counter() - began))
                 self.acknowledged[trial["seq"]] = data
-        if step["ending"]["name"] != "finished":
+        screened_out = self.actor.file.groups and step["ending"]["name"] == "ineligible"
+        if step["ending"]["name"] != "finished" and not screened_out:
             raise Refusal(f"A session ended as {step['ending']['name']} instead of finishing.")
 
     def _post(self, path: str, body: Json) -> Json:

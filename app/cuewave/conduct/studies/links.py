@@ -24,6 +24,8 @@ class WaveLinks:
     codes: dict[str, str | None]
     pilot_link: str
     """It names nobody, so each click is a new pilot."""
+    group_links: dict[str, str]
+    """For a pilot in each group."""
 
 
 def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
@@ -35,6 +37,10 @@ def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
             {p.label: study_link(root, study.name, wave.day, p.placeholders) for p in platforms},
             {label: shared_code(study, wave, outcome) for outcome, label in _CODE_LABELS.items()},
             study_link(root, study.name, wave.day, as_pilot),
+            {
+                g: study_link(root, study.name, wave.day, f"{as_pilot}&group={g}")
+                for g in file.groups
+            },
         )
         for wave in file.waves
     ]

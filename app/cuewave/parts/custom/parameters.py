@@ -29,6 +29,7 @@ def _values(context: Context) -> dict[str, object]:
         "wave": context.wave,
         "day": context.day,
         "part": context.name,
+        "group": context.facts.group or "",
         **{f"cell.{factor}": level for factor, level in context.cell.items()},
     }
 

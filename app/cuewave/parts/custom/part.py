@@ -72,6 +72,7 @@ class Told(Section):
     day: int
     part: str
     cell: dict[str, str]
+    group: str | None = None
     seed: int
     lastingSeed: int  # noqa: N815 - the name that scripts read
     kept: str
@@ -161,6 +162,7 @@ class Custom(Part):
             day=context.day,
             part=context.name,
             cell=dict(context.cell),
+            group=context.facts.group,
             seed=context.random("script").getrandbits(31),
             lastingSeed=context.lasting_random("script").getrandbits(31),
             kept=_latest_kept(context)[1],

@@ -11,7 +11,7 @@ from pydantic import BaseModel, OnErrorOmit, create_model
 from werkzeug import Response
 
 from cuewave.conduct.sessions import measuring
-from cuewave.dashboard.people import FILTERS, PeoplePage
+from cuewave.dashboard.people import PeoplePage
 from cuewave.dashboard.person import PersonDetails
 from cuewave.dashboard.search import look_up, why_not_found
 from cuewave.errors import Refusal
@@ -26,14 +26,13 @@ from cuewave.web.admin.pages import back, public_root, study_page, viewing
 def people(
     name: str, *, show: str = "all", page: OnErrorOmit[int] = 1, subject: str = ""
 ) -> ResponseReturnValue:
-    show = show if show in FILTERS else "all"
     with viewing(name) as view:
         if subject:
             for found in look_up(view, subject, by_identity=False):
                 return redirect(url_for(".person", name=name, subject=found))
             flash("No participant has that subject code.", "late")
         shown = PeoplePage(view, show, page)
-        return study_page("people", view, filters=FILTERS, show=show, **vars(shown))
+        return study_page("people", view, **vars(shown))
 
 
 @blueprint.post("/studies/<name>/find")

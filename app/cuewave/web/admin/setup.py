@@ -16,6 +16,7 @@ from cuewave.dashboard.ethics import Ethics
 from cuewave.operations.doctor import examine
 from cuewave.study.launch import cost, estimates
 from cuewave.study.platforms import PROLIFIC_MINIMUM_HOURLY
+from cuewave.study.screening import who_fits
 from cuewave.web.admin.fields import between, otherwise
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
@@ -30,6 +31,7 @@ _CHANGES = {
 }
 
 blueprint.add_app_template_global(rehearsal_warning)
+blueprint.add_app_template_global(who_fits)
 
 
 @blueprint.get("/studies/<name>/setup")

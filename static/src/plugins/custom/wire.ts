@@ -29,6 +29,7 @@ export type Told = {
   cell: {
     [k: string]: string;
   };
+  group?: string | null;
   seed: number;
   lastingSeed: number;
   kept: string;

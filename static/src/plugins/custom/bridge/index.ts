@@ -59,5 +59,5 @@ export function makeBridge() {
 
   const { subject, wave, day, part, cell, seed, lastingSeed } = told;
   const facts = { subject, wave, day, part, cell, seed, lastingSeed, kept: JSON.parse(told.kept) };
-  return Object.freeze({ ...facts, keep, run });
+  return Object.freeze({ ...facts, group: told.group ?? null, keep, run });
 }
