@@ -77,11 +77,12 @@ def study_file():
     yield "# Study file keys\n\n[The study file](../study-file.md) explains how they fit together."
     yield from _section("Top level", StudyFile)
     yield from _section("Condition", Condition)
-    yield "Every part takes `type`, and `only_when`: " + _line(
-        Part.model_fields["only_when"].description
+    shared = ("when", "only_when")
+    yield "Every part takes `type`, and these: " + " ".join(
+        f"`{key}`: {_line(Part.model_fields[key].description)}" for key in shared
     )
     for name, part in part_types().items():
-        yield from _section(f'Part `"{name}"`', part, skip=("type", "only_when"))
+        yield from _section(f'Part `"{name}"`', part, skip=("type", *shared))
 
 
 def columns():

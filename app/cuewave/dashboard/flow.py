@@ -16,8 +16,8 @@ FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(No
 
 
 class Retention:
-    """Of the people who are included. Someone is `due` once their window has opened, and
-    `still_open` while they are due and not finished, with time left."""
+    """Of the included people whom the wave is for. Someone is `due` once their window has opened,
+    and `still_open` while they are due and not finished, with time left."""
 
     def __init__(self, view: View, position: int) -> None:
         wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
@@ -25,7 +25,7 @@ class Retention:
         back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
         dated = ~Participant.imported & Participant.anchor_at.is_not(None)
         expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
-        count = func.count().filter
+        count, theirs = func.count().filter, back | windows.is_theirs(position, wave)
         query = select(
             count(back),
             count(back & Participant.imported),
@@ -34,7 +34,7 @@ class Retention:
             count(expected & windows.is_open(position, wave, view.now)),
             count(expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7))),
         ).outerjoin_from(Participant, Session, finish)
-        found = view.tx.execute(query.where(view.people, Participant.included)).one()
+        found = view.tx.execute(query.where(view.people, Participant.included, theirs)).one()
         self.returned, imported, absent, undated, self.still_open, self.opening_this_week = found
         # Imported people have no dates, so a wave counts as held for them once it has data.
         self.due = self.returned + absent + undated * bool(imported)

@@ -16,6 +16,7 @@ from cuewave.dashboard.groups import REASONS
 from cuewave.dashboard.view import View
 from cuewave.exports.scope import status_of
 from cuewave.parts.columns import Column
+from cuewave.parts.conditions import EVERY_PART
 from cuewave.parts.registry import tasks
 from cuewave.store.access import AuditEntry
 from cuewave.store.invitations import Invitation
@@ -31,6 +32,7 @@ from cuewave.store.sessions import (
     Verdict,
 )
 from cuewave.store.states import LedgerState, SessionStatus
+from cuewave.study.condition_words import rules_in_words
 
 _NOTABLE_EVENTS = ("resumed", "withdrew", "second-answer", "events-not-kept", *ERROR_KINDS)
 _MOST_EVENTS = 50
@@ -59,6 +61,10 @@ class PersonDetails:
         sessions = select(Session).filter_by(participant_id=person.id).order_by(Session.id)
         self.sessions = [SessionDetails(view, each, earned) for each in tx.scalars(sessions)]
         self.windows = [] if person.imported else follow_up_windows(tx, view.file, person)
+        offered = {window.wave for window in follow_up_windows(tx, view.file, person)}
+        waves = enumerate(view.file.waves, 1)
+        self.waves = sum(not wave.when or position in offered for position, wave in waves)
+        """How many are for them."""
         invitations = select(Invitation).filter_by(identity_id=identity.id if identity else None)
         self.invitations = tx.scalars(invitations.order_by(Invitation.id)).all()
         self.figures = study_figures(view, person)
@@ -94,6 +100,7 @@ class SessionDetails:
 
         verdicts = tx.scalars(select(Verdict).filter_by(session_id=session.id))
         self.verdicts = sorted(verdicts, key=lambda verdict: (verdict.outcome, verdict.rule))
+        self.rules = rules_in_words(file)
         runs = select(PartRun.name, PartRun.measures).filter_by(session_id=session.id)
         measured = dict(tx.execute(runs).all())
         self.measures = [
@@ -108,3 +115,9 @@ class SessionDetails:
         notable = select(Event).filter_by(session_id=shown_id).order_by(Event.at, Event.id)
         notable = notable.where(Event.kind.in_(_NOTABLE_EVENTS))
         self.events = tx.scalars(notable.limit(_MOST_EVENTS)).all()
+
+    def is_reported(self, verdict: Verdict) -> bool:
+        """Whether it rests on a figure that the browser reported."""
+        reported = (each for each in self.measures if each.by_browser)
+        names = {f"{p}.{each.column.name}" for each in reported for p in (each.part, EVERY_PART)}
+        return not names.isdisjoint(verdict.measure.split(";"))

@@ -7,11 +7,12 @@ from functools import cached_property
 from sqlalchemy import select
 from sqlalchemy.orm.attributes import set_committed_value
 
-from cuewave.conduct.sessions import standing
+from cuewave.conduct.sessions import plans, standing
 from cuewave.conduct.sessions.finishing import verdicts_of
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
+from cuewave.parts.conditions import SessionFacts
 from cuewave.parts.task import Recorded
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
@@ -75,7 +76,17 @@ class ImportedPerson:
             _, staged.verdicts = verdicts_of(record)
         failed = {each.session: _failed(each) for _, each in sorted(self.sessions.items())}
         standing.derive(self.person, list(failed), failed)
+        plans.derive_waves(self.file, self.person, list(failed), self.facts_on)
         return True
+
+    def facts_on(self, day: int) -> SessionFacts:
+        staged = self.sessions.get(self.file.position_of(day) or 0)
+        if not staged or staged.session.status != SessionStatus.FINISHED:
+            return SessionFacts()
+        record = _UnstoredRecord(self, staged)
+        for name, answers in staged.answers.items():
+            record.supply(name, list(answers))
+        return record.own_facts
 
 
 def _failed(staged: StagedSession) -> list[Verdict]:
@@ -104,7 +115,7 @@ class _UnstoredRecord(SessionRecord):
 
     def __init__(self, theirs: ImportedPerson, staged: StagedSession) -> None:
         super().__init__(theirs.tx, staged.session, theirs.file)
-        self._staged = staged
+        self._staged, self.earlier_facts = staged, theirs.facts_on
         self._others = [each for _, each in sorted(theirs.sessions.items()) if each is not staged]
 
     @cached_property
@@ -115,7 +126,7 @@ class _UnstoredRecord(SessionRecord):
     def _other_runs(self) -> list[tuple[str, str, Json | None]]:
         def is_sound(staged: StagedSession, run: PartRun) -> bool:
             dropping = (each for each in _failed(staged) if each.effect == Effect.DROP_SESSION)
-            return not any(each.measure.startswith(f"{run.name}.") for each in dropping)
+            return not any(f";{run.name}." in f";{each.measure}" for each in dropping)
 
         runs = [(staged, run) for staged in self._others for run in staged.runs.values()]
         runs.sort(key=lambda each: is_sound(*each))

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.corrections import PayCorrection
-from cuewave.conduct.sessions import standing, windows
+from cuewave.conduct.sessions import plans, standing, windows
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.withdrawal import finish_deleting, withdraw_person
 from cuewave.conduct.studies.lifecycle import find_study
@@ -82,6 +82,7 @@ class Correction(PayCorrection):
             )
         now = session.voided_at = self.lab.clock()
         session.void_reason = self.reason
+        plans.review_waves(self.tx, self.file, self.person)
         if wave > 1 and self.person.anchor_at:
             fresh = windows.closing(self.file.wave(wave), now, self._closing_time(wave))
             self._move_closing(wave, fresh)
@@ -142,6 +143,7 @@ class Correction(PayCorrection):
 
     def _review_and_record(self, action: str) -> None:
         standing.review(self.tx, self.person)
+        plans.review_waves(self.tx, self.file, self.person)
         self._record(action)
 
 

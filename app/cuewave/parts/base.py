@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from math import inf
 from random import Random
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from cuewave.parts.columns import Column, Table
-from cuewave.parts.conditions import Facts, Given, Item
+from cuewave.parts.conditions import Condition, Facts, Given, Item, all_of, at_levels
 from cuewave.parts.settings import Name, Section
 from cuewave.parts.trials import Inline as Inline
 from cuewave.parts.trials import Json as Json
@@ -142,6 +143,14 @@ class Outline:
     """The paths of the files that were pushed beside the study file."""
     read: Callable[[str], bytes] = lambda path: b""
     """The content of one of them. Only `blockers` is given this."""
+    go_together: Callable[[str, str], bool] = lambda one, other: True
+    """Whether one session could give both of these parts."""
+
+    def shares_a_session_with(self, kind: type["Part"]) -> bool:
+        """Whether somebody could get this part and another of that kind in one session."""
+        others = {name for wave in self.waves if self.name in wave for name in wave} - {self.name}
+        rivals = (name for name in others if isinstance(self.parts[name], kind))
+        return any(self.go_together(self.name, name) for name in rivals)
 
 
 @dataclass
@@ -166,8 +175,10 @@ class Part(Section):
     """Subclasses anywhere under `cuewave.parts` are found by their `type`."""
 
     type: str
+    when: Condition | None = None
+    """Give this part only if this holds."""
     only_when: dict[Name, Name] = Field(default_factory=dict)
-    """Give this part only to people with these counterbalancing levels."""
+    """Short for a `when` on counterbalancing levels, as in `{ order = "before" }`."""
 
     responses: ClassVar[Mapping[str, builtins.type[Response]]]
     """For each kind of trial that it issues, the shape of the response."""
@@ -177,6 +188,15 @@ class Part(Section):
     """Kinds of trial that may send entries."""
     measured_by_browser: ClassVar[bool] = False
     """Its data come from a script that is not ours. Its simulated player only passes over it."""
+
+    @property
+    def at_levels(self) -> Condition | None:
+        return at_levels(*self.only_when.items())
+
+    @property
+    def condition(self) -> Condition | None:
+        """All that decides who gets it."""
+        return all_of((self.at_levels, self.when)) if self.when else self.at_levels
 
     @abstractmethod
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
@@ -227,6 +247,11 @@ class Part(Section):
         """Sum up a finished run. None stands for unknown. Undeclared values are kept for
         `Context.earlier`, and not exported."""
         return {}
+
+    def span(self, measure: str) -> tuple[float, float]:
+        """The least and the most that a measure can be, for finding conditions beyond them."""
+        shares = (column.name for column in self.measure_columns() if column.unit == "share")
+        return (0, 1) if measure in shares else (-inf, inf)
 
     def askable(self) -> Mapping[str, Item]:
         """By name, the questions whose `answer` a condition can test."""

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
@@ -14,6 +15,8 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from cuewave.parts.settings import Name, Section, shaped
 
 EVERY_PART = "*"
+LOWER_BOUNDS = "lower bounds"
+"""Among a part's measures: by name, the least that an unknown one could have been."""
 MAX_NESTING = 4
 MAX_TESTS = 50
 _SUBJECTS = ("measure", "answer", "level", "group", "all", "any")
@@ -51,6 +54,8 @@ class Item:
     """Several options can be chosen at once."""
     minimum: float | None = None
     maximum: float | None = None
+    when: "Condition | None" = None
+    """Unless this holds, it is not asked."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,8 @@ class Facts:
     earlier: Callable[[int], SessionFacts] = lambda day: SessionFacts()
     levels: Mapping[str, str] = field(default_factory=dict)
     group: str | None = None
+    skipped_ahead: bool = False
+    """A pilot who began at a later wave or part, and so has not given what conditions read."""
 
     def including(
         self,
@@ -207,15 +214,46 @@ class Condition(Section):
                 yield ("all" if self.all else "any", index, *steps), test
 
     def holds(self, facts: Facts) -> bool | None:
-        return self.decide(lambda test: test.accepts(test.value(facts)))
-
-    def decide(self, outcome_of: Callable[["Condition"], bool | None]) -> bool | None:
-        """From the outcomes of its tests. An unknown one matters only if it could tip the whole."""
+        """An unknown test matters only if it could tip the whole."""
         if not self.inner:
-            return outcome_of(self)
-        outcomes = {each.decide(outcome_of) for each in self.inner}
+            outcome = self.accepts(self.value(facts))
+            return True if outcome is None and self._holds_regardless(facts) else outcome
+        outcomes = {each.holds(facts) for each in self.inner}
         decisive = bool(self.any)
         return decisive if decisive in outcomes else None if None in outcomes else not decisive
+
+    def _holds_regardless(self, facts: Facts) -> bool:
+        """Whether the known terms of a sum are enough already, whatever the unknown ones were."""
+        if not (self.measure and self.bounds) or (self.below, self.at_most) != (None, None):
+            return False
+        session, name = facts.on(self.day_read(facts)), self.name
+        found = [session.measures.get(each, {}) for each in self.sources(session.parts, facts)]
+        least = [each.get(LOWER_BOUNDS, {}).get(name, each.get(name)) for each in found]
+        known = any(each.get(name) for each in found)
+        return known and None not in least and bool(self.accepts(round(sum(least), 12)))
+
+    def narrowed(
+        self, facts: Facts, is_to_come: Callable[["Condition"], bool] = lambda test: False
+    ) -> "Condition | bool":
+        """Whether to show what it guards, which unknown does not. If that rests on tests that are
+        still to come, it gives the condition that is left of them."""
+        if not self.inner:
+            if is_to_come(self):
+                return self
+            return bool(self.holds(facts)) or (facts.skipped_ahead and self._passed_over(facts))
+        outcomes = [each.narrowed(facts, is_to_come) for each in self.inner]
+        decisive = bool(self.any)
+        if any(each is decisive for each in outcomes):
+            return decisive
+        left = [each for each in outcomes if isinstance(each, Condition)]
+        return (
+            self.model_copy(update={"any" if decisive else "all": left}) if left else not decisive
+        )
+
+    def _passed_over(self, facts: Facts) -> bool:
+        if not self.part:
+            return self.value(facts) is None
+        return not self.sources(facts.on(self.day_read(facts)).parts, facts)
 
     def accepts(self, value: Any) -> bool | None:
         """Whether a single test holds for that value."""
@@ -229,6 +267,8 @@ class Condition(Section):
         """The day that a single test reads. None if no wave so far lists its part."""
         if self.day is not None:
             return self.day
+        if self.sources(facts.today.parts, facts):
+            return facts.day
         days = (day for day, parts in facts.waves.items() if self.sources(parts, facts))
         return max((day for day in days if day <= facts.day), default=None)
 
@@ -271,6 +311,11 @@ def all_of(conditions: Iterable[Condition | None]) -> Condition | None:
     """None, which stands for always, if there are none."""
     given = [each for each in conditions if each]
     return Condition.model_construct(all=given) if len(given) > 1 else next(iter(given), None)
+
+
+@lru_cache(maxsize=1024)
+def at_levels(*levels: tuple[str, str]) -> Condition | None:
+    return all_of(Condition.of(level=factor, is_=level) for factor, level in levels)
 
 
 def conditions_in(value: object, place: Steps = ()) -> Iterator[tuple[Steps, Condition]]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainSerializer, model_validator
 
 from cuewave.core.language import _
 from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
-from cuewave.parts.conditions import Given, Item
+from cuewave.parts.conditions import Condition, Facts, Given, Item
 from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.skipping import PageResponse, Required, simulated_skip
 from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
@@ -24,6 +24,10 @@ class FormResponse(PageResponse):
     """By field: an option's index, a list of indexes, a number or text, unless it was left out."""
 
 
+def _as_written(condition: Condition) -> Json:
+    return condition.model_dump(by_alias=True, exclude_none=True)
+
+
 class FormField(Section):
     name: str
     label: Inline[str]
@@ -33,6 +37,8 @@ class FormField(Section):
     minimum: float | None
     maximum: float | None
     max_length: int
+    when: Annotated[Condition, PlainSerializer(_as_written)] | None = None
+    """It is shown only while this holds of the answers above it."""
 
 
 class FormShow(Show):
@@ -61,6 +67,8 @@ class Question(Section):
     """The smallest number accepted."""
     maximum: float | None = None
     """The largest number accepted."""
+    when: Condition | None = None
+    """Ask it only if this holds. It may read the questions above it, on the same page."""
     eligible: list[int] | None = None
     """For a choice, the options (counting from 1) that let the person go on. Any other, or none,
     ends the session as ineligible."""
@@ -78,10 +86,15 @@ class Question(Section):
     def max_length(self) -> int:
         return 5000 if self.type == "text" else 200
 
+    def eligibility(self, form: str) -> Condition | None:
+        return (
+            Condition.of(answer=f"{form}.{self.name}", is_=self.eligible) if self.eligible else None
+        )
+
     def field(self) -> FormField:
         """Answers are stored as the study file words them, whatever the language shown."""
         shown = {"label": _(self.label), "options": [_(option) for option in self.options]}
-        settings = self.model_dump(exclude={"eligible"})
+        settings = self.model_dump(exclude={"eligible", "when"})
         return FormField(**settings | shown, max_length=self.max_length)
 
     def read(self, given: FormResponse) -> Json:
@@ -105,7 +118,7 @@ class Question(Section):
     def item(self) -> Item:
         options, ordered = dict(enumerate(self.options, 1)), self.type in ("scale", "number")
         several = self.type == "checkboxes"
-        return Item(self.label, options, ordered, several, self.minimum, self.maximum)
+        return Item(self.label, options, ordered, several, self.minimum, self.maximum, self.when)
 
     def given(self, answer: FormAnswer) -> Given:
         if isinstance(answer, list):
@@ -158,24 +171,58 @@ class Form(Part):
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
         if not answers:
-            show = form_page(_(self.title), _(self.text), self.questions)
-            return [show.trial({"instrument": context.name}, self.table)]
-        given = FormResponse(**answers[0].response).answers
-        for question in self.questions:
-            answer = given.get(question.name)
-            if question.eligible and answer not in [number - 1 for number in question.eligible]:
+            fields = self._fields(context)
+            show = form_page(_(self.title), _(self.text), ()).model_copy(update={"fields": fields})
+            return [show.trial({"instrument": context.name}, self.table)] if fields else None
+        facts = _facts_of_page(context.name, context.day, self.given(answers))
+        for question in self._asked(answers[0].trial.show, answers[0].response["answers"]):
+            if (eligibility := question.eligibility(context.name)) and not eligibility.holds(facts):
                 return Stop("ineligible")
         return None
+
+    def _fields(self, context: Context) -> list[FormField]:
+        """The server settles all that it can, so the page learns nothing of earlier answers."""
+        fields: dict[str, FormField] = {}
+
+        def is_above(test: Condition) -> bool:
+            is_here = test.part == context.name and test.day in (None, context.day)
+            return is_here and bool(test.answer) and test.name in fields
+
+        for question in self.questions:
+            when = question.when.narrowed(context.facts, is_above) if question.when else True
+            if when is not False:
+                left = {} if when is True else {"when": when}
+                fields[question.name] = question.field().model_copy(update=left)
+        return list(fields.values())
+
+    def _asked(self, show: Json, answers: Mapping[str, FormAnswer]) -> list[Question]:
+        """Those that the page showed to someone who gave these answers."""
+        sent, asked = {field["name"]: field.get("when") for field in show["fields"]}, []
+        given: dict[str, Given] = {}
+        for question in (each for each in self.questions if each.name in sent):
+            if written := sent[question.name]:
+                when = Condition.model_validate(written)
+                tests = [test for _place, test in when.tests()]
+                day = max(test.day or 0 for test in tests)
+                if not when.holds(_facts_of_page(tests[0].part, day, given)):
+                    continue
+            asked.append(question)
+            given[question.name] = question.given(answers.get(question.name))
+        return asked
 
     def score(self, trial: Trial, response: Json) -> list[Json]:
         page = blank_row(RATINGS if self.table == "ratings" else SURVEYS) | trial.key
         given = FormResponse(**response)
-        seconds = round(given.duration_ms / 1000, 3)
+        seconds, asked = round(given.duration_ms / 1000, 3), self._asked(trial.show, given.answers)
+        for question in self.questions:
+            answered = given.answers.get(question.name) is not None
+            if question.when and answered and question not in asked:
+                raise ValueError(f"{question.name} was not asked")
         return [
             page
             | {"item": question.name, "position": position, "rt": seconds}
             | question.read(given)
-            for position, question in enumerate(self.questions, 1)
+            for position, question in enumerate(asked, 1)
         ]
 
     def measure_columns(self) -> Sequence[Column]:
@@ -187,7 +234,11 @@ class Form(Part):
         ]
 
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
-        return {row["item"]: row.get("option") or row["value"] for row in answers[0].rows}
+        return {
+            row["item"]: row.get("option") or row["value"]
+            for each in answers[:1]
+            for row in each.rows
+        }
 
     def askable(self) -> Mapping[str, Item]:
         return {q.name: q.item() for q in self.questions if q.type not in ("line", "text")}
@@ -207,11 +258,23 @@ class Form(Part):
 
     def player(self, persona: Persona, random: Random) -> Player:
         skipped = {q.name: None for q in self.questions if q.is_skipped_by(persona)}
-        return lambda kind, show: {
-            "duration_ms": len(self.questions) * random.uniform(4000, 9000),
-            "answers": {q.name: q.simulate(random) for q in self.questions} | skipped,
-            "asked_again": bool(skipped),
-        }
+
+        def answer(kind: str, show: Json) -> Json:
+            each_ms = random.uniform(4000, 9000)
+            answers = {q.name: q.simulate(random) for q in self.questions} | skipped
+            asked = {q.name: answers[q.name] for q in self._asked(show, answers)}
+            return {
+                "duration_ms": len(asked) * each_ms,
+                "answers": asked,
+                "asked_again": bool(skipped),
+            }
+
+        return answer
+
+
+def _facts_of_page(form: str, day: int, given: Mapping[str, Given]) -> Facts:
+    """For a condition that reads nothing but this page."""
+    return Facts(day, {day: [form]}).including(form, answers=given)
 
 
 def form_page(title: str, text: str, questions: Sequence[Question]) -> FormShow:

@@ -12,9 +12,9 @@ from pydantic import Field, model_validator
 from cuewave.core.language import _
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
-from cuewave.parts.conditions import Given, Item
+from cuewave.parts.conditions import LOWER_BOUNDS, Given, Item
 from cuewave.parts.settings import Name, Section, Wording
-from cuewave.parts.skipping import LOWER_BOUNDS, PageResponse, Required, scale_score, simulated_skip
+from cuewave.parts.skipping import PageResponse, Required, scale_score, simulated_skip
 from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
 
 # On a shorter scale than the authors used, honest answers often form a line or a zigzag.
@@ -286,6 +286,13 @@ class Questionnaire(Part):
         judged = pairs >= _FEWEST_TO_JUDGE - 1 and len(self.options) >= 4
         zigzagged = None if share is None else int(share == 1)
         return {"zigzag": share and round(share, 3), "zigzagged": zigzagged if judged else 0}
+
+    def span(self, measure: str) -> tuple[float, float]:
+        if measure in self.subscales:
+            return 0, len(self.subscales[measure]) * (len(self.options) - 1)
+        if measure == "attention_penalty" and self.attention:
+            return min(self.attention.penalties), max(self.attention.penalties)
+        return (0, 1) if measure in ("straightlined", "zigzagged") else super().span(measure)
 
     def askable(self) -> Mapping[str, Item]:
         texts = [*self.items, self.attention.text] if self.attention else self.items

@@ -10,8 +10,6 @@ from cuewave.parts.base import Persona
 from cuewave.parts.trials import Response
 
 ASK_AGAIN = "ask-again"
-LOWER_BOUNDS = "lower bounds"
-"""Among a part's measures: by name, the least that an unknown one could have been."""
 _SIMULATED_SKIPS = {False: 0.05, ASK_AGAIN: 0.02, True: 0}
 
 

@@ -11,10 +11,11 @@ from sqlalchemy.types import JSON, BigInteger, TypeDecorator
 from typing_extensions import TypedDict
 
 from cuewave.parts.base import Chart
+from cuewave.parts.conditions import Comparison
 from cuewave.store.base import Base, FreeText, Id, ParticipantId, SessionId, StudyId
 from cuewave.store.people import Participant
 from cuewave.store.states import Cohort, Override, ScreenOutReason, SessionStatus
-from cuewave.study.rules import Comparison, Effect, Outcome
+from cuewave.study.rules import Effect, Outcome
 
 MESSAGE_CONFIG = ConfigDict(strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
 Pixels = Annotated[float, Field(ge=0, le=100_000)]

@@ -38,7 +38,7 @@ from cuewave.store.sessions import IssuedTrial, PartRun, Session, StoredResponse
 from cuewave.store.states import Cohort
 from cuewave.store.waiting import OUTAGES
 
-_DERIVED = ("anchor_at", "included", "excluded", "reasons", "group")
+_DERIVED = ("anchor_at", "included", "excluded", "reasons", "waves_met", "group")
 
 
 class Overtaken(Exception):

@@ -6,19 +6,24 @@ from decimal import Decimal
 from itertools import pairwise
 
 from cuewave.core.money import format_amount
+from cuewave.parts.conditions import EVERY_PART
+from cuewave.study.condition_checks import missing_prerequisites, unknown_names
 from cuewave.study.model import StudyFile
 from cuewave.study.platforms import platform_faults
 from cuewave.study.problems import Place, Problem
-from cuewave.study.rules import EVERY_PART, Rule
+from cuewave.study.rules import Rule
 from cuewave.study.sentences import sentence_faults
 
 
 def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
     if in_waves := list(_wave_faults(study)):
         yield from in_waves
+    elif in_conditions := list(unknown_names(study)):
+        yield from in_conditions
     elif in_parts := list(_part_faults(study, files)):
         yield from in_parts
     else:
+        yield from missing_prerequisites(study)
         yield from _rule_faults(study)
         yield from _implausible_amounts(study)
         yield from platform_faults(study)
@@ -84,8 +89,10 @@ def _rule_faults(study: StudyFile) -> Iterator[Problem]:
         for day in rule.days or ():
             if study.position_of(day) is None:
                 yield Problem(("rules", index, "days"), f"no wave is on day {day}.")
+        if rule.when:
+            continue
         if not rule.sources(study.parts):
-            yield Problem(("rules", index, "measure"), _no_such_measure(study, rule.part))
+            yield Problem(("rules", index, "measure"), _no_such_measure(study, rule.condition.part))
         elif message := _why_unusable(study, rule):
             yield Problem(("rules", index, "measure"), message)
 
@@ -95,14 +102,14 @@ def _why_unusable(study: StudyFile, rule: Rule) -> str | None:
     given = {name: study.parts[name] for wave in waves for name in wave.part_names}
     if rule in study.rules_in_force and not rule.sources(given):
         return "no wave that this rule applies to gives that part, so it would judge nobody."
+    test, (threshold,) = rule.condition, rule.condition.bounds.values()
     for name in rule.sources(study.parts):
         columns = study.parts[name].measure_columns()
-        column = next(column for column in columns if column.name == rule.measure_name)
+        column = next(column for column in columns if column.name == test.name)
         if column.holds != "number":
             return "a rule needs a measure that is a number."
-        if column.unit == "share" and rule.part != EVERY_PART and rule.threshold > 1:
-            percent = rule.threshold
-            return f"this is a share from 0 to 1: write {percent / 100:g} for {percent:g}%."
+        if column.unit == "share" and test.part != EVERY_PART and threshold > 1:
+            return f"this is a share from 0 to 1: write {threshold / 100:g} for {threshold:g}%."
     return None
 
 

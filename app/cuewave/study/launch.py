@@ -1,13 +1,16 @@
 """What stands between a draft and its launch, and what it will cost."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_UP, Decimal
 
 from cuewave.core.language import speaking
 from cuewave.core.money import Total, format_amount
+from cuewave.parts.conditions import Facts
+from cuewave.study.condition_checks import futile_conditions
 from cuewave.study.model import StudyFile, Wave
 from cuewave.study.platforms import hourly_minimums, platform_blockers
+from cuewave.study.possibilities import Claim, Possibilities
 from cuewave.study.problems import Problem
 
 
@@ -36,12 +39,25 @@ def estimates(study: StudyFile) -> list[WaveEstimate]:
         minutes = study.whole_minutes(wave)
         hourly_pay = wave.base_pay * 60 / minutes
         too_low = any(hourly_pay < minimum for minimum in hourly_minimums(study).values())
-        awards = (Total.of(*study.pay.convert(award)) for award in study.largest_awards(wave))
-        bonuses = sum(awards, Total.of(wave.retention_bonus, currency))
+        bonuses = _most_paid(study, [wave], with_base_pay=False)
         most = Total.of(wave.base_pay, currency) + bonuses
         largest = bonuses.amounts[currency]
         found.append(WaveEstimate(wave, minutes, hourly_pay, too_low, largest, bonuses, most))
     return found
+
+
+def _most_paid(study: StudyFile, waves: Sequence[Wave], *, with_base_pay: bool) -> Total:
+    """To one person, who can't get waves or parts that rule each other out."""
+    cases = Possibilities(study)
+    amounts: dict[str, list[tuple[Decimal, Claim]]] = {study.pay.currency: []}
+    for wave in waves:
+        promised = wave.retention_bonus + wave.base_pay * with_base_pay
+        amounts[study.pay.currency].append((promised, cases.gets_wave(wave.day)))
+        for name in wave.part_names:
+            for award in study.parts[name].largest_awards(study.parts):
+                amount, currency = study.pay.convert(award)
+                amounts.setdefault(currency, []).append((amount, cases.gets_part(name, wave.day)))
+    return Total({currency: Decimal(cases.most(each)) for currency, each in amounts.items()})
 
 
 @dataclass(frozen=True)
@@ -57,8 +73,8 @@ class Cost:
 
 
 def cost(study: StudyFile) -> Cost:
-    first, *later = (each.most for each in estimates(study))
-    one_person = sum(later, first)
+    first = _most_paid(study, study.waves[:1], with_base_pay=True)
+    one_person = _most_paid(study, study.waves, with_base_pay=True)
     included = one_person * study.capacity if study.capacity else None
     return Cost(one_person, first, first * study.most_paid_stops, included)
 
@@ -85,10 +101,7 @@ def blockers(
     yield from (Problem(("parts", name), part.why()) for name, part in study.missing_parts.items())
     if not (study.contact.name.strip() and study.contact.email):
         yield Problem(("contact",), "Give a `name` and an `email` that participants can write to.")
-    first_parts = (
-        next(iter(study.parts_of(study.waves[0], c).values()), None) for c in study.cells
-    )
-    if len(study.waves[0].groups[0]) > 1 or not all(p and p.gives_consent for p in first_parts):
+    if len(study.waves[0].groups[0]) > 1 or not all(_consents_first(study, c) for c in study.cells):
         yield Problem(("waves", 0, "parts"), "Day 0 must begin with a consent part, for everyone.")
     for name, part in study.parts_in_use.items():
         with speaking(study.speech):
@@ -104,3 +117,11 @@ def blockers(
                 f"{currency} is worth: `exchange_rates = {{ {currency} = ... }}`.",
             )
     yield from platform_blockers(study)
+    yield from futile_conditions(study)
+
+
+def _consents_first(study: StudyFile, cell: str) -> bool:
+    first = next(iter(study.parts_of(study.waves[0], cell).values()), None)
+    if not (first and first.gives_consent):
+        return False
+    return not first.when or bool(first.when.holds(Facts(levels=study.levels(cell))))

@@ -1,6 +1,6 @@
 """The shape of a study file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from itertools import product
 from math import ceil
@@ -19,7 +19,8 @@ from cuewave.parts.task import Task
 from cuewave.study.groups import Group
 from cuewave.study.languages import LanguageCode, language_of
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
-from cuewave.study.rules import Rule
+from cuewave.study.possibilities import Possibilities, every
+from cuewave.study.rules import Rule, declared_by
 
 _SCREENED_FOR_A_PLACE = 10
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
@@ -138,6 +139,8 @@ class Wave(Section):
     """How long it stays open. For day 0, how long someone who has started has to finish."""
     parts: list[Name | list[Name]] = Field(min_length=1)
     """Its parts, in order. Those in an inner list are shuffled for each session."""
+    when: Condition | None = None
+    """Offer this wave only to people for whom this holds, by their earlier sessions."""
     base_pay: Amount = Decimal(0)
     """What the platform pays when you approve the submission. It may be raised after launch."""
     retention_bonus: Amount = Decimal(0)
@@ -211,17 +214,16 @@ class StudyFile(Section):
         return self
 
     def item_of(self, test: Condition) -> Item | None:
-        """The question whose answer it tests."""
-        part = self.parts.get(test.part) if test.answer else None
-        return part.askable().get(test.name) if part else None
+        """The question whose answer it tests. A form's measures are its answers."""
+        part = self.parts.get(test.part)
+        is_answer = part and (test.answer or part.type == "form")
+        return part.askable().get(test.name) if part and is_answer else None
 
     def facts_on(self, day: int) -> Facts:
         """What the file alone says, before anything is known of a person."""
-
-        def declares(part: str, measure: str) -> bool:
-            return any(column.name == measure for column in self.parts[part].measure_columns())
-
-        return Facts(day, {wave.day: wave.part_names for wave in self.waves}, declares)
+        return Facts(
+            day, {wave.day: wave.part_names for wave in self.waves}, declared_by(self.parts)
+        )
 
     @property
     def speech(self) -> Language:
@@ -270,9 +272,29 @@ class StudyFile(Section):
         return next((n for n, wave in enumerate(self.waves, 1) if wave.day == day), None)
 
     def parts_of(self, wave: Wave, cell: str) -> dict[str, Part]:
-        levels = self.levels(cell).items()
+        """Those that people in this cell may get."""
+        facts = Facts(levels=self.levels(cell))
         parts = ((name, self.parts[name]) for name in wave.part_names)
-        return {name: part for name, part in parts if part.only_when.items() <= levels}
+        return {
+            name: part
+            for name, part in parts
+            if not (condition := part.condition) or condition.holds(facts) is not False
+        }
+
+    def go_together(self, one: str, other: str) -> bool:
+        """Whether one session could give both of these parts."""
+        cases = Possibilities(self, skipping=True)
+        days = (wave.day for wave in self.waves if {one, other} <= set(wave.part_names))
+        both = (every(cases.gets_part(one, day), cases.gets_part(other, day)) for day in days)
+        return any(cases.can(claim) is not False for claim in both)
+
+    def most_minutes(self, day: int, names: Iterable[str]) -> float:
+        """The longest that these parts take, given that some rule each other out."""
+        parts = {name: self.parts[name] for name in names}
+        if not any(part.condition for part in parts.values()):
+            return sum(part.minutes() for part in parts.values())
+        cases = Possibilities(self)
+        return cases.most((p.minutes(), cases.gets_part(name, day)) for name, p in parts.items())
 
     def with_prerequisites(self, name: str) -> list[str]:
         before = (self.with_prerequisites(other) for other in self.parts[name].prerequisites())
@@ -311,9 +333,7 @@ class StudyFile(Section):
 
     def whole_minutes(self, wave: Wave) -> int:
         """The length that people are told, the same on every page and in every message."""
-        plans = (self.parts_of(wave, cell) for cell in self.cells)
-        longest = max(sum(part.minutes() for part in plan.values()) for plan in plans)
-        return max(1, ceil(longest))
+        return max(1, ceil(self.most_minutes(wave.day, wave.part_names)))
 
     def largest_awards(self, wave: Wave) -> list[Award]:
         parts = (self.parts[name] for name in wave.part_names)
@@ -321,7 +341,8 @@ class StudyFile(Section):
 
     def outline(self, name: str, files: frozenset[str] = frozenset()) -> Outline:
         waves = [wave.part_names for wave in self.waves]
-        return Outline(name, self.parts, waves, self.counterbalance, self.pay.currency, files)
+        known = (name, self.parts, waves, self.counterbalance, self.pay.currency, files)
+        return Outline(*known, go_together=self.go_together)
 
     def design(self) -> Mapping[str, Any]:
         """Everything that a launch freezes, but for a raise in pay."""

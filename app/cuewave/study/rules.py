@@ -1,25 +1,22 @@
-"""A rule compares one measure of a finished session with a threshold."""
+"""A rule judges a finished session by a condition."""
 
-import operator
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Self
 
 from pydantic import model_validator
 
 from cuewave.parts.base import Json, Part
-from cuewave.parts.conditions import EVERY_PART as EVERY_PART
-from cuewave.parts.conditions import Comparison as Comparison
-from cuewave.parts.settings import Name, Section, Wording, shaped
-from cuewave.parts.skipping import LOWER_BOUNDS
-
-_COMPARISONS = {
-    Comparison.ABOVE: operator.gt,
-    Comparison.BELOW: operator.lt,
-    Comparison.AT_LEAST: operator.ge,
-    Comparison.AT_MOST: operator.le,
-}
+from cuewave.parts.conditions import (
+    EVERY_PART,
+    Comparison,
+    Condition,
+    Facts,
+    MeasureName,
+    SessionFacts,
+)
+from cuewave.parts.settings import Name, Section, Wording
 
 
 class Effect(StrEnum):
@@ -36,16 +33,17 @@ class Outcome(StrEnum):
 
 
 class Rule(Section):
-    """A session fails the rule when its measure is beyond the one threshold given."""
+    """A session fails the rule when its condition holds."""
 
     name: Name
     """What exports and the dashboard call it."""
     meaning: Wording = ""
     """A sentence for the dashboard."""
-    measure: Annotated[
-        str, shaped(r"[^.]+\.[^.]+", "a part and its measure, such as robot.accuracy")
-    ]
-    """`PART.MEASURE`, or `*.MEASURE` for the sum over the session's parts that have it."""
+    when: Condition | None = None
+    """When it fails. If that is unknown, the rule is not evaluated."""
+    measure: MeasureName | None = None
+    """With one of the next four, short for a `when`: `PART.MEASURE`, or `*.MEASURE` for the sum
+    over the session's parts that have it."""
     above: float | None = None
     """Fails when the value is greater than this."""
     below: float | None = None
@@ -70,28 +68,48 @@ class Rule(Section):
     """Whether pilots and simulated people are judged by it too."""
 
     @model_validator(mode="after")
-    def _one_threshold(self) -> Self:
-        if sum(getattr(self, comparison) is not None for comparison in _COMPARISONS) != 1:
-            raise ValueError("give exactly one of above, below, at_least and at_most")
-        if Effect.DROP_PART in (self.effect, self.follow_up_effect) and self.part == EVERY_PART:
+    def _one_condition(self) -> Self:
+        thresholds = sum(getattr(self, comparison) is not None for comparison in Comparison)
+        if (self.when is None) == (self.measure is None) or (self.when and thresholds):
+            raise ValueError("give either `when`, or a `measure` with its threshold")
+        if self.measure and thresholds != 1:
+            raise ValueError(
+                "give exactly one of above, below, at_least and at_most, or use `when` for a range"
+            )
+        parts = {test.part for test in self.readings}
+        drops_part = Effect.DROP_PART in (self.effect, self.follow_up_effect)
+        if drops_part and (len(parts) != 1 or EVERY_PART in parts):
             raise ValueError("drop-part needs a measure of one named part")
         return self
 
     @property
-    def part(self) -> str:
-        return self.measure.partition(".")[0]
+    def condition(self) -> Condition:
+        keys = {key.value: getattr(self, key) for key in Comparison}
+        return self.when or Condition.model_construct(measure=self.measure, **keys)
 
     @property
     def measure_name(self) -> str:
-        return self.measure.partition(".")[2]
+        return self.condition.name
 
     @property
-    def comparison(self) -> Comparison:
-        return next(name for name in _COMPARISONS if getattr(self, name) is not None)
+    def readings(self) -> list[Condition]:
+        """Its tests of a measure or an answer."""
+        return [test for _, test in self.condition.tests() if test.part]
 
     @property
-    def threshold(self) -> float:
-        return float(getattr(self, self.comparison))
+    def subjects(self) -> str:
+        """The measures and answers that it reads, separated by semicolons."""
+        return ";".join(dict.fromkeys(f"{test.part}.{test.name}" for test in self.readings))
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """None, as is the threshold, unless it is one number against one threshold."""
+        bounds = self.condition.bounds
+        return next(iter(bounds)) if len(bounds) == 1 else None
+
+    @property
+    def threshold(self) -> float | None:
+        return self.condition.bounds[self.comparison] if self.comparison else None
 
     def applies_on(self, day: int) -> bool:
         return self.days is None or day in self.days
@@ -102,15 +120,24 @@ class Rule(Section):
             return self.model_copy(update={"effect": self.follow_up_effect})
         return self
 
-    def sources(self, parts: Mapping[str, Part]) -> list[str]:
-        """Those of `parts` whose measure this rule reads."""
-        source, measure = self.part, self.measure_name
+    def sources(self, parts: Mapping[str, Part], measure: str | None = None) -> list[str]:
+        """Those of `parts` that this rule reads, or whose `measure` it reads."""
+        facts = Facts(declares=declared_by(parts))
         return [
             name
-            for name, part in parts.items()
-            if source in (name, EVERY_PART)
-            and measure in [column.name for column in part.measure_columns()]
+            for name in parts
+            if any(
+                test.sources([name], facts)
+                and (test.answer or facts.declares(name, test.name))
+                and measure in (None, test.measure and test.name)
+                for test in self.readings
+            )
         ]
+
+
+def declared_by(parts: Mapping[str, Part]) -> Callable[[str, str], bool]:
+    """Gives whether a part has a measure."""
+    return lambda part, measure: any(c.name == measure for c in parts[part].measure_columns())
 
 
 @dataclass(frozen=True)
@@ -133,37 +160,30 @@ def judge(
     *,
     day: int,
     rehearsal: bool = False,
+    facts: Facts | None = None,
 ) -> list[Judgement]:
-    """`parts` are the session's own. A rule about another day or another part says nothing."""
+    """`parts` and `measures` are the session's own, and `facts` has the rest. A rule that reads
+    only other days, or other parts, says nothing."""
+    facts = facts or Facts(day, declares=declared_by(parts))
+    facts = replace(facts, today=SessionFacts(list(parts), measures, facts.today.answers))
     judgements = []
-    for rule in (each.on(day) for each in rules):
-        sources = rule.sources(parts)
-        if not (sources and rule.applies_on(day)):
+    for rule in (each.on(day) for each in rules if each.applies_on(day)):
+        own = [t for t in rule.readings if t.day in (None, day) and t.sources(parts, facts)]
+        if rule.readings and not own:
             continue
-        values: list[Any] = [measures.get(name, {}).get(rule.measure_name) for name in sources]
         skipped = rehearsal and not rule.in_rehearsals
-        if None in values and not skipped and _fails_regardless(rule, sources, measures):
-            judgements.append(Judgement(rule, Outcome.FAILED, None))
+        failed = None if skipped else rule.condition.holds(facts)
+        if failed is None:
+            doubted = not skipped and any(_is_in_doubt(test, facts) for test in own)
+            judgements.append(Judgement(rule, Outcome.NOT_EVALUATED, None, doubted))
             continue
-        if None in values or skipped:
-            doubts = (measures.get(name, {}).get("in_doubt") for name in sources)
-            doubted = any(isinstance(each, list) and rule.measure_name in each for each in doubts)
-            judgements.append(Judgement(rule, Outcome.NOT_EVALUATED, None, doubted and not skipped))
-            continue
-        # Rounding keeps a sum such as 0.1 + 0.2 from crossing a threshold of 0.3.
-        value = round(sum(values), 12)
-        failed = _COMPARISONS[rule.comparison](value, rule.threshold)
+        found = rule.condition.value(facts) if rule.condition.part else None
+        value = found if isinstance(found, int | float) else None
         judgements.append(Judgement(rule, Outcome.FAILED if failed else Outcome.PASSED, value))
     return judgements
 
 
-def _fails_regardless(rule: Rule, sources: Collection[str], measures: Mapping[str, Json]) -> bool:
-    """Whether the known terms of a sum are too much already, whatever the unknown ones were."""
-    name, found = rule.measure_name, [measures.get(source, {}) for source in sources]
-    least = [each.get(LOWER_BOUNDS, {}).get(name, each.get(name)) for each in found]
-    return (
-        rule.comparison in (Comparison.ABOVE, Comparison.AT_LEAST)
-        and None not in least
-        and any(each.get(name) for each in found)
-        and _COMPARISONS[rule.comparison](round(sum(least), 12), rule.threshold)
-    )
+def _is_in_doubt(test: Condition, facts: Facts) -> bool:
+    today = facts.today
+    doubts = (today.measures.get(n, {}).get("in_doubt") for n in test.sources(today.parts, facts))
+    return any(isinstance(each, list) and test.name in each for each in doubts)

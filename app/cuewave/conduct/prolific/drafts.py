@@ -53,7 +53,7 @@ def screening_reward(file: StudyFile) -> int | None:
         parts = file.parts_of(wave, cell)
         groups = [{name: parts[name] for name in group if name in parts} for group in wave.groups]
         if minutes := _minutes_to_screen(groups, screening):
-            shares.append(minutes / sum(part.minutes() for part in parts.values()))
+            shares.append(minutes / file.most_minutes(0, parts))
     if not shares:
         return None
     # Rounded up, so that it covers a session's progress, which is kept to three places.

@@ -28,6 +28,7 @@ from cuewave.conduct.sessions.windows import Window, closing, deadline, follow_u
 from cuewave.core.identifiers import matching_form
 from cuewave.core.language import ngettext
 from cuewave.errors import Refusal
+from cuewave.parts.conditions import Facts
 from cuewave.platforms.base import BadLink, Query
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store.database import Transaction
@@ -263,12 +264,12 @@ class _Entry:
             extended = select(Extension.closes_at).filter_by(participant_id=person.id, wave=wave)
             return closing(self.link.file.wave(wave), self.now, self.tx.scalar(extended))
         # An excluded person gets the same answer as a stranger, so it tells nobody anything.
-        if not (person.included and windows):
+        window = next((each for each in windows if each.wave == wave), None)
+        if not (person.included and window):
             raise _TurnedAway("not-invited")
-        window = windows[wave - 2]
         if not window.is_open(self.now):
             name = "too-early" if self.now < window.opens_at else "too-late"
-            later = [each for each in windows[wave - 1 :] if each.closes_at > self.now]
+            later = [each for each in windows if each.wave > wave and each.closes_at > self.now]
             raise _TurnedAway(name, window=window, next_window=next(iter(later), None))
         return deadline(wave, window.closes_at)
 
@@ -295,7 +296,8 @@ class _Entry:
             sitting=sitting,
             version=self.link.study.version,
             status=SessionStatus.ACTIVE,
-            plan=self._plan(person, wave, sitting),
+            plan=(plan := self._plan(person, wave, sitting)),
+            undecided=self._undecided(person, wave, plan),
             token=secrets.token_urlsafe(24),
             browser=self._browser(person),
             device=self.request.device,
@@ -318,12 +320,20 @@ class _Entry:
         shuffled = (random.sample(group, len(group)) for group in file.wave(wave).groups)
         plan = [name for group in shuffled for name in group if name in own]
         needed = dict.fromkeys(each for name in plan for each in file.with_prerequisites(name))
-        if list(needed) == plan:
+        if list(needed) == plan or person.cohort != Cohort.PILOT:
             return plan
         # A pilot who skipped day 0 still needs, say, the titration that this wave builds on.
         finished = select(PartRun.name).where(PartRun.measures.is_not(None)).join(Session)
         done = set(self.tx.scalars(finished.filter_by(participant_id=person.id, voided_at=None)))
         return [name for name in needed if name in plan or name not in done]
+
+    def _undecided(self, person: Participant, wave: int, plan: list[str]) -> list[str] | None:
+        """A pilot of one part gets it whatever its condition, and so what it builds on."""
+        file = self.link.file
+        listed = () if self.link.only_part else file.wave(wave).part_names
+        facts = Facts(levels=file.levels(person.cell))
+        whens = ((name, file.parts[name].condition) for name in plan if name in listed)
+        return [name for name, when in whens if when and not when.holds(facts)] or None
 
     def _resume(self, session: Session) -> Admission:
         """Makes this page load the live one, if the session can still be played."""

@@ -1,6 +1,6 @@
 """Gathers what conditions read about a person. Nothing is fetched until a condition asks for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,41 +12,52 @@ from cuewave.parts.conditions import Facts, Given, SessionFacts
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import IssuedTrial, PartRun, Session, StoredResponse
-from cuewave.store.states import SessionStatus
+from cuewave.store.states import Cohort, SessionStatus
 from cuewave.study.model import StudyFile
 
 
 def facts_of(
-    db: Transaction | Connection,
     file: StudyFile,
     person: Participant | Row[*tuple[Any, ...]],
     day: int,
     today: SessionFacts,
+    earlier: Callable[[int], SessionFacts],
 ) -> Facts:
-    """An earlier session counts if it was finished, and has not been voided."""
-
-    @cache
-    def earlier(on_day: int) -> SessionFacts:
-        query = select(Session.id, Session.plan).filter_by(participant_id=person.id, day=on_day)
-        query = query.filter_by(status=SessionStatus.FINISHED, voided_at=None)
-        found = db.execute(query.order_by(Session.id.desc())).first()
-        return _stored(db, file, *found) if found else SessionFacts()
-
+    facts = file.facts_on(day)
+    for_all = {name for name in facts.waves.get(day, ()) if not file.parts[name].condition}
+    skipped_ahead = (day > 0 and not person.anchor_at) or not for_all <= set(today.parts)
     return replace(
-        file.facts_on(day),
+        facts,
         today=today,
         earlier=earlier,
         levels=file.levels(person.cell),
         group=person.group,
+        skipped_ahead=skipped_ahead and person.cohort == Cohort.PILOT,
     )
+
+
+def finished_sessions(
+    db: Transaction | Connection, file: StudyFile, person_id: int
+) -> Callable[[int], SessionFacts]:
+    """By day. One that was voided, or not finished, tells nothing."""
+
+    @cache
+    def on(day: int) -> SessionFacts:
+        query = select(Session.id, Session.plan).filter_by(participant_id=person_id, day=day)
+        query = query.filter_by(status=SessionStatus.FINISHED, voided_at=None)
+        found = db.execute(query.order_by(Session.id.desc())).first()
+        return _stored(db, file, *found) if found else SessionFacts()
+
+    return on
 
 
 def facts_in_session(db: Transaction | Connection, file: StudyFile, session_id: int) -> Facts:
     """For a caller without a `SessionRecord`, such as a save. It sees every stored answer."""
-    query = select(Participant.id, Participant.cell, Participant.group)
-    query = query.add_columns(Session.day, Session.plan).join(Session)
+    query = select(Participant.id, Participant.cell, Participant.group, Participant.cohort)
+    query = query.add_columns(Participant.anchor_at, Session.day, Session.plan).join(Session)
     found = db.execute(query.where(Session.id == session_id)).one()
-    return facts_of(db, file, found, found.day, _stored(db, file, session_id, found.plan))
+    today = _stored(db, file, session_id, found.plan)
+    return facts_of(file, found, found.day, today, finished_sessions(db, file, found.id))
 
 
 def _stored(

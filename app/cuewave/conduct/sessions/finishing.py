@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import delete, select
 
 from cuewave.conduct.payments import ledger
-from cuewave.conduct.sessions import standing
+from cuewave.conduct.sessions import plans, standing
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
@@ -26,6 +26,7 @@ def finish(record: SessionRecord, now: datetime) -> None:
     holding = [each.rule.name for each in store_verdicts(record) if each.holds_bonus]
     ledger.credit_finished(record, now, holding)
     standing.review(record.tx, person)
+    plans.review_waves(record.tx, record.file, person)
 
 
 def _forget_follow_ups(tx: Transaction, person: Participant) -> None:
@@ -49,6 +50,7 @@ def verdicts_of(record: SessionRecord) -> tuple[list[Judgement], list[Verdict]]:
         record.measures,
         day=session.day,
         rehearsal=session.cohort != Cohort.REAL,
+        facts=record.facts,
     )
     return judgements, [
         Verdict(
@@ -56,7 +58,7 @@ def verdicts_of(record: SessionRecord) -> tuple[list[Judgement], list[Verdict]]:
             rule=each.rule.name,
             outcome=each.outcome,
             effect=each.rule.effect,
-            measure=each.rule.measure,
+            measure=each.rule.subjects,
             value=each.value,
             comparison=each.rule.comparison,
             threshold=each.rule.threshold,

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.answers import Stamp, StoredAnswers, TooLarge
-from cuewave.conduct.sessions.facts import facts_of
+from cuewave.conduct.sessions.facts import facts_of, finished_sessions
 from cuewave.conduct.studies.served_files import folder_address
 from cuewave.core.language import ENGLISH, speaking
 from cuewave.parts.base import Answer, Award, Chart, Context, Json, Part, Stop, Trial
@@ -73,11 +73,13 @@ class SessionRecord:
         """The person's other sessions, oldest first. A voided one's measures count only where
         nothing else supplies them. So do those that got their session dropped, such as a titration
         that never settled, but an own experiment hands on what it kept regardless."""
+        listed = ";" + Verdict.measure
         failed = select(Verdict.rule).where(
             Verdict.session_id == PartRun.session_id,
             Verdict.outcome == Outcome.FAILED,
             Verdict.effect == Effect.DROP_SESSION,
-            func.substr(Verdict.measure, 1, func.length(PartRun.name) + 1) == PartRun.name + ".",
+            # Not LIKE, to which the _ in a name would mean any character.
+            func.replace(listed, ";" + PartRun.name + ".", "") != listed,
         )
         own = [name for name, part in self.file.parts.items() if part.measured_by_browser]
         sound = ~failed.exists() | PartRun.name.in_(own)
@@ -98,13 +100,28 @@ class SessionRecord:
         return {name: run.measures for name, run in self.runs.items() if run.measures is not None}
 
     @property
+    def own_facts(self) -> SessionFacts:
+        parts = self.file.parts
+        return SessionFacts(
+            self.session.plan, self.measures, lambda name: parts[name].given(self.answers(name))
+        )
+
+    @cached_property
+    def earlier_facts(self) -> Callable[[int], SessionFacts]:
+        return finished_sessions(self.tx, self.file, self.session.participant_id)
+
+    @property
     def facts(self) -> Facts:
         """As they stand now."""
-        session, parts = self.session, self.file.parts
-        today = SessionFacts(
-            session.plan, self.measures, lambda name: parts[name].given(self.answers(name))
-        )
-        return facts_of(self.tx, self.file, session.participant, session.day, today)
+        person, day = self.session.participant, self.session.day
+        return facts_of(self.file, person, day, self.own_facts, self.earlier_facts)
+
+    def settle(self, name: str, *, given: bool) -> None:
+        """Decides a part that was undecided."""
+        session = self.session
+        session.undecided = [each for each in session.undecided or () if each != name] or None
+        session.plan = [each for each in session.plan if given or each != name]
+        vars(self).pop("_whole_minutes", None)
 
     def begin(self, name: str) -> PartRun:
         if name not in self.runs:
@@ -132,11 +149,17 @@ class SessionRecord:
     def minutes(self) -> dict[str, float]:
         return {name: self.file.parts[name].minutes() for name in self.session.plan}
 
+    @cached_property
+    def _whole_minutes(self) -> float:
+        session, undecided = self.session, self.session.undecided or ()
+        decided = sum(self.minutes[name] for name in session.plan if name not in undecided)
+        return decided + self.file.most_minutes(session.day, undecided)
+
     def progress(self, name: str, minutes_into_it: float) -> float:
         """How far through the session that point of a part comes, from 0 to 1."""
-        minutes = list(self.minutes.values())
-        done = sum(minutes[: self.session.plan.index(name)]) + minutes_into_it
-        return round(done / (sum(minutes) or 1), 3)
+        before = self.session.plan[: self.session.plan.index(name)]
+        done = sum(self.minutes[each] for each in before) + minutes_into_it
+        return round(done / (self._whole_minutes or 1), 3)
 
     def conclude(self, name: str) -> None:
         run = self.begin(name)

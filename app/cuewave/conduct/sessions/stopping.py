@@ -86,7 +86,6 @@ def _holding_rules(record: SessionRecord) -> list[str]:
     parts = {name: file.parts[name] for name in record.runs if record.answers.count(name)}
     tested = {name for rule in rules for name in rule.sources(parts)}
     so_far = {name: record.measure(name) for name in tested}
-    judgements = judge(
-        rules, parts, so_far, day=session.day, rehearsal=session.cohort != Cohort.REAL
-    )
+    rehearsal, facts = session.cohort != Cohort.REAL, record.facts
+    judgements = judge(rules, parts, so_far, day=session.day, rehearsal=rehearsal, facts=facts)
     return [each.rule.name for each in judgements if each.holds_bonus]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy import ColumnElement, Row, func, select, true
 
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Participant
@@ -52,8 +52,14 @@ def window_of(
     return Window(position, wave.day, opens_at, closing(wave, opens_at, extended_to))
 
 
+def is_theirs(position: int, wave: Wave) -> ColumnElement[bool]:
+    """For a query on participants, as are the next two: whether its condition holds for them."""
+    return (
+        func.coalesce(Participant.waves_met, "").contains(f";{position};") if wave.when else true()
+    )
+
+
 def has_opened(wave: Wave, now: datetime) -> ColumnElement[bool]:
-    """For a query on participants, as is the next."""
     return Participant.anchor_at <= now - timedelta(days=wave.day)
 
 
@@ -61,7 +67,7 @@ def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
     extended = select(Extension.participant_id).filter_by(wave=position).correlate(None)
     has_time = Participant.anchor_at > now - time_to_closing(wave)
     has_time |= Participant.id.in_(extended.where(Extension.closes_at > now))
-    return has_opened(wave, now) & has_time
+    return is_theirs(position, wave) & has_opened(wave, now) & has_time
 
 
 def in_time(session: Session | Row[*tuple[Any, ...]], now: datetime) -> bool:
@@ -74,7 +80,7 @@ def under_way(now: datetime) -> ColumnElement[bool]:
 
 
 def follow_up_windows(tx: Transaction, file: StudyFile, person: Participant) -> list[Window]:
-    """Empty until the person has finished day 0."""
+    """Empty until the person has finished day 0. A wave that is not for them has none."""
     if person.anchor_at is None:
         return []
     extensions = tx.scalars(select(Extension).filter_by(participant_id=person.id))
@@ -82,4 +88,5 @@ def follow_up_windows(tx: Transaction, file: StudyFile, person: Participant) -> 
     return [
         window_of(position, wave, person.anchor_at, extended.get(position))
         for position, wave in enumerate(file.waves[1:], 2)
+        if not wave.when or f";{position};" in (person.waves_met or "")
     ]

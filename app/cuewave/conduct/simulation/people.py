@@ -126,7 +126,9 @@ def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) 
         entry = EntryRequest(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
         admission = enter(moved, entry, seed=persona.seed)
         if isinstance(admission, Ending):
-            break
+            if not day:
+                break
+            continue
         play(moved, clock, admission, Actor(persona, ours.file, day))
         token = admission.token
     if token:

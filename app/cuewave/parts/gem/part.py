@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import product
 from random import Random
 from typing import ClassVar, Literal
 
@@ -140,7 +139,7 @@ class GemTask(Part, Design):
             problems.append(
                 f'it needs `{self.edge_factor} = ["orange", "blue"]` under [counterbalance].'
             )
-        if max(_runs_in_each_wave(outline)) > 1:
+        if outline.shares_a_session_with(GemTask):
             problems.append(
                 "a wave can hold one gem task, as `gem-trials` numbers them by session."
             )
@@ -153,27 +152,14 @@ class GemTask(Part, Design):
                 "Set `lottery_chance`, the chance of winning the drawn reward, such as 0.01. "
                 "Or set `lottery = false`."
             )
-        runs = sum(_runs_in_each_wave(outline))
+        waves = ([outline.parts[name] for name in wave] for wave in outline.waves)
+        runs = sum(any(isinstance(part, GemTask) for part in wave) for wave in waves)
         if runs > len(GEM_SETS):
             problems.append(
                 f"The gem task runs {runs} times, but there are unseen gems for {len(GEM_SETS)}. "
                 "Take it out of some waves."
             )
         return problems
-
-
-def _runs_in_each_wave(outline: Outline) -> list[int]:
-    """For the counterbalancing cell that gets most of them."""
-    factors = outline.factors
-    cells = [set(zip(factors, levels, strict=True)) for levels in product(*factors.values())]
-    tasks = {name: part for name, part in outline.parts.items() if isinstance(part, GemTask)}
-    return [
-        max(
-            sum(tasks[name].only_when.items() <= cell for name in tasks.keys() & wave)
-            for cell in cells
-        )
-        for wave in outline.waves
-    ]
 
 
 def stored_cast(answers: Sequence[Answer]) -> Cast:

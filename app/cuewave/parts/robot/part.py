@@ -129,13 +129,7 @@ class Robot(RobotSettings):
         return self.blocks * (self.block_length + 1) + practice + 1
 
     def faults(self, outline: Outline) -> list[str]:
-        def alongside(other: Part) -> bool:
-            levels = other.only_when.items()
-            same_people = all(self.only_when.get(f, level) == level for f, level in levels)
-            return isinstance(other, Robot) and other is not self and same_people
-
-        waves = (wave for wave in outline.waves if outline.name in wave)
-        if any(alongside(outline.parts[name]) for wave in waves for name in wave):
+        if outline.shares_a_session_with(Robot):
             return ["a session can hold one robot task, as exports number its trials from 1."]
         return []
 

@@ -8,6 +8,7 @@ from flask import g
 from markupsafe import Markup, escape
 
 from cuewave.core.words import count_of
+from cuewave.study.condition_words import conditions_in_words, in_words
 
 
 def relative(moment: datetime | None) -> Markup:
@@ -37,4 +38,5 @@ def with_code(message: object) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
-FILTERS = {each.__name__: each for each in (relative, exact, number, percent, count_of, with_code)}
+_ALL = (relative, exact, number, percent, count_of, with_code, in_words, conditions_in_words)
+FILTERS = {each.__name__: each for each in _ALL}

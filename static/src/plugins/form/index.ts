@@ -4,6 +4,7 @@ import { actions, card, html, prose } from "../../runner/dom";
 import { screenChanged } from "../../runner/input-guards";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { makeField } from "./fields";
+import { askedFields } from "./shown";
 import { FORM } from "./wire";
 
 const form = screenPlugin(FORM, (show, finish, display) => {
@@ -20,11 +21,20 @@ const form = screenPlugin(FORM, (show, finish, display) => {
       event.preventDefault();
     }
   });
+  function reveal() {
+    const names = askedFields(show.fields, (index) => fields[index]?.answer() ?? null);
+    for (const field of fields) field.element.hidden = !names.has(field.name);
+    return fields.filter((field) => names.has(field.name));
+  }
+  reveal();
+  // An answer is cleared by a click.
+  for (const change of ["input", "click"]) element.addEventListener(change, reveal);
   let asked_again = false;
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    const faulty = fields.filter((field) => !field.check());
-    const asked = fields.filter((field) => field.askAgain());
+    const shown = reveal();
+    const faulty = shown.filter((field) => !field.check());
+    const asked = shown.filter((field) => field.askAgain());
     const wrong = faulty[0] ?? asked[0];
     asked_again ||= asked.length > 0;
     if (wrong) {
@@ -33,7 +43,7 @@ const form = screenPlugin(FORM, (show, finish, display) => {
       wrong.element.querySelector<HTMLElement>("input, textarea")?.focus({ preventScroll: true });
       wrong.element.scrollIntoView({ block: "center" });
     } else {
-      const answers = fields.map((field) => [field.name, field.answer()] as const);
+      const answers = shown.map((field) => [field.name, field.answer()] as const);
       finish({ answers: Object.fromEntries(answers), asked_again });
     }
   });

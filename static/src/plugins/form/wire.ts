@@ -4,6 +4,34 @@ import { ParameterType } from "jspsych";
 import type { Markup } from "../../protocol";
 import type { TrialKind } from "../../runner/screen-plugin";
 
+/** It tests one `measure`, `answer`, `level` or `group`, or joins others with `all` or `any`. */
+export type Condition = {
+  /** `PART.MEASURE`, or `*.MEASURE` for the sum over the session's parts that have it. */
+  measure?: string | null;
+  /** `PART.QUESTION` for a form, or `PART.NUMBER` for an item of a questionnaire. */
+  answer?: string | null;
+  /** A factor of `[counterbalance]`, whose levels go in `is`. */
+  level?: string | null;
+  /** Holds for people in this group, or in one of these. */
+  group?: string[] | null;
+  /** Holds for this value or one of these. An option goes by its number or its wording. */
+  is?: (number | string)[] | null;
+  /** Holds when the value is greater than this. */
+  above?: number | null;
+  /** Holds when the value is less than this. */
+  below?: number | null;
+  /** Holds when the value is this or greater. */
+  at_least?: number | null;
+  /** Holds when the value is this or less. */
+  at_most?: number | null;
+  /** The wave whose measure or answer is read. Unless set, the latest so far that has the part. */
+  day?: number | null;
+  /** Holds when every one of these does. */
+  all?: Condition[] | null;
+  /** Holds when at least one of these does. */
+  any?: Condition[] | null;
+};
+
 export type FormField = {
   name: string;
   label: string;
@@ -13,6 +41,8 @@ export type FormField = {
   minimum: number | null;
   maximum: number | null;
   max_length: number;
+  /** It is shown only while this holds of the answers above it. */
+  when?: Condition | null;
   label_html: Markup;
 };
 
