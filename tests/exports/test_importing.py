@@ -33,6 +33,16 @@ def test_the_rules_as_printed_pass_those_who_answer_one_valence_one_way(lab):
     assert imported(lab, "modified", text) == ["", "attention", "", "", "gw-accuracy", "zigzag"]
 
 
+@pytest.mark.parametrize(("least", "group"), [(8, "anxious"), (9, "")])
+def test_imported_people_get_the_group_that_they_fit_and_none_is_screened_out(lab, least, group):
+    text = preset_text("robot-case-control").replace("at_least = 10", f"at_least = {least}")
+    imported(lab, "modified", text.replace("capacity = 60", "capacity = 1"))
+    people = exported(lab, "participants").astype(object).fillna("")
+    # All but the last have a GAD-7 total of 8.
+    assert list(people["group"][:5]) == [group] * 5
+    assert (people["included"][0], set(people["screened_out"])) == (1, {""})
+
+
 def test_the_standard_tasks_rules_catch_inattention_and_guessing(lab):
     assert imported(lab, "standard") == ["", "attention", "", "", "accuracy;gw-accuracy", ""]
 

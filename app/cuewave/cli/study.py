@@ -220,6 +220,8 @@ def links(name: str) -> None:
         click.echo(f"Day {each.wave.day}")
         for label, text in {**each.links, **each.codes, "Pilot": each.pilot_link}.items():
             click.echo(f"  {label}: {text}")
+        for group, link in each.group_links.items():
+            click.echo(f"  Pilot in {group}: {link}")
 
 
 @command.command()

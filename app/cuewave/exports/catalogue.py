@@ -6,6 +6,7 @@ from cuewave.conduct.payments.ledger import KINDS
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
 from cuewave.study.model import StudyFile
+from cuewave.study.screening import who_fits
 
 SUBJECT = Column("subject", "The participant's random code", holds="label")
 WHOSE = (SUBJECT, Column("session", "The wave's position, from 1"))
@@ -16,6 +17,7 @@ STANDING = (
     Column("complete", "1 if the session was finished"),
 )
 CELL = Column("cell", "The counterbalancing levels, separated by slashes", holds="label")
+GROUP = Column("group", "The group that screening put them into", holds="label")
 
 PARTICIPANTS = Table(
     "participants",
@@ -33,6 +35,14 @@ PARTICIPANTS = Table(
         Column("source", "Their platform, or import, pilot or simulated", holds="label"),
         Column("enrolled_at", "When they first pressed Begin", "UTC", "time"),
         Column("included", "1 if their day 0 is finished and stands, and nothing excludes them"),
+        GROUP,
+        Column(
+            "screened_out",
+            "Why screening ended their day 0, which is not to be excluded: no-group, group-full, "
+            "or unknown if a value that would decide it was missing",
+            holds="label",
+        ),
+        Column("full_group", "The group that they fitted, if it was full", holds="label"),
     ),
 )
 
@@ -164,6 +174,13 @@ def tables_of(file: StudyFile) -> list[Table]:
     if "custom-trials" in unfilled:
         unfilled.add(CUSTOM_SAVES.name)
     return [table for table in all_tables(file).values() if table.name not in unfilled]
+
+
+def participant_columns(file: StudyFile) -> list[Column]:
+    """With what this study's groups are."""
+    groups = "".join(f". {name}: {who}" for name, who in who_fits(file).items())
+    described = replace(GROUP, meaning=GROUP.meaning + groups)
+    return [described if column is GROUP else column for column in PARTICIPANTS.columns]
 
 
 def measure_columns(file: StudyFile) -> dict[tuple[str, str], Column]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Double, func, literal, null, select, union_all
 
+from cuewave.conduct.sessions.standing import screen_out
 from cuewave.core.money import from_minor
 from cuewave.exports import catalogue
 from cuewave.exports.cells import cells
@@ -14,7 +15,7 @@ from cuewave.exports.scope import AnyRow, AnySelect, Contents, Scope, bytewise, 
 from cuewave.parts.columns import Column
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Identity, Participant, submission_id
-from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
+from cuewave.store.sessions import Event, PartRun, ScreenOut, Session, StoredResponse, Verdict
 from cuewave.store.states import SessionStatus
 from cuewave.study.rules import Outcome
 
@@ -38,6 +39,8 @@ def participants(scope: Scope) -> Contents:
     query = (
         select(*Participant.__table__.columns)
         .add_columns(finished.scalar_subquery().label("finished"))
+        .add_columns(screen_out(ScreenOut.reason).label("screened_out"))
+        .add_columns(screen_out(ScreenOut.group).label("full_group"))
         .where(*scope.of_people())
         .order_by(bytewise(Participant.subject), Participant.id)
     )
@@ -55,12 +58,13 @@ def participants(scope: Scope) -> Contents:
             *(bool(person.withdrawn_at), person.cell),
             "import" if person.imported else person.source,
             None if person.imported else person.enrolled_at,
-            person.included,
+            *(person.included, person.group, person.screened_out, person.full_group),
             *map((person.traits or {}).get, traits),
         )
 
     truths = (Column(f"true_{name}", "A simulated person's true parameter") for name in traits)
-    return Contents((*catalogue.PARTICIPANTS.columns, *truths), _chunks(scope, query, values))
+    columns = (*catalogue.participant_columns(scope.file), *truths)
+    return Contents(columns, _chunks(scope, query, values))
 
 
 def sessions(scope: Scope) -> Contents:

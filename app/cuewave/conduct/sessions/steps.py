@@ -9,7 +9,7 @@ from typing import cast
 from sqlalchemy import func, insert, select
 
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.sessions import measuring, places, stopping
+from cuewave.conduct.sessions import measuring, places, screening, stopping
 from cuewave.conduct.sessions.endings import Ending, no_place_ending, session_ending
 from cuewave.conduct.sessions.finishing import finish
 from cuewave.conduct.sessions.locks import lock_session, lock_study
@@ -112,6 +112,8 @@ def _advance(
     session has ended or run out of time."""
     session, now = record.session, lab.clock()
     for name in session.plan:
+        if not screening.lets_on(lab, record, name):
+            return None
         if record.begin(name).measures is not None:
             continue
         step = record.next_step(name)
@@ -125,7 +127,7 @@ def _advance(
                 return no_place_ending(lab, record.tx, session, reason)
             session.consented_at = record.answers(name)[-1].answered_at
         record.conclude(name)
-    if _may_finish(record, now):
+    if _may_finish(record, now) and screening.lets_on(lab, record, None):
         finish(record, left_at or now)
     return None
 
@@ -149,7 +151,8 @@ def _why_no_place(lab: Lab, tx: Transaction, session: Session) -> str | None:
     file = lab.file(tx, study)
     if study.state == StudyState.PAUSED and stopping.too_many_paid_stops(tx, study, file):
         return "paused"
-    return "full" if places.Places(tx, study, file, lab.clock()).is_full() else None
+    room = places.Places(tx, study, file, lab.clock())
+    return "full" if room.is_full() or stopping.too_many_being_screened(room) else None
 
 
 def _issue(

@@ -17,7 +17,15 @@ from cuewave.store import erasure_record, leftovers, purge
 from cuewave.store.database import Transaction
 from cuewave.store.gate import AnswerGate
 from cuewave.store.people import Deletion, Participant
-from cuewave.store.sessions import IS_ACTIVE, Event, IssuedTrial, PartRun, Session, Verdict
+from cuewave.store.sessions import (
+    IS_ACTIVE,
+    Event,
+    IssuedTrial,
+    PartRun,
+    ScreenOut,
+    Session,
+    Verdict,
+)
 from cuewave.store.states import Cohort, SessionStatus
 from cuewave.store.waiting import OUTAGES
 
@@ -102,10 +110,10 @@ def _delete_data(tx: Transaction, person: Participant) -> None:
     if person.imported:
         leftovers.abandon_imports(tx, person.study_id)
     sessions = select(Session.id).filter_by(participant_id=person.id)
-    for table in (PartRun, Verdict):
+    for table in (PartRun, Verdict, ScreenOut):
         tx.execute(delete(table).where(table.session_id.in_(sessions)))
     theirs = update(Session).filter_by(participant_id=person.id)
     tx.execute(theirs.values(device=None, void_reason=None, override=None))
     person.data_deleted, person.deletion_unconfirmed = True, False
-    person.reasons, person.override_reason = "", None
+    person.reasons, person.override_reason, person.group = "", None, None
     standing.review(tx, person)

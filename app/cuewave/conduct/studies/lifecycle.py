@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from sqlalchemy import insert, select
 
@@ -147,21 +147,38 @@ def _frozen(
         frozen += design_changes(lab.file(tx, study), edited)
     if study.launched_at:
         frozen = frozen or _unsafe_after_launch(lab, tx, study, edited)
-        frozen += _blockers(tx, edited, file_digests(tx, study))
+        frozen += _blockers(lab, tx, study, edited)
         if changed_files:
             frozen.append(Problem((), f"The launch froze these files: {', '.join(changed_files)}."))
     return frozen
 
 
 def _not_granted(lab: Lab, before: StudyFile, edited: StudyFile) -> list[Problem]:
-    """Naming a study in `not_after` would show that it exists, and who took part in it."""
-    added = set(edited.recruitment.not_after) - set(before.recruitment.not_after)
+    """Naming another study would show that it exists, who took part in it, and in which group."""
     advice = "among those that you were given. An administrator can name any study here."
     return [
-        Problem(("recruitment", "not_after"), f'There is no study called "{other}" {advice}')
-        for other in sorted(added)
+        Problem(("recruitment", key), f'There is no study called "{other}" {advice}')
+        for key, other, _ in sorted(_others_named(edited) - _others_named(before))
         if lab.granted is not None and other not in lab.granted
     ]
+
+
+def _others_named(file: StudyFile) -> set[tuple[str, str, str]]:
+    """Each as the key that names it, the study, and any group."""
+    barred = {("not_after", other, "") for other in file.recruitment.not_after}
+    return barred | {("only_after", *source) for source in file.recruitment.sources}
+
+
+def _unknown_others(lab: Lab, tx: Transaction, study: Study, file: StudyFile) -> Iterator[Problem]:
+    for key, name, group in sorted(_others_named(file)):
+        place, other = ("recruitment", key), tx.scalar(select(Study).filter_by(name=name))
+        if other is None:
+            yield Problem(place, f'There is no study called "{name}". Correct it.')
+        elif key == "only_after" and (other.id == study.id or name in file.recruitment.not_after):
+            why = "this study itself" if other.id == study.id else "in `not_after` too"
+            yield Problem(place, f'"{name}" is {why}, so nobody could come from it.')
+        elif group and group not in lab.file(tx, other).groups:
+            yield Problem(place, f'"{name}" has no group called "{group}". Correct it.')
 
 
 def _unsafe_after_launch(
@@ -201,22 +218,18 @@ def _store_version(
         tx.connection().execute(assets, rows)
 
 
-def _blockers(tx: Transaction, file: StudyFile, digests: Mapping[str, str]) -> list[Problem]:
+def _blockers(lab: Lab, tx: Transaction, study: Study, file: StudyFile) -> list[Problem]:
+    digests = file_digests(tx, study)
+
     def read(path: str) -> bytes:
         return blobs.read(tx.connection(), digests[path])
 
-    known = set(tx.scalars(select(Study.name)))
-    strangers = [
-        Problem(("recruitment", "not_after"), f'There is no study called "{other}". Correct it.')
-        for other in file.recruitment.not_after
-        if other not in known
-    ]
-    return [*blockers(file, frozenset(digests), read), *strangers]
+    return [*blockers(file, frozenset(digests), read), *_unknown_others(lab, tx, study, file)]
 
 
 def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     file = lab.file(tx, study)
-    problems = _blockers(tx, file, file_digests(tx, study))
+    problems = _blockers(lab, tx, study, file)
     if not study.launched_at:
         problems += [*underpaid_waves(file), *pilot_blockers(lab, tx, study)]
     return with_lines(problems, study_text(tx, study))

@@ -8,6 +8,7 @@ from cuewave.dashboard import flow
 from cuewave.dashboard.attention import playing_now
 from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.figures import study_figures
+from cuewave.dashboard.groups import screening_of
 from cuewave.dashboard.methods import Methods
 from cuewave.dashboard.notices import notices
 from cuewave.dashboard.server import study_list
@@ -39,6 +40,7 @@ def overview(name: str) -> str:
             notices=notices(view),
             playing=playing_now(view),
             waves=flow.wave_counts(view),
+            screening=screening_of(view),
             exclusions=Exclusions(view),
             turned_away=flow.turned_away(view),
         )
@@ -53,7 +55,7 @@ def figures(name: str) -> str:
 @blueprint.get("/studies/<name>/methods", open_to="analysts")
 def methods_page(name: str) -> str:
     with viewing(name) as view:
-        return study_page("methods", view, methods=Methods(view))
+        return study_page("methods", view, methods=Methods(view), screening=screening_of(view))
 
 
 @blueprint.get("/studies/<name>/exports", open_to="analysts")

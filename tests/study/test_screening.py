@@ -1,0 +1,92 @@
+"""Which group someone fits, and the preset that screens."""
+
+from collections import Counter
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from cuewave.conduct.prolific.drafts import screening_reward
+from cuewave.conduct.simulation.people import simulate
+from cuewave.dashboard.groups import Screening
+from cuewave.dashboard.view import open_view
+from cuewave.parts.base import Persona
+from cuewave.parts.conditions import SessionFacts
+from cuewave.study.launch import cost, underpaid_waves
+from cuewave.study.parsing import parse_study
+from cuewave.study.screening import Fit, first_fit, group_advice, screening_parts
+from cuewave.study.starters import derive, preset_text
+from tests.support.studies import exported, live_study
+
+BASED_ON = 'based_on = "robot-case-control"\n'
+
+
+def case_control(changes=""):
+    return parse_study(derive(BASED_ON + changes), frozenset())
+
+
+def fit(file, **totals):
+    measures = {name: {"total": total} for name, total in totals.items()}
+    return first_fit(file, replace(file.facts_on(0), today=SessionFacts(list(totals), measures)))
+
+
+def test_the_preset_screens_by_the_gad7_right_after_consent():
+    file = case_control()
+    groups = [fit(file, gad7=total).group for total in range(22)]
+    assert groups == ["comparison"] * 5 + [None] * 5 + ["anxious"] * 12
+    assert screening_parts(file) == ["consent", "gad7"]
+    assert [group.capacity for group in file.groups.values()] == [60, 60]
+    assert "with and without anxiety" in preset_text("robot-case-control").partition("\n")[0]
+    assert not [*underpaid_waves(file), *group_advice(file)]
+    assert 14 <= screening_reward(file) < 50
+    # Day 0 pays up to $4.40 + $1.50, and day 14 $4.00 + $1.00 + $1.50.
+    most = cost(file)
+    assert (str(most.included), str(most.paid_stops)) == ("$1,488.00", "$7,080.00")
+
+
+def test_an_unknown_score_puts_nobody_into_a_later_group():
+    file = case_control('groups.comparison.when = { measure = "dass.total", at_most = 4 }')
+    assert screening_parts(file) == ["consent", "gad7", "mood", "dass", "bisbas"]
+    assert fit(file, gad7=None, dass=0) == Fit(unknown=True)
+    assert fit(file, gad7=12, dass=None) == fit(file, gad7=12, dass=0) == Fit("anxious")
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ("recruitment.capacity = 100", "add up to 120"),
+        (
+            'counterbalance.side = ["l", "r"]\n'
+            'groups.anxious.when = { measure = "robot.accuracy", at_least = 0.9 }',
+            "factor side",
+        ),
+    ],
+)
+def test_advice_on_what_may_surprise(changes, said):
+    (advice,) = group_advice(case_control(changes))
+    assert said in advice
+
+
+def test_simulated_symptoms_are_spread_as_the_manual_says():
+    gad7, random, totals = case_control().parts["gad7"], Random(1), Counter()
+    for number in range(2000):
+        answer = gad7.player(Persona(str(number)), random)
+        totals[sum(answer("questionnaire", {"items": gad7.wording()})["answers"][:7])] += 1 / 2000
+    assert sum(totals[n] for n in range(5)) == pytest.approx(0.44, abs=0.03)
+    assert sum(totals[n] for n in range(10, 22)) == pytest.approx(0.26, abs=0.03)
+
+
+def test_simulated_people_fill_the_groups(lab):
+    changes = """waves = [{ day = 0, parts = ["consent", "gad7", "mood"] }]
+groups = { anxious.capacity = 3, comparison.capacity = 4 }"""
+    simulate(lab, live_study(lab, BASED_ON + changes), 40, seed=1)
+    people = exported(lab, "participants", rehearsal=True)
+    people = people.merge(exported(lab, "sessions", rehearsal=True)[["subject", "gad7_total"]])
+    totals = people[people["included"] == 1].groupby("group")["gad7_total"]
+    assert totals.size().to_dict() == {"anxious": 3, "comparison": 4}
+    assert totals.min()["anxious"] >= 10 and totals.max()["comparison"] <= 4
+    no_group = people[people["screened_out"] == "no-group"]
+    assert set(no_group["subject"]) == set(people[people["gad7_total"].between(5, 9)]["subject"])
+    with open_view(lab, "study") as view:
+        lines = Screening(view).lines()
+    assert "3 included of 3 wanted" in lines[0] and f"{len(no_group)} fitted no group" in lines[2]
