@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -127,6 +128,36 @@ def push(name: str, folder: Path, force: bool) -> None:
 
 @command.command()
 @click.argument("name")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The .po file to write."
+)
+@click.option("--version", type=click.IntRange(1, 10**9), help="Write those of an earlier version.")
+@click.option("--force", is_flag=True, help="Overwrite a file that is there.")
+@click.option(
+    "--load", type=click.File("rb"), help="An edited .po file, to store as a new version."
+)
+def sentences(
+    name: str, output: Path | None, version: int | None, force: bool, load: BinaryIO | None
+) -> None:
+    """Write out all that participants read, to correct or translate, or load it back."""
+    from cuewave.conduct.lab import open_lab
+    from cuewave.errors import Refusal
+    from cuewave.operations.sentence_edits import save_sentences, sentences_to_edit
+    from cuewave.study.sentence_file import MAX_BYTES
+
+    if load and not (output or version):
+        click.echo(save_sentences(open_lab(), name, load.read(MAX_BYTES + 1)))
+    elif output and not load:
+        if output.exists() and not force:
+            raise Refusal(f"{output} is there already. Choose another name, or add --force.")
+        output.write_bytes(sentences_to_edit(open_lab(), name, version))
+        click.echo(f"Wrote {output}. After editing: cuewave study sentences {name} --load {output}")
+    else:
+        raise click.UsageError("Give either -o FILE and perhaps --version, or --load FILE.")
+
+
+@command.command()
+@click.argument("name")
 @click.confirmation_option(prompt="The files of earlier drafts will be deleted for good. Go on?")
 def prune(name: str) -> None:
     """Delete the files of earlier drafts, to make room.
@@ -165,6 +196,7 @@ def check(name: str) -> None:
     from cuewave.conduct.studies.pilot_findings import latest_pilots
     from cuewave.core.money import format_amount
     from cuewave.core.words import count_of
+    from cuewave.study.language_notes import language_notes
     from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
 
@@ -176,6 +208,7 @@ def check(name: str) -> None:
             line for pilot in reversed(latest_pilots(lab, tx, study)) for line in pilot.lines()
         ]
         notes += [*advice(lab, tx, study), *doubtful_sessions(lab, tx, study)]
+    notes += language_notes(file, launched=study.launched_at is not None)
     for each in estimates(file):
         click.echo(
             f"Day {each.wave.day}: about {count_of(each.minutes, 'minute', 'minutes')}, at "

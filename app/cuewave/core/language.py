@@ -56,6 +56,13 @@ class Language:
         found = self.translations.get(english)
         return found if found and isinstance(found, str) else english
 
+    def each_of(self, texts: Sequence[str]) -> list[str]:
+        """For a study's options or items. Unless most are cuewave's English they are the
+        researcher's own, where a word such as "Hard" may mean something else."""
+        known = sum(text in self.translations for text in texts)
+        is_ours = self.is_english or 2 * known > sum(map(bool, texts))
+        return [self.sentence(text) if is_ours else text for text in texts]
+
     def plural(self, one: str, many: str, count: int) -> str:
         forms = self.translations.get(one)
         if isinstance(forms, str) or not forms or len(forms) != self.plural_count:

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, PlainSerializer, model_validator
 
-from cuewave.core.language import _
+from cuewave.core.language import _, spoken
 from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.conditions import Condition, Facts, Given, Item
@@ -93,7 +93,7 @@ class Question(Section):
 
     def field(self) -> FormField:
         """Answers are stored as the study file words them, whatever the language shown."""
-        shown = {"label": _(self.label), "options": [_(option) for option in self.options]}
+        shown = {"label": _(self.label), "options": spoken().each_of(self.options)}
         settings = self.model_dump(exclude={"eligible", "when"})
         return FormField(**settings | shown, max_length=self.max_length)
 

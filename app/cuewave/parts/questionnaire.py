@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cuewave.core.language import _
+from cuewave.core.language import _, spoken
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.conditions import LOWER_BOUNDS, Given, Item
@@ -165,7 +165,8 @@ class Questionnaire(Part):
     def trial(self, name: str, order: list[int]) -> Trial:
         wording = self.wording()
         options = [
-            _(text) or _("[option {number}]", number=code) for code, text in enumerate(self.options)
+            text or _("[option {number}]", number=code)
+            for code, text in enumerate(spoken().each_of(self.options))
         ]
         items = [wording[number - 1] for number in order]
         show = QuestionnaireShow(
@@ -177,8 +178,8 @@ class Questionnaire(Part):
 
     def wording(self) -> list[str]:
         items = [
-            _(text) or _("[item {number}, not yet supplied]", number=n)
-            for n, text in enumerate(self.items, 1)
+            text or _("[item {number}, not yet supplied]", number=n)
+            for n, text in enumerate(spoken().each_of(self.items), 1)
         ]
         return [*items, _(self.attention.text)] if self.attention else items
 

@@ -23,8 +23,8 @@ class Text(Part):
     responses: ClassVar = responses_to(PagesShow)
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
-        text = self.text.strip() or _("[This text has not been supplied yet.]")
-        return None if answers else [pages([page(self.title, text)])]
+        text = _(self.text).strip() or _("[This text has not been supplied yet.]")
+        return None if answers else [pages([page(_(self.title), text)])]
 
     def minutes(self) -> float:
         """At 250 words a minute."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,15 @@ from cuewave.study.languages import catalogue_folders, shipped_languages
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem
 
-_NEVER_SHOWN = ("contact", "recruitment", "prolific", "pay", "waves", "sentences", "source")
-_MOST_SUGGESTIONS = 20
+_NEVER_SHOWN = (
+    *("contact", "recruitment", "prolific", "pay", "waves", "rules", "sentences"),
+    *("source", "public_fields"),
+)
+MOST_EXPLAINED = 20
+"""Finding the sentence that was meant takes a while."""
+MODEL_TRANSLATED = (
+    "cuewave's {} was translated by a language model, and no native speaker has checked it."
+)
 
 
 @lru_cache(maxsize=16)
@@ -78,23 +86,23 @@ def for_the_browser(study: StudyFile) -> dict[str, Translation]:
     }
 
 
-def why_refused(study: StudyFile, english: str, text: Translation, *, suggest: bool) -> str | None:
+def why_refused(study: StudyFile, english: str, text: Translation) -> str | None:
     known = known_sentences()
     if english in known:
         return known[english].why_not(text, study.speech)
     if study.missing_parts:
         return None
-    close = get_close_matches(english[:300], known, n=1, cutoff=0.75) if suggest else []
+    close = get_close_matches(english[:300], known, n=1, cutoff=0.75)
     remedy = f'Did you mean "{close[0]}"?' if close else "Copy its English exactly, or take it out."
     return f"cuewave has no such sentence. {remedy}"
 
 
 def sentence_faults(study: StudyFile) -> Iterator[Problem]:
-    count = 0
-    for english, text in study.sentences.items():
-        if why := why_refused(study, english, text, suggest=count < _MOST_SUGGESTIONS):
-            count += 1
-            yield Problem(("sentences", english), why)
+    reasons = (
+        (english, why_refused(study, english, text)) for english, text in study.sentences.items()
+    )
+    problems = (Problem(("sentences", english), why) for english, why in reasons if why)
+    return islice(problems, MOST_EXPLAINED)
 
 
 def missing_sentences(study: StudyFile) -> list[Sentence]:

@@ -30,6 +30,7 @@ class Blank:
 def blanks(study: StudyFile) -> Iterator[Blank]:
     yield Blank("The study", "title", "Title", study.title)
     yield Blank("The study", "description", "Description", study.description, 3)
+    yield Blank("The study", "language", "Language, such as en, nl or de", study.language)
     yield Blank("Contact", "contact.name", "Name of the lab or researcher", study.contact.name)
     yield Blank("Contact", "contact.email", "E-mail address", study.contact.email)
     for name, part in study.parts_in_use.items():

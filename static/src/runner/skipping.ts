@@ -13,5 +13,5 @@ export function clearButton(inputs: HTMLInputElement[]): HTMLElement {
     inputs[0]?.focus();
     inputs[0]?.dispatchEvent(new Event("change", { bubbles: true }));
   };
-  return button(_("Clear"), clear, "quiet clear");
+  return button(_("Clear answer"), clear, "quiet clear");
 }

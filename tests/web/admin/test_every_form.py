@@ -33,6 +33,7 @@ NEED_NOT_ASK = {
     "add_measure": "every version is kept",
     "edit_file": "every version is kept",
     "edit_wording": "every version is kept",
+    "upload_sentences": "every version is kept",
     "rehearse": "touches only simulated people",
     "change_state:pause": "reopen",
     "change_state:launch": "a reopening is undone by pausing; the first launch asks",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.codes import cohort_of_pass
 from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.language import _
 from cuewave.platforms.base import Arrival, BadLink, Platform, Query
 from cuewave.platforms.links import PLATFORMS, read_link
 from cuewave.platforms.rehearsal import Rehearsal
@@ -51,13 +52,13 @@ def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:
     if "day" in query:
         wave = {str(wave.day): n for n, wave in enumerate(file.waves, 1)}.get(query["day"])
         if wave is None:
-            raise BadLink("This link names a day on which the study has no visit.")
+            raise BadLink(_("This link names a day on which the study has no visit."))
     only_part = query.get("part") if cohort == Cohort.PILOT else None
     if only_part and only_part not in file.wave(wave or 1).part_names:
-        raise BadLink("This link names a part that is not in this visit.")
+        raise BadLink(_("This link names a part that is not in this visit."))
     group = query.get("group") if cohort == Cohort.PILOT else None
     if group and group not in file.groups:
-        raise BadLink("This link names a group that the study does not have.")
+        raise BadLink(_("This link names a group that the study does not have."))
     if cohort == Cohort.PILOT and not group and (only_part or wave != 1):
         # They pass by the screening, and what follows it may need a group.
         group = next(iter(file.groups), None)

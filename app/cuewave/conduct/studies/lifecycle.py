@@ -25,6 +25,7 @@ from cuewave.study.launch import blockers, has_minimum_pay, underpaid_waves
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import naming_platforms, parse_study
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
+from cuewave.study.sentences import untranslated
 
 Files = Mapping[str, bytes]
 
@@ -231,7 +232,7 @@ def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     file = lab.file(tx, study)
     problems = _blockers(lab, tx, study, file)
     if not study.launched_at:
-        problems += [*underpaid_waves(file), *pilot_blockers(lab, tx, study)]
+        problems += [*untranslated(file), *underpaid_waves(file), *pilot_blockers(lab, tx, study)]
     return with_lines(problems, study_text(tx, study))
 
 

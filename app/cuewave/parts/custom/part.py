@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from pydantic import Field, field_validator, model_validator
 
+from cuewave.core.language import _
 from cuewave.parts.base import (
     Answer,
     Award,
@@ -152,7 +153,7 @@ class Custom(Part):
         if self.after_abort == "stop":
             return Stop("ineligible", response["message"])
         if response["message"] and len(answers) == 1:
-            return [pages([page("This task has ended", response["message"])])]
+            return [pages([page(_("This task has ended"), response["message"])])]
         return None
 
     def _trial(self, context: Context) -> Trial:

@@ -1,6 +1,7 @@
 // Makes the frame that a researcher's experiment runs in. It never shares an origin with this page,
 // whose address holds the platform's ID: it has the experiments' own, or else none at all.
 import { html } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import { asStored, type FromAbilities, type Handover } from "./handover";
 import { ownFilesUrl } from "./own-origin";
 import { StoredValues } from "./stored-values";
@@ -18,11 +19,16 @@ let ownFrameIsSilent = false;
 
 function cannotRecord(devices: string[]): Error {
   const host = document.body.dataset.ownFilesUrl?.split("/")[2]?.replace("*.", "");
+  let need = _("This task needs your microphone and camera.");
+  if (!devices.includes("camera")) need = _("This task needs your microphone.");
+  if (!devices.includes("microphone")) need = _("This task needs your camera.");
   const cause = host
-    ? `your browser can't reach ${host}. Please allow that address, or open your link on another ` +
-      "network. What you have done so far is saved"
-    : "this server has no address for experiments. Please tell the researcher";
-  return new Error(`This task needs your ${devices.join(" and ")}, but ${cause}.`);
+    ? _(
+        "Your browser can't reach {host}. Please allow that address, or open your link on another network. What you have done so far is saved.",
+        { host },
+      )
+    : _("This server has no address for experiments. Please tell the researcher.");
+  return new Error(`${need} ${cause}`);
 }
 
 /** `name` is how the bridge learns whom it runs for. */
@@ -54,7 +60,7 @@ export async function makeFrame(
   const handover: Handover = { name, mark, owner, stored: asStored(values.areas) };
   const allowed = ["fullscreen", "autoplay", "gamepad", ...devices];
   return html("iframe", {
-    title: "The task",
+    title: _("The task"),
     name: JSON.stringify({ handover }),
     sandbox: ownUrl ? `${SANDBOX} allow-same-origin` : SANDBOX,
     allow: allowed.map((feature) => `${feature} *`).join("; "),

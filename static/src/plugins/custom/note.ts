@@ -1,12 +1,13 @@
 // What the runner says beneath the experiment's last page, whose own directions no longer hold.
 import { button, html } from "../../runner/dom";
+import { _ } from "../../runner/language";
 import type { Screen } from "./messages";
 
-const OWN_CODE = "Ignore any completion code or link above: yours comes at the very end.";
+const OWN_CODE = _("Ignore any completion code or link above: yours comes at the very end.");
 const WORDS = {
-  code: ["Please carry on.", OWN_CODE],
-  unsure: ["If the task has ended, press Continue.", OWN_CODE],
-  last: ["Please keep this window open, and continue when you are ready.", OWN_CODE],
+  code: [_("Please carry on."), OWN_CODE],
+  unsure: [_("If the task has ended, press Continue."), OWN_CODE],
+  last: [_("Please keep this window open, and continue when you are ready."), OWN_CODE],
 };
 
 export function noteFor(kind: Screen["kind"], onContinue: () => void): HTMLElement | null {
@@ -16,6 +17,6 @@ export function noteFor(kind: Screen["kind"], onContinue: () => void): HTMLEleme
     "div",
     { class: "task-note", "data-note": kind },
     html("p", { role: "status" }, html("strong", {}, advice), ` ${more}`),
-    kind !== "code" && button("Continue", onContinue, "primary"),
+    kind !== "code" && button(_("Continue"), onContinue, "primary"),
   );
 }
