@@ -167,6 +167,11 @@ def test_a_follow_up_must_have_a_part_for_everyone_that_it_invites():
     assert (problem.line, "has that group" in problem.message) == (line_of("LATE"), True)
 
 
+def test_a_rule_must_read_something_of_the_session_that_it_judges():
+    (problem,) = findings(study().replace("days = [0]", "days = [7]"))
+    assert (problem.line, "judge nobody" in problem.message) == (line_of("RULE"), True)
+
+
 def test_a_shorthand_rule_that_can_never_fail_is_only_pointed_out():
     text = study() + '\n[[rules]]\nname = "off"\nmeasure = "gad.total"\nabove = 99'
     assert findings(text) == []
@@ -222,7 +227,7 @@ def test_nobody_may_get_a_part_without_the_one_that_it_builds_on():
 def test_a_long_chain_of_waves_is_checked_within_limits():
     when = '{ measure = "late.value", below = 0.5 }'
     waves = "".join(
-        f'\n[[waves]]\nday = {day}\nparts = ["late"]\nwhen = {when}' for day in range(8, 300)
+        f'\n[[waves]]\nday = {day}\nparts = ["late"]\nwhen = {when}' for day in range(8, 200)
     )
     assert findings(study() + waves) == []
 

@@ -96,7 +96,8 @@ class Facts:
             return answers if name == part and answers is not None else known.answers(name)
 
         measured = known.measures if measures is None else {**known.measures, part: measures}
-        return replace(self, today=SessionFacts(known.parts, measured, answers_of))
+        parts = known.parts if part in known.parts else [*known.parts, part]
+        return replace(self, today=SessionFacts(parts, measured, answers_of))
 
     def on(self, day: int | None) -> SessionFacts:
         if day is None or day > self.day:
@@ -283,9 +284,9 @@ class Condition(Section):
         if not self.part:
             return facts.levels.get(self.level) if self.level else facts.group
         session = facts.on(self.day_read(facts))
-        if self.answer:
-            return session.answers(self.part).get(self.name)
         sources = self.sources(session.parts, facts)
+        if self.answer:
+            return session.answers(self.part).get(self.name) if sources else None
         values: list[Any] = [session.measures.get(name, {}).get(self.name) for name in sources]
         if not values or None in values:
             return None

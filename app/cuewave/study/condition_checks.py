@@ -20,8 +20,8 @@ def unknown_names(study: StudyFile) -> Iterator[Problem]:
         yield Problem(("waves", 0, "when"), message)
     for place, condition in conditions_in(study):
         for steps, test in condition.tests():
-            if message := _why_meaningless(study, test):
-                yield Problem((*place, *steps), message)
+            if why := _why_meaningless(study, test):
+                yield Problem((*place, *steps), why)
 
 
 def _why_meaningless(study: StudyFile, test: Condition) -> str | None:
@@ -138,6 +138,7 @@ def futile_conditions(study: StudyFile) -> Iterator[Problem]:
         for place, condition, moments, _ in uses:
             yield from _never(study, cases, place, condition, moments)
         yield from _empty_waves(study, cases)
+        yield from _idle_rules(study)
 
 
 def _moments(study: StudyFile, cases: Possibilities, place: Place) -> tuple[list[_Moment], str]:
@@ -266,6 +267,18 @@ def _empty_waves(study: StudyFile, cases: Possibilities) -> Iterator[Problem]:
                     "Some people would be invited and paid, and get none of these parts. Give "
                     "the wave a `when`, or a part that is for everyone.",
                 )
+
+
+def _idle_rules(study: StudyFile) -> Iterator[Problem]:
+    for index, rule in enumerate(study.rules):
+        waves = (wave for wave in study.waves if rule.applies_on(wave.day))
+        if rule.when and rule in study.rules_in_force and rule.readings:
+            facts = study.facts_on(0)
+            if not any(rule.own_readings(wave.day, wave.part_names, facts) for wave in waves):
+                message = (
+                    "No wave in its `days` gives a part that it reads, so it would judge nobody."
+                )
+                yield Problem(("rules", index, "when"), message)
 
 
 def rules_that_never_fail(study: StudyFile) -> Iterator[str]:

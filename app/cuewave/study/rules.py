@@ -88,10 +88,6 @@ class Rule(Section):
         return self.when or Condition.model_construct(measure=self.measure, **keys)
 
     @property
-    def measure_name(self) -> str:
-        return self.condition.name
-
-    @property
     def readings(self) -> list[Condition]:
         """Its tests of a measure or an answer."""
         return [test for _, test in self.condition.tests() if test.part]
@@ -119,6 +115,10 @@ class Rule(Section):
         if day and self.follow_up_effect:
             return self.model_copy(update={"effect": self.follow_up_effect})
         return self
+
+    def own_readings(self, day: int, parts: Collection[str], facts: Facts) -> list[Condition]:
+        """Those that read a session of that day which gave these parts."""
+        return [t for t in self.readings if t.day in (None, day) and t.sources(parts, facts)]
 
     def sources(self, parts: Mapping[str, Part], measure: str | None = None) -> list[str]:
         """Those of `parts` that this rule reads, or whose `measure` it reads."""
@@ -168,7 +168,7 @@ def judge(
     facts = replace(facts, today=SessionFacts(list(parts), measures, facts.today.answers))
     judgements = []
     for rule in (each.on(day) for each in rules if each.applies_on(day)):
-        own = [t for t in rule.readings if t.day in (None, day) and t.sources(parts, facts)]
+        own = rule.own_readings(day, parts, facts)
         if rule.readings and not own:
             continue
         skipped = rehearsal and not rule.in_rehearsals

@@ -69,7 +69,7 @@ def _stored(
         query = select(trial.kind, trial.show, trial.key, response.data, response.rows)
         query = query.join(response).where(trial.session_id == session_id, trial.part == part)
         found = db.execute(query.order_by(trial.seq))
-        given = [Answer(Trial(kind, show, key), *rest) for kind, show, key, *rest in found]
+        given = [Answer(Trial(row.kind, row.show, row.key), row.data, row.rows) for row in found]
         return file.parts[part].given(given)
 
     runs = db.execute(select(PartRun.name, PartRun.measures).filter_by(session_id=session_id))

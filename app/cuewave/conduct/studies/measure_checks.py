@@ -13,6 +13,7 @@ from cuewave.conduct.studies.pilots import present_files, unpiloted
 from cuewave.conduct.studies.remarks import experiment_remarks
 from cuewave.conduct.studies.versions import launched_versions
 from cuewave.parts.base import Json
+from cuewave.parts.conditions import EVERY_PART, conditions_in
 from cuewave.parts.custom.measures import SAY_HOW_MISSING_COUNTS, Measure
 from cuewave.parts.custom.part import Custom, finished_rows
 from cuewave.parts.settings import DESIGN_ONLY
@@ -20,6 +21,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.sessions import PartRun, Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
+from cuewave.study.condition_checks import rules_that_never_fail
 from cuewave.study.frozen import reorderings
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem
@@ -39,12 +41,15 @@ class Reliance:
 
 
 def reliances(file: StudyFile) -> Iterator[Reliance]:
+    others = (when for place, when in conditions_in(file) if place[0] != "rules")
+    tested = {(test.part, test.name) for when in others for _, test in when.tests()}
     for name, part in file.parts_in_use.items():
         if not isinstance(part, Custom):
             continue
-        rules = [rule for rule in file.rules_in_force if rule.sources({name: part})]
         for measure, declared in part.measures.items():
-            users = [f"the rule {rule.name}" for rule in rules if rule.measure_name == measure]
+            rules = (rule for rule in file.rules_in_force if rule.sources({name: part}, measure))
+            users = [f"the rule {rule.name}" for rule in rules]
+            users += ["a condition"] * bool({(name, measure), (EVERY_PART, measure)} & tested)
             users += ["the bonus"] if part.bonus and part.bonus.measure == measure else []
             if users:
                 yield Reliance(name, measure, declared, " and ".join(users))
@@ -79,6 +84,7 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
     pilots = _pilots_of_parts(lab, tx, study, file)
     untried = "No pilot has finished {} with all of its rows, so its rules and bonus are untried."
     return [
+        *rules_that_never_fail(file),
         *experiment_remarks(lab, tx, study),
         *ability_advice(lab, tx, study),
         *(untried.format(name) for name in pilots if not pilots[name]),
@@ -167,12 +173,13 @@ def _rules_without_values(
     for index, rule in enumerate(file.rules):
         if rule not in file.rules_in_force or not rule.in_rehearsals:
             continue
-        for name in rule.sources(file.parts_in_use):
-            if {found.get(rule.measure_name) for found in measured[name]} == {None}:
+        measures = dict.fromkeys(test.name for test in rule.readings if test.measure)
+        for name, measure in ((n, m) for m in measures for n in rule.sources(file.parts_in_use, m)):
+            if {found.get(measure) for found in measured[name]} == {None}:
                 yield Problem(
-                    ("rules", index, "measure"),
+                    ("rules", index, "when" if rule.when else "measure"),
                     f"No pilot could evaluate the rule {rule.name}, as {name} gave no "
-                    f"{rule.measure_name}. Pilot again so that it does, or remove the rule.",
+                    f"{measure}. Pilot again so that it does, or remove the rule.",
                 )
 
 

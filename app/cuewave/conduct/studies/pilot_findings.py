@@ -2,7 +2,7 @@
 a correction needs no new pilot."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import select
@@ -21,7 +21,7 @@ from cuewave.store.sessions import Event, IssuedTrial, Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
-from cuewave.study.rules import Judgement, judge
+from cuewave.study.rules import Judgement, declared_by, judge
 
 LATEST_PILOTS = 10
 _FAULTS = {"missing-file": "Missing file", "blocked": "Blocked", "error": "Error"}
@@ -91,7 +91,7 @@ class Pilot:
                 value = f"unknown, as {reading.doubt}" if reading.value is None else reading
                 yield f"    Measure {name}: {value}"
         for each in self.judgements:
-            value = "" if each.value is None else f", as {each.rule.measure} is {each.value:g}"
+            value = "" if each.value is None else f", as {each.rule.subjects} is {each.value:g}"
             yield f"  Rule {each.rule.name}: {each.outcome}{value}"
 
 
@@ -168,4 +168,5 @@ def _judged(record: SessionRecord, file: StudyFile, found: list[PartFindings]) -
         values = {name: reading.value for name, reading in part.measures.items()}
         measures[part.name] = measures.get(part.name, {}) | values
     parts = {name: file.parts[name] for name in record.session.plan if name in file.parts}
-    return judge(file.rules_in_force, parts, measures, day=record.session.day)
+    facts = replace(record.facts, declares=declared_by(file.parts))
+    return judge(file.rules_in_force, parts, measures, day=facts.day, facts=facts)
