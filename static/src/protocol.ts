@@ -65,10 +65,18 @@ export type IssuedTrial = {
   progress: number;
 };
 
+export type Help = {
+  alert: string;
+  text: string;
+  text_html: Markup;
+};
+
 /** The trials still unanswered. The browser asks for them only when its queue is empty. */
 export type Step = {
   trials: IssuedTrial[];
   consented: boolean;
+  /** That of the alerts which the session has raised. It comes before the trials. */
+  help: Help[];
 };
 
 export type QueuedResponse = {
@@ -128,6 +136,17 @@ export type ChoiceResponse = {
 export type Figure = {
   name: string;
   [k: string]: unknown;
+};
+
+/** It is added to a page on its way out, and not stored with it. */
+export type HelpOnChoice = {
+  alert: string;
+  text: string;
+  /** Its place on the page, from 0. */
+  question: number;
+  /** The indexes of those that call for it. */
+  options: number[];
+  text_html: Markup;
 };
 
 /** What the browser reports for one trial. */

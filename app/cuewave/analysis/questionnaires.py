@@ -82,7 +82,8 @@ def _scores(wide: pd.DataFrame, answers: pd.DataFrame) -> "pd.Series[float]":
     """Of those who have one. A sum over fewer items would pass for a low score."""
     borne = answers.reindex(columns=[*SESSION, "max_missing"]).fillna({"max_missing": 0})
     most = borne.groupby(SESSION)["max_missing"].min().reindex(wide.index)
-    people = zip(wide.to_numpy(object, na_value=None).tolist(), most, strict=True)
+    given = ([None if np.isnan(x) else x for x in row] for row in wide.to_numpy(float).tolist())
+    people = zip(given, most, strict=True)
     return pd.Series([scale_score(*each) for each in people], wide.index, dtype=float).dropna()
 
 

@@ -75,12 +75,18 @@ def _root(public_url: str | None) -> str:
 
 @command.command("list")
 def list_studies() -> None:
-    """List the studies, with their state and version."""
+    """List the studies, with their state, version and any open alerts."""
     from cuewave.conduct.lab import open_lab
-    from cuewave.dashboard.server import all_studies
+    from cuewave.core.words import count_of
+    from cuewave.dashboard.server import all_studies, open_alerts_by_study
 
-    for study in all_studies(open_lab()):
-        click.echo(f"{study.name}\t{study.state}\tversion {study.version}")
+    lab = open_lab()
+    alerts = open_alerts_by_study(lab)
+    for study in all_studies(lab):
+        fields = [study.name, study.state, f"version {study.version}"]
+        if count := alerts.get(study.id):
+            fields.append(count_of(count, "open alert", "open alerts"))
+        click.echo("\t".join(fields))
 
 
 @command.command()

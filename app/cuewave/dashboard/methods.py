@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract
 
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.core.money import from_minor
+from cuewave.dashboard.alerts import alert_counts
 from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.flow import WaveCount, wave_counts
 from cuewave.dashboard.scales import scales_with_skipping
@@ -61,6 +62,7 @@ class Methods:
         self.waves, self.demographics = _wave_figures(view), _demographics(view, measured)
         self.by_group = list(_by_group(view, measured))
         self.exclusions, self.scales = Exclusions(view), scales_with_skipping(view)
+        self.alerts = alert_counts(view)
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
         query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)

@@ -38,9 +38,9 @@ def scales_with_skipping(view: View) -> list[Scale]:
         .where(view.sessions, SESSION_INCLUDED, PartRun.name.in_({each.part for each in scales}))
     )
     for part_name, measures, dropped in view.tx.connection().execute(query) if scales else ():
-        for scale in scales if measures and part_name not in dropped else ():
-            if scale.part != part_name:
-                continue
+        if not measures or part_name in dropped:
+            continue
+        for scale in (each for each in scales if each.part == part_name):
             if measures.get(scale.name) is None:
                 scale.unknown += 1
             elif scale.name in measures.get(PRORATED, ()):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, SQLColumnExpression, func, select, true
 
+from cuewave.conduct.alerts.resolving import open_counts
 from cuewave.conduct.lab import Lab
 from cuewave.operations.grants import granted
 from cuewave.store.access import AuditEntry, Token, TokenGrant, User, UserGrant
@@ -33,6 +34,11 @@ def study_list(lab: Lab) -> list[tuple[Study, StudyFile, int, int]]:
     with lab.db.read() as tx:
         people = {row[0]: row[1:] for row in tx.execute(counts.group_by(Participant.study_id))}
         return [(study, lab.file(tx, study), *people.get(study.id, (0, 0))) for study in studies]
+
+
+def open_alerts_by_study(lab: Lab) -> dict[int, int]:
+    with lab.db.read() as tx:
+        return open_counts(tx)
 
 
 def has_accounts(lab: Lab) -> bool:

@@ -130,6 +130,20 @@ EVENTS = Table(
     ),
 )
 
+ALERTS = Table(
+    "alerts",
+    "One row for each alert that a session raised. It is never in a public copy.",
+    (
+        *WHOSE,
+        Column("alert", "The alert's name", holds="label"),
+        Column("raised_at", "When the server got the answer", "UTC", "time"),
+        Column("resolved_at", "When someone recorded what they did", "UTC", "time"),
+        Column("resolved_by", "Who that was", holds="text"),
+        Column("note", "What they did", holds="text"),
+        *STANDING,
+    ),
+)
+
 PAYMENTS = Table(
     "payments",
     "One row for each amount owed or paid. It alone holds platform IDs, and is for owners.",
@@ -163,7 +177,7 @@ def all_tables(file: StudyFile | None = None) -> dict[str, Table]:
         replace(table, columns=(*WHOSE, *table.columns, *STANDING))
         for table in part_tables(file).values()
     )
-    tables = (PARTICIPANTS, SESSIONS, *of_parts, CUSTOM_SAVES, VERDICTS, EVENTS, PAYMENTS)
+    tables = (PARTICIPANTS, SESSIONS, *of_parts, CUSTOM_SAVES, VERDICTS, EVENTS, ALERTS, PAYMENTS)
     return {table.name: table for table in tables}
 
 
@@ -173,6 +187,8 @@ def tables_of(file: StudyFile) -> list[Table]:
     unfilled = part_tables().keys() - filled
     if "custom-trials" in unfilled:
         unfilled.add(CUSTOM_SAVES.name)
+    if not file.alerts:
+        unfilled.add(ALERTS.name)
     return [table for table in all_tables(file).values() if table.name not in unfilled]
 
 

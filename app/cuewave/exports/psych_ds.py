@@ -13,7 +13,7 @@ import tomlkit
 
 from cuewave.conduct.studies import codes
 from cuewave.conduct.studies.lifecycle import study_text
-from cuewave.exports.catalogue import CUSTOM_SAVES, PAYMENTS, tables_of
+from cuewave.exports.catalogue import ALERTS, CUSTOM_SAVES, PAYMENTS, tables_of
 from cuewave.exports.export import codebook, contents, write_csv
 from cuewave.exports.scope import Contents, Scope
 from cuewave.parts.base import Json
@@ -39,7 +39,7 @@ def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
     study = re.sub(r"[^a-zA-Z0-9]", "", scope.study.name)
     with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for table in tables_of(scope.file):
-            if table not in (PAYMENTS, CUSTOM_SAVES):
+            if table not in (ALERTS, PAYMENTS, CUSTOM_SAVES):
                 public = _public(contents(scope, table.name))
                 name = f"data/study-{study}_description-{table.name.replace('-', '')}_data.csv"
                 with archive.open(name, "w", force_zip64=True) as file:
@@ -89,6 +89,8 @@ def _design(scope: Scope) -> Json:
     for table in (prolific, *study["waves"]):
         for key in [key for key in table if key.endswith(_SECRET_KEYS)]:
             del table[key]
+    for alert in study.get("alerts", ()):
+        alert.pop("email", None)
     named_nobody = AnswerGate(scope.tx.connection(), None).clean(study)
     return dict(_without_codes(scope, named_nobody))
 

@@ -13,6 +13,7 @@ from cuewave.exports import catalogue
 from cuewave.exports.cells import cells
 from cuewave.exports.scope import AnyRow, AnySelect, Contents, Scope, bytewise, standing, status_of
 from cuewave.parts.columns import Column
+from cuewave.store.alerts import RaisedAlert
 from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Identity, Participant, submission_id
 from cuewave.store.sessions import Event, PartRun, ScreenOut, Session, StoredResponse, Verdict
@@ -149,6 +150,17 @@ def events(scope: Scope) -> Contents:
     return Contents(catalogue.EVENTS.columns, _chunks(scope, query, values))
 
 
+def alerts(scope: Scope) -> Contents:
+    details = RaisedAlert.__table__.c["name", "raised_at", "resolved_at", "resolved_by", "note"]
+    query = scope.sessions(*details).join(RaisedAlert, RaisedAlert.session_id == Session.id)
+
+    def values(row: AnyRow) -> Iterable[Any]:
+        return (row.subject, row.wave, *row[-len(details) :], *standing(row))
+
+    query = query.order_by(RaisedAlert.id)
+    return Contents(catalogue.ALERTS.columns, _chunks(scope, query, values))
+
+
 def payments(scope: Scope) -> Contents:
     """Exclusion changes nobody's pay, so the choice of included people has no say here."""
     query = (
@@ -176,5 +188,5 @@ def payments(scope: Scope) -> Contents:
 
 
 BUILDERS: dict[str, Callable[[Scope], Contents]] = {
-    build.__name__: build for build in (participants, sessions, verdicts, events, payments)
+    build.__name__: build for build in (participants, sessions, verdicts, events, alerts, payments)
 }

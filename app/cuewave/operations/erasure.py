@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import ColumnElement, delete, func, select, update
 
 from cuewave.conduct import audit
+from cuewave.conduct.alerts.resolving import check_none_open
 from cuewave.conduct.identities import identity_of, tombstone_digest
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.ledger import UNSETTLED
@@ -45,6 +46,7 @@ def erase(lab: Lab, name: str, subject: str, *, again: bool = False) -> bool:
 
     def check(tx: Transaction) -> None:
         if person.cohort == Cohort.REAL and not again:
+            check_none_open(tx, Session.participant_id == person.id)
             _check_settled(tx, LedgerRow.participant_id == person.id, "This person is")
 
     with lab.db.read() as tx:
@@ -129,6 +131,7 @@ def _check_can_unlink(lab: Lab, tx: Transaction, study: Study) -> None:
             f"{count} of its sessions can still be finished, and would then have to be paid. "
             "Wait for their time to run out, or withdraw those people."
         )
+    check_none_open(tx, Session.study_id == study.id)
     real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == Cohort.REAL)
     _check_settled(tx, real, "Participants are")
 

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
+from cuewave.conduct.alerts.resolving import REAL_AND_OPEN
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.withdrawal import withdraw_person
 from cuewave.core.words import count_of
+from cuewave.store.alerts import RaisedAlert
 from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Participant
+from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 
@@ -62,3 +65,15 @@ def _repeat(
     if strangers:
         some = count_of(strangers, "person", "people")
         yield f"the backup lacks {some} whom you must not add again"
+    if lost := _lost_alerts(tx, study_id, now, later):
+        yield f"the backup lacks these open alerts, which still need you: {', '.join(lost)}"
+
+
+def _lost_alerts(tx: Transaction, study_id: int, now: Transaction, later: Study) -> list[str]:
+    query = select(RaisedAlert.name, Participant.subject, Session.day).join_from(
+        RaisedAlert, Session
+    )
+    query = query.join_from(Session, Participant).order_by(RaisedAlert.id)
+    kept = set(tx.execute(query.where(Session.study_id == study_id)).all())
+    waiting = now.execute(query.where(Session.study_id == later.id, REAL_AND_OPEN))
+    return [f"{row.name} of {row.subject} on day {row.day}" for row in waiting if row not in kept]

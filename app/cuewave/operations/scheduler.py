@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import delete, select
 
+from cuewave.conduct.alerts.mailing import send_alerts
 from cuewave.conduct.invitations import planning, sending
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.prolific import payments as prolific_payments
@@ -55,6 +56,11 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
         for_the_server["Clearing unused study files"] = _clear_unused_files
     for_the_server["Clearing deleted data from the files"] = erasure.finish_deletions
     jobs: list[tuple[Study | None, str, Callable[[], object]]] = [
+        # Before all else, as one study's invitations can take minutes.
+        (study, "Sending alerts", partial(send_alerts, lab, study, stopping))
+        for study in studies
+    ]
+    jobs += [
         (study, label, partial(job, lab, study))
         for study in studies
         for label, job in for_each_study.items()

@@ -184,6 +184,8 @@ class Part(Section):
     """For each kind of trial that it issues, the shape of the response."""
     tables: ClassVar[tuple[Table, ...]] = ()
     gives_consent: ClassVar[bool] = False
+    is_one_page: ClassVar[bool] = False
+    """Its one answer is all that `measure` needs, so an alert need not wait for the next step."""
     open_ended_kinds: ClassVar[frozenset[str]] = frozenset()
     """Kinds of trial that may send entries."""
     measured_by_browser: ClassVar[bool] = False
@@ -256,6 +258,10 @@ class Part(Section):
     def askable(self) -> Mapping[str, Item]:
         """By name, the questions whose `answer` a condition can test."""
         return {}
+
+    def questions_on(self, trial: Trial) -> Sequence[str]:
+        """The names of a page's questions, in the order shown."""
+        return ()
 
     def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
         """The answers so far to those questions."""

@@ -10,6 +10,7 @@ from cuewave.core.language import _, spoken
 from cuewave.parts.base import Answer, Context, Part, Persona, Player, Stop
 from cuewave.parts.columns import RATINGS, SURVEYS, Column, blank_row
 from cuewave.parts.conditions import Condition, Facts, Given, Item
+from cuewave.parts.help import HelpOnChoice
 from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.skipping import PageResponse, Required, simulated_skip
 from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
@@ -47,6 +48,7 @@ class FormShow(Show):
     title: str
     text: Prose
     fields: list[FormField]
+    help: list[HelpOnChoice] = Field([])
     button: str = "Continue"
 
 
@@ -160,6 +162,7 @@ class Form(Part):
 
     responses: ClassVar = responses_to(FormShow)
     tables: ClassVar = (SURVEYS, RATINGS)
+    is_one_page: ClassVar = True
 
     @model_validator(mode="after")
     def _questions_fit(self) -> Self:
@@ -242,6 +245,9 @@ class Form(Part):
 
     def askable(self) -> Mapping[str, Item]:
         return {q.name: q.item() for q in self.questions if q.type not in ("line", "text")}
+
+    def questions_on(self, trial: Trial) -> Sequence[str]:
+        return [field["name"] for field in trial.show["fields"]]
 
     def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
         given = answers[0].response["answers"] if answers else {}

@@ -32,6 +32,7 @@ class Mood(Part):
 
     responses: ClassVar = responses_to(MoodShow)
     tables: ClassVar = (SURVEYS,)
+    is_one_page: ClassVar = True
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         return None if answers else [self.trial(context.name)]

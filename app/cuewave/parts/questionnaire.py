@@ -13,6 +13,7 @@ from cuewave.core.language import _, spoken
 from cuewave.parts.base import Answer, Context, Outline, Part, Persona, Player
 from cuewave.parts.columns import SURVEYS, Column, blank_row
 from cuewave.parts.conditions import LOWER_BOUNDS, Given, Item
+from cuewave.parts.help import HelpOnChoice
 from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.skipping import PageResponse, Required, scale_score, simulated_skip
 from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
@@ -54,8 +55,9 @@ class QuestionnaireShow(Show):
     text: Prose
     options: list[str]
     items: Inline[list[str]]
-    required: list[Required] | None = None
+    required: list[Required] = Field([])
     """For each item. Unless set, all are."""
+    help: list[HelpOnChoice] = Field([])
 
 
 class AttentionItem(Section):
@@ -113,6 +115,7 @@ class Questionnaire(Part):
 
     responses: ClassVar = responses_to(QuestionnaireShow)
     tables: ClassVar = (SURVEYS,)
+    is_one_page: ClassVar = True
 
     @model_validator(mode="after")
     def _numbers_fit(self) -> Self:
@@ -299,6 +302,9 @@ class Questionnaire(Part):
         texts = [*self.items, self.attention.text] if self.attention else self.items
         options = dict(enumerate(self.options))
         return {str(number): Item(text, options) for number, text in enumerate(texts, 1)}
+
+    def questions_on(self, trial: Trial) -> Sequence[str]:
+        return [str(number) for number in trial.key["order"]]
 
     def given(self, answers: Sequence[Answer]) -> Mapping[str, Given]:
         """As chosen, so not reversed."""

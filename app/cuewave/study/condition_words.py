@@ -88,4 +88,5 @@ def _uses(study: StudyFile) -> Iterator[tuple[str, Condition | None]]:
         for question in part.questions if isinstance(part, Form) else ():
             yield f"The question {name}.{question.name} is asked", question.when
             yield f"The session goes on after {name}", question.eligibility(name)
+    yield from ((f"The alert {alert.name} is raised", alert.when) for alert in study.alerts)
     yield from ((f"The rule {rule.name} fails", rule.condition) for rule in study.rules_in_force)

@@ -25,6 +25,7 @@ def faults(study: StudyFile, files: frozenset[str]) -> Iterator[Problem]:
     else:
         yield from missing_prerequisites(study)
         yield from _rule_faults(study)
+        yield from _alert_faults(study)
         yield from _implausible_amounts(study)
         yield from platform_faults(study)
         yield from sentence_faults(study)
@@ -120,6 +121,16 @@ def _no_such_measure(study: StudyFile, part: str) -> str:
         return f"there is no [parts.{part}]. Correct it, or remove the rule."
     names = ", ".join(column.name for column in study.parts[part].measure_columns())
     return f"{part} has no such measure. It has: {names or 'none'}."
+
+
+def _alert_faults(study: StudyFile) -> Iterator[Problem]:
+    repeated = _repeated(alert.name for alert in study.alerts)
+    for index, alert in enumerate(study.alerts):
+        if alert.name in repeated:
+            yield Problem(("alerts", index, "name"), "another alert has this name; rename one.")
+        if alert.misnames_a_part(study.parts):
+            message = f'"{alert.show}" is not a text part. Name one, or write the help here.'
+            yield Problem(("alerts", index, "show"), message)
 
 
 def _implausible_amounts(study: StudyFile) -> Iterator[Problem]:

@@ -117,6 +117,16 @@ def blockers(
                 f"{currency} is worth: `exchange_rates = {{ {currency} = ... }}`.",
             )
     yield from platform_blockers(study)
+    yield from _missing_help(study)
+
+
+def _missing_help(study: StudyFile) -> Iterator[Problem]:
+    showing = [(n, alert) for n, alert in enumerate(study.alerts) if alert.show is not False]
+    if showing and not study.help.strip():
+        yield Problem(("help",), "Write the `help` that participants can open on every page.")
+    for index, alert in showing:
+        if alert.show and not alert.help(study.parts, study.help):
+            yield Problem(("alerts", index, "show"), "Write the help that this alert shows.")
     yield from futile_conditions(study)
 
 

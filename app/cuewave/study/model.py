@@ -16,6 +16,7 @@ from cuewave.parts.conditions import Condition, Facts, Item, conditions_in
 from cuewave.parts.registry import installed, part_types, tasks
 from cuewave.parts.settings import DESIGN_ONLY, Correctable, Name, Section, Wording, shaped
 from cuewave.parts.task import Task
+from cuewave.study.alerts import Alert
 from cuewave.study.groups import Group
 from cuewave.study.languages import LanguageCode, language_of
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
@@ -184,6 +185,8 @@ class StudyFile(Section):
     language: LanguageCode = "en"
     """The language of all that participants read, with its dates and amounts, such as `"nl"` or
     `"de-CH"`. English, Dutch and German come with cuewave, and `sentences` can add another."""
+    help: Wording = ""
+    """Where to find support. Participants can open it on every page."""
     rule_set: Name | None = None
     """Which of the rules that name a `set` apply. Rules without one always do."""
     contact: Contact = Contact()
@@ -199,6 +202,7 @@ class StudyFile(Section):
     waves: list[Wave] = Field(min_length=1, max_length=400)
     parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
     rules: list[Rule] = Field(default_factory=list)
+    alerts: list[Alert] = Field(default_factory=list, max_length=50)
     sentences: Correctable[dict[str, Sentence | list[Sentence]]] = Field(
         default_factory=dict, max_length=5000
     )
@@ -255,6 +259,10 @@ class StudyFile(Section):
     def most_paid_stops(self) -> int:
         usual = (self.capacity or 100) * (_SCREENED_FOR_A_PLACE if self.groups else 1)
         return self.recruitment.paid_stops or usual
+
+    @property
+    def alert_recipients(self) -> set[str]:
+        return {address for alert in self.alerts for address in alert.email}
 
     @property
     def cells(self) -> list[str]:

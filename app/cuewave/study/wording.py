@@ -31,6 +31,8 @@ def blanks(study: StudyFile) -> Iterator[Blank]:
     yield Blank("The study", "title", "Title", study.title)
     yield Blank("The study", "description", "Description", study.description, 3)
     yield Blank("The study", "language", "Language, such as en, nl or de", study.language)
+    hint = "Where to find support. Participants can open it on every page."
+    yield Blank("The study", "help", "Help", study.help, 4, hint=hint)
     yield Blank("Contact", "contact.name", "Name of the lab or researcher", study.contact.name)
     yield Blank("Contact", "contact.email", "E-mail address", study.contact.email)
     for name, part in study.parts_in_use.items():

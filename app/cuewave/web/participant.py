@@ -19,18 +19,20 @@ from cuewave.conduct.sessions.steps import next_step
 from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.conduct.studies.lifecycle import current_file
 from cuewave.core.language import _, speaking
-from cuewave.errors import Refusal
+from cuewave.errors import Refusal, TaskMissing
 from cuewave.parts.consent import Consent
 from cuewave.platforms.base import BadLink, Preview, optional_id
 from cuewave.platforms.links import tidy_query
 from cuewave.store.states import Cohort
 from cuewave.study.model import StudyFile
 from cuewave.web.context import current_lab
+from cuewave.web.help import study_help
 from cuewave.web.language import add_to_templates, language_of_request
 from cuewave.web.messages import compressed, read_message, reply
-from cuewave.web.prose import for_display
+from cuewave.web.prose import step_for_display
 
 blueprint = Blueprint("participant", __name__)
+blueprint.add_app_template_global(study_help)
 blueprint.record_once(lambda setup: add_to_templates(setup.app.jinja_env))
 
 SAVE_PATH = "/play/save"
@@ -57,6 +59,10 @@ def landing(name: str) -> ResponseReturnValue:
     try:
         with lab.db.read() as tx:
             link = open_link(lab, tx, name, tidy_query(request.args))
+    except TaskMissing:
+        # For the error's page.
+        study_help(current_file(lab, name))
+        raise
     except BadLink as problem:
         file, preview = current_file(lab, name), isinstance(problem, Preview)
         page = render_template("participant/help.html", file=file, problem=problem, preview=preview)
@@ -111,7 +117,7 @@ def next_trials() -> Response:
     result = next_step(current_lab(), sent.token, sent.tab)
     if isinstance(result, Ending):
         return _ending(result, result.file)
-    return reply(messages.Step(trials=for_display(result.trials), consented=result.consented))
+    return reply(step_for_display(result))
 
 
 @blueprint.post("/play/withdraw")
@@ -123,7 +129,8 @@ def withdraw_from_study() -> Response:
 
 def _ending(ending: Ending, file: StudyFile | None) -> Response:
     with speaking(file.speech if file else language_of_request()):
-        html = render_template("participant/ending.html", ending=ending, file=file)
+        templates = ("participant/help_now.html", "participant/ending.html")
+        html = "".join(render_template(each, ending=ending, file=file) for each in templates)
     page = messages.EndingPage(
         name=ending.name, html=html, can_withdraw=ending.can_withdraw, withdrawn=ending.withdrawn
     )

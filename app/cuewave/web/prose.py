@@ -14,7 +14,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from cuewave.conduct.sessions.messages import SentTrial
+from cuewave.conduct.sessions.messages import SentTrial, Step
 from cuewave.core.pasted_text import as_markdown
 from cuewave.parts.base import Json, Show
 
@@ -136,6 +136,11 @@ def _with_html(model: type[BaseModel], show: Json) -> Json:
         for name, target, render in _renderers(model)
         if (value := show.get(name)) is not None
     }
+
+
+def step_for_display(step: Step) -> Json:
+    rest = _with_html(Step, step.model_dump(exclude={"trials"}))
+    return rest | {"trials": for_display(step.trials)}
 
 
 def for_display(trials: list[SentTrial]) -> list[SentTrial]:

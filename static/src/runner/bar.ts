@@ -1,4 +1,4 @@
-import { openConsentForm } from "./dialogs";
+import { openConsentForm, openHelp } from "./dialogs";
 import { html } from "./dom";
 import { _ } from "./language";
 
@@ -25,10 +25,12 @@ export class Bar {
         ? _("Exit full screen")
         : _("Full screen");
     });
+    const help = document.querySelector("#help .prose");
     this.element = html(
       "header",
       { class: "bar" },
       this.progress,
+      help && this.button(_("Help"), () => openHelp(help.cloneNode(true))),
       document.querySelector("#consent-text") && this.button(_("Consent form"), openConsentForm),
       document.fullscreenEnabled && fullScreen,
       this.button(_("Withdraw"), withdraw),

@@ -35,6 +35,12 @@ export function openConsentForm(): void {
   const dialog = open(_("Consent form"), text, actions(back));
 }
 
+export function openHelp(...texts: Child[]): HTMLDialogElement {
+  const back = button(_("Back to the study"), () => dialog.close(), "primary");
+  const dialog = open(_("Help"), ...texts, actions(back));
+  return dialog;
+}
+
 function option(value: string, label: string): HTMLElement {
   const input = html("input", { type: "radio", name: "data", value, required: true });
   return html("label", { class: "option" }, input, label);

@@ -1,6 +1,7 @@
-import type { Credentials, Ending, IssuedTrial } from "../protocol";
+import type { Credentials, Ending, Help, IssuedTrial } from "../protocol";
 import type { Bar } from "./bar";
 import type { EventLog } from "./events";
+import { showUnseenHelp } from "./help";
 import { _ } from "./language";
 import { setUnderWay } from "./link-memory";
 import { call } from "./network";
@@ -26,6 +27,7 @@ export interface Surroundings {
 export class Steps implements TrialSource {
   ending: Ending | null = null;
   private step: IssuedTrial[] = [];
+  private help: Help[] = [];
   private inARun = false;
   private readonly timesAnswered = new Map<number, number>();
 
@@ -43,6 +45,7 @@ export class Steps implements TrialSource {
     if (!this.step.length) {
       const title = this.timesAnswered.size ? _("Saving your answers") : _("Getting ready");
       await withNotice(this.page.stage, { title }, this.fetchStep(), this.stop);
+      await showUnseenHelp(this.help);
     }
     const trial = this.step.shift();
     if (!trial) return null;
@@ -97,6 +100,7 @@ export class Steps implements TrialSource {
     if ("ending" in reply) this.ending = reply.ending;
     else {
       this.step = reply.trials;
+      this.help = reply.help;
       setUnderWay(reply.consented);
       if (reply.consented) bar.show();
     }

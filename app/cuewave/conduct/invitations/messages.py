@@ -64,7 +64,7 @@ def _length(minutes: int, pay: Decimal | None, currency: str) -> str:
 
 
 def can_mail(lab: Lab) -> bool:
-    return bool(lab.settings.smtp_host and lab.settings.public_url)
+    return mail.is_set_up(lab.settings)
 
 
 def by_email(lab: Lab, study: Study, file: StudyFile, due: Due, kind: InvitationKind) -> None:

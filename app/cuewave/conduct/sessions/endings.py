@@ -7,6 +7,7 @@ from typing import cast
 
 from sqlalchemy import select
 
+from cuewave.conduct.alerts import helping
 from cuewave.conduct.identities import arrival_of, identity_of
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import ledger
@@ -56,6 +57,10 @@ class Ending:
     can_withdraw: bool = False
     reason: str | None = None
     """Why the task stopped them, where it is not that they are ineligible. It may be empty."""
+    help: tuple[str, ...] = ()
+    """That of the alerts which the session raised."""
+    alert_kept: bool = False
+    """An alert is still open, although they asked for their answers to be deleted."""
     needs_same_browser: bool = False
     """No link can prove that the session is theirs."""
     screened_out: bool = False
@@ -108,6 +113,8 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         earned=_earned(tx, session),
         next_window=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
         deadline=session.deadline_at,
+        help=tuple(dict.fromkeys(each.text for each in helping.help_for(lab, tx, session))),
+        alert_kept=person.data_deleted and helping.has_open_alert(tx, file, person.id),
         rehearsal=session.cohort != Cohort.REAL,
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,

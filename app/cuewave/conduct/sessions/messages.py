@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
 from cuewave.parts.base import Json
+from cuewave.parts.help import Help
 from cuewave.store.sessions import MESSAGE_CONFIG, DeviceReport
 
 MAX_ITEMS = 250
@@ -91,6 +92,8 @@ class Step(Message):
 
     trials: list[SentTrial]
     consented: bool
+    help: list[Help] = Field([])
+    """That of the alerts which the session has raised. It comes before the trials."""
 
 
 class EndingPage(Message, title="Ending"):

@@ -9,18 +9,20 @@ import orjson
 from sqlalchemy import Connection, bindparam, select, update
 from sqlalchemy.exc import IntegrityError
 
+from cuewave.conduct.alerts import raising
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import quota, rival_answers
 from cuewave.conduct.sessions.locks import NO_SUCH_SESSION
 from cuewave.conduct.sessions.messages import QueuedEvent, QueuedResponse, Save
 from cuewave.errors import NotFound, Refusal
-from cuewave.parts.base import Json, Part, Trial
+from cuewave.parts.base import Answer, Json, Part, Trial
 from cuewave.store.gate import AnswerGate
 from cuewave.store.people import Participant
 from cuewave.store.saves import Found, find_trials, insert_responses
 from cuewave.store.sessions import Session
 from cuewave.store.states import SessionStatus
 from cuewave.store.waiting import OUTAGES, RowLocked
+from cuewave.study.model import StudyFile
 
 _SEEN_EVERY = timedelta(seconds=60)
 
@@ -69,6 +71,11 @@ def _commit(lab: Lab, group: list[Save], *, only_free: bool) -> list[bool | Exce
             outcomes.append(bool(writes and writes.active and sent.tab == writes.session.tab))
             ready += [writes] if writes else []
         _store(connection, ready)
+        for each in ready:
+            if each.watched:
+                raising.raise_on_arrival(
+                    lab.db, connection, each.file, each.session, each.watched, now
+                )
     return outcomes
 
 
@@ -111,7 +118,8 @@ def _prepare(
     file = lab.version(connection, session.study_id, session.version)
     trials = {row.seq: row for row in found}
     room = quota.Quota(lab.db, connection, session, file, now)
-    writes = _Writes(connection, session, now, active, AnswerGate(connection, person_id), room)
+    gate = AnswerGate(connection, person_id)
+    writes = _Writes(connection, session, file, now, active, gate, room)
     for response in sent.responses:
         if response.seq not in trials:
             raise Refusal(f"Trial {response.seq} was never issued in this session.")
@@ -136,6 +144,7 @@ class _DeletedMeanwhile(Exception):
 class _Writes:
     connection: Connection
     session: Found
+    file: StudyFile
     now: datetime
     active: bool
     gate: AnswerGate
@@ -145,6 +154,8 @@ class _Writes:
     optional: list[Json] = field(default_factory=list)
     """Those of the entries that may be refused."""
     events: list[Json] = field(default_factory=list)
+    watched: list[tuple[str, Answer]] = field(default_factory=list)
+    """The pages that an alert reads, each with its part."""
 
     def add_response(self, sent: QueuedResponse, issued: Found, part: Part) -> None:
         self._check_tab(sent.tab)
@@ -171,6 +182,8 @@ class _Writes:
         row |= {"part": issued.part, "export": issued.export, "answered_at": answered_at}
         flag = "late" if late else part.oddity(trial, data)
         self.responses.append(row | {"flag": flag, "rows": rows, "data": data})
+        if raising.watches(self.file, issued.part):
+            self.watched.append((issued.part, Answer(trial, data, rows)))
 
     def add_event(self, sent: QueuedEvent) -> None:
         self._check_tab(sent.tab)

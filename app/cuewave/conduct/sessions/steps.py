@@ -8,8 +8,9 @@ from typing import cast
 
 from sqlalchemy import func, insert, select
 
+from cuewave.conduct.alerts import helping, raising
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.sessions import measuring, places, screening, stopping
+from cuewave.conduct.sessions import measuring, places, plans, screening, stopping
 from cuewave.conduct.sessions.endings import Ending, no_place_ending, session_ending
 from cuewave.conduct.sessions.finishing import finish
 from cuewave.conduct.sessions.locks import lock_session, lock_study
@@ -44,6 +45,7 @@ def _next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
             record = SessionRecord.of(lab, tx, session)
             trials = unanswered(tx, session)
             ahead = None if trials else _advance(lab, record)
+            raising.raise_in_session(lab, record)
             if isinstance(ahead, Ending):
                 return ahead
             if ahead and in_time(session, now):
@@ -51,7 +53,9 @@ def _next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
             if trials and in_time(session, now):
                 session.last_seen_at = now
                 asks_consent = record.file.parts[trials[0]["part"]].gives_consent
-                return Step(trials=trials, consented=not asks_consent)
+                trials = helping.with_help_on_choices(lab, record, trials)
+                raised = helping.help_for(lab, tx, session)
+                return Step(trials=trials, consented=not asks_consent, help=raised)
         return session_ending(lab, tx, session)
 
 
@@ -84,7 +88,9 @@ def _move_on(lab: Lab, token: str) -> None:
         if session.is_active and not unanswered(tx, session):
             stored = select(func.max(StoredResponse.received_at))
             left_at = tx.scalar(stored.filter_by(session_id=session.id))
-            _advance(lab, SessionRecord.of(lab, tx, session), left_at)
+            record = SessionRecord.of(lab, tx, session)
+            _advance(lab, record, left_at)
+            raising.raise_in_session(lab, record)
 
 
 def _can_move_on(record: SessionRecord, now: datetime) -> bool:
@@ -114,7 +120,7 @@ def _advance(
     for name in session.plan:
         if not screening.lets_on(lab, record, name):
             return None
-        if record.begin(name).measures is not None:
+        if not plans.is_given(record, name) or record.begin(name).measures is not None:
             continue
         step = record.next_step(name)
         if isinstance(step, Stop):

@@ -14,6 +14,7 @@ from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.errors import NotFound
 from cuewave.platforms.links import PLATFORMS
 from cuewave.store import erasure_record, leftovers, purge
+from cuewave.store.alerts import IS_OPEN, RaisedAlert
 from cuewave.store.database import Transaction
 from cuewave.store.gate import AnswerGate
 from cuewave.store.people import Deletion, Participant
@@ -112,6 +113,8 @@ def _delete_data(tx: Transaction, person: Participant) -> None:
     sessions = select(Session.id).filter_by(participant_id=person.id)
     for table in (PartRun, Verdict, ScreenOut):
         tx.execute(delete(table).where(table.session_id.in_(sessions)))
+    # Someone who may be in danger must not drop out of sight, so an open alert stays.
+    tx.execute(delete(RaisedAlert).where(RaisedAlert.session_id.in_(sessions), ~IS_OPEN))
     theirs = update(Session).filter_by(participant_id=person.id)
     tx.execute(theirs.values(device=None, void_reason=None, override=None))
     person.data_deleted, person.deletion_unconfirmed = True, False

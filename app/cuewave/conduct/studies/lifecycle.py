@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from sqlalchemy import insert, select
 
 from cuewave.conduct import audit
+from cuewave.conduct.alerts.launching import mail_blockers, try_mail
 from cuewave.conduct.copies.storing import with_copies
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.locks import lock_study
@@ -149,6 +150,8 @@ def _frozen(
     if study.launched_at:
         frozen = frozen or _unsafe_after_launch(lab, tx, study, edited)
         frozen += _blockers(lab, tx, study, edited)
+        if edited.alert_recipients - lab.file(tx, study).alert_recipients:
+            frozen += mail_blockers(lab, edited)
         if changed_files:
             frozen.append(Problem((), f"The launch froze these files: {', '.join(changed_files)}."))
     return frozen
@@ -230,7 +233,7 @@ def _blockers(lab: Lab, tx: Transaction, study: Study, file: StudyFile) -> list[
 
 def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     file = lab.file(tx, study)
-    problems = _blockers(lab, tx, study, file)
+    problems = _blockers(lab, tx, study, file) + mail_blockers(lab, file)
     if not study.launched_at:
         problems += [*untranslated(file), *underpaid_waves(file), *pilot_blockers(lab, tx, study)]
     return with_lines(problems, study_text(tx, study))
@@ -242,7 +245,8 @@ def launch_study(lab: Lab, name: str) -> None:
         # The check reads every script of an experiment, which no save should wait for.
         with lab.db.read() as tx:
             checked = find_study(tx, name)
-            problems = launch_blockers(lab, tx, checked)
+            file, problems = lab.file(tx, checked), launch_blockers(lab, tx, checked)
+        problems = problems or try_mail(lab, file)
         with lab.db.write() as tx:
             study = find_study(tx, name, lock=True)
             if study.unlinked_at:

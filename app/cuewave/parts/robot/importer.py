@@ -157,7 +157,7 @@ def _questionnaire_answers(
     # The order of display was not published, so the authors' zigzag share can't be recomputed.
     zigzag = surveys.given(f"{prefix}_zz", 1).to_dict()
     seconds = surveys.given(f"{prefix}_rt").to_dict()
-    codes = items.astype("Int64").to_numpy(object, na_value=None).tolist()
+    codes = [[None if np.isnan(x) else int(x) for x in row] for row in items.to_numpy(float)]
     for line, answers in zip(items.index, codes, strict=True):
         rows = part.rows(trial, answers, seconds.get(line), as_shown=False)
         # Their share would not say how it treats a gap.

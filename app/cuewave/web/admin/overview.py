@@ -5,13 +5,14 @@ from werkzeug import Response
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.dashboard import flow
+from cuewave.dashboard.alerts import open_alerts
 from cuewave.dashboard.attention import playing_now
 from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.figures import study_figures
 from cuewave.dashboard.groups import screening_of
 from cuewave.dashboard.methods import Methods
 from cuewave.dashboard.notices import notices
-from cuewave.dashboard.server import study_list
+from cuewave.dashboard.server import open_alerts_by_study, study_list
 from cuewave.exports.catalogue import PAYMENTS, tables_of
 from cuewave.study.starters import preset_files, preset_summaries, preset_text, presets_by_task
 from cuewave.web.admin.guard import blueprint
@@ -21,7 +22,8 @@ from cuewave.web.admin.pages import public_root, study_page, viewing
 @blueprint.get("/", strict_slashes=False, open_to="analysts")
 def home() -> str:
     starters = {"presets": preset_summaries(), "suggested": presets_by_task()[0]}
-    return render_template("admin/home.html", studies=study_list(g.lab), **starters)
+    studies, alerts = study_list(g.lab), open_alerts_by_study(g.lab)
+    return render_template("admin/home.html", studies=studies, alerts=alerts, **starters)
 
 
 @blueprint.post("/studies")
@@ -37,6 +39,7 @@ def overview(name: str) -> str:
         return study_page(
             "overview",
             view,
+            open_alerts=open_alerts(view),
             notices=notices(view),
             playing=playing_now(view),
             waves=flow.wave_counts(view),

@@ -1,6 +1,7 @@
 import "./form.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, prose } from "../../runner/dom";
+import { helpOnChoices } from "../../runner/help";
 import { screenChanged } from "../../runner/input-guards";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { makeField } from "./fields";
@@ -29,6 +30,11 @@ const form = screenPlugin(FORM, (show, finish, display) => {
   reveal();
   // An answer is cleared by a click.
   for (const change of ["input", "click"]) element.addEventListener(change, reveal);
+  helpOnChoices(
+    element,
+    fields.map((field) => field.element),
+    show.help,
+  );
   let asked_again = false;
   element.addEventListener("submit", (event) => {
     event.preventDefault();

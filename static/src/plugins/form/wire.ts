@@ -1,7 +1,7 @@
 // Generated from the pydantic models by `python -m tests.support.wire_types`. Don't edit.
 
 import { ParameterType } from "jspsych";
-import type { Markup } from "../../protocol";
+import type { HelpOnChoice, Markup } from "../../protocol";
 import type { TrialKind } from "../../runner/screen-plugin";
 
 /** It tests one `measure`, `answer`, `level` or `group`, or joins others with `all` or `any`. */
@@ -59,6 +59,7 @@ export type FormShow = {
   title: string;
   text: string;
   fields: FormField[];
+  help: HelpOnChoice[];
   button: string;
   text_html: Markup;
 };
@@ -70,6 +71,7 @@ export const FORM: TrialKind<FormShow, FormResponse> = {
     title: { type: ParameterType.STRING },
     text: { type: ParameterType.STRING },
     fields: { type: ParameterType.COMPLEX, array: true },
+    help: { type: ParameterType.COMPLEX, array: true, default: [] },
     button: { type: ParameterType.STRING, default: "Continue" },
     text_html: { type: ParameterType.STRING },
   },

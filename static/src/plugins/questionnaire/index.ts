@@ -1,6 +1,7 @@
 import "./questionnaire.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, inline, prose } from "../../runner/dom";
+import { helpOnChoices } from "../../runner/help";
 import { screenChanged } from "../../runner/input-guards";
 import { _, ngettext } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
@@ -24,7 +25,7 @@ function row(item: string, index: number, options: string[], required: boolean, 
 }
 
 const questionnaire = screenPlugin(QUESTIONNAIRE, (show, finish, display) => {
-  const need = (index: number) => show.required?.[index] ?? true;
+  const need = (index: number) => show.required[index] ?? true;
   const allOptional = show.items.every((_item, i) => !need(i));
   const rows = show.items_html.map((item, i) =>
     row(item, i, show.options, need(i) === true, need(i) || allOptional ? "" : _("optional")),
@@ -84,6 +85,7 @@ const questionnaire = screenPlugin(QUESTIONNAIRE, (show, finish, display) => {
     first.scrollIntoView({ block: "center" });
   });
   const note = allOptional && html("p", { class: "small" }, _("You may skip any of these."));
+  helpOnChoices(form, rows, show.help);
   form.style.setProperty("--options", String(show.options.length));
   display.append(card("questionnaire", show.title, prose(show.text_html), note, form));
 });

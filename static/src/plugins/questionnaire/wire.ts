@@ -1,7 +1,7 @@
 // Generated from the pydantic models by `python -m tests.support.wire_types`. Don't edit.
 
 import { ParameterType } from "jspsych";
-import type { Markup } from "../../protocol";
+import type { HelpOnChoice, Markup } from "../../protocol";
 import type { TrialKind } from "../../runner/screen-plugin";
 
 export type QuestionnaireResponse = {
@@ -21,7 +21,8 @@ export type QuestionnaireShow = {
   options: string[];
   items: string[];
   /** For each item. Unless set, all are. */
-  required: (boolean | "ask-again")[] | null;
+  required: (boolean | "ask-again")[];
+  help: HelpOnChoice[];
   text_html: Markup;
   items_html: Markup[];
 };
@@ -34,7 +35,8 @@ export const QUESTIONNAIRE: TrialKind<QuestionnaireShow, QuestionnaireResponse> 
     text: { type: ParameterType.STRING },
     options: { type: ParameterType.COMPLEX, array: true },
     items: { type: ParameterType.COMPLEX, array: true },
-    required: { type: ParameterType.COMPLEX, array: true, default: null },
+    required: { type: ParameterType.COMPLEX, array: true, default: [] },
+    help: { type: ParameterType.COMPLEX, array: true, default: [] },
     text_html: { type: ParameterType.STRING },
     items_html: { type: ParameterType.COMPLEX, array: true },
   },

@@ -1,0 +1,1 @@
+"""Answers that call for help: raising alerts, showing help, e-mail, and what was done."""
