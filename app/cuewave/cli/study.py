@@ -202,6 +202,7 @@ def check(name: str) -> None:
     from cuewave.conduct.studies.pilot_findings import latest_pilots
     from cuewave.core.money import format_amount
     from cuewave.core.words import count_of
+    from cuewave.study.condition_words import conditions_in_words
     from cuewave.study.language_notes import language_notes
     from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
@@ -222,6 +223,8 @@ def check(name: str) -> None:
             + (", which is below Prolific's minimum" if each.below_minimum else "")
         )
     click.echo(f"One person costs at most {cost(file).one_person}.")
+    for what, when in conditions_in_words(file):
+        click.echo(f"{what} when {when}.")
     for note in notes:
         click.echo(note)
     if problems:

@@ -106,11 +106,12 @@ VERDICTS = Table(
         Column("rule", "The rule's name", holds="label"),
         Column("outcome", "passed, failed or not evaluated", holds="label"),
         Column("effect", "exclude, drop-session, drop-part or flag", holds="label"),
-        Column("measure", "What it tests", holds="label"),
+        Column("measure", "The measures or answers that it tests", holds="label"),
         Column("value", "That measure in this session"),
         Column("comparison", "It fails when above, below, at_least or at_most", holds="label"),
         Column("threshold", "The threshold"),
         *STANDING,
+        Column("condition", "When it fails, for a rule without one threshold", holds="label"),
     ),
 )
 

@@ -18,6 +18,7 @@ from cuewave.store.payments import Batch, LedgerRow
 from cuewave.store.people import Identity, Participant, submission_id
 from cuewave.store.sessions import Event, PartRun, ScreenOut, Session, StoredResponse, Verdict
 from cuewave.store.states import SessionStatus
+from cuewave.study.condition_words import rules_in_words
 from cuewave.study.rules import Outcome
 
 
@@ -72,7 +73,7 @@ def sessions(scope: Scope) -> Contents:
     measures = catalogue.measure_columns(scope.file)
     query = scope.sessions(
         *(Participant.cell, Participant.anchor_at, Participant.imported, Session.version),
-        *(Session.plan, Session.device, Session.voided_at, Session.deadline_at),
+        *(Session.plan, Session.undecided, Session.device, Session.voided_at, Session.deadline_at),
         *(Session.dropped_parts, Session.override, Session.unknown_to_platform),
         *(Session.started_at, Session.consented_at, Session.finished_at),
         (Session.tab - 1).label("resumes"),
@@ -104,10 +105,11 @@ def sessions(scope: Scope) -> Contents:
 def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime) -> Iterable[Any]:
     started_at = None if session.imported else session.started_at
     finished_at = None if session.imported else session.finished_at
+    parts = (name for name in session.plan if name not in (session.undecided or ()))
     return (
         *(session.subject, session.wave, *standing(session), status_of(session, now)),
         *(";".join(rules[Outcome.FAILED]), ";".join(session.dropped_parts)),
-        *(session.cell, session.version, ";".join(session.plan)),
+        *(session.cell, session.version, ";".join(parts)),
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,
         None if session.imported else session.resumes,
@@ -120,8 +122,12 @@ def verdicts(scope: Scope) -> Contents:
     names = ("rule", "outcome", "effect", "measure", "value", "comparison", "threshold")
     query = scope.sessions(*(getattr(Verdict, name) for name in names))
 
+    said = rules_in_words(scope.file)
+
     def values(row: AnyRow) -> Iterable[Any]:
-        return (row.subject, row.wave, *(getattr(row, name) for name in names), *standing(row))
+        condition = None if row.comparison else said.get(row.rule)
+        verdict = (getattr(row, name) for name in names)
+        return (row.subject, row.wave, *verdict, *standing(row), condition)
 
     query = query.join(Verdict, Verdict.session_id == Session.id).order_by(bytewise(Verdict.rule))
     return Contents(catalogue.VERDICTS.columns, _chunks(scope, query, values))

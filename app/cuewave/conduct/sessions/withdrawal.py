@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.sessions import measuring, standing, stopping
+from cuewave.conduct.sessions import measuring, plans, standing, stopping
 from cuewave.conduct.sessions.endings import Ending, session_ending
 from cuewave.conduct.sessions.locks import lock_session
 from cuewave.conduct.sessions.record import SessionRecord
@@ -28,7 +28,9 @@ from cuewave.store.sessions import (
     Verdict,
 )
 from cuewave.store.states import Cohort, SessionStatus
+from cuewave.store.studies import Study
 from cuewave.store.waiting import OUTAGES
+from cuewave.study.model import StudyFile
 
 
 def withdraw(lab: Lab, token: str, *, delete_data: bool, reason: str = "") -> Ending:
@@ -91,7 +93,7 @@ def withdraw_person(lab: Lab, tx: Transaction, person: Participant, *, delete_da
     for session in tx.scalars(under_way).all():
         stopping.stop(lab, SessionRecord.of(lab, tx, session), SessionStatus.WITHDRAWN)
     if delete_data:
-        _delete_data(tx, person)
+        _delete_data(tx, lab.file(tx, tx.get_one(Study, person.study_id)), person)
         purge.ask_for(tx, person.study_id, now)
 
 
@@ -104,7 +106,7 @@ def _wait_for_saves(tx: Transaction, person: Participant) -> None:
     tx.execute(sessions.with_for_update())
 
 
-def _delete_data(tx: Transaction, person: Participant) -> None:
+def _delete_data(tx: Transaction, file: StudyFile, person: Participant) -> None:
     """What stays is only what paying them takes: their ID, their sessions' dates and the ledger.
     Their trials and events may be too many for one transaction, so those are deleted afterwards."""
     tx.add(Deletion(study_id=person.study_id, participant_id=person.id))
@@ -117,6 +119,7 @@ def _delete_data(tx: Transaction, person: Participant) -> None:
     tx.execute(delete(RaisedAlert).where(RaisedAlert.session_id.in_(sessions), ~IS_OPEN))
     theirs = update(Session).filter_by(participant_id=person.id)
     tx.execute(theirs.values(device=None, void_reason=None, override=None))
+    plans.forget(tx, file, person)
     person.data_deleted, person.deletion_unconfirmed = True, False
     person.reasons, person.override_reason, person.group = "", None, None
     standing.review(tx, person)
