@@ -16,6 +16,7 @@ from cuewave.study.launch import cost, underpaid_waves
 from cuewave.study.parsing import parse_study
 from cuewave.study.screening import Fit, first_fit, group_advice, screening_parts
 from cuewave.study.starters import derive, preset_text
+from tests.support.experiments import own_study
 from tests.support.studies import exported, live_study
 
 BASED_ON = 'based_on = "robot-case-control"\n'
@@ -74,6 +75,19 @@ def test_simulated_symptoms_are_spread_as_the_manual_says():
         totals[sum(answer("questionnaire", {"items": gad7.wording()})["answers"][:7])] += 1 / 2000
     assert sum(totals[n] for n in range(5)) == pytest.approx(0.44, abs=0.03)
     assert sum(totals[n] for n in range(10, 22)) == pytest.approx(0.26, abs=0.03)
+
+
+def test_simulated_people_who_cannot_play_the_screening_get_a_group_at_random(lab):
+    own_study(
+        lab,
+        """waves = [{ day = 0, base_pay = 1, parts = ["consent", "task"] }]
+[groups.good]
+when = { measure = "task.accuracy", at_least = 0.9 }
+[groups.rest]
+capacity = 6""",
+    )
+    simulate(lab, "study", 6, seed=1)
+    assert set(exported(lab, "participants", rehearsal=True)["group"]) == {"good", "rest"}
 
 
 def test_simulated_people_fill_the_groups(lab):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cuewave.parts.conditions import Condition, Facts, conditions_in
+from cuewave.study.condition_words import in_words
 from cuewave.study.model import StudyFile
 
 # Any other part may read a person's levels in its own code.
@@ -27,7 +28,11 @@ def first_fit(file: StudyFile, facts: Facts) -> Fit:
 
 def who_fits(file: StudyFile) -> dict[str, str]:
     """Each group in words, for researchers."""
-    return {name: group.meaning for name, group in file.groups.items()}
+    words = {}
+    for name, group in file.groups.items():
+        who = in_words(group.when, file) if group.when else "everyone else"
+        words[name] = f"{group.meaning} ({who})" if group.meaning else who
+    return words
 
 
 def group_tests(file: StudyFile) -> list[Condition]:

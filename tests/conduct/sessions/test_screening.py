@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import select
@@ -10,15 +9,18 @@ from sqlalchemy import select
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.conduct.studies.codes import rehearsal_pass
-from cuewave.conduct.studies.lifecycle import push_study
+from cuewave.conduct.studies.lifecycle import launch_study, push_study
 from cuewave.operations.erasure import erase
+from cuewave.operations.restoring import restore
 from cuewave.platforms.base import BadLink
+from cuewave.store.backup import back_up
 from cuewave.store.people import Participant
 from cuewave.store.sessions import ScreenOut
 from cuewave.store.states import Override
 from cuewave.store.studies import Study
 from cuewave.study.problems import StudyRefusal
 from tests.support.consent import answer_consent
+from tests.support.fieldwork import at_once
 from tests.support.groups import (
     BETWEEN,
     HIGH,
@@ -70,7 +72,7 @@ def test_each_way_through_the_screening_is_paid_counted_and_invited_rightly(fiel
     assert "low 1 included, of 2 wanted Joined 2 Playing 0 Excluded 1" in overview
     assert "Consented 6 Screened out 3 Finished day 0 3 Excluded 1 Included 2" in methods
     assert "1 fitted no group, 1 found their group full and 1 lacked a value" in methods
-    assert "Your score? Mean 10.00, range 10 to 10 of 1 Mean 4.00, range 4 to 4 of 1" in methods
+    assert "Your score? Mean 10.00, range 10 to 10 1 answered Mean 4.00, range 4 to 4" in methods
     assert "3 people (screened out)" in owner.read(f"{study}/people?show=screened-out")
     assert "2 people (group low)" in owner.read(f"{study}/people?show=group-low")
     late = owner.read(f"{study}/people/{field.person('late').subject}")
@@ -94,8 +96,7 @@ def test_the_ending_is_the_same_for_every_reason_and_for_every_later_try(field):
 def test_200_simultaneous_screenings_fill_two_quotas_exactly_with_balanced_cells(field):
     field.launch_text(screening_study(60, 30, 'counterbalance.side = ["a", "b", "c"]'))
     asks = [answer_screening(field, f"P{n}", HIGH if n % 2 else LOW) for n in range(200)]
-    with ThreadPoolExecutor(len(asks)) as pool:
-        results = list(pool.map(lambda ask: ask(), asks))
+    results = at_once(*asks)
     assert sum(isinstance(each, Ending) for each in results) == 110
     assert Counter((each.group, each.cell) for each in field.rows(Participant)) == {
         **{("high", cell): 20 for cell in "abc"},
@@ -162,6 +163,27 @@ def test_a_void_keeps_a_group_and_lets_someone_without_one_be_screened_again(fie
     assert [outcome(field, who)[0] for who in ("member", "other")] == ["high", "low"]
     base = [row for row in field.ledger("other") if row.kind in ("base", "partial")]
     assert sum(row.amount for row in base if row.state != "written-off") == 400
+
+
+def test_a_member_who_declined_a_second_consent_needs_a_free_place_to_begin_again(field):
+    more = 'parts.more = { type = "consent", text = "And the game?" }'
+    field.launch_text(screening_study(1, more=more).replace("'screen', ", "'screen', 'more', "))
+    screen(field, "unsure", HIGH)
+    assert answer_consent(field, field.enter("unsure"), agreed=False)().name == "declined"
+    take_part(field, "next", HIGH)
+    assert answer_consent(field, field.enter("unsure"))().name == "full"
+
+
+def test_a_restore_keeps_groups_reasons_and_places(field, tmp_path):
+    field.launch_text(screening_study(high=1))
+    take_part(field, "member", HIGH)
+    screen(field, "late", HIGH)
+    back_up(field.lab.db, tmp_path / "backup")
+    restore(field.lab, tmp_path / "backup", replace=True)
+    launch_study(field.lab, "study")
+    screen(field, "later", HIGH)
+    assert outcome(field, "member") == ("high", "", "")
+    assert outcome(field, "late") == outcome(field, "later") == ("", "group-full", "high")
 
 
 def test_someone_who_leaves_after_the_last_answer_is_still_screened_and_paid(field):

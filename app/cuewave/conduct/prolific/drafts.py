@@ -162,7 +162,12 @@ def _description(file: StudyFile) -> str:
     items = "".join(f"<li>{escape(visit)}</li>" for visit in visits)
     caveat = _("Not everyone is invited to the later visits.")
     later = f"<p>{escape(caveat)}</p>" * (len(file.waves) > 1)
-    return f"<p>{escape(_(file.description or file.title))}</p><ul>{items}</ul>{later}"
+    screening = _(
+        "The study begins with a screening, and not everyone goes on from there. If you do not, "
+        "you are paid for that time."
+    )
+    first = f"<p>{escape(screening)}</p>" * bool(file.groups)
+    return f"<p>{escape(_(file.description or file.title))}</p>{first}<ul>{items}</ul>{later}"
 
 
 def changes(theirs: replies.Study, ours: Draft, unwanted_list: str | None = None) -> Draft:

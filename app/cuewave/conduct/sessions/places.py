@@ -55,17 +55,15 @@ class Places:
             return True
         return bool(groups) and all(map(self.group_is_full, groups))
 
-    def taken_in(self, group: str) -> int:
-        return sum(people for theirs, _, people, _ in self._counts if theirs == group)
+    def taken_in(self, group: str | None) -> int:
+        """With None, by those who are still being screened."""
+        return sum(taken for theirs, _, _, taken in self._counts if theirs == group)
 
     def group_is_full(self, name: str) -> bool:
         """Never for pilots. Simulated people fill the groups among themselves."""
         group = self.file.groups.get(name)
         capacity = group.capacity if group and self.cohort != Cohort.PILOT else None
         return capacity is not None and self.taken_in(name) >= capacity
-
-    def being_screened(self) -> int:
-        return sum(taken for group, _, _, taken in self._counts if group is None)
 
     def why_no_newcomers(self) -> Literal["not-running", "paused", "full"] | None:
         if self.study.state != StudyState.LIVE:

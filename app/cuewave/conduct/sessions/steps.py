@@ -158,7 +158,10 @@ def _why_no_place(lab: Lab, tx: Transaction, session: Session) -> str | None:
     if study.state == StudyState.PAUSED and stopping.too_many_paid_stops(tx, study, file):
         return "paused"
     room = places.Places(tx, study, file, lab.clock())
-    return "full" if room.is_full() or stopping.too_many_being_screened(room) else None
+    # Someone who declined a later consent, and begins again, has their group already.
+    group = session.participant.group
+    crowded = room.group_is_full(group) if group else stopping.too_many_being_screened(room)
+    return "full" if crowded or room.is_full() else None
 
 
 def _issue(

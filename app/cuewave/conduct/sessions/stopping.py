@@ -40,7 +40,7 @@ def too_many_paid_stops(tx: Transaction, study: Study, file: StudyFile) -> bool:
 
 def too_many_being_screened(places: Places) -> bool:
     """No capacity limits how many are screened at once, and each of them may become a paid stop."""
-    screened = places.being_screened() if places.file.groups else 0
+    screened = places.taken_in(None) if places.file.groups else 0
     stops = ledger.paid_stops(places.tx, places.study.id) if screened else 0
     return screened + stops >= places.file.most_paid_stops
 

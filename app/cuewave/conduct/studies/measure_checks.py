@@ -25,6 +25,7 @@ from cuewave.study.condition_checks import rules_that_never_fail
 from cuewave.study.frozen import reorderings
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem
+from cuewave.study.screening import group_advice
 
 _LATEST_PILOTS = 10
 PilotsRows = list[list[Json]]
@@ -80,11 +81,13 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
             f"`cuewave study check {study.name}` lists the sessions concerned. To accept that such "
             'rows are left out, add `missing = "skip"`.'
         )
-        return [*(each + remedy for each in silent), *_past_reorderings(lab, tx, study)]
+        past = _past_reorderings(lab, tx, study)
+        return [*group_advice(file), *(each + remedy for each in silent), *past]
     pilots = _pilots_of_parts(lab, tx, study, file)
     untried = "No pilot has finished {} with all of its rows, so its rules and bonus are untried."
     return [
         *rules_that_never_fail(file),
+        *group_advice(file),
         *experiment_remarks(lab, tx, study),
         *ability_advice(lab, tx, study),
         *(untried.format(name) for name in pilots if not pilots[name]),

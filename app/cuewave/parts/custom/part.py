@@ -109,8 +109,9 @@ class Custom(Part):
     on to the next part, with no bonus and the declared measures unknown."""
     parameters: Parameters = Field(default_factory=dict, max_length=50)
     """What the script finds in its address, such as `{ condition = "{cell.colour}" }`. A value can
-    hold `{subject}`, `{wave}`, `{day}`, `{part}` and `{cell.FACTOR}`. `PROLIFIC_PID`, `workerId`,
-    `participant`, `subject`, `id` and the like are the subject code; `""` leaves one out."""
+    hold `{subject}`, `{wave}`, `{day}`, `{part}`, `{group}` and `{cell.FACTOR}`. `PROLIFIC_PID`,
+    `workerId`, `participant`, `subject`, `id` and the like are the subject code; `""` leaves one
+    out."""
     devices: list[Device] = Field(default_factory=list, max_length=2)
     """What it may record with: `"microphone"`, `"camera"` or both. The first page tells
     participants."""

@@ -6,6 +6,7 @@ from flask import g, render_template, request, url_for
 from werkzeug import Response
 
 from cuewave.conduct.prolific import sync as prolific_sync
+from cuewave.conduct.prolific.drafts import screening_reward
 from cuewave.conduct.simulation.people import simulate, unplayed_parts
 from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.studies import lifecycle
@@ -45,6 +46,7 @@ def setup(name: str) -> str:
             estimates=estimates(view.file),
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
+            screening_pay=view.file.groups and screening_reward(view.file),
             advice=advice(g.lab, view.tx, study),
             at_launch=g.lab.version(view.tx, study.id, study.launched_version or study.version),
             wave_links=wave_links(study, view.file, request.url_root),
