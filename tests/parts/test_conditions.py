@@ -1,6 +1,7 @@
 import pytest
 
 from cuewave.parts.conditions import Condition, Facts, SessionFacts
+from cuewave.parts.mood import Mood
 
 ANSWERS = {"about": {"smokes": 2, "drinks": frozenset({1, 3}), "age": None}, "phq": {"9": 0}}
 TODAY = SessionFacts(
@@ -61,6 +62,17 @@ def test_what_has_just_been_answered_can_be_added():
     risk = Condition.of(answer="phq.9", above=0)
     assert risk.holds(FACTS.including("phq", answers={"9": 1}))
     assert Condition.of(answer="about.smokes", is_=2).holds(FACTS.including("phq", answers={}))
+
+
+def test_a_labs_part_keeps_settings_that_are_named_like_conditions():
+    class Digits(Mood):
+        when: str
+        condition: str
+        span: int
+
+    part = Digits(type="mood", when="early", condition="easy", span=7, only_when={"order": "after"})
+    assert (part.when, part.condition, part.span) == ("early", "easy", 7)
+    assert part.who_gets_it.holds(FACTS) is False
 
 
 def nested(depth):

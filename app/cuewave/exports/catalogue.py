@@ -43,6 +43,11 @@ PARTICIPANTS = Table(
             holds="label",
         ),
         Column("full_group", "The group that they fitted, if it was full", holds="label"),
+        Column(
+            "days_not_offered",
+            "The waves whose condition has not held for them, which they have therefore not missed",
+            holds="label",
+        ),
     ),
 )
 

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Double, func, literal, null, select, union_all
 
 from cuewave.conduct.sessions.standing import screen_out
+from cuewave.conduct.sessions.windows import is_offered
 from cuewave.core.money import from_minor
 from cuewave.exports import catalogue
 from cuewave.exports.cells import cells
@@ -48,6 +49,7 @@ def participants(scope: Scope) -> Contents:
     )
     if scope.selection.day is not None:
         query = query.where(Participant.id.in_(scope.sessions().with_only_columns(Participant.id)))
+    waves = [(n, wave) for n, wave in enumerate(scope.file.waves, 1) if wave.when]
     traits: list[str] = []
     if scope.selection.rehearsal:
         known = scope.tx.scalars(select(Participant.traits).where(*scope.of_people()))
@@ -61,6 +63,7 @@ def participants(scope: Scope) -> Contents:
             "import" if person.imported else person.source,
             None if person.imported else person.enrolled_at,
             *(person.included, person.group, person.screened_out, person.full_group),
+            ";".join(str(w.day) for n, w in waves if not is_offered(n, w, person.waves_met)),
             *map((person.traits or {}).get, traits),
         )
 

@@ -196,9 +196,13 @@ class Part(Section):
         return at_levels(*self.only_when.items())
 
     @property
-    def condition(self) -> Condition | None:
-        """All that decides who gets it."""
-        return all_of((self.at_levels, self.when)) if self.when else self.at_levels
+    def written_when(self) -> Condition | None:
+        """A lab's part may have a setting of its own that is called `when`."""
+        return self.when if isinstance(self.when, Condition) else None
+
+    @property
+    def who_gets_it(self) -> Condition | None:
+        return all_of((self.at_levels, self.written_when))
 
     @abstractmethod
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | Stop | None:
@@ -250,7 +254,7 @@ class Part(Section):
         `Context.earlier`, and not exported."""
         return {}
 
-    def span(self, measure: str) -> tuple[float, float]:
+    def range_of_measure(self, measure: str) -> tuple[float, float]:
         """The least and the most that a measure can be, for finding conditions beyond them."""
         shares = (column.name for column in self.measure_columns() if column.unit == "share")
         return (0, 1) if measure in shares else (-inf, inf)

@@ -55,7 +55,7 @@ class Mood(Part):
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         return {"value": answers[0].rows[0]["value"]}
 
-    def span(self, measure: str) -> tuple[float, float]:
+    def range_of_measure(self, measure: str) -> tuple[float, float]:
         return 0, 1
 
     def minutes(self) -> float:

@@ -291,12 +291,16 @@ class Questionnaire(Part):
         zigzagged = None if share is None else int(share == 1)
         return {"zigzag": share and round(share, 3), "zigzagged": zigzagged if judged else 0}
 
-    def span(self, measure: str) -> tuple[float, float]:
+    def range_of_measure(self, measure: str) -> tuple[float, float]:
         if measure in self.subscales:
             return 0, len(self.subscales[measure]) * (len(self.options) - 1)
         if measure == "attention_penalty" and self.attention:
             return min(self.attention.penalties), max(self.attention.penalties)
-        return (0, 1) if measure in ("straightlined", "zigzagged") else super().span(measure)
+        return (
+            (0, 1)
+            if measure in ("straightlined", "zigzagged")
+            else super().range_of_measure(measure)
+        )
 
     def askable(self) -> Mapping[str, Item]:
         texts = [*self.items, self.attention.text] if self.attention else self.items

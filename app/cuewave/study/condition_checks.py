@@ -92,7 +92,7 @@ def missing_prerequisites(study: StudyFile) -> Iterator[Problem]:
     for wave in study.waves:
         for name in wave.part_names:
             for needed in study.parts[name].prerequisites():
-                if not study.parts[needed].when:
+                if not study.parts[needed].written_when:
                     continue
                 had = cases.gets_part(needed, wave.day if needed in wave.part_names else 0)
                 if cases.can(every(cases.gets_part(name, wave.day), none(had))) is not False:
@@ -259,7 +259,7 @@ def _why_never(study: StudyFile, condition: Condition) -> str:
 
 def _empty_waves(study: StudyFile, cases: Possibilities) -> Iterator[Problem]:
     for index, wave in enumerate(study.waves[1:], 1):
-        if any(study.parts[name].when for name in wave.part_names):
+        if any(study.parts[name].written_when for name in wave.part_names):
             parts = (cases.gets_part(name, wave.day) for name in wave.part_names)
             if cases.can(every(cases.gets_wave(wave.day), none(*parts))):
                 yield Problem(

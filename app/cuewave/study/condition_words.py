@@ -84,7 +84,7 @@ def _uses(study: StudyFile) -> Iterator[tuple[str, Condition | None]]:
     yield from ((f"Someone fits the group {name}", g.when) for name, g in study.groups.items())
     yield from ((f"Day {wave.day} is offered", wave.when) for wave in study.waves)
     for name, part in study.parts_in_use.items():
-        yield f"The part {name} is given", part.condition
+        yield f"The part {name} is given", part.who_gets_it
         for question in part.questions if isinstance(part, Form) else ():
             yield f"The question {name}.{question.name} is asked", question.when
             yield f"The session goes on after {name}", question.eligibility(name)

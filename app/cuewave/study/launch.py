@@ -134,4 +134,6 @@ def _consents_first(study: StudyFile, cell: str) -> bool:
     first = next(iter(study.parts_of(study.waves[0], cell).values()), None)
     if not (first and first.gives_consent):
         return False
-    return not first.when or bool(first.when.holds(Facts(levels=study.levels(cell))))
+    return not first.written_when or bool(
+        first.written_when.holds(Facts(levels=study.levels(cell)))
+    )

@@ -286,7 +286,7 @@ class StudyFile(Section):
         return {
             name: part
             for name, part in parts
-            if not (condition := part.condition) or condition.holds(facts) is not False
+            if not (condition := part.who_gets_it) or condition.holds(facts) is not False
         }
 
     def go_together(self, one: str, other: str) -> bool:
@@ -299,7 +299,7 @@ class StudyFile(Section):
     def most_minutes(self, day: int, names: Iterable[str]) -> float:
         """The longest that these parts take, given that some rule each other out."""
         parts = {name: self.parts[name] for name in names}
-        if not any(part.condition for part in parts.values()):
+        if not any(part.who_gets_it for part in parts.values()):
             return sum(part.minutes() for part in parts.values())
         cases = Possibilities(self)
         return cases.most((p.minutes(), cases.gets_part(name, day)) for name, p in parts.items())

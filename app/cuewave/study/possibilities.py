@@ -101,7 +101,7 @@ class Possibilities:
 
     def gets_part(self, name: str, day: int) -> Claim:
         def make() -> Claim:
-            return every(self.gets_wave(day), self.holds(self._study.parts[name].condition, day))
+            return every(self.gets_wave(day), self.holds(self._study.parts[name].who_gets_it, day))
 
         return self._once(("part", name, day), make)
 
@@ -199,7 +199,7 @@ def span_of(study: "StudyFile", test: Condition) -> tuple[float, float]:
     if item := study.item_of(test):
         return _span_of_item(item)
     sources = test.sources(study.parts, study.facts_on(0))
-    spans = [study.parts[name].span(test.name) for name in sources]
+    spans = [study.parts[name].range_of_measure(test.name) for name in sources]
     if len(spans) == 1:
         return spans[0]
     return sum(min(0, low) for low, _ in spans), sum(max(0, high) for _, high in spans)

@@ -7,13 +7,18 @@ from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_study
 from cuewave.dashboard.flow import Retention
 from cuewave.dashboard.view import View
+from cuewave.exports.importing import import_published
 from cuewave.operations.corrections import correcting
 from cuewave.store.payments import LedgerRow
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort
+from cuewave.study.starters import preset_text
+from tests.support import robot_files
+from tests.support.imports import csv
 from tests.support.studies import exported, prolific_link
 from tests.support.visitor import Visitor
+from tests.web.admin.researcher import Researcher
 
 STUDY = """title = "Smoking"
 contact = { name = "The test lab", email = "lab@example.org" }
@@ -170,6 +175,9 @@ def test_a_wave_is_offered_only_to_those_whom_it_is_for(lab, clock, arrive):
     next_visits = [each.find(r'<time datetime="([\d-]+)') for each in endings]
     assert next_visits[0] > next_visits[1]
 
+    people = exported(lab, "participants").set_index("subject").days_not_offered.fillna(0)
+    assert [people[subject_of(lab, each)] for each in endings] == [3, 0]
+
     clock.advance(days=3, hours=1)
     assert due_and_retention(lab) == (["YES"], 1, 1)
     assert [arrive(who, 3).outcome for who in ("NO", "UNKNOWN")] == ["not-invited"] * 2
@@ -226,3 +234,26 @@ def test_someone_who_is_screened_out_is_paid_a_share_of_the_whole(lab, client):
     share = round((4 / 250 + 0.4 + 0.2) / (4 / 250 + 0.4 + 0.2 + 0.2), 3)
     with lab.db.read() as tx:
         assert tx.scalars(select(LedgerRow.amount)).all() == [pytest.approx(600 * share, abs=1)]
+
+
+def test_imported_people_are_judged_across_days_and_counted_in_their_own_waves(lab, app):
+    text = preset_text("robot-modified").replace(
+        "day = 3\n", 'day = 3\nwhen = { measure = "mood.value", at_most = 0.25 }\n'
+    )
+    text += """
+[[rules]]
+name = "both"
+effect = "flag"
+days = [3]
+when.all = [{ answer = "gad7.1", at_least = 0, day = 0 }, { measure = "robot.accuracy", above = 0 }]
+"""
+    create_study(lab, "study", text)
+    trials = [robot_files.trials(people=3), robot_files.trials(people=1, session=2)]
+    surveys = robot_files.surveys(people=3).assign(mood=[0.1, 0.9, 0.9])
+    import_published(lab, "study", [csv(each) for each in trials], [csv(surveys)])
+    assert exported(lab, "verdicts").query("rule == 'both'").outcome.tolist() == ["failed"]
+    with lab.db.read() as tx:
+        met = tx.scalars(select(Participant.waves_met).order_by(Participant.subject)).all()
+    assert met == [";2;", None, None]
+    methods = Researcher(app).read("/admin/studies/study/methods")
+    assert "Day 3 is offered mood.value is 0.25 or less" in methods

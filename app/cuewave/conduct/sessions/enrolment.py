@@ -332,7 +332,7 @@ class _Entry:
         file = self.link.file
         listed = () if self.link.only_part else file.wave(wave).part_names
         facts = Facts(levels=file.levels(person.cell))
-        whens = ((name, file.parts[name].condition) for name in plan if name in listed)
+        whens = ((name, file.parts[name].who_gets_it) for name in plan if name in listed)
         return [name for name, when in whens if when and not when.holds(facts)] or None
 
     def _resume(self, session: Session) -> Admission:

@@ -24,7 +24,7 @@ def facts_of(
     earlier: Callable[[int], SessionFacts],
 ) -> Facts:
     facts = file.facts_on(day)
-    for_all = {name for name in facts.waves.get(day, ()) if not file.parts[name].condition}
+    for_all = {name for name in facts.waves.get(day, ()) if not file.parts[name].who_gets_it}
     skipped_ahead = (day > 0 and not person.anchor_at) or not for_all <= set(today.parts)
     return replace(
         facts,

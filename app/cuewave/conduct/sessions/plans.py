@@ -44,21 +44,21 @@ def _outcome(record: SessionRecord, name: str, *, reached: bool) -> Condition | 
         unfinished = (each for each in session.plan if each not in facts.today.measures)
         return test.day_read(facts) == facts.day and bool(test.sources(unfinished, facts))
 
-    condition = file.parts[name].condition
+    condition = file.parts[name].who_gets_it
     outcome = (
         condition.narrowed(facts, lambda t: not reached and is_to_come(t)) if condition else True
     )
     if outcome is True and facts.skipped_ahead:
         # Such a pilot meets conditions that exclude each other, and gets the first of those parts.
         given = (each for each in session.plan if each not in (session.undecided or ()))
-        return all(file.go_together(name, each) for each in given if file.parts[each].when)
+        return all(file.go_together(name, each) for each in given if file.parts[each].written_when)
     return outcome
 
 
 def forget(tx: Transaction, file: StudyFile, person: Participant) -> None:
     """For someone whose answers are deleted, which their parts and waves would give away."""
     person.waves_met = None
-    by_answers = {name for name, part in file.parts.items() if part.when}
+    by_answers = {name for name, part in file.parts.items() if part.written_when}
     for session in sessions_of(tx, person) if by_answers else ():
         session.plan = [name for name in session.plan if name not in by_answers]
         session.undecided = None

@@ -52,6 +52,10 @@ def window_of(
     return Window(position, wave.day, opens_at, closing(wave, opens_at, extended_to))
 
 
+def is_offered(position: int, wave: Wave, waves_met: str | None) -> bool:
+    return not wave.when or f";{position};" in (waves_met or "")
+
+
 def is_theirs(position: int, wave: Wave) -> ColumnElement[bool]:
     """For a query on participants, as are the next two: whether its condition holds for them."""
     return (
@@ -88,5 +92,5 @@ def follow_up_windows(tx: Transaction, file: StudyFile, person: Participant) -> 
     return [
         window_of(position, wave, person.anchor_at, extended.get(position))
         for position, wave in enumerate(file.waves[1:], 2)
-        if not wave.when or f";{position};" in (person.waves_met or "")
+        if is_offered(position, wave, person.waves_met)
     ]
