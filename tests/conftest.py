@@ -16,6 +16,8 @@ from tests.support.npm import npm as npm
 from tests.support.postgres import Postgres
 from tests.support.servers import SharedClock, serve
 
+pytest_plugins = ["tests.support.warm", "tests.support.watchdog"]
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )

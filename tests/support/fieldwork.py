@@ -52,7 +52,7 @@ rules = [{{ name = "accuracy", measure = "robot.accuracy", below = 0.5, days = [
 
 def at_once(*jobs):
     """Gives each job's result, or the refusal that it met."""
-    barrier = Barrier(len(jobs))
+    barrier = Barrier(len(jobs), timeout=60)
 
     def run(job):
         barrier.wait()

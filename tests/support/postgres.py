@@ -36,6 +36,9 @@ class Postgres:
             shutil.chown(self.folder, self._user)
         self.port = free_port()
         self._run("initdb", "-D", "data", "-U", "cuewave", "-A", "trust", "-E", "UTF8", "--no-sync")
+        version = int((self.folder / "data/PG_VERSION").read_text())
+        # Until version 15 this was the only way, and for a small database it is the quicker.
+        self._strategy = "STRATEGY FILE_COPY" if version >= 15 else ""
         self.start()
         return self
 
@@ -83,7 +86,7 @@ class Postgres:
     @contextmanager
     def database(self, template="template1"):
         name = f"test_{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template} {self._strategy}")
         yield self.url(name)
         self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

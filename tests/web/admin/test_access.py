@@ -15,14 +15,19 @@ from cuewave.store.access import User
 from cuewave.store.database import Database
 from tests.dashboard.cast import STUDY, page_of, play, ruled_study, subject_of
 from tests.support.studies import live_study
+from tests.support.warm import USUAL_HASHER
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, add_account, shown_once, words
 from tests.web.admin.stored import tables_holding
 
 
-@pytest.fixture(autouse=True)
-def _quick_hashing(monkeypatch):
-    monkeypatch.setattr(accounts, "_hasher", PasswordHasher(1, memory_cost=8, parallelism=1))
+def test_a_password_is_kept_as_a_slow_hash(lab, monkeypatch):
+    monkeypatch.setattr(accounts, "_hasher", USUAL_HASHER)
+    accounts.add_user(lab, "ann@lab.example", PASSWORD)
+    with lab.db.write() as tx:
+        stored = accounts.find_user(tx, "ann@lab.example").password_hash
+    assert PasswordHasher().verify(stored, PASSWORD)
+    assert not PasswordHasher().check_needs_rehash(stored)
 
 
 def test_a_wrong_password_and_an_unknown_address_look_the_same(app, lab):

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from argon2 import PasswordHasher
 from sqlalchemy import func, select, text
 
 from cuewave.operations import accounts
@@ -20,11 +19,6 @@ from tests.web.admin.forms import Page
 from tests.web.admin.researcher import PASSWORD, Researcher, words
 
 EXTENSION = {"action": "extend", "wave": 2, "hours": 5, "reason": "Was ill"}
-
-
-@pytest.fixture(autouse=True)
-def _quick_hashing(monkeypatch):
-    monkeypatch.setattr(accounts, "_hasher", PasswordHasher(1, memory_cost=8, parallelism=1))
 
 
 @pytest.fixture
