@@ -1,5 +1,6 @@
 """NUTS for any log density: nutpie's chains, run on until they converge or the budget is spent."""
 
+import ctypes
 import math
 import threading
 import warnings
@@ -179,6 +180,20 @@ def _advance(chains: Sequence["_Chain"], goal: int, progress: Progress, stage: s
     progress(stage, goal * len(chains), goal * len(chains))
 
 
+class _ThreadState(threading.local):
+    """Python makes a state for a thread of nutpie's at each callback, and frees it afterwards. That
+    maps and unmaps memory, which takes longer than a gradient. A further claim keeps the state."""
+
+    _claim: int | None = None
+
+    def keep(self, wanted: bool) -> None:
+        if wanted and self._claim is None:
+            self._claim = ctypes.pythonapi.PyGILState_Ensure()
+        elif not wanted and self._claim is not None:
+            ctypes.pythonapi.PyGILState_Release(self._claim)
+            self._claim = None
+
+
 class _Chain:
     """One chain in a thread of nutpie's, which runs as far as it is allowed and then waits.
 
@@ -197,6 +212,7 @@ class _Chain:
         self._positions: list[Draws] = []
         self._quantities: list[Draws] = []
         self._error: Exception | None = None
+        self._thread_state = _ThreadState()
         model = from_pyfunc(
             target.dimension,
             make_logp_fn=lambda: self._evaluate,
@@ -261,6 +277,7 @@ class _Chain:
         """Keeps the draw here, in single precision, and gives nutpie nothing to store."""
         with self._changed:
             self._changed.wait_for(lambda: self.done < self._allowed)
+            self._thread_state.keep(self._allowed < math.inf)
             if self.done >= self._warmup:
                 self._positions.append(position.astype(np.float32))
             self.done += 1
