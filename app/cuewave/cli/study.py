@@ -5,7 +5,7 @@ import click
 
 @click.group("study")
 def command() -> None:
-    """Create, edit, check, launch and close studies."""
+    """Create, edit, check, launch, amend and close studies."""
 
 
 class _PresetOption(click.Option):
@@ -47,6 +47,7 @@ def _new_from(name: str, source: Path, page: str | None) -> None:
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.studies.lifecycle import create_study, find_study, launch_blockers
     from cuewave.conduct.studies.links import wave_links
+    from cuewave.conduct.studies.remarks import experiment_remarks
     from cuewave.study.experiment import read_experiment
 
     experiment = read_experiment(source)
@@ -56,7 +57,8 @@ def _new_from(name: str, source: Path, page: str | None) -> None:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file, problems = lab.file(tx, study), launch_blockers(lab, tx, study)
-    click.echo("\n".join([f"Created the draft {name}.", *experiment.news(page)]))
+        remarks = experiment_remarks(lab, tx, study)
+    click.echo("\n".join([f"Created the draft {name}.", *experiment.news(page), *remarks]))
     click.echo(f"Before launch (`cuewave study pull {name} -o {name}` writes the study file):")
     for problem in problems:
         click.echo(f"- {problem}")
@@ -116,20 +118,46 @@ def push(name: str, folder: Path, force: bool) -> None:
     from cuewave.conduct.studies.lifecycle import push_study
     from cuewave.study.folder import read_folder
 
-    marker = _marker(folder if folder.is_dir() else folder.parent, name)
-    pulled = marker.read_text().strip() if marker.exists() and not force else ""
-    based_on = int(pulled) if pulled.isdecimal() else None
+    based_on = None if force else _pulled_version(folder, name)
     version = push_study(open_lab(), name, *read_folder(folder), based_on=based_on)
-    if marker.exists():
-        marker.write_text(str(version))
+    _note_version(folder, name, version)
     click.echo(f"{name} is at version {version}.")
+
+
+@command.command()
+@click.argument("name")
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@click.option("--reason", required=True, metavar="TEXT", help="Why. Methods will list it.")
+@click.option("--force", is_flag=True, help="Replace a version that was saved since the pull.")
+@click.option("--yes", is_flag=True, help="Confirm the action without prompting.")
+def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
+    """Change a launched study, on the record.
+
+    It can mend an own experiment's files, raise pay, correct a rule or measure, or add a wave after
+    the last. It shows the difference and who would change, and then asks.
+
+    Mended files need a pilot first: it prints the link, and you run it again afterwards.
+    """
+    from cuewave.conduct.amendments import making, proposing
+    from cuewave.conduct.lab import open_lab
+    from cuewave.study.folder import read_folder
+
+    lab, based_on = open_lab(), None if force else _pulled_version(folder, name)
+    version = proposing.propose(lab, name, *read_folder(folder), reason=reason, based_on=based_on)
+    preview = making.preview(lab, name, version, _root(lab.settings.public_url))
+    click.echo("\n".join(preview.lines()))
+    preview.check()
+    if not yes:
+        click.confirm("Make this amendment?", abort=True)
+    click.echo(making.make(lab, name, version, preview.fingerprint))
+    _note_version(folder, name, version)
 
 
 @command.command()
 @click.argument("name")
 @click.confirmation_option(prompt="The files of earlier drafts will be deleted for good. Go on?")
 def prune(name: str) -> None:
-    """Delete the files of earlier drafts, to make room.
+    """Delete the files of earlier drafts and dropped amendments, to make room.
 
     Every study.toml is kept, and so is every file that a real participant was or can be shown.
     """
@@ -147,7 +175,18 @@ def prune(name: str) -> None:
 
 def _marker(folder: Path, name: str) -> Path:
     """Holds the latest version at the time of the pull, so that a push undoes no later edit."""
-    return folder / f".{name}.version"
+    return (folder if folder.is_dir() else folder.parent) / f".{name}.version"
+
+
+def _pulled_version(folder: Path, name: str) -> int | None:
+    marker = _marker(folder, name)
+    pulled = marker.read_text().strip() if marker.exists() else ""
+    return int(pulled) if pulled.isdecimal() else None
+
+
+def _note_version(folder: Path, name: str, version: int) -> None:
+    if (marker := _marker(folder, name)).exists():
+        marker.write_text(str(version))
 
 
 @command.command()
@@ -157,8 +196,10 @@ def check(name: str) -> None:
 
     For an own experiment, it shows what the latest pilots found.
 
-    After launch, it lists the sessions in which a rule or bonus lacked some of its rows.
+    After launch, it lists the amendments, and the sessions in which a rule or bonus lacked some of
+    its rows.
     """
+    from cuewave.conduct.amendments import history
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.studies.lifecycle import find_study, launch_blockers
     from cuewave.conduct.studies.measure_checks import advice, doubtful_sessions
@@ -176,6 +217,7 @@ def check(name: str) -> None:
             line for pilot in reversed(latest_pilots(lab, tx, study)) for line in pilot.lines()
         ]
         notes += [*advice(lab, tx, study), *doubtful_sessions(lab, tx, study)]
+        notes += map(str, history.listed(tx, study))
     for each in estimates(file):
         click.echo(
             f"Day {each.wave.day}: about {count_of(each.minutes, 'minute', 'minutes')}, at "

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.sessions import windows
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
+from cuewave.conduct.studies.versions import added_after_launch
 from cuewave.dashboard.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, TurnedAway
@@ -17,7 +18,8 @@ _FINISHED = (Session.status == SessionStatus.FINISHED) & Session.voided_at.is_(N
 
 class Retention:
     """Of the people who are included. Someone is `due` once their window has opened, and
-    `still_open` while they are due and not finished, with time left."""
+    `still_open` while they are due and not finished, with time left. Nobody is due for a wave that
+    was added after their window for it had closed."""
 
     def __init__(self, view: View, position: int) -> None:
         wave, running = view.file.wave(position), view.study.state != StudyState.CLOSED
@@ -25,11 +27,13 @@ class Retention:
         back, opened = Session.id.is_not(None), windows.has_opened(wave, view.now)
         dated = ~Participant.imported & Participant.anchor_at.is_not(None)
         expected = ~back & dated & Participant.withdrawn_at.is_(None) & running
+        added_at = added_after_launch(view.lab, view.tx, view.study, position)
+        offered = opened & windows.closes_after(position, wave, added_at) if added_at else opened
         count = func.count().filter
         query = select(
             count(back),
             count(back & Participant.imported),
-            count(~back & dated & opened),
+            count(~back & dated & offered),
             count(~back & ~dated),
             count(expected & windows.is_open(position, wave, view.now)),
             count(expected & ~opened & windows.has_opened(wave, view.now + timedelta(days=7))),

@@ -10,6 +10,7 @@ from cuewave.conduct.sessions.stopping import too_many_paid_stops
 from cuewave.conduct.studies.measure_checks import silent_on_missing
 from cuewave.core.money import format_minor
 from cuewave.core.words import count_of
+from cuewave.dashboard.amendments import about_amendments
 from cuewave.dashboard.attention import Notice, awaits_a_decision, had_an_error, is_stuck
 from cuewave.dashboard.prolific import about_prolific
 from cuewave.dashboard.view import View
@@ -40,7 +41,7 @@ def notices(view: View) -> list[Notice]:
     sources = [_about_the_server, _about_people]
     if view.is_real:
         sources += [_about_paid_stops, _about_measures, _about_invitations]
-        sources += [about_prolific, _about_money]
+        sources += [about_prolific, _about_money, about_amendments]
     found = [notice for source in sources for notice in source(view)]
     return sorted(found, key=lambda notice: notice.level != "failed")
 

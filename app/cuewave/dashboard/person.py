@@ -55,7 +55,8 @@ class PersonDetails:
 
 class SessionDetails:
     def __init__(self, view: View, session: Session, earned: Sequence[LedgerRow]) -> None:
-        tx, file = view.tx, view.lab.version(view.tx, session.study_id, session.version)
+        tx, version = view.tx, session.judged_version or session.version
+        file = view.lab.version(tx, session.study_id, version)
         self.session, self.status = session, status_of(session, view.now)
         self.pay = [row for row in earned if row.session_id == session.id]
         length = (session.finished_at or session.last_seen_at) - session.started_at

@@ -10,7 +10,7 @@ from cuewave.core.words import count_of
 from cuewave.dashboard.attention import Notice
 from cuewave.dashboard.view import View
 from cuewave.store.prolific import ProlificAccount, ProlificWave
-from cuewave.store.states import HaltedBy
+from cuewave.store.states import HaltedBy, StudyState
 
 
 class ProlificCard:
@@ -34,9 +34,14 @@ class ProlificCard:
 
 def about_prolific(view: View) -> Iterator[Notice]:
     if view.tx.get(ProlificAccount, view.study.id):
-        for remote in prolific_sync.waves_of(view.tx, view.study):
+        remotes = prolific_sync.waves_of(view.tx, view.study)
+        for remote in remotes:
             if notice := _notice_about(view, remote):
                 yield notice
+        is_running = remotes and view.study.state != StudyState.CLOSED
+        for wave in view.file.waves[remotes[-1].wave :] if is_running else ():
+            text = f"Day {wave.day} has no draft on Prolific yet. Make the drafts, and publish it."
+            yield Notice("late", text, "recruitment")
 
 
 def _notice_about(view: View, remote: ProlificWave) -> Notice | None:

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from cuewave.conduct.amendments.history import latest_correction
 from cuewave.conduct.payments.ledger import KINDS
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
+from cuewave.store.database import Transaction
+from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 
 SUBJECT = Column("subject", "The participant's random code", holds="label")
@@ -65,6 +68,8 @@ SESSIONS = Table(
         Column("not_evaluated", "The rules that could not judge it", holds="label"),
         Column("override", "include or exclude, if you decided on this session", holds="label"),
         Column("unknown_to_platform", "1 if the platform has no submission from this ID"),
+        Column("amendment", "The latest amendment when it began, as Methods numbers them, or 0"),
+        Column("judged_by", "The same, or a later amendment that corrected its rules or measures"),
     ),
 )
 
@@ -102,6 +107,12 @@ VERDICTS = Table(
         Column("threshold", "The threshold"),
         *STANDING,
     ),
+)
+
+FIRST_VERDICTS = replace(
+    VERDICTS,
+    name="first-verdicts",
+    meaning="The verdicts as each session first got them, before any amendment corrected a rule.",
 )
 
 EVENTS = Table(
@@ -153,16 +164,19 @@ def all_tables(file: StudyFile | None = None) -> dict[str, Table]:
         replace(table, columns=(*WHOSE, *table.columns, *STANDING))
         for table in part_tables(file).values()
     )
-    tables = (PARTICIPANTS, SESSIONS, *of_parts, CUSTOM_SAVES, VERDICTS, EVENTS, PAYMENTS)
+    others = (CUSTOM_SAVES, VERDICTS, FIRST_VERDICTS, EVENTS, PAYMENTS)
+    tables = (PARTICIPANTS, SESSIONS, *of_parts, *others)
     return {table.name: table for table in tables}
 
 
-def tables_of(file: StudyFile) -> list[Table]:
+def tables_of(tx: Transaction, study: Study, file: StudyFile) -> list[Table]:
     """Those that this study can fill."""
     filled = {table.name for part in file.parts_in_use.values() for table in part.tables}
     unfilled = part_tables().keys() - filled
     if "custom-trials" in unfilled:
         unfilled.add(CUSTOM_SAVES.name)
+    if not latest_correction(tx, study.id):
+        unfilled.add(FIRST_VERDICTS.name)
     return [table for table in all_tables(file).values() if table.name not in unfilled]
 
 

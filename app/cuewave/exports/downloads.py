@@ -25,7 +25,7 @@ def download(lab: Lab, name: str, what: str, output: IO[bytes], selection: Selec
         elif what == CODEBOOK:
             tables = (
                 replace(table, columns=tuple(contents(scope, table.name).columns))
-                for table in tables_of(scope.file)
+                for table in tables_of(scope.tx, scope.study, scope.file)
             )
             rows = write_csv(codebook(tables), output)
         else:

@@ -8,8 +8,8 @@ from sqlalchemy import select
 from sqlalchemy.orm.attributes import set_committed_value
 
 from cuewave.conduct.sessions import standing
-from cuewave.conduct.sessions.finishing import verdicts_of
 from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.conduct.sessions.verdicts import verdicts_of
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
 from cuewave.parts.task import Recorded

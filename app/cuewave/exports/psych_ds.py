@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import tomlkit
 
+from cuewave.conduct.amendments import history
 from cuewave.conduct.studies import codes
 from cuewave.conduct.studies.lifecycle import study_text
 from cuewave.exports.catalogue import CUSTOM_SAVES, PAYMENTS, tables_of
@@ -32,13 +33,20 @@ every column, and `materials/study.toml` is the study's design.
 Rows with `excluded` = 1 or `complete` = 0 are left out of analyses by default. Platform IDs, free
 text and dates have been removed.
 """
+_AMENDED = """
+## Amendments
+
+`materials/study.toml` is the design after all of these. The column `amendment` of the sessions says
+which had been made when each session began.
+
+"""
 
 
 def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
     written, rows, design = [], 0, _design(scope)
     study = re.sub(r"[^a-zA-Z0-9]", "", scope.study.name)
     with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-        for table in tables_of(scope.file):
+        for table in tables_of(scope.tx, scope.study, scope.file):
             if table not in (PAYMENTS, CUSTOM_SAVES):
                 public = _public(contents(scope, table.name))
                 name = f"data/study-{study}_description-{table.name.replace('-', '')}_data.csv"
@@ -49,8 +57,17 @@ def write_psych_ds(scope: Scope, output: IO[bytes]) -> int:
             write_csv(codebook(written), file)
         archive.writestr("dataset_description.json", _description(scope, design, written))
         archive.writestr("materials/study.toml", tomlkit.dumps(design))
-        archive.writestr("README.md", _README.format(title=design["title"]))
+        archive.writestr("README.md", _README.format(title=design["title"]) + _amendments(scope))
     return rows
+
+
+def _amendments(scope: Scope) -> str:
+    """Their reasons are free text, and so are left out."""
+    made = enumerate(history.made(scope.tx, scope.study.id), 1)
+    lines = [
+        "{}. {}.\n".format(number, ". ".join(each.changes.split("\n"))) for number, each in made
+    ]
+    return _AMENDED + "".join(lines) if lines else ""
 
 
 def _public(found: Contents) -> Contents:

@@ -1,12 +1,15 @@
 """The tables about people, sessions and pay, which every study has."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Double, func, literal, null, select, union_all
 
+from cuewave.conduct.amendments import history
 from cuewave.core.money import from_minor
 from cuewave.exports import catalogue
 from cuewave.exports.cells import cells
@@ -17,6 +20,8 @@ from cuewave.store.people import Identity, Participant, submission_id
 from cuewave.store.sessions import Event, PartRun, Session, StoredResponse, Verdict
 from cuewave.store.states import SessionStatus
 from cuewave.study.rules import Outcome
+
+_OF_A_VERDICT = ("rule", "outcome", "effect", "measure", "value", "comparison", "threshold")
 
 
 def _chunks(
@@ -70,8 +75,13 @@ def sessions(scope: Scope) -> Contents:
         *(Session.plan, Session.device, Session.voided_at, Session.deadline_at),
         *(Session.dropped_parts, Session.override, Session.unknown_to_platform),
         *(Session.started_at, Session.consented_at, Session.finished_at),
-        (Session.tab - 1).label("resumes"),
+        *((Session.tab - 1).label("resumes"), Session.judged_version),
     )
+    amended = [each.version for each in history.made(scope.tx, scope.study.id)]
+
+    def amendments(session: AnyRow) -> list[int]:
+        versions = (session.version, session.judged_version or session.version)
+        return [bisect_right(amended, version) for version in versions]
 
     def chunk(batch: Sequence[AnyRow]) -> list[list[Any]]:
         ids = [session.id for session in batch]
@@ -88,6 +98,7 @@ def sessions(scope: Scope) -> Contents:
                 measured.update({(session.id, part): {} for part in session.dropped_parts})
         return [
             cells(_session_values(session, rules[session.id], scope.now))
+            + amendments(session)
             + cells(measured.get((session.id, part), {}).get(name) for part, name in measures)
             for session in batch
         ]
@@ -112,7 +123,7 @@ def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime)
 
 
 def verdicts(scope: Scope) -> Contents:
-    names = ("rule", "outcome", "effect", "measure", "value", "comparison", "threshold")
+    names = _OF_A_VERDICT
     query = scope.sessions(*(getattr(Verdict, name) for name in names))
 
     def values(row: AnyRow) -> Iterable[Any]:
@@ -120,6 +131,24 @@ def verdicts(scope: Scope) -> Contents:
 
     query = query.join(Verdict, Verdict.session_id == Session.id).order_by(bytewise(Verdict.rule))
     return Contents(catalogue.VERDICTS.columns, _chunks(scope, query, values))
+
+
+def first_verdicts(scope: Scope) -> Contents:
+    def chunk(batch: Sequence[AnyRow]) -> list[list[Any]]:
+        unchanged = [session.id for session in batch if session.first_verdicts is None]
+        found = defaultdict(list)
+        for verdict in scope.tx.scalars(select(Verdict).where(Verdict.session_id.in_(unchanged))):
+            found[verdict.session_id].append(verdict.as_kept())
+        return [
+            cells(
+                (session.subject, session.wave, *map(each.get, _OF_A_VERDICT), *standing(session))
+            )
+            for session in batch
+            for each in sorted(session.first_verdicts or found[session.id], key=itemgetter("rule"))
+        ]
+
+    batches = scope.batches(scope.sessions(Session.first_verdicts))
+    return Contents(catalogue.FIRST_VERDICTS.columns, map(chunk, batches))
 
 
 def events(scope: Scope) -> Contents:
@@ -172,5 +201,6 @@ def payments(scope: Scope) -> Contents:
 
 
 BUILDERS: dict[str, Callable[[Scope], Contents]] = {
-    build.__name__: build for build in (participants, sessions, verdicts, events, payments)
+    build.__name__.replace("_", "-"): build
+    for build in (participants, sessions, verdicts, first_verdicts, events, payments)
 }

@@ -13,6 +13,7 @@ from cuewave.conduct.sessions import standing, windows
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.withdrawal import finish_deleting, withdraw_person
 from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.core.words import a_reason
 from cuewave.errors import NotFound, Refusal
 from cuewave.store import gate
 from cuewave.store.database import Transaction
@@ -147,9 +148,7 @@ class Correction(PayCorrection):
 
 @contextmanager
 def correcting(lab: Lab, name: str, subject: str, reason: str) -> Iterator[Correction]:
-    reason = " ".join(reason.replace("\0", "").split())
-    if not 0 < len(reason) <= 1000:
-        raise Refusal("Give a reason, in at most 1,000 characters.")
+    reason = a_reason(reason)
     with lab.db.write() as tx:
         study = find_study(tx, name)
         person = lock_participant(tx, find_participant(tx, study, subject).id)

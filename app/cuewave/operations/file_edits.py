@@ -3,10 +3,12 @@
 `edited` is the version that the page showed. `replacing` is a later one, whose changes the
 researcher has seen and chosen to replace. Each save gives what to tell them."""
 
-from collections import Counter
 from collections.abc import Mapping
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 
+from cuewave.conduct.amendments import history
+from cuewave.conduct.amendments.differences import MOST_LINES_COMPARED, changed_lines
+from cuewave.conduct.amendments.proposing import propose
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import Files, find_study, push_study, study_text
 from cuewave.conduct.studies.versions import file_digests
@@ -22,8 +24,6 @@ from cuewave.study.parsing import read_study
 from cuewave.study.wording import blanks, changed_blanks, with_wording
 
 CHOOSE_A_ZIP = "Choose a zip file for one of the study's folders."
-_MOST_LINES_COMPARED = 3000
-"""difflib can take minutes over more. Any change then counts as one to the whole file."""
 
 
 def save_file(
@@ -37,6 +37,17 @@ def save_file(
         text, files, news = _with_zips(lab, tx, study, text, zips) if zips else (text, None, [])
     version = push_study(lab, name, text, files, based_on=study.version)
     return " ".join([f"Saved. The study file is at version {version}.", *news])
+
+
+def propose_file(lab: Lab, name: str, text: str, zips: Files, edited: int, reason: str) -> str:
+    """A folder that gets no zip keeps the files of the proposal that is waiting, if one is."""
+    with lab.db.read() as tx:
+        study = find_study(tx, name)
+        proposal = history.proposed(tx, study)
+        start = history.as_amended(study, proposal) if proposal else study
+        text, files, news = _with_zips(lab, tx, start, text, zips)
+    propose(lab, name, text, files, reason=reason, based_on=edited)
+    return " ".join(news)
 
 
 def save_wording(
@@ -68,17 +79,12 @@ def saved_since(tx: Transaction, study: Study, edited: int) -> list[str]:
     """The lines that changed. Each begins with - if it went, or + if it came."""
     if not 0 < edited < study.version:
         return []
-    before, latest = (study_text(tx, study, version).splitlines() for version in (edited, None))
-    if max(len(before), len(latest)) > _MOST_LINES_COMPARED:
-        old, new = Counter(before), Counter(latest)
-        return [*(f"-{line}" for line in old - new), *(f"+{line}" for line in new - old)]
-    lines = list(unified_diff(before, latest, n=0, lineterm=""))
-    return [line for line in lines[2:] if not line.startswith("@@")]
+    return changed_lines(study_text(tx, study, edited), study_text(tx, study))
 
 
 def _edits(before: str, after: str) -> set[tuple[int, int, tuple[str, ...]]]:
     old, new = before.splitlines(), after.splitlines()
-    if max(len(old), len(new)) > _MOST_LINES_COMPARED:
+    if max(len(old), len(new)) > MOST_LINES_COMPARED:
         return {(0, len(old), tuple(new))}
     steps = SequenceMatcher(None, old, new).get_opcodes()
     return {(a, b, tuple(new[c:d])) for step, a, b, c, d in steps if step != "equal"}

@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import delete, select
 
+from cuewave.conduct.amendments import rejudging
 from cuewave.conduct.invitations import planning, sending
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.prolific import payments as prolific_payments
@@ -45,7 +46,8 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
         "Looking for messages on Prolific": partial(sending.look_for_unknown, stopping=stopping),
     }
     for_the_server: dict[str, Callable[[Lab], object]] = {
-        "Forgetting old forms": sent_forms.forget_old
+        "Forgetting old forms": sent_forms.forget_old,
+        "Judging earlier sessions by corrected rules": rejudging.catch_up_everywhere,
     }
     if settle:
         for_each_study["Noting what the tasks declare"] = Lab.keep_descriptions

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, Enum, ForeignKey, MetaData, Text, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy.orm import DeclarativeBase, class_mapper, mapped_column
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -51,6 +51,15 @@ class Base(DeclarativeBase):
         list[str]: JSON(none_as_null=True),
         list[dict[str, Any]]: JSON(none_as_null=True),
     }
+
+
+Row = TypeVar("Row", bound=Base)
+
+
+def unstored_copy(row: Row, **changes: object) -> Row:
+    """It belongs to no transaction, so nothing that is done to it is written."""
+    values = {name: getattr(row, name) for name in class_mapper(type(row)).columns.keys()}  # noqa: SIM118
+    return type(row)(**values | changes)
 
 
 Id = Annotated[int, mapped_column(primary_key=True)]

@@ -1,7 +1,7 @@
 """Sessions, what was issued in them and what came back."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import ConfigDict, Field, with_config
 from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
@@ -39,6 +39,16 @@ class SessionDevice(DeviceReport):
 
     browser: str
     system: str
+
+
+class KeptVerdict(TypedDict):
+    rule: str
+    outcome: str
+    effect: str
+    measure: str
+    value: float | None
+    comparison: str
+    threshold: float
 
 
 class Session(Base):
@@ -85,6 +95,10 @@ class Session(Base):
     unknown_to_platform: Mapped[bool] = mapped_column(default=False, server_default=false())
     voided_at: Mapped[datetime | None]
     void_reason: Mapped[FreeText | None]
+    judged_version: Mapped[int | None]
+    """The later version by whose corrected rules and measures it now stands."""
+    first_verdicts: Mapped[list[KeptVerdict] | None] = mapped_column(JSON(none_as_null=True))
+    """Those that it got at its finish, once others have replaced them."""
 
     participant: Mapped[Participant] = relationship()
 
@@ -184,6 +198,9 @@ class Verdict(Base):
     value: Mapped[float | None] = mapped_column(Double)
     comparison: Mapped[Comparison]
     threshold: Mapped[float] = mapped_column(Double)
+
+    def as_kept(self) -> KeptVerdict:
+        return cast(KeptVerdict, {key: getattr(self, key) for key in KeptVerdict.__annotations__})
 
 
 class Event(Base):

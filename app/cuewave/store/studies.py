@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
-from cuewave.store.base import Base, Id, StudyId
+from cuewave.store.base import Base, FreeText, Id, StudyId
 from cuewave.store.states import Cohort, StudyState
 
 
@@ -42,6 +42,28 @@ class StudyVersion(Base):
     number: Mapped[int] = mapped_column(primary_key=True)
     text: Mapped[str]
     created_at: Mapped[datetime]
+
+
+class Amendment(Base):
+    """A version that changes a frozen design. Until it is made, only pilots can open it."""
+
+    __tablename__ = "amendments"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    reason: Mapped[FreeText]
+    """Empty for a raise in pay that was simply saved."""
+    changes: Mapped[FreeText]
+    """One a line."""
+    waves: Mapped[int]
+    """How many the study has with it."""
+    rejudges: Mapped[bool]
+    """It corrects a rule or a measure, for earlier sessions too."""
+    dropped: Mapped[bool] = mapped_column(default=False)
+    made_at: Mapped[datetime | None]
+    taken_in: Mapped[int] = mapped_column(default=0)
+    """How many people became included by it, in the preview that was confirmed."""
+    left_out: Mapped[int] = mapped_column(default=0)
 
 
 class Blob(Base):

@@ -14,33 +14,38 @@ _RECOGNISABLE = 0.55
 
 
 def design_changes(launched: StudyFile, edited: StudyFile) -> Iterator[Problem]:
-    for place, old, new in _differences(launched.design(), edited.design()):
+    for place, old, new in differences(launched.design(), edited.design()):
         if place[0] != "waves" or place[-1] not in _MAY_RISE:
             yield Problem(
                 place,
-                "this is part of the design, which the launch froze. Undo it, or make a new study.",
+                "this is part of the design, which the launch froze. Undo it, or amend the study.",
             )
         elif new < old:
-            yield Problem(place, f"people were promised {old}. It can be raised, but not lowered.")
+            yield Problem(place, lowered_pay(old))
 
 
-def _differences(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any, Any]]:
+def lowered_pay(promised: object) -> str:
+    return f"people were promised {promised}. It can be raised, but not lowered."
+
+
+def differences(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any, Any]]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for key in {**old, **new}:
-            yield from _differences(old.get(key), new.get(key), (*place, key))
+            yield from differences(old.get(key), new.get(key), (*place, key))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(pair[0], pair[1], (*place, index))
+            yield from differences(pair[0], pair[1], (*place, index))
     elif old != new:
         yield place, old, new
 
 
 def reorderings(since_launch: Sequence[StudyFile], edited: StudyFile) -> Iterator[Problem]:
-    """`edited` has the design of the versions `since_launch`. It is held against each of them, or
-    a text could be walked to another place in small steps."""
+    """`edited` is held against each of the versions `since_launch` that has the part, or a text
+    could be walked to another place in small steps."""
     versions = [_ordered_texts(each) for each in since_launch]
     for place, texts in _ordered_texts(edited).items():
-        history = [tuple(version[place]) for version in versions]
+        if not (history := [tuple(version[place]) for version in versions if place in version]):
+            continue
         # To go back to the wording at launch is always safe.
         changed = [n for n, text in enumerate(texts) if text not in (history[0][n], history[-1][n])]
         moves = (move for old in dict.fromkeys(history) for move in _moves(old, texts, changed))

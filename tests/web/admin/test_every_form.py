@@ -33,6 +33,9 @@ NEED_NOT_ASK = {
     "add_measure": "every version is kept",
     "edit_file": "every version is kept",
     "edit_wording": "every version is kept",
+    "propose_amendment": "real participants get nothing of it",
+    "drop_amendment": "propose it again",
+    "make_amendment": "its page is the question",
     "rehearse": "touches only simulated people",
     "change_state:pause": "reopen",
     "change_state:launch": "a reopening is undone by pausing; the first launch asks",
@@ -56,6 +59,7 @@ NEED_NOT_ASK = {
 # Where the forms without an address go.
 OWN_ROUTE = {
     "file.html": "edit_file",
+    "amend.html": "propose_amendment",
     "wording.html": "edit_wording",
     "recruitment.html": "add_people",
     "corrections.html": "correct",

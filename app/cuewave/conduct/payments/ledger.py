@@ -12,6 +12,7 @@ from cuewave.conduct.prolific import published
 from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.windows import opening
+from cuewave.conduct.studies.versions import first_base_pay
 from cuewave.core.money import format_amount, from_minor, to_minor
 from cuewave.parts.base import Award
 from cuewave.platforms.base import Platform
@@ -21,9 +22,8 @@ from cuewave.store.payments import LedgerRow, PlatformRecord
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort, LedgerKind, LedgerState, PayRoute
 from cuewave.store.states import SubmissionStatus as Status
-from cuewave.store.studies import Study, StudyVersion
+from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
-from cuewave.study.parsing import load_study
 
 UNSETTLED = (*payable.UNBATCHED, LedgerState.BATCHED)
 _STANDS = LedgerRow.state != LedgerState.WRITTEN_OFF
@@ -55,13 +55,14 @@ def credit_finished(record: SessionRecord, now: datetime, holding_rules: Sequenc
 def _beyond_reward(record: SessionRecord, platform: Platform) -> Award | None:
     """Base pay may have been raised since launch. An approval pays the reward as published."""
     tx, session, currency, doubt = record.tx, record.session, record.file.pay.currency, ""
-    first = tx.get_one(Study, session.study_id).launched_version or session.version
+    study = tx.get_one(Study, session.study_id)
     terms = published.terms(tx, session.study_id, platform.name, session.wave)
     if terms and terms.reward is not None:
         reward = from_minor(terms.reward, currency)
-    elif session.version > first:
-        launched = load_study(tx.get_one(StudyVersion, (session.study_id, first)).text)
-        reward = launched.wave(session.wave).base_pay
+    elif session.version > (study.launched_version or session.version) and (
+        (first := first_base_pay(tx, study, session.wave)) is not None
+    ):
+        reward = first
         doubt = (
             f"Pay was raised after launch. Release this if the platform's reward is still "
             f"{format_amount(reward, currency)}, and write it off if that was raised too"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.codes import cohort_of_pass
 from cuewave.conduct.studies.lifecycle import find_study
@@ -34,6 +35,15 @@ class Link:
         return self.platform.is_personal and len(self.file.waves) > 1
 
 
+def _with_proposal(tx: Transaction, study: Study, query: Query) -> Study:
+    """The link goes on working once the amendment is made."""
+    if (proposal := history.proposed(tx, study)) and str(proposal.version) == query["amendment"]:
+        return history.as_amended(study, proposal)
+    if query["amendment"] in (str(each.version) for each in history.made(tx, study.id)):
+        return study
+    raise BadLink("This pilot link is for a proposed amendment that has been dropped or replaced.")
+
+
 def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:
     study = find_study(tx, name)
     file = lab.file(tx, study)
@@ -44,6 +54,9 @@ def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:
         cohort = cohort_of_pass(study, query[Rehearsal.id_parameter])
         # A pilot and a simulated person of one name are two people.
         arrival = Arrival(arrival.platform, f"{cohort}-{arrival.platform_id}", arrival.submission)
+    if cohort == Cohort.PILOT and "amendment" in query:
+        study = _with_proposal(tx, study, query)
+        file = lab.file(tx, study)
 
     wave = None if PLATFORMS[arrival.platform].is_personal else 1
     if "day" in query:

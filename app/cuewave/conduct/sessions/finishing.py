@@ -4,18 +4,19 @@ from datetime import datetime
 
 from sqlalchemy import delete, select
 
+from cuewave.conduct.amendments import rejudging
+from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments import ledger
 from cuewave.conduct.sessions import standing
 from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.conduct.sessions.verdicts import verdicts_of
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
 from cuewave.store.people import Extension, Identity, Participant
-from cuewave.store.sessions import Verdict
-from cuewave.store.states import Cohort, SessionStatus
-from cuewave.study.rules import Judgement, judge
+from cuewave.store.states import SessionStatus
 
 
-def finish(record: SessionRecord, now: datetime) -> None:
+def finish(lab: Lab, record: SessionRecord, now: datetime) -> None:
     session, person = record.session, record.session.participant
     session.status = SessionStatus.FINISHED
     session.finished_at = session.last_seen_at = now
@@ -23,8 +24,14 @@ def finish(record: SessionRecord, now: datetime) -> None:
         person.anchor_at = now
         if session.sitting > 1:
             _forget_follow_ups(record.tx, person)
-    holding = [each.rule.name for each in store_verdicts(record) if each.holds_bonus]
-    ledger.credit_finished(record, now, holding)
+    # Its first verdicts and its pay follow from the version that it began with.
+    if correction := rejudging.correction_since(lab, record):
+        rejudging.measure_as_begun(lab, record)
+    judgements, verdicts = verdicts_of(record)
+    record.tx.add_all(verdicts)
+    ledger.credit_finished(record, now, [each.rule.name for each in judgements if each.holds_bonus])
+    if correction:
+        rejudging.judge_again(correction, record.tx, session)
     standing.review(record.tx, person)
 
 
@@ -33,33 +40,3 @@ def _forget_follow_ups(tx: Transaction, person: Participant) -> None:
     tx.execute(delete(Extension).filter_by(participant_id=person.id))
     theirs = select(Identity.id).filter_by(participant_id=person.id)
     tx.execute(delete(Invitation).where(Invitation.identity_id.in_(theirs), Invitation.wave > 1))
-
-
-def store_verdicts(record: SessionRecord) -> list[Judgement]:
-    judgements, verdicts = verdicts_of(record)
-    record.tx.add_all(verdicts)
-    return judgements
-
-
-def verdicts_of(record: SessionRecord) -> tuple[list[Judgement], list[Verdict]]:
-    session, file = record.session, record.file
-    judgements = judge(
-        file.rules_in_force,
-        {name: file.parts[name] for name in session.plan},
-        record.measures,
-        day=session.day,
-        rehearsal=session.cohort != Cohort.REAL,
-    )
-    return judgements, [
-        Verdict(
-            session_id=session.id,
-            rule=each.rule.name,
-            outcome=each.outcome,
-            effect=each.rule.effect,
-            measure=each.rule.measure,
-            value=each.value,
-            comparison=each.rule.comparison,
-            threshold=each.rule.threshold,
-        )
-        for each in judgements
-    ]

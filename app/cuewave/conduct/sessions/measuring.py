@@ -89,4 +89,5 @@ def work_out(lab: Lab, question: Question) -> Result | None:
         session = tx.get(Session, question.session_id)
         if session is None or session.participant.data_are_gone:
             return None
-        return SessionRecord.of(lab, tx, session).work_out(question)
+        file = lab.version(tx, session.study_id, question.version)
+        return SessionRecord(tx, session, file, question.version).work_out(question)

@@ -28,6 +28,7 @@ class Question:
 
     ask: Ask[Any]
     session_id: int
+    version: int
     name: str
     earlier_runs: int
     earlier: bytes
@@ -49,7 +50,11 @@ class NotWorkedOut(Exception):
 
 
 class SessionRecord:
-    def __init__(self, tx: Transaction, session: Session, file: StudyFile) -> None:
+    def __init__(
+        self, tx: Transaction, session: Session, file: StudyFile, version: int | None = None
+    ) -> None:
+        """`version` is that of `file`, if it is not the session's own."""
+        self.version = version or session.version
         self.tx = tx
         self.session = session
         self.file = file
@@ -129,6 +134,8 @@ class SessionRecord:
     def conclude(self, name: str) -> None:
         run = self.begin(name)
         run.measures, run.charts = self._ask(_measures_and_charts, name)
+        # A correction that had reached the session has not reached this part.
+        self.session.judged_version = None
 
     def _ask(self, ask: Ask[T], name: str) -> T:
         part, earlier_runs = self.file.parts[name], self.runs[name].earlier_runs
@@ -141,7 +148,7 @@ class SessionRecord:
                 return ask(part, context, self.answers(name))
         except TooLarge:
             as_stored = orjson.dumps(dict(sorted(context.earlier.items())))
-            question = Question(ask, self.session.id, name, earlier_runs, as_stored)
+            question = Question(ask, self.session.id, self.version, name, earlier_runs, as_stored)
         result = results.get(question)
         if result and all(self.answers.are_as(*each) for each in result.rests_on.items()):
             return cast(T, result.value)

@@ -44,16 +44,20 @@ def standing_sessions(sessions: Sequence[Session]) -> dict[int, Session]:
     return {wave: session for wave, session in latest.items() if not session.voided_at}
 
 
-def review(tx: Transaction, person: Participant) -> None:
+def review(tx: Transaction, *people: Participant) -> None:
     """Call it after any change to a person's sessions, verdicts, overrides or data."""
-    was_included = person.included
-    if person.data_are_gone:
-        # Their verdicts are gone, so what those decided is left as it was.
-        person.included = False
-    else:
-        derive(person, sessions_of(tx, person), _failures(tx, person))
-    if person.included != was_included:
-        places.recount(tx, person.study_id, person.cohort)
+    changed = set()
+    for person in people:
+        was_included = person.included
+        if person.data_are_gone:
+            # Their verdicts are gone, so what those decided is left as it was.
+            person.included = False
+        else:
+            derive(person, sessions_of(tx, person), _failures(tx, person))
+        if person.included != was_included:
+            changed.add((person.study_id, person.cohort))
+    for study_id, cohort in changed:
+        places.recount(tx, study_id, cohort)
 
 
 def _failures(tx: Transaction, person: Participant) -> Failures:

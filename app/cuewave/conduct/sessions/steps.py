@@ -126,7 +126,7 @@ def _advance(
             session.consented_at = record.answers(name)[-1].answered_at
         record.conclude(name)
     if _may_finish(record, now):
-        finish(record, left_at or now)
+        finish(lab, record, left_at or now)
     return None
 
 

@@ -53,15 +53,18 @@ def window_of(
 
 
 def has_opened(wave: Wave, now: datetime) -> ColumnElement[bool]:
-    """For a query on participants, as is the next."""
+    """For a query on participants, as are the next two."""
     return Participant.anchor_at <= now - timedelta(days=wave.day)
 
 
-def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
+def closes_after(position: int, wave: Wave, moment: datetime) -> ColumnElement[bool]:
     extended = select(Extension.participant_id).filter_by(wave=position).correlate(None)
-    has_time = Participant.anchor_at > now - time_to_closing(wave)
-    has_time |= Participant.id.in_(extended.where(Extension.closes_at > now))
-    return has_opened(wave, now) & has_time
+    has_time = Participant.anchor_at > moment - time_to_closing(wave)
+    return has_time | Participant.id.in_(extended.where(Extension.closes_at > moment))
+
+
+def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
+    return has_opened(wave, now) & closes_after(position, wave, now)
 
 
 def in_time(session: Session | Row[*tuple[Any, ...]], now: datetime) -> bool:

@@ -105,7 +105,7 @@ def _delete_data(tx: Transaction, person: Participant) -> None:
     for table in (PartRun, Verdict):
         tx.execute(delete(table).where(table.session_id.in_(sessions)))
     theirs = update(Session).filter_by(participant_id=person.id)
-    tx.execute(theirs.values(device=None, void_reason=None, override=None))
+    tx.execute(theirs.values(device=None, void_reason=None, override=None, first_verdicts=None))
     person.data_deleted, person.deletion_unconfirmed = True, False
     person.reasons, person.override_reason = "", None
     standing.review(tx, person)

@@ -12,6 +12,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.exc import OperationalError
 
 from cuewave.conduct import audit
+from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import places
 from cuewave.conduct.studies.lifecycle import find_study
@@ -119,10 +120,12 @@ def discard_outdated(lab: Lab, name: str) -> None:
 
 
 def _outdated(lab: Lab, tx: Transaction, study: Study) -> dict[int, Cohort]:
-    """Those who went through another design than the present one, with their cohort."""
+    """Those who went through another design than the present or proposed one, with their cohort."""
     ours = (Session.study_id == study.id, Session.cohort.in_(REHEARSAL))
     versions = tx.scalars(select(Session.version).where(*ours).distinct()).all()
-    earlier = [version for version in versions if not same_design(lab, tx, study, version)]
+    proposal = history.proposed(tx, study)
+    designs = [study, history.as_amended(study, proposal)] if proposal else [study]
+    earlier = [n for n in versions if not any(same_design(lab, tx, each, n) for each in designs)]
     query = select(Session.participant_id, Session.cohort)
     return dict(tx.execute(query.where(*ours, Session.version.in_(earlier))).all())
 

@@ -2,11 +2,13 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from cuewave.conduct import audit
+from cuewave.conduct.amendments import history
 from cuewave.conduct.copies.storing import with_copies
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.locks import lock_study
@@ -20,6 +22,7 @@ from cuewave.store.people import Participant
 from cuewave.store.people_lists import without_forgotten
 from cuewave.store.states import Cohort, StudyState
 from cuewave.store.studies import Study, StudyAsset, StudyVersion
+from cuewave.study.amendable import Amending
 from cuewave.study.frozen import design_changes, reorderings
 from cuewave.study.launch import blockers, has_minimum_pay, underpaid_waves
 from cuewave.study.model import StudyFile
@@ -79,8 +82,28 @@ def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> 
             raise Refusal(f'There is already a study called "{name}". Choose another name.')
         study = find_study(tx, name)
         study.part_descriptions = descriptions
-        _store_version(lab, tx, study, text, digests, contents)
+        _store_version(lab, tx, study, study.version, text, digests, contents)
         audit.record(lab, tx, "created the study", study)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A study file and its files, checked and ready to be stored."""
+
+    text: str
+    file: StudyFile
+    digests: Mapping[str, str]
+    contents: blobs.Contents
+    amending: Amending
+    """How it differs from the present version."""
+
+    def store(self, lab: Lab, tx: Transaction, study: Study) -> int:
+        """As a new version, whose number it gives. The study does not use it yet."""
+        last = select(func.max(StudyVersion.number)).filter_by(study_id=study.id)
+        number = (tx.scalar(last) or 0) + 1
+        text = without_forgotten(tx.connection(), study.id, self.text)
+        _store_version(lab, tx, study, number, text, self.digests, self.contents)
+        return number
 
 
 def push_study(
@@ -88,6 +111,35 @@ def push_study(
 ) -> int:
     """Stores a new version if anything differs, and gives its number. Without `files`, the study
     keeps those it has. `based_on` is the version that was edited, to catch crossing edits."""
+
+    def check(tx: Transaction, study: Study, edit: Edit) -> None:
+        if frozen := _frozen(lab, tx, study, edit):
+            heading = "This study has real participants or is launched, so this can't be saved:"
+            raise StudyRefusal(heading, with_lines(frozen, edit.text))
+
+    def keep(tx: Transaction, study: Study, edit: Edit) -> int:
+        study.version = edit.store(lab, tx, study)
+        study.part_descriptions = edit.file.part_descriptions()
+        audit.record(lab, tx, "saved the study file", study, f"version {study.version}")
+        if study.launched_at and edit.amending.summary:
+            # Only a raise in pay gets this far.
+            history.mark_made(lab, tx, study, history.add(tx, study, study.version, edit.amending))
+        return study.version
+
+    return save_edit(lab, name, text, files, based_on, check, keep)
+
+
+def save_edit(
+    lab: Lab,
+    name: str,
+    text: str,
+    files: Files | None,
+    based_on: int | None,
+    check: Callable[[Transaction, Study, Edit], None],
+    keep: Callable[[Transaction, Study, Edit], int],
+) -> int:
+    """`keep` is called under the study's lock, once `check` has refused nothing. Gives the version
+    that it gives or, if nothing differs, the present one."""
     text = text.replace("\r\n", "\n")
     with lab.db.read() as tx:
         study = find_study(tx, name)
@@ -116,21 +168,15 @@ def push_study(
                     "Keep a copy of your changes, open or pull the study again, and make them "
                     "there."
                 )
-            changed = sorted({path for path, _ in digests.items() ^ old_digests.items()})
-            if frozen := _frozen(lab, tx, study, edited, changed):
-                heading = "This study has real participants or is launched, so this can't be saved:"
-                raise StudyRefusal(heading, with_lines(frozen, named))
+            amending = Amending(lab.file(tx, study), edited, old_digests, digests)
+            edit = Edit(named, edited, digests, contents, amending)
+            check(tx, study, edit)
             check_room(tx, study, contents)
-        descriptions = edited.part_descriptions()
         blobs.stage(lab.db, contents, lab.clock())
         with lab.db.write() as tx:
             study = find_study(tx, name, lock=True)
             if _standing(tx, study) == checked_against:
-                study.version, study.part_descriptions = study.version + 1, descriptions
-                named = without_forgotten(tx.connection(), study.id, named)
-                _store_version(lab, tx, study, named, digests, contents)
-                audit.record(lab, tx, "saved the study file", study, f"version {study.version}")
-                return study.version
+                return keep(tx, study, edit)
     raise Refusal(_KEEPS_CHANGING)
 
 
@@ -139,18 +185,25 @@ def _standing(tx: Transaction, study: Study) -> tuple[object, ...]:
     return study.version, study.launched_at, _holds_real_data(tx, study)
 
 
-def _frozen(
-    lab: Lab, tx: Transaction, study: Study, edited: StudyFile, changed_files: list[str]
-) -> list[Problem]:
-    frozen: list[Problem] = []
-    if study.launched_at or _holds_real_data(tx, study):
-        frozen += design_changes(lab.file(tx, study), edited)
+def is_frozen(tx: Transaction, study: Study) -> bool:
+    return bool(study.launched_at) or _holds_real_data(tx, study)
+
+
+def _frozen(lab: Lab, tx: Transaction, study: Study, edit: Edit) -> list[Problem]:
+    if not is_frozen(tx, study):
+        return []
+    frozen, digests = list(design_changes(lab.file(tx, study), edit.file)), file_digests(tx, study)
+    changed = sorted({path for path, _ in digests.items() ^ edit.digests.items()})
+    if study.launched_at and changed:
+        frozen.append(Problem((), f"The launch froze these files: {', '.join(changed)}."))
+    if frozen and edit.amending.problems:
+        return edit.amending.problems
+    if frozen:
+        command = f"cuewave study amend {study.name} DIR --reason TEXT"
+        return [*frozen, Problem((), f"To amend it, use `{command}`, or Amend under Setup.")]
     if study.launched_at:
-        frozen = frozen or _unsafe_after_launch(lab, tx, study, edited)
-        frozen += _blockers(tx, edited, file_digests(tx, study))
-        if changed_files:
-            frozen.append(Problem((), f"The launch froze these files: {', '.join(changed_files)}."))
-    return frozen
+        return unsafe_edits(lab, tx, study, edit.file) + _blockers(tx, edit.file, digests)
+    return []
 
 
 def _not_granted(lab: Lab, before: StudyFile, edited: StudyFile) -> list[Problem]:
@@ -164,9 +217,10 @@ def _not_granted(lab: Lab, before: StudyFile, edited: StudyFile) -> list[Problem
     ]
 
 
-def _unsafe_after_launch(
-    lab: Lab, tx: Transaction, study: Study, edited: StudyFile
-) -> list[Problem]:
+def unsafe_edits(lab: Lab, tx: Transaction, study: Study, edited: StudyFile) -> list[Problem]:
+    """What no change after launch may do, be it an amendment or not."""
+    if not study.launched_at:
+        return []
     since_launch = list(launched_versions(lab, tx, study).values())
     problems = list(reorderings(since_launch, edited))
     if not any(map(has_minimum_pay, since_launch)):
@@ -189,15 +243,16 @@ def _store_version(
     lab: Lab,
     tx: Transaction,
     study: Study,
+    number: int,
     text: str,
     digests: Mapping[str, str],
     staged: blobs.Contents,
 ) -> None:
-    tx.add(StudyVersion(study_id=study.id, number=study.version, text=text, created_at=lab.clock()))
+    tx.add(StudyVersion(study_id=study.id, number=number, text=text, created_at=lab.clock()))
     if staged:
         blobs.publish(tx.connection(), staged)
     if rows := [{"path": path, "sha256": digest} for path, digest in digests.items()]:
-        assets = insert(StudyAsset).values(study_id=study.id, version=study.version)
+        assets = insert(StudyAsset).values(study_id=study.id, version=number)
         tx.connection().execute(assets, rows)
 
 

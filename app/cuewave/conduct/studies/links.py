@@ -26,15 +26,20 @@ class WaveLinks:
     """It names nobody, so each click is a new pilot."""
 
 
+def pilot_link(study: Study, wave: Wave, root: str, proposal: int | None = None) -> str:
+    """`proposal` is the version of an amendment that is not made yet."""
+    query = f"rehearsal={rehearsal_pass(study, Cohort.PILOT)}"
+    return study_link(root, study.name, wave.day, query + f"&amendment={proposal}" * bool(proposal))
+
+
 def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
     platforms = [PLATFORMS[name] for name in file.recruitment.platforms]
-    as_pilot = f"rehearsal={rehearsal_pass(study, Cohort.PILOT)}"
     return [
         WaveLinks(
             wave,
             {p.label: study_link(root, study.name, wave.day, p.placeholders) for p in platforms},
             {label: shared_code(study, wave, outcome) for outcome, label in _CODE_LABELS.items()},
-            study_link(root, study.name, wave.day, as_pilot),
+            pilot_link(study, wave, root),
         )
         for wave in file.waves
     ]

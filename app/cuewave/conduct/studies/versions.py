@@ -1,8 +1,12 @@
 """Comparing the stored versions of a study, and bounding what their files take up."""
 
+from datetime import datetime
+from decimal import Decimal
+
 from sqlalchemy import delete, select
 
 from cuewave.conduct import audit
+from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
 from cuewave.errors import Refusal
 from cuewave.store import blobs
@@ -10,9 +14,10 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort
-from cuewave.store.studies import Study, StudyAsset
+from cuewave.store.studies import Study, StudyAsset, StudyVersion
 from cuewave.study.folder import folders_among
-from cuewave.study.model import StudyFile
+from cuewave.study.model import StudyFile, Wave
+from cuewave.study.parsing import load_study
 
 MAX_HISTORY_BYTES = 2**30
 
@@ -38,7 +43,36 @@ def same_design(lab: Lab, tx: Transaction, study: Study, version: int) -> bool:
 def launched_versions(lab: Lab, tx: Transaction, study: Study) -> dict[int, StudyFile]:
     """Every version since the launch, by its number. A draft has only its present one."""
     numbers = range(study.launched_version or study.version, study.version + 1)
-    return {number: lab.version(tx, study.id, number) for number in numbers}
+    proposals = history.never_in_force(tx, study) - {study.version}
+    return {n: lab.version(tx, study.id, n) for n in numbers if n not in proposals}
+
+
+def first_base_pay(tx: Transaction, study: Study, wave: int) -> Decimal | None:
+    """What a wave paid when it was launched or added. None if it has been neither."""
+
+    def stored(number: int) -> StudyFile:
+        text = tx.get_one(StudyVersion, (study.id, number)).text
+        return load_study(text, study.part_descriptions)
+
+    if study.launched_version is None:
+        return None
+    if wave <= len((launched := stored(study.launched_version)).waves):
+        return launched.wave(wave).base_pay
+    added = history.first_to_have(tx, study.id, wave)
+    return stored(added.version).wave(wave).base_pay if added else None
+
+
+def added_after_launch(lab: Lab, tx: Transaction, study: Study, wave: int) -> datetime | None:
+    """When an amendment added that wave."""
+    launched = lab.version(tx, study.id, study.launched_version or study.version)
+    added = history.first_to_have(tx, study.id, wave) if wave > len(launched.waves) else None
+    return added.made_at if added else None
+
+
+def raised_waves(tx: Transaction, study: Study, file: StudyFile) -> list[tuple[Wave, Decimal]]:
+    """Each with the base pay that it had at first."""
+    firsts = ((wave, first_base_pay(tx, study, n)) for n, wave in enumerate(file.waves, 1))
+    return [(wave, first) for wave, first in firsts if first is not None and first < wave.base_pay]
 
 
 def check_room(tx: Transaction, study: Study, contents: blobs.Contents) -> None:
@@ -49,21 +83,24 @@ def check_room(tx: Transaction, study: Study, contents: blobs.Contents) -> None:
         raise Refusal(
             f"With these, the files of this study's versions would pass "
             f"{MAX_HISTORY_BYTES >> 20:,} MB. `cuewave study prune {study.name}` deletes those of "
-            "its earlier drafts. Or put these files into a new study."
+            "its earlier drafts and dropped amendments. Or put these files into a new study."
         )
 
 
 def prune_drafts(lab: Lab, study: Study) -> list[int]:
     """Deletes the files of earlier versions that no real person was or can be shown, and gives
-    their numbers. Pilots of the present files still count, as their versions are kept."""
+    their numbers. Pilots of the present or proposed files still count, as those are kept."""
     real = select(Session.version).join(Participant, Participant.id == Session.participant_id)
     real = real.where(Session.study_id == study.id, Participant.cohort == Cohort.REAL)
     drafts = select(StudyAsset.version).filter_by(study_id=study.id).distinct()
-    drafts = drafts.where(StudyAsset.version < (study.launched_version or study.version))
     with lab.db.read() as tx:
-        present = file_digests(tx, study)
-        unseen = tx.scalars(drafts.where(StudyAsset.version.not_in(real))).all()
-        numbers = sorted(each for each in unseen if file_digests(tx, study, each) != present)
+        study = tx.get_one(Study, study.id)
+        proposal = history.proposed(tx, study)
+        present = [file_digests(tx, study, each.version) for each in (study, proposal) if each]
+        is_draft = StudyAsset.version < (study.launched_version or study.version)
+        is_draft |= StudyAsset.version.in_(history.never_in_force(tx, study))
+        unseen = tx.scalars(drafts.where(is_draft, StudyAsset.version.not_in(real))).all()
+        numbers = sorted(each for each in unseen if file_digests(tx, study, each) not in present)
     for number in numbers:
         with lab.db.write() as tx:
             tx.execute(delete(StudyAsset).filter_by(study_id=study.id, version=number))

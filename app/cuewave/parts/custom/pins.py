@@ -41,6 +41,12 @@ class Pins(BaseModel):
     def of(cls, folder: Folder) -> "Pins":
         return cls.model_validate_json(folder.read(PINS)) if PINS in folder.paths else cls()
 
+    @property
+    def packages(self) -> set[str]:
+        """Such as `jspsych 8.2.1`."""
+        pinned = (each for copy in self.copied.values() for each in copy.hashes)
+        return {" ".join(each.rsplit("@", 1)) for each in pinned}
+
     def as_json(self) -> bytes:
         """The same pins give the same bytes, or a push with nothing new would make a version."""
         return orjson.dumps(self.model_dump(), option=orjson.OPT_SORT_KEYS | orjson.OPT_INDENT_2)

@@ -12,6 +12,7 @@ from cuewave.conduct.studies.lifecycle import study_paths, study_text
 from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
 from cuewave.operations import file_edits
+from cuewave.store.studies import Study
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks
 from cuewave.web.admin import posted
@@ -22,11 +23,26 @@ from cuewave.web.admin.pages import back, study_page, viewing
 Version = Annotated[int, between(1, lambda view: view.study.version)]
 
 
+def uploaded_zips() -> dict[str, bytes]:
+    """By folder."""
+    return {field.removeprefix("zip:"): file[0] for field, file in posted.files().items()}
+
+
+def file_and_folders(view: View, study: Study) -> dict[str, object]:
+    paths = study_paths(view.tx, study)
+    folders = {
+        folder: [path for path in paths if path.startswith(f"{folder}/")]
+        for part in view.lab.file(view.tx, study).parts.values()
+        for folder in part.folders()
+    }
+    return {"text": study_text(view.tx, study), "folders": folders}
+
+
 @with_fields
 def _save_file(
     name: str, *, text: str, version: Version, replacing: int | None = None, upload: Ticked = False
 ) -> str:
-    zips = {field.removeprefix("zip:"): file[0] for field, file in posted.files().items()}
+    zips = uploaded_zips()
     if upload and not zips:
         raise Refusal("Choose a zip file to upload.")
     return file_edits.save_file(g.lab, name, text.removeprefix("\ufeff"), zips, version, replacing)
@@ -39,18 +55,19 @@ def _save_wording(name: str, *, version: Version, replacing: int | None = None) 
 
 
 @with_fields
-def _editor(
+def editor(
     name: str,
     template: str,
     save: Callable[[str], str],
     values: Callable[[View], dict[str, object]],
+    then: str = ".setup",
     *,
     version: OnErrorOmit[int] = 0,
 ) -> ResponseReturnValue:
     problems: Sequence[Problem] = ()
     if request.method == "POST":
         try:
-            return back(save(name), to=url_for(".setup", name=name))
+            return back(save(name), to=url_for(then, name=name))
         except StudyRefusal as refusal:
             problems = refusal.problems
         except Refusal as refusal:
@@ -65,21 +82,12 @@ def _editor(
 
 @blueprint.route("/studies/<name>/file", methods=["GET", "POST"])
 def edit_file(name: str) -> ResponseReturnValue:
-    def values(view: View) -> dict[str, object]:
-        paths = study_paths(view.tx, view.study)
-        folders = {
-            folder: [path for path in paths if path.startswith(f"{folder}/")]
-            for part in view.file.parts.values()
-            for folder in part.folders()
-        }
-        return {"text": study_text(view.tx, view.study), "folders": folders}
-
-    return _editor(name, "file", _save_file, values)
+    return editor(name, "file", _save_file, lambda view: file_and_folders(view, view.study))
 
 
 @blueprint.route("/studies/<name>/wording", methods=["GET", "POST"])
 def edit_wording(name: str) -> ResponseReturnValue:
-    return _editor(name, "wording", _save_wording, lambda view: {"blanks": [*blanks(view.file)]})
+    return editor(name, "wording", _save_wording, lambda view: {"blanks": [*blanks(view.file)]})
 
 
 @blueprint.post("/studies/<name>/folder")

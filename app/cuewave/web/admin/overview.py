@@ -5,6 +5,7 @@ from werkzeug import Response
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.dashboard import flow
+from cuewave.dashboard.amendments import Provenance
 from cuewave.dashboard.attention import playing_now
 from cuewave.dashboard.exclusions import Exclusions
 from cuewave.dashboard.figures import study_figures
@@ -53,7 +54,7 @@ def figures(name: str) -> str:
 @blueprint.get("/studies/<name>/methods", open_to="analysts")
 def methods_page(name: str) -> str:
     with viewing(name) as view:
-        return study_page("methods", view, methods=Methods(view))
+        return study_page("methods", view, methods=Methods(view), provenance=Provenance(view))
 
 
 @blueprint.get("/studies/<name>/exports", open_to="analysts")
@@ -65,7 +66,8 @@ def exports(name: str, *, day: str = "", included: str = "") -> str:
             "included": 1 if included else None,
             "rehearsal": None if view.is_real else 1,
         }
-        tables = [table for table in tables_of(view.file) if g.is_owner or table is not PAYMENTS]
+        filled = tables_of(view.tx, view.study, view.file)
+        tables = [table for table in filled if g.is_owner or table is not PAYMENTS]
         origin = public_root().removesuffix(request.script_root)
         example = next((each.name for each in tables if each.name.endswith("-trials")), "sessions")
         return study_page(

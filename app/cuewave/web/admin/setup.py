@@ -11,6 +11,7 @@ from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_wa
 from cuewave.conduct.studies import lifecycle
 from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
+from cuewave.conduct.studies.versions import raised_waves
 from cuewave.core.words import count_of
 from cuewave.dashboard.ethics import Ethics
 from cuewave.operations.doctor import examine
@@ -44,7 +45,7 @@ def setup(name: str) -> str:
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
             advice=advice(g.lab, view.tx, study),
-            at_launch=g.lab.version(view.tx, study.id, study.launched_version or study.version),
+            raised=raised_waves(view.tx, study, view.file),
             wave_links=wave_links(study, view.file, request.url_root),
             unplayed=unplayed_parts(view.file),
             most_rehearsed=MOST_REHEARSED,

@@ -1,0 +1,210 @@
+"""Whom a proposed amendment would affect. Nothing here writes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from cuewave.conduct.amendments.rejudging import Measures, Standard, concerned
+from cuewave.conduct.sessions import standing, windows
+from cuewave.conduct.sessions.verdicts import verdicts_of
+from cuewave.core.money import format_amount
+from cuewave.core.words import count_of
+from cuewave.store.base import unstored_copy
+from cuewave.store.batches import batched
+from cuewave.store.database import Transaction
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, Verdict
+from cuewave.store.states import Cohort, SessionStatus, StudyState
+from cuewave.store.studies import Study
+from cuewave.study.launch import cost, estimates
+from cuewave.study.model import StudyFile
+from cuewave.study.rules import Outcome
+
+
+@dataclass(frozen=True)
+class PersonChange:
+    subject: str
+    was_included: bool
+    is_included: bool
+    overridden: bool
+    verdicts: tuple[str, ...]
+
+    @property
+    def standing(self) -> str:
+        word = "included" if self.is_included else "left out"
+        if self.is_included != self.was_included:
+            return f"becomes {word}"
+        return f"stays {word}" + ", and your decision stands" * self.overridden
+
+
+@dataclass
+class MeasureChange:
+    changed: int = 0
+    had_a_value: int = 0
+    has_a_value: int = 0
+
+
+@dataclass
+class Rejudged:
+    sessions: int = 0
+    people: list[PersonChange] = field(default_factory=list)
+    measures: dict[tuple[str, str], MeasureChange] = field(default_factory=dict)
+    """By part and measure."""
+
+    @property
+    def taken_in(self) -> int:
+        return sum(each.is_included > each.was_included for each in self.people)
+
+    @property
+    def left_out(self) -> int:
+        return sum(each.is_included < each.was_included for each in self.people)
+
+
+def rejudged(tx: Transaction, study: Study, standard: Standard, now: datetime) -> Rejudged:
+    found, owners = Rejudged(), defaultdict(set)
+    query = select(Session.participant_id, Session.id).join(Participant)
+    for person_id, session_id in tx.execute(query.where(concerned(study, now))):
+        owners[person_id].add(session_id)
+    for some in batched(owners):
+        people = tx.scalars(select(Participant).where(Participant.id.in_(some))).all()
+        sessions, verdicts = defaultdict(list), defaultdict(list)
+        theirs = select(Session).where(Session.participant_id.in_(some))
+        for session in tx.scalars(theirs.order_by(Session.wave, Session.id)):
+            sessions[session.participant_id].append(session)
+        stored = select(Verdict).join(Session).where(Session.participant_id.in_(some))
+        for verdict in tx.scalars(stored):
+            verdicts[verdict.session_id].append(verdict)
+        for person in people:
+            old = {session: verdicts[session.id] for session in sessions[person.id]}
+            new = old | {
+                session: _judged(tx, standard, session, found)
+                for session in old
+                if session.id in owners[person.id]
+            }
+            if change := _person_change(person, old, new):
+                found.people.append(change)
+    found.people.sort(key=lambda each: (each.was_included == each.is_included, each.subject))
+    return found
+
+
+def _judged(
+    tx: Transaction, standard: Standard, session: Session, found: Rejudged
+) -> list[Verdict]:
+    record = standard.record(tx, session)
+    measures = standard.measured_again(record)
+    _count_measures(standard.file, record.measures, measures, found)
+    if session.status != SessionStatus.FINISHED:
+        return []
+    found.sessions += 1
+    return verdicts_of(record, record.measures | measures)[1]
+
+
+def _count_measures(file: StudyFile, old: Measures, new: Measures, found: Rejudged) -> None:
+    for part, values in new.items():
+        for name in (column.name for column in file.parts[part].measure_columns()):
+            count = found.measures.setdefault((part, name), MeasureChange())
+            was, now = old[part].get(name), values.get(name)
+            count.changed += was != now
+            count.had_a_value += was is not None
+            count.has_a_value += now is not None
+
+
+def _person_change(
+    person: Participant, old: standing.Failures, new: standing.Failures
+) -> PersonChange | None:
+    changes = tuple(each for one in old for each in _verdict_changes(one, old[one], new[one]))
+    if not changes:
+        return None
+    failed = {
+        unstored_copy(session): [each for each in verdicts if each.outcome == Outcome.FAILED]
+        for session, verdicts in new.items()
+    }
+    standing.derive(after := unstored_copy(person), list(failed), failed)
+    overridden = bool(person.override or any(session.override for session in old))
+    return PersonChange(person.subject, person.included, after.included, overridden, changes)
+
+
+def _verdict_changes(
+    session: Session, old: Sequence[Verdict], new: Sequence[Verdict]
+) -> Iterator[str]:
+    """To pass a rule is no different from not being subject to it."""
+
+    def result(verdict: Verdict | None) -> str:
+        if verdict is None:
+            return "not applied"
+        failed = verdict.outcome == Outcome.FAILED
+        return f"failed ({verdict.effect})" if failed else verdict.outcome
+
+    before, after = ({each.rule: each for each in verdicts} for verdicts in (old, new))
+    for rule in sorted(before.keys() | after.keys()):
+        was, now = result(before.get(rule)), result(after.get(rule))
+        if was != now and {was, now} != {"not applied", Outcome.PASSED}:
+            value = (after.get(rule) or before[rule]).value
+            at = "" if value is None else f", at {value:g}"
+            yield f"Day {session.day}, {rule}: {was} → {now}{at}"
+
+
+def about_rejudging(
+    tx: Transaction, study: Study, file: StudyFile, found: Rejudged
+) -> Iterator[str]:
+    counts = select(func.count()).where(Participant.study_id == study.id, Participant.included)
+    before = tx.scalars(counts.where(Participant.cohort == Cohort.REAL)).one()
+    after, capacity = before + found.taken_in - found.left_out, file.recruitment.capacity
+    yield (
+        f"{count_of(found.sessions, 'finished session is', 'finished sessions are')} judged again, "
+        f"and the first verdicts are kept. Included people: {before:,} now, {after:,} afterwards"
+        + (f", for {capacity:,} places." if capacity else ".")
+    )
+    for (part, name), count in found.measures.items():
+        if count.changed:
+            sessions = count_of(count.changed, "session", "sessions")
+            yield f"{part}.{name} gets a new value in {sessions}, from the stored rows."
+    if found.left_out:
+        yield "People who become left out free their place, and are invited to no later wave."
+    if found.taken_in and file.waves[1:]:
+        yield (
+            "People who become included are invited to the waves that are still open to them. A "
+            "window that has closed can be extended on the person's page."
+        )
+    yield "No pay changes. A bonus that a rule has held stays held until you release it."
+
+
+def about_new_waves(
+    tx: Transaction, study: Study, before: StudyFile, after: StudyFile, now: datetime
+) -> Iterator[str]:
+    people = select(Participant.anchor_at).filter_by(study_id=study.id, cohort=Cohort.REAL)
+    anchors = tx.scalars(people.filter_by(included=True, imported=False, withdrawn_at=None)).all()
+    added = list(enumerate(estimates(after), 1))[len(before.waves) :]
+    for position, each in added:
+        their = (windows.window_of(position, each.wave, at) for at in anchors if at)
+        when = Counter((now >= one.opens_at) + (now >= one.closes_at) for one in their)
+        yield (
+            f"Day {each.wave.day} pays {format_amount(each.wave.base_pay, after.pay.currency)} for "
+            f"about {count_of(each.minutes, 'minute', 'minutes')}. Of the people included now, it "
+            f"opens later for {when[0]:,} and is open at once for {when[1]:,}. For {when[2]:,} "
+            "its window has passed: they are not invited unless you extend it."
+        )
+    if added:
+        yield (
+            "Earlier participants were told nothing of an added wave, and some that they had "
+            "finished. Check that their consent lets you invite them again, or begin the wave "
+            "with a consent part. Nobody who withdrew is invited."
+        )
+        yield "Once it is made, Recruitment has its links and code, and makes its Prolific draft."
+        if study.state == StudyState.CLOSED:
+            yield "The study is closed, so nobody can begin the wave until you reopen it."
+
+
+def about_cost(before: StudyFile, after: StudyFile) -> Iterator[str]:
+    old, new = cost(before), cost(after)
+    if old.one_person != new.one_person:
+        in_all = f" All included people cost at most {new.included}." if new.included else ""
+        yield f"One person costs at most {new.one_person}, where it was {old.one_person}.{in_all}"
+    if any(a.base_pay < b.base_pay for a, b in zip(before.waves, after.waves, strict=False)):
+        yield (
+            "A raise is for sessions begun from now on. A platform keeps the reward that it "
+            "published, so the rest is paid as a bonus."
+        )

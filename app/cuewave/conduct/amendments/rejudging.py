@@ -1,0 +1,186 @@
+"""Measuring and judging earlier sessions by a corrected design. Nothing here touches pay.
+
+What is left to do follows from the database, so it can be stopped anywhere and done by anyone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlalchemy import ColumnElement, delete, func, select
+
+from cuewave.conduct.amendments import history
+from cuewave.conduct.lab import Lab
+from cuewave.conduct.sessions import standing, windows
+from cuewave.conduct.sessions.locks import lock_participant
+from cuewave.conduct.sessions.record import SessionRecord
+from cuewave.conduct.sessions.verdicts import verdicts_of
+from cuewave.conduct.studies.pilots import own_parts
+from cuewave.conduct.studies.versions import launched_versions
+from cuewave.errors import NotFound
+from cuewave.parts.base import Json
+from cuewave.parts.custom.part import Custom
+from cuewave.parts.settings import DESIGN_ONLY
+from cuewave.store.batches import batched, turn
+from cuewave.store.database import Transaction
+from cuewave.store.people import Participant
+from cuewave.store.sessions import Session, Verdict
+from cuewave.store.states import Cohort, SessionStatus
+from cuewave.store.studies import Amendment, Study
+from cuewave.study.model import StudyFile
+
+_SESSIONS_A_TURN = 10
+Measures = dict[str, Json]
+"""By part."""
+
+
+@dataclass(frozen=True)
+class Standard:
+    """The rules and measures of one version."""
+
+    version: int
+    file: StudyFile
+    corrected_parts: frozenset[str]
+    """The own experiments whose measures have not been the same in every version."""
+
+    @classmethod
+    def of(cls, lab: Lab, tx: Transaction, study: Study, version: int) -> Self:
+        file = lab.version(tx, study.id, version)
+
+        def declared(part: Custom) -> Json:
+            return part.model_dump(context=DESIGN_ONLY, include={"measures"})
+
+        corrected = {
+            name
+            for each in launched_versions(lab, tx, study).values()
+            for name, part in own_parts(each).items()
+            if isinstance(own := file.parts.get(name), Custom) and declared(own) != declared(part)
+        }
+        return cls(version, file, frozenset(corrected))
+
+    def record(self, tx: Transaction, session: Session) -> SessionRecord:
+        return SessionRecord(tx, session, self.file, self.version)
+
+    def measured_again(self, record: SessionRecord) -> Measures:
+        """From the stored rows. Only declared measures are replaced, not what a script kept."""
+        found = {}
+        for name, stored in record.measures.items():
+            part = self.file.parts[name]
+            # A part that was passed over has no rows, and no measures.
+            if name in self.corrected_parts and isinstance(part, Custom) and stored:
+                fresh, keys = record.measure(name), (*part.measures, "in_doubt")
+                found[name] = stored | {key: fresh[key] for key in keys if key in fresh}
+        return found
+
+
+def _keep(record: SessionRecord, measures: Measures) -> None:
+    for name, values in measures.items():
+        record.runs[name].measures = values
+
+
+def _apply(standard: Standard, record: SessionRecord, measures: Measures) -> None:
+    """The caller holds the person's lock, and reviews their standing afterwards."""
+    tx, session = record.tx, record.session
+    _keep(record, measures)
+    if session.status == SessionStatus.FINISHED:
+        if session.first_verdicts is None:
+            first = tx.scalars(select(Verdict).filter_by(session_id=session.id))
+            session.first_verdicts = [verdict.as_kept() for verdict in first]
+        tx.execute(delete(Verdict).filter_by(session_id=session.id))
+        tx.add_all(verdicts_of(record)[1])
+    session.judged_version = standard.version
+
+
+def correction_since(lab: Lab, record: SessionRecord) -> Standard | None:
+    """For a session that is finishing: a correction that was made after it began."""
+    tx, session = record.tx, record.session
+    version = history.latest_correction(tx, session.study_id)
+    if session.cohort != Cohort.REAL or version <= session.version:
+        return None
+    return Standard.of(lab, tx, tx.get_one(Study, session.study_id), version)
+
+
+def measure_as_begun(lab: Lab, record: SessionRecord) -> None:
+    """A session that had run out of time was measured again, and may yet be finished. Its first
+    verdicts, and whether its bonus is held, must rest on its own version."""
+    study = record.tx.get_one(Study, record.session.study_id)
+    _keep(record, Standard.of(lab, record.tx, study, record.version).measured_again(record))
+
+
+def judge_again(standard: Standard, tx: Transaction, session: Session) -> None:
+    record = standard.record(tx, session)
+    _apply(standard, record, standard.measured_again(record))
+
+
+def concerned(study: Study, now: datetime) -> ColumnElement[bool]:
+    """For a query that joins sessions to their people. One under way is judged when it finishes."""
+    ours = (Session.study_id == study.id) & (Session.cohort == Cohort.REAL)
+    has_data = ~Participant.data_deleted | Participant.deletion_unconfirmed
+    return ours & has_data & ~windows.under_way(now)
+
+
+def waiting(tx: Transaction, study: Study, now: datetime) -> Sequence[int]:
+    """The sessions that the latest correction has yet to reach."""
+    if not (version := history.latest_correction(tx, study.id)):
+        return []
+    behind = func.coalesce(Session.judged_version, Session.version) < version
+    query = select(Session.id).join(Participant).where(concerned(study, now), behind)
+    return tx.scalars(query.order_by(Session.participant_id, Session.id)).all()
+
+
+def catch_up_everywhere(lab: Lab) -> None:
+    corrected = select(Amendment.study_id).filter_by(rejudges=True).where(history.IS_MADE)
+    with lab.db.read() as tx:
+        studies = tx.scalars(select(Study).where(Study.id.in_(corrected))).all()
+    for study in studies:
+        catch_up(lab, study)
+
+
+def catch_up(lab: Lab, study: Study) -> None:
+    with lab.db.read() as tx:
+        study = tx.get_one(Study, study.id)
+        if not (ids := waiting(tx, study, lab.clock())):
+            return
+        standard = Standard.of(lab, tx, study, history.latest_correction(tx, study.id))
+    if standard.file.why_unplayable:
+        return
+    for some in batched(ids, _SESSIONS_A_TURN):
+        # Reading the rows can take long, so it comes before the transaction that saves wait for.
+        with lab.db.read() as tx:
+            sessions = tx.scalars(select(Session).where(Session.id.in_(some))).all()
+            records = (standard.record(tx, session) for session in sessions)
+            found = {
+                record.session.id: _Worked(
+                    record.session.participant_id, record.measures, standard.measured_again(record)
+                )
+                for record in records
+            }
+        with turn(lab.db) as tx:
+            if history.latest_correction(tx, study.id) != standard.version:
+                return
+            _store(standard, tx, found)
+
+
+@dataclass(frozen=True)
+class _Worked:
+    person_id: int
+    read: Measures
+    measures: Measures
+
+
+def _store(standard: Standard, tx: Transaction, found: Mapping[int, _Worked]) -> None:
+    people = {}
+    for person_id in sorted({each.person_id for each in found.values()}):
+        try:
+            people[person_id] = lock_participant(tx, person_id)
+        except NotFound:
+            continue
+    for session in tx.scalars(select(Session).where(Session.id.in_(found))).all():
+        person, record = people.get(session.participant_id), standard.record(tx, session)
+        if person is None or person.data_are_gone:
+            continue
+        # Whatever has changed since it was read is left for the next time.
+        is_behind = (session.judged_version or 0) < standard.version
+        if is_behind and record.measures == found[session.id].read:
+            _apply(standard, record, found[session.id].measures)
+    standing.review(tx, *people.values())
