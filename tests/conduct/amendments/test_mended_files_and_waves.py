@@ -6,6 +6,7 @@ from zipfile import ZipFile
 import pytest
 from sqlalchemy import select
 
+from cuewave.conduct.amendments.proposing import drop_proposal
 from cuewave.conduct.prolific import studies as prolific_studies
 from cuewave.conduct.simulation.rehearsals import rehearsal_warning
 from cuewave.conduct.studies.lifecycle import find_study, push_study
@@ -160,3 +161,17 @@ def test_amendments_are_in_the_audit_log_and_in_backups(field):
     with field.lab.db.read() as tx:
         made = select(AuditEntry.detail).filter_by(action="amended the study")
         assert tx.scalar(made.order_by(AuditEntry.id)) == "amendment 1, version 2: As preregistered"
+
+
+def test_a_proposed_wave_can_be_piloted_and_breaks_no_page_if_it_is_never_made(field):
+    field.launch(days=(0,))
+    part = ("rules =", 'parts.feeling = { type = "mood" }\nrules =')
+    preview = propose(field.lab, part, add=DAY_7.replace('"robot"', '"feeling", "robot"'))
+    field.visitor(preview.pilot_links[7].partition("?")[2] + "&who=a").finish()
+    drop_proposal(field.lab, "study", preview.version)
+    sessions = exported(field.lab, "sessions", rehearsal=True)
+    assert sessions[["day", "status"]].to_numpy().tolist() == [[7, "finished"]]
+    assert "1 pilot went through an earlier design" in rehearsal_warning(field.lab, "study")
+    owner, person = Researcher(field.app), f"/people/{sessions.subject[0]}"
+    for page in ("", "/people", person, "/payments", "/methods", "/figures", "/setup"):
+        assert owner.get(f"{STUDY}{page}?data=rehearsal").status_code == 200, page

@@ -136,6 +136,8 @@ def _blockers(
     if not study.launched_at:
         return
     yield from lifecycle.launch_blockers(lab, tx, amended)
+    # It may have been proposed before the launch.
+    yield from lifecycle.unsafe_edits(lab, tx, study, lab.file(tx, amended))
     yield from _newly_underpaid(lab.file(tx, study), lab.file(tx, amended))
     known = {each.message for each in pilot_blockers(lab, tx, study)}
     for each in pilot_blockers(lab, tx, amended):

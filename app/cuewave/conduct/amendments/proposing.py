@@ -10,6 +10,7 @@ from cuewave.conduct.studies.lifecycle import Edit, Files, find_study, study_tex
 from cuewave.conduct.studies.versions import file_digests
 from cuewave.core.words import a_reason
 from cuewave.errors import Refusal
+from cuewave.store import gate
 from cuewave.store.database import Transaction
 from cuewave.store.studies import Amendment, Study
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
@@ -46,7 +47,7 @@ def propose(
             study_text(tx, study, earlier.version),
             file_digests(tx, study, earlier.version),
         ):
-            earlier.reason = reason
+            earlier.reason = gate.clean(tx, study.id, reason)
             return earlier.version
         tx.execute(
             update(Amendment).filter_by(study_id=study.id, made_at=None).values(dropped=True)
