@@ -39,13 +39,13 @@ def amending(old, new):
 @pytest.mark.parametrize(
     ("old", "new", "said", "rejudges"),
     [
-        ("pay = 2.00", "pay = 2.50", "Changed base_pay of day 0 from 2.00 to 2.50", False),
-        ("cap = 0.50", "cap = 0.75", "Changed bonus.cap of task from 0.50 to 0.75", False),
-        ("bonus = 1.50", "bonus = 2", "Changed bonus of robot from 1.50 to 2", False),
-        ("hours = 48", "hours = 72", "Changed window_hours of day 3 from 48 to 72", False),
+        ("pay = 2.00", "pay = 2.50", "Changed `base_pay` of day 0 from 2.00 to 2.50", False),
+        ("cap = 0.50", "cap = 0.75", "Changed `bonus.cap` of task from 0.50 to 0.75", False),
+        ("bonus = 1.50", "bonus = 2", "Changed `bonus` of robot from 1.50 to 2", False),
+        ("hours = 48", "hours = 72", "Changed `window_hours` of day 3 from 48 to 72", False),
         ("] # waves", '{ day = 9, parts = ["spare"] }]', "Added day 9, with spare", False),
-        ("above = 900", "above = 950", "Changed above of the rule slow from 900 to 950", True),
-        ('"tset"', '"test"', "Changed measures.rt.where.task of task from tset to test", True),
+        ("above = 900", "above = 950", "Changed `above` of the rule slow from 900 to 950", True),
+        ('"tset"', '"test"', "Changed `measures.rt.where.task` of task from tset to test", True),
         (SLOW, "", "Removed the rule slow", True),
         (
             "] # rules",

@@ -67,7 +67,7 @@ def _amendments(scope: Scope) -> str:
     lines = [
         "{}. {}.\n".format(number, ". ".join(each.changes.split("\n"))) for number, each in made
     ]
-    return _AMENDED + "".join(lines) if lines else ""
+    return _AMENDED + "".join(_without_codes(scope, lines)) if lines else ""
 
 
 def _public(found: Contents) -> Contents:

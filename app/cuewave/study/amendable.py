@@ -34,7 +34,7 @@ class Change:
     new: Any
 
     def __str__(self) -> str:
-        name = ".".join(map(str, self.setting))
+        name = f"`{'.'.join(map(str, self.setting))}`"
         of = f" of {self.subject}" if self.subject else ""
         if self.old is None:
             return f"Set {name}{of} to {_shown(self.new)}"

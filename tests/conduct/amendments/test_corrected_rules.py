@@ -9,10 +9,12 @@ from cuewave.conduct.amendments import rejudging
 from cuewave.conduct.sessions import answers
 from cuewave.conduct.studies.lifecycle import push_study
 from cuewave.errors import Refusal
+from cuewave.operations.corrections import correcting
 from cuewave.operations.scheduler import tick
 from cuewave.store.sessions import Session
 from cuewave.store.states import Override
 from cuewave.store.studies import Amendment
+from tests.exports.test_importing import imported
 from tests.support.amendments import amend, confirm, edited, propose
 from tests.support.experiments import Experimenter, own_study
 from tests.support.fieldwork import at_once
@@ -204,3 +206,31 @@ def test_a_measure_that_no_earlier_row_could_give_is_not_made(lab, client):
     with pytest.raises(Refusal, match="those that it has would be lost"):
         amend(lab, ('task = "practice"', 'task = "tset"'))
     assert exported(lab, "sessions").task_slowness.tolist() == [2000]
+
+
+def test_a_session_that_ran_out_of_time_is_measured_again_and_can_still_finish(lab, client):
+    wave = '[[waves]]\nday = 0\nparts = ["consent", "task", "mood"]\n[parts.mood]\ntype = "mood"'
+    own_study(lab, wave + MISTYPED + "holds_bonus = true")
+    late = Experimenter(client, "P1").send(rows(500, 1500)).end()
+    late.reach("mood")
+    amend(lab, CORRECTED)
+    assert exported(lab, "sessions").task_slowness.tolist() == [500]
+    lab.clock.advance(days=3)
+    tick(lab)
+    [session] = exported(lab, "sessions").itertuples()
+    assert (session.status, session.task_slowness) == ("expired", 1500)
+
+    with correcting(lab, "study", session.subject, "They asked") as correction:
+        correction.extend(1, 24)
+    late.finish()
+    assert outcomes(lab, "first-verdicts") == [[500, 1000, "passed"]]
+    assert outcomes(lab, "verdicts") == [[1500, 1000, "failed"]]
+    assert set(exported(lab, "payments").state) == {"owed"}
+
+
+def test_imported_data_are_judged_by_the_other_set_of_rules_as_a_fresh_import_would_be(lab):
+    assert imported(lab, "modified")[2:5] == ["go-on-win", "no-go-on-lose", "accuracy"]
+    preview = amend(lab, ('rule_set = "as-run"', 'rule_set = "as-printed"'))
+    assert (preview.rejudged.taken_in, preview.rejudged.left_out) == (2, 0)
+    reasons = exported(lab, "participants").reasons.fillna("").tolist()
+    assert reasons == ["", "attention", "", "", "gw-accuracy", "zigzag"]

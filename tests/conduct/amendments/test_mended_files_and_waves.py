@@ -1,6 +1,7 @@
 """Mended scripts, raises and added waves."""
 
 import io
+from urllib.parse import parse_qsl, urlsplit
 from zipfile import ZipFile
 
 import pytest
@@ -15,6 +16,7 @@ from cuewave.errors import Refusal
 from cuewave.operations.backups import back_up_now
 from cuewave.operations.restoring import restore
 from cuewave.store.access import AuditEntry
+from cuewave.study.parsing import read_study
 from tests.support.amendments import amend, confirm, edited, propose
 from tests.support.experiments import PAGE, Experimenter, own_study, scored
 from tests.support.studies import exported, exported_bytes, prolific_link
@@ -166,8 +168,9 @@ def test_amendments_are_in_the_audit_log_and_in_backups(field):
 def test_a_proposed_wave_can_be_piloted_and_breaks_no_page_if_it_is_never_made(field):
     field.launch(days=(0,))
     part = ("rules =", 'parts.feeling = { type = "mood" }\nrules =')
-    preview = propose(field.lab, part, add=DAY_7.replace('"robot"', '"feeling", "robot"'))
-    field.visitor(preview.pilot_links[7].partition("?")[2] + "&who=a").finish()
+    wave = DAY_7.replace('"robot"', '"feeling", "robot"')
+    preview, field.file = propose(field.lab, part, add=wave), read_study(edited(field.lab, part))
+    field.finish(dict(parse_qsl(urlsplit(preview.pilot_links[7]).query)), day=7)
     drop_proposal(field.lab, "study", preview.version)
     sessions = exported(field.lab, "sessions", rehearsal=True)
     assert sessions[["day", "status"]].to_numpy().tolist() == [[7, "finished"]]

@@ -49,7 +49,7 @@ def test_a_refusal_keeps_what_was_typed_and_a_proposal_can_be_dropped(lab, app):
     page.press("Show the difference", text=lower, reason="To save money")
     assert "people were promised 0.80" in page.text
     assert "base_pay = 0.70" in page.text
-    assert 'value="To save money"' in page.html
+    assert "To save money</textarea>" in page.html
     assert "Give a reason" in page.press("Show the difference", text=lower, reason=" ").text
     assert "nothing to amend" in page.press("Show the", text=edited(lab), reason="None").text
     page.press("Show the difference", text=lower.replace("0.70", "0.90"), reason="More")

@@ -169,7 +169,15 @@ def about_rejudging(
             "People who become included are invited to the waves that are still open to them. A "
             "window that has closed can be extended on the person's page."
         )
-    yield "No pay changes. A bonus that a rule has held stays held until you release it."
+    yield "Judging again changes no pay. A bonus that is held stays so until you release it."
+
+
+def about_meanings(before: StudyFile, after: StudyFile) -> Iterator[str]:
+    """Methods shows a rule's sentence, which may well name the old threshold."""
+    earlier = {rule.name: rule for rule in before.rules_in_force}
+    for rule in after.rules_in_force:
+        if (old := earlier.get(rule.name, rule)) != rule and old.meaning == rule.meaning != "":
+            yield f'Check that the `meaning` of {rule.name} is still true: "{rule.meaning}"'
 
 
 def about_new_waves(

@@ -84,6 +84,7 @@ def preview(lab: Lab, name: str, version: int, root: str = "") -> Preview:
             standard = rejudging.Standard.of(lab, tx, study, version)
             rejudged = consequences.rejudged(tx, study, standard, now)
             notes += consequences.about_rejudging(tx, study, after, rejudged)
+            notes += consequences.about_meanings(before, after)
         notes += consequences.about_new_waves(tx, study, before, after, now)
         notes += consequences.about_cost(before, after)
         is_present = present_files(lab, tx, amended)
