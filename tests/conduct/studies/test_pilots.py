@@ -55,6 +55,15 @@ def assert_blocked(lab, why):
         launch_study(lab, "study")
 
 
+def report(person, *found):
+    where = {"seq": person.trial["seq"], "tab": person.tab, "age_ms": 0}
+    events = [
+        where | {"number": number, "kind": kind, "detail": detail}
+        for number, (kind, detail) in enumerate(found)
+    ]
+    person.save([], events=events)
+
+
 def test_only_a_pilot_that_reaches_the_end_allows_the_launch(lab, text, pilot):
     simulate(lab, "study", 1, seed=1)
     pilot().send(scored(True))
@@ -97,12 +106,7 @@ def test_what_each_pilot_found_is_shown(lab, text, pilot, both):
         "blocked": "https://cdn.example/lib.js",
         "error": "x is not defined (task.js, line 3)\x1b[2J",
     }
-    where = {"seq": stuck.trial["seq"], "tab": stuck.tab, "age_ms": 0}
-    events = [
-        where | {"number": number, "kind": kind, "detail": detail}
-        for number, (kind, detail) in enumerate(found.items())
-    ]
-    stuck.save([], events=events)
+    report(stuck, *found.items())
     pilot().complete([*scored(True, False, False, False), {"response": {"age": "30"}}])
     setup, check = both()
     for said in (setup, check):
@@ -120,6 +124,29 @@ def test_what_each_pilot_found_is_shown(lab, text, pilot, both):
     assert "\x1b" not in check
     push_study(lab, "study", text, STORED | {"experiment/img/face1.png": b""})
     assert all("with 5 rows, on earlier files" in said for said in both())
+
+
+def test_the_error_that_stopped_a_pilot_is_shown_once(text, pilot, both):
+    thrown = "TypeError: x is null (task.js, line 3)"
+    logged = thrown, f"Error: {thrown}", f"Error: {thrown}. Not found: a.js", "Error: No list"
+    report(pilot().send([{"rt": 1}]), *(("error", each) for each in logged))
+    errors = [line.strip() for line in both()[1].splitlines() if line.startswith("    Error")]
+    assert errors == [f"Error: {thrown}", "Error: No list"]
+
+
+@pytest.mark.parametrize(
+    "absent", [("missing-file", "experiment/php/group.php"), ("blocked", "https://a.org/group.php")]
+)
+def test_a_task_that_went_on_without_its_servers_answer_cannot_launch(lab, text, pilot, absent):
+    person = pilot().send(scored(True))
+    report(person, absent)
+    person.complete([])
+    assert_blocked(lab, "asked .*group.php' for an answer, but no code is run")
+    push_study(lab, "study", text, STORED | {"experiment/index.html": PAGE + b" "})
+    person = pilot().send(scored(True))
+    report(person, ("missing-file", "experiment/logo.png"))
+    person.complete([])
+    launch_study(lab, "study")
 
 
 def test_a_pilot_that_took_much_longer_than_promised_is_pointed_out(text, pilot, both):

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.studies.abilities import ability_advice, ability_blockers
-from cuewave.conduct.studies.pilots import present_files, unpiloted
+from cuewave.conduct.studies.pilots import present_files, unanswered, unpiloted
 from cuewave.conduct.studies.remarks import experiment_remarks
 from cuewave.conduct.studies.versions import launched_versions
 from cuewave.parts.base import Json
@@ -59,6 +59,7 @@ def pilot_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     tried = _try_measures(file, _pilots_of_parts(lab, tx, study, file))
     blockers = [each for each in tried if isinstance(each, Problem)]
     blockers += ability_blockers(lab, tx, study)
+    blockers += unanswered(lab, tx, study)
     return [*unpiloted(lab, tx, study), *blockers, *_rules_without_values(lab, tx, study, file)]
 
 

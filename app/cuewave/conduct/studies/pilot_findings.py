@@ -1,7 +1,8 @@
 """What each pilot of an own experiment found. Today's measures and rules are tried on its rows, so
 a correction needs no new pilot."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -155,10 +156,16 @@ def _reports(record: SessionRecord, seq: int) -> Iterator[Report]:
     query = select(Event.kind, Event.detail).filter_by(session_id=record.session.id, seq=seq)
     events = record.tx.execute(query.where(Event.kind.in_(_REPORTED)).order_by(Event.id)).all()
     for kind, label in _REPORTED.items():
-        details = list(dict.fromkeys(detail[:400] for each, detail in events if each == kind))
+        details = _each_once(detail[:400] for each, detail in events if each == kind)
         if more := details[_MOST_OF_A_KIND:]:
             details[_MOST_OF_A_KIND:] = [f"{len(more):,} more, in the rehearsal's `events` table"]
         yield from (Report(label, detail, kind in _FAULTS) for detail in details)
+
+
+def _each_once(details: Iterable[str]) -> list[str]:
+    """The error that stopped a task is logged again, as an error and with the files not found."""
+    found = dict.fromkeys(re.sub(r"^(Error: )+", "", detail) for detail in details)
+    return [each for each in found if each.rpartition(". Not found: ")[0] not in found]
 
 
 def _judged(record: SessionRecord, file: StudyFile, found: list[PartFindings]) -> list[Judgement]:

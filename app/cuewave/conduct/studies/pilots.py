@@ -1,5 +1,6 @@
 """Whether each of a study's own experiments has been played through, as it now is."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -9,11 +10,14 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.versions import file_digests
 from cuewave.parts.custom.part import Custom
 from cuewave.store.database import Transaction
-from cuewave.store.sessions import PartRun, Session
+from cuewave.store.sessions import Event, IssuedTrial, PartRun, Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem
+
+_SERVER_SCRIPT = re.compile(r"[^/]/[^/]+\.(?:php\d?|phtml|cgi|aspx?|jsp)$", re.IGNORECASE)
+_MOST_NAMED = 5
 
 
 def own_parts(file: StudyFile) -> dict[str, Custom]:
@@ -50,4 +54,32 @@ def unpiloted(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
                 else "No pilot has reached its end yet."
             )
             problems.append(Problem(("parts", name), f"{why} Play it through from the pilot link."))
+    return problems
+
+
+def unanswered(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
+    """A task can reach its end without the answer of a server's script, such as its condition, and
+    would then give everyone the same."""
+    is_present, problems = present_files(lab, tx, study), []
+    query = select(IssuedTrial.part, Session.version, Event.detail).distinct().select_from(Event)
+    query = query.join(Session, Session.id == Event.session_id).join(
+        IssuedTrial, (IssuedTrial.session_id == Session.id) & (IssuedTrial.seq == Event.seq)
+    )
+    query = query.where(Session.study_id == study.id, Session.cohort == Cohort.PILOT)
+    absent = tx.execute(query.where(Event.kind.in_(("missing-file", "blocked")))).all()
+    for name in own_parts(lab.file(tx, study)):
+        asked = {
+            path
+            for part, version, path in absent
+            if part == name and _SERVER_SCRIPT.search(path) and is_present(name, version)
+        }
+        problems += [
+            Problem(
+                ("parts", name),
+                f"In a pilot it asked {path[:200]!r} for an answer, but no code is run on the "
+                "server, so adding the file won't help. Take the call out. To assign conditions, "
+                "list them under [counterbalance], and read cuewave.cell.",
+            )
+            for path in sorted(asked)[:_MOST_NAMED]
+        ]
     return problems
