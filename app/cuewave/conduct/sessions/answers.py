@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, overload
 
 import orjson
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, bindparam, func, select
 
 from cuewave.conduct.sessions.quota import lost_entries_key
 from cuewave.parts.base import Answer, Entry, Trial
@@ -17,6 +17,15 @@ from cuewave.study.model import StudyFile
 
 QUICKLY_READ = 256 * 2**10
 """Of a session's quota: at most 2,048 rows."""
+
+_ANSWERED = (
+    select(IssuedTrial.seq, IssuedTrial.kind, IssuedTrial.show, IssuedTrial.key, IssuedTrial.export)
+    .add_columns(StoredResponse.data, StoredResponse.rows, IssuedTrial.step, IssuedTrial.issued_at)
+    .add_columns(StoredResponse.answered_at, StoredResponse.received_at, StoredResponse.tab)
+    .join(StoredResponse)
+    .where(IssuedTrial.session_id == bindparam("session"), IssuedTrial.part == bindparam("part"))
+    .order_by(IssuedTrial.seq)
+)
 
 
 class TooLarge(Exception):
@@ -97,20 +106,11 @@ class StoredAnswers:
         return answers
 
     def _answered_trials(self, name: str) -> Sequence[Row[*tuple[Any, ...]]]:
-        trial, response = IssuedTrial, StoredResponse
-        query = (
-            select(trial.seq, trial.kind, trial.show, trial.key, trial.export)
-            .add_columns(response.data, response.rows, trial.step, trial.issued_at)
-            .add_columns(response.answered_at, response.received_at, response.tab)
-            .join(response)
-            .where(trial.session_id == self._session.id, trial.part == name)
-            .order_by(trial.seq)
-        )
-        connection = self._tx.connection()
+        connection, wanted = self._tx.connection(), {"session": self._session.id, "part": name}
         if not self._must_be_quick:
-            return connection.execute(query).all()
+            return connection.execute(_ANSWERED, wanted).all()
         rows, size = [], 0
-        with connection.execute(query.execution_options(stream_results=True)) as found:
+        with connection.execute(_ANSWERED.execution_options(stream_results=True), wanted) as found:
             for row in found:
                 rows.append(row)
                 if (size := size + len(orjson.dumps(row.data))) > QUICKLY_READ:

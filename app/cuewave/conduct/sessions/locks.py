@@ -1,6 +1,6 @@
 """Changes take turns by holding a row: the person's for their sessions, then the study's."""
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from cuewave.errors import NotFound
 from cuewave.store.database import Transaction
@@ -25,12 +25,17 @@ def lock_participant(tx: Transaction, participant_id: int) -> Participant:
     return person
 
 
+# Built once, as building takes longer than running them, and every step does.
+_SESSION = select(Session).filter_by(token=bindparam("token"))
+_OWNER = _SESSION.with_only_columns(Session.participant_id).scalar_subquery()
+_LOCK_OWNER = select(Participant).filter_by(id=_OWNER).with_for_update(key_share=True)
+
+
 def lock_session(tx: Transaction, token: str) -> Session:
-    owner = select(Session.participant_id).filter_by(token=token).scalar_subquery()
-    person = tx.scalar(select(Participant).filter_by(id=owner).with_for_update(key_share=True))
+    person = tx.scalar(_LOCK_OWNER, {"token": token})
     if person is None:
         raise NotFound(NO_SUCH_SESSION)
     # Read after the lock is ours, or it could be from before another request's change.
-    session = tx.scalars(select(Session).filter_by(token=token)).one()
+    session = tx.scalars(_SESSION, {"token": token}).one()
     assert session.participant is person
     return session
