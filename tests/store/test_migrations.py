@@ -14,6 +14,7 @@ from cuewave.errors import Refusal
 from cuewave.store.database import Database
 from cuewave.store.migrating import alembic_config
 from cuewave.store.schema import metadata
+from tests.support.warm import USUAL_UPGRADE
 
 REVISIONS = [
     each.revision for each in ScriptDirectory.from_config(alembic_config()).walk_revisions()
@@ -35,6 +36,11 @@ print(flush=True)
 input()
 print(open_lab(Settings(home=sys.argv[1], database_url=sys.argv[2])).secret)
 """
+
+
+@pytest.fixture(autouse=True)
+def _every_migration_runs(monkeypatch):
+    monkeypatch.setattr("cuewave.store.migrating.upgrade", USUAL_UPGRADE)
 
 
 @pytest.fixture

@@ -15,10 +15,12 @@ from sqlalchemy.util import LRUCache
 from werkzeug.routing import Rule
 
 from cuewave.operations import accounts
-from cuewave.store import database
+from cuewave.store import database, migrating, schema
 
 USUAL_HASHER = accounts._hasher
 """Slow by design, so tests get a quick one."""
+USUAL_UPGRADE = migrating.upgrade
+_dumps = {}
 
 
 def pytest_configure():
@@ -56,6 +58,22 @@ class _Route(Rule):
         return build
 
 
+def _upgrade(connection, revision):
+    """The migrations run on the first blank SQLite file, and later ones get a copy of the result.
+    Each new home begins with such a file, as does each backup of PostgreSQL."""
+    run = connection.exec_driver_sql
+    revision = schema.LATEST if revision == "head" else revision
+    if connection.dialect.name != "sqlite" or run("SELECT count(*) FROM sqlite_master").scalar():
+        USUAL_UPGRADE(connection, revision)
+    elif revision in _dumps:
+        for statement in _dumps[revision]:
+            run(statement)
+    else:
+        USUAL_UPGRADE(connection, revision)
+        _begin, *statements, _commit = connection.connection.dbapi_connection.iterdump()
+        _dumps[revision] = statements
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _warm(tmp_path_factory):
     statements, create_engine = _CompiledStatements(), database._create_engine
@@ -73,6 +91,7 @@ def _warm(tmp_path_factory):
     templates = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "_create_engine", engine)
+        patch.setattr(migrating, "upgrade", _upgrade)
         patch.setattr(Flask, "jinja_environment", Templates)
         patch.setattr(Flask, "url_rule_class", _Route)
         patch.setattr(accounts, "_hasher", PasswordHasher(1, memory_cost=8, parallelism=1))
