@@ -1,26 +1,31 @@
-"""Drives the system's Firefox over WebDriver BiDi. Playwright needs a build of its own."""
+"""Drives the system's Firefox over WebDriver BiDi."""
 
 import json
 import shutil
 import subprocess
-import time
+from base64 import b64decode
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 from websockets.sync.client import connect
 
+from tests.browser.driven import TIMEOUT_S, Driven
+from tests.support.servers import wait_until
+
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-TIMEOUT_S = 60
+PREFERENCES = """
+// With no name look-ups it can reach a test's server by address, and none of its own services.
+user_pref("network.dns.disabled", true);
+// The driver's key presses don't reach a frame that has a process of its own.
+user_pref("fission.webContentIsolationStrategy", 0);
+"""
 
 
-class Firefox:
-    """The few methods of Playwright's `Page` that a test needs to run in either browser."""
-
-    def __init__(self, socket):
-        self._socket = socket
-        self._ids = count()
-        self._send("session.new", capabilities={})
-        self._tab = self._send("browsingContext.create", type="tab")["context"]
+class FirefoxTab(Driven):
+    def __init__(self, send, context):
+        self._send = send
+        self._tab = context
 
     def goto(self, url):
         self._send("browsingContext.navigate", context=self._tab, url=url, wait="complete")
@@ -28,62 +33,66 @@ class Firefox:
     def reload(self):
         self._send("browsingContext.reload", context=self._tab, wait="complete")
 
-    def evaluate(self, expression):
-        reply = self._send(
-            "script.evaluate",
-            expression=f"Promise.resolve({expression}).then((x) => JSON.stringify(x ?? null))",
-            target={"context": self._tab},
-            awaitPromise=True,
-        )
-        assert reply["type"] == "success", reply
-        return json.loads(reply["result"]["value"])
+    def screenshot(self, path):
+        picture = self._send("browsingContext.captureScreenshot", context=self._tab)
+        path.write_bytes(b64decode(picture["data"]))
 
-    def click(self, selector):
+    def _resolve(self, promise, in_frame):
+        context = self._tab
+        if in_frame:
+            [page] = self._send("browsingContext.getTree", root=context)["contexts"]
+            context = page["children"][0]["context"]
+        target = {"context": context}
+        reply = self._send("script.evaluate", expression=promise, target=target, awaitPromise=True)
+        assert reply["type"] == "success", reply
+        return reply["result"]["value"]
+
+    def _element(self, selector):
         locator = {"type": "css", "value": selector}
         nodes = self._send("browsingContext.locateNodes", context=self._tab, locator=locator)
-        self.evaluate(f"document.querySelector({json.dumps(selector)}).scrollIntoView(false)")
-        origin = {"type": "element", "element": {"sharedId": nodes["nodes"][0]["sharedId"]}}
-        self._act(
-            "pointer",
-            {"type": "pointerMove", "x": 0, "y": 0, "origin": origin},
-            {"type": "pointerDown", "button": 0},
-            {"type": "pointerUp", "button": 0},
-        )
-        # Or the next click on the same spot would count as a double click.
-        self._send("input.releaseActions", context=self._tab)
+        return {"type": "element", "element": {"sharedId": nodes["nodes"][0]["sharedId"]}}
 
-    @property
-    def keyboard(self):
-        return self
-
-    def press(self, key):
-        value = {"Space": " ", "ArrowRight": "\ue014"}[key]
-        self._act("key", {"type": "keyDown", "value": value}, {"type": "keyUp", "value": value})
-
-    def _act(self, device, *actions):
-        source = {"type": device, "id": device, "actions": actions}
+    def _perform(self, source):
         self._send("input.performActions", context=self._tab, actions=[source])
+        if source["type"] == "pointer":
+            self._send("input.releaseActions", context=self._tab)
 
-    def _send(self, method, **params):
-        self._socket.send(json.dumps({"id": next(self._ids), "method": method, "params": params}))
-        reply = json.loads(self._socket.recv(TIMEOUT_S))
-        assert reply["type"] == "success", reply
-        return reply["result"]
+
+def _send(socket, ids, method, **params):
+    number = next(ids)
+    socket.send(json.dumps({"id": number, "method": method, "params": params}))
+    # An earlier test may have given up on its reply.
+    while (reply := json.loads(socket.recv(TIMEOUT_S))).get("id") != number:
+        pass
+    assert reply["type"] == "success", reply
+    return reply["result"]
+
+
+@contextmanager
+def _new_tab(send):
+    user = send("browser.createUserContext")["userContext"]
+    yield FirefoxTab(send, send("browsingContext.create", type="tab", userContext=user)["context"])
+    send("browser.removeUserContext", userContext=user)
 
 
 @contextmanager
 def open_firefox(profile):
-    # With no name look-ups it can reach a test's server by address, and none of its own services.
-    (profile / "user.js").write_text('user_pref("network.dns.disabled", true);\n')
+    """Yields a function that opens tabs, which share no storage."""
+    (profile / "user.js").write_text(PREFERENCES)
     command = [FIREFOX, "--headless", "--profile", profile, "--remote-debugging-port=0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             announced = profile / "WebDriverBiDiServer.json"
-            while not (announced.exists() and announced.stat().st_size):
-                assert process.poll() is None, "Firefox did not start"
-                time.sleep(0.05)
+            wait_until(lambda: process.poll() is not None or _has_text(announced))
+            assert process.poll() is None, "Firefox did not start"
             port = json.loads(announced.read_text())["ws_port"]
             with connect(f"ws://127.0.0.1:{port}/session", proxy=None, max_size=None) as socket:
-                yield Firefox(socket)
+                send = partial(_send, socket, count())
+                send("session.new", capabilities={})
+                yield partial(_new_tab, send)
         finally:
             process.terminate()
+
+
+def _has_text(path):
+    return path.exists() and path.stat().st_size

@@ -59,7 +59,9 @@ def pass_target(participant, trial):
 
 
 def _offered(participant):
-    return participant.frame.locator(".reward").all_text_contents()
+    return participant.frame.evaluate(
+        "[...document.querySelectorAll('.reward')].map((each) => each.textContent)"
+    )
 
 
 def answer_query(participant, trial):

@@ -41,9 +41,7 @@ class Participant:
         """Uncaught errors, and breaches of the content security policy."""
         self._issued = {}
         self._steps = []
-        page.on("response", self._note_reply)
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("console", self._note_message)
+        self._listen()
 
     def begin(self, url=None):
         """Open the link, unless the page is already there, and click Begin."""
@@ -55,12 +53,7 @@ class Participant:
     def trial(self):
         """Wait for a trial and return it as issued, or None at an ending or a problem."""
         seq = self.wait_for(SCREEN)["seq"]
-        if seq is None:
-            return None
-        if self._steps:
-            self._issued |= {trial["seq"]: trial for trial in self._steps[-1].json()["trials"]}
-            self._steps.clear()
-        return self._issued[seq]
+        return None if seq is None else self._as_issued(seq)
 
     def answer(self, trial):
         """Answer the trial that `trial()` has just returned, and wait until it is over."""
@@ -93,6 +86,17 @@ class Participant:
     def skip(self, ms):
         if self.clock:
             self.page.clock.fast_forward(ms)
+
+    def _listen(self):
+        self.page.on("response", self._note_reply)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", self._note_message)
+
+    def _as_issued(self, seq):
+        if self._steps:
+            self._issued |= {trial["seq"]: trial for trial in self._steps[-1].json()["trials"]}
+            self._steps.clear()
+        return self._issued[seq]
 
     def _note_reply(self, response):
         if response.status != 200 or response.request.method != "POST":

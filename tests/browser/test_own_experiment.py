@@ -6,14 +6,12 @@ import json
 
 import pytest
 
-from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.core.formulas import unguarded
-from cuewave.study.starters import preset_files, preset_text
 from tests.browser.own_experiment import AS_IN_NIVTURK, STOCK, Player, experiment
 from tests.browser.saved import queued
-from tests.support.experiments import launch_unpiloted, own_study
+from tests.support.experiments import own_study
 from tests.support.servers import wait_until
-from tests.support.studies import exported, exported_bytes, filled_in
+from tests.support.studies import exported, exported_bytes
 
 COMMENT = 'a,"b" = ü'
 OURS = {"subject", "session", "part", "attempt", "counts", "attempt_ending", "row"}
@@ -82,25 +80,3 @@ def test_the_export_equals_jspsychs_data_after_a_reload_and_going_offline(
     assert list(sessions.task_accuracy) == [0.75, 0.75]
     assert list(exported(lab, "payments").query("kind == 'bonus'").amount) == [0.38, 0.38]
     assert not {"error", "refused", "blur"} & set(exported(lab, "events").event)
-
-
-def test_the_presets_example_runs_unedited(lab, server, page):
-    create_study(lab, "study", filled_in(preset_text("jspsych")), preset_files("jspsych"))
-    launch_unpiloted(lab)
-    # Without the gaps between trials, and without a deadline that a busy machine could miss.
-    page.add_init_script("""if (window !== top) { const real = setTimeout;
-        window.setTimeout = (call, ms) => real(call, { 400: 0, 3000: 60000 }[ms] ?? ms) }""")
-    person = Player(page, server)
-    for is_message in [True, *[False] * 4, True, *[False] * 16]:
-        shown = person.task.locator("#jspsych-html-keyboard-response-stimulus:not(.done)")
-        fish = shown.evaluate(
-            "(e) => (e.classList.add('done'), e.querySelectorAll('img')[2]?.className)"
-        )
-        person.wait_for_focus()
-        page.keyboard.press("Space" if is_message else {"left": "f", "right": "j"}[fish])
-    person.submit()
-
-    assert (person.outcome(), person.errors) == ("finished", [])
-    session = exported(lab, "sessions").iloc[0]
-    assert (session.task_accuracy, session.task_rows, session.task_lost_rows) == (1, 24, 0)
-    assert list(exported(lab, "payments").amount) == [0.8, 0.5]

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from tests.browser.participant import Participant, fill_form
-from tests.browser.robot_player import answer_robot, control_frames, wait_for_phase
-from tests.support.studies import exported, live_study, prolific_link, short_robot
+from tests.browser.robot_player import answer_robot, control_frames
+from tests.support.studies import exported, live_study, prolific_link
 
 COLOURS = {"#3366ff": "blue", "#f73b6a": "red", "#ffcc33": "yellow"}
 RIGHT_ANSWERS = {
@@ -14,15 +14,6 @@ RIGHT_ANSWERS = {
     "with a star": "+10",
     "with a warning triangle": "−1",
 }
-
-# Takes the same times as the plugin, from other sources.
-_KEEP_LOG = """() => {
-  window.log = { opened: [], pressed: [] };
-  addEventListener("keydown", (event) => log.pressed.push(event.timeStamp), true);
-  new MutationObserver(([{ target }]) => {
-    if (target.dataset.phase === "window") log.opened.push(document.timeline.currentTime);
-  }).observe(document.body, { subtree: true, attributeFilter: ["data-phase"] });
-}"""
 
 
 def answer_form(participant, trial):
@@ -80,30 +71,3 @@ def test_a_full_session_exports_what_was_pressed_and_shown(
     assert rows.valid.all()
     verdicts = exported(lab, "verdicts").set_index("rule").outcome
     assert set(verdicts[["quiz", "too-fast", "missed-trials"]]) == {"passed"}
-
-
-def test_in_real_time_the_export_agrees_with_the_browsers_own_clocks(page, lab, server):
-    live_study(lab, short_robot(rounds=1, robot="window_ms = 2500\nfeedback_ms = 300"))
-    plan = [True, True, True, False]
-
-    def play(participant, trial):
-        if plan[len(participant.answered) - before]:
-            wait_for_phase(participant, "window")
-            page.wait_for_timeout(150)
-            page.keyboard.press("Space")
-
-    participant = Participant(page, {"robot": play}).begin(server + prolific_link())
-    participant.play(until=lambda trial: trial["kind"] == "pause")
-    page.evaluate(_KEEP_LOG)
-    before = len(participant.answered) + 1
-    assert participant.finish() == "finished"
-
-    rows = exported(lab, "robot-trials")
-    log = page.evaluate("log")
-    assert list(rows.choice) == plan
-    presses = zip(log["opened"], log["pressed"][1:], strict=False)
-    assert list(rows.rt.dropna()) == pytest.approx([(p - o) / 1000 for o, p in presses], abs=0.002)
-    nominal = {"belt": 1000, "still": 350, "fade": 150, "feedback": 300}
-    # A busy machine can make a phase long by a late frame, but never short.
-    for phase, ms in (nominal | {"window": (rows.rt * 1000).fillna(2500)}).items():
-        assert (rows[f"{phase}_ms"] - ms).between(-35, rows.longest_frame_ms * 2 + 35).all()

@@ -34,8 +34,8 @@ def page_with(script, version=8):
     return f"{page}</script>".encode()
 
 
-def play_in_turn(lab, server, page, pages, files=None, settings=""):
-    """Begins a session with a part for each of `pages`, which is quicker than a session each."""
+def study_of(lab, pages, files=None, settings=""):
+    """A study with a part for each of `pages`, which is quicker than a session each."""
     parts = "".join(
         f'[parts.{name}]\ntype = "custom"\nfolder = "experiment"\npage = "{name}.html"\n'
         f"typical_minutes = 1\n{settings}\n"
@@ -44,6 +44,10 @@ def play_in_turn(lab, server, page, pages, files=None, settings=""):
     wave = f"[[waves]]\nday = 0\nbase_pay = 1\nparts = {json.dumps(['consent', *pages])}\n"
     folder = libraries() | {f"{name}.html": each for name, each in pages.items()} | (files or {})
     own_study(lab, wave + parts, folder)
+
+
+def play_in_turn(lab, server, page, pages, files=None, settings=""):
+    study_of(lab, pages, files, settings)
     person = Participant(page).begin(server + prolific_link())
     person.play_trials(1)
     person.task = page.frame_locator(".custom iframe")
