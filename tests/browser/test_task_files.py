@@ -2,8 +2,10 @@
 
 import gzip
 import re
+import time
 
 import pytest
+from flask import request
 from playwright.sync_api import expect
 
 from cuewave.core.resources import STATIC
@@ -79,6 +81,17 @@ def test_a_file_that_the_package_lacks_is_named(lab, app, tab, monkeypatch, tmp_
             wait_until(lambda: has(tab, "[role=alert]"))
         assert f"The file {name} has not loaded" in tab.evaluate("document.body.innerText")
         assert has(tab, "#begin:disabled")
+
+
+@pytest.mark.parametrize("tab", ["webkit"], indirect=True)
+def test_begin_waits_for_a_slow_stylesheet(lab, app, tab):
+    """Other browsers hold the scripts back until it has come."""
+    live_study(lab)
+    app.before_request(lambda: time.sleep(0.5) if request.path.endswith("robot.css") else None)
+    with serve(app) as server:
+        tab.goto(server + prolific_link())
+        wait_until(lambda: has(tab, "#begin:enabled, [role=alert]"))
+    assert not has(tab, "[role=alert]")
 
 
 def test_begin_waits_for_a_slow_script(lab, server, page):

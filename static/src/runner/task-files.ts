@@ -39,8 +39,17 @@ function outcome(script: HTMLScriptElement): Promise<string | null> {
   });
 }
 
+/** WebKit runs deferred scripts without waiting for the page's stylesheets. */
+async function awaitStyles(notice: Element | null): Promise<void> {
+  const links = document.querySelectorAll<HTMLLinkElement>("link[rel=stylesheet]");
+  const awaited = [...links].find((link) => !hasRules(link));
+  if (!awaited || document.readyState === "complete") return;
+  notice?.replaceChildren(notLoaded(awaited.href));
+  await new Promise((resolve) => addEventListener("load", resolve));
+}
+
 /**
- * Waits for the tasks' scripts, with `notice` naming the one that is awaited. Gives the reason why
+ * Waits for the tasks' files, with `notice` naming the one that is awaited. Gives the reason why
  * the study can't be shown, or null. Call it as the runner's script runs, which is before they do.
  */
 export async function awaitTasks(notice: Element | null): Promise<string | null> {
@@ -49,6 +58,7 @@ export async function awaitTasks(notice: Element | null): Promise<string | null>
     const problem = await ran;
     if (problem) return problem;
   }
+  await awaitStyles(notice);
   // Without its styles a task would run, and look nothing like what was designed.
   const unstyled = taskStyles.find((link) => !hasRules(link));
   if (unstyled) return notLoaded(unstyled.href);
