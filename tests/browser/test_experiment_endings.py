@@ -95,6 +95,29 @@ def test_a_redirect_at_the_end_loses_nothing(lab, server, page):
     assert events(lab, "blocked") == events(lab, "error") == []
 
 
+def turning_to(address):
+    return page_with(f'start([quick("a")], {{ on_finish() {{ location = "{address}"; }} }})')
+
+
+def test_a_later_page_is_found_from_the_root_and_a_missing_one_is_named(lab, server, page):
+    pages = {"rooted": turning_to("/more/second.html?x=1"), "missing": turning_to("thanks.html")}
+    second = 'start([quick(location.search)], { on_finish() { location = "/complete"; } })'
+    second += '// On to "rooted.html" for the next person.'
+    files = {"more/second.html": page_with(second).replace(b'"8.js', b'"/8.js')}
+    play_in_turn(lab, server, page, pages, files)
+    expect_to_finish(page)
+    assert names_saved(lab, attempt_ending="finished") == {"rooted": "a ?x=1", "missing": "a"}
+    assert events(lab, "missing-file") == ["thanks.html"]
+
+
+def test_a_later_page_that_does_not_arrive_is_no_finish(lab, server, page):
+    page.route("**/second.html", lambda route: route.abort())
+    files = {"second.html": page_with('start([quick("b")])')}
+    play_in_turn(lab, server, page, {"first": turning_to("second.html")}, files)
+    expect(page.locator(".problem, .ending")).to_contain_text("did not load")
+    assert set(exported(lab, "custom-trials").attempt_ending) == {"unfinished"}
+
+
 @pytest.mark.parametrize("version", [6, 8])
 def test_a_completion_address_is_no_finish_while_a_trial_remains(lab, server, page, version):
     script = """const on_finish = () => { location.href = PROLIFIC; };

@@ -18,6 +18,7 @@ from cuewave.web import (
     demo,
     echo,
     experiments_address,
+    no_page,
     other_sites,
     participant,
     study_files,
@@ -41,6 +42,7 @@ def create_app(lab: Lab, *, is_demo: bool = False) -> Flask:
 
     for module in (experiments_address, other_sites, assets, echo, participant, study_files, api):
         app.register_blueprint(module.blueprint)
+    app.register_blueprint(no_page.blueprint)
     admin.register(app)
     if is_demo:
         app.register_blueprint(demo.blueprint)

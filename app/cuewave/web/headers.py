@@ -31,7 +31,7 @@ def _participant() -> dict[str, str]:
     return _UNLISTED | {"Content-Security-Policy": policy}
 
 
-def _study_files() -> dict[str, str]:
+def for_study_files() -> dict[str, str]:
     """A researcher's own files may run what they like. So at the main address their origin is
     nobody's, with no cookies and no way into the page around it, even in a tab of their own."""
     hosts = " ".join(["'self'", *experiments_address.origins_of_this_host()])
@@ -48,7 +48,7 @@ def add_headers(response: Response) -> Response:
     if request.blueprint == "participant":
         headers = _participant()
     elif request.blueprint in ("study_files", "experiments_address"):
-        headers = _study_files()
+        headers = for_study_files()
     else:
         headers = _RESEARCHER
     own = {name for name, _ in response.headers}

@@ -40,10 +40,13 @@ def used_by(folder: Folder, pages: Iterable[str]) -> list[Used]:
             continue
         text = folder.text(path)
         used[path] = Used(path, text, list(addresses(text, kind_of(path))), is_sure)
+        names = set(_QUOTED_NAME.findall(text.lower()))
         for address in used[path].addresses:
             found = folder.find(address.within(path) or "") if address.is_sure else None
             if found and kind_of(found):
                 (sure if is_sure else named).append(found)
-        for name in sorted(by_name.keys() & set(_QUOTED_NAME.findall(text.lower()))):
+                # Its namesakes in other folders were not meant.
+                names.discard(posixpath.basename(found).lower())
+        for name in sorted(by_name.keys() & names):
             named += by_name.pop(name)
     return list(used.values())

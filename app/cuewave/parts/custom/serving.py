@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable
 
 from cuewave.parts.custom import flask_template, jatos, pavlovia
-from cuewave.parts.custom.abilities import mark_reading_back
-from cuewave.parts.custom.folder import File, as_bytes, as_text
+from cuewave.parts.custom.abilities import reads_back
+from cuewave.parts.custom.folder import File, as_bytes, as_text, kind_of
+from cuewave.parts.custom.reach import used_by
 from cuewave.parts.custom.rewriting import with_own_addresses
 
 BRIDGE = "cuewave.js"
@@ -39,7 +40,14 @@ def _with_bridge(text: str, file: File) -> str:
         return text
     text = _BRIDGE_TAG.sub(lambda tag: re.sub(r"[^\r\n]", "", tag[0]), text)
     start = opening.end() if (opening := _BEFORE_ANY_SCRIPT.match(text)) else 0
-    return f'{text[:start]}<script src="{BRIDGE}"></script>{text[start:]}'
+    marks = " data-reads" * reads_back(file.folder, file.path) + " data-turns" * _may_turn(file)
+    return f'{text[:start]}<script src="{BRIDGE}"{marks}></script>{text[start:]}'
+
+
+def _may_turn(page: File) -> bool:
+    """Whether it names another page that could run a timeline."""
+    others = (each for each in used_by(page.folder, [page.path]) if each.path != page.path)
+    return any(kind_of(each.path) == "page" and "<script" in each.text.lower() for each in others)
 
 
 _STEPS: tuple[Callable[[str, File], str], ...] = (
@@ -48,7 +56,6 @@ _STEPS: tuple[Callable[[str, File], str], ...] = (
     pavlovia.with_what_it_adds,
     with_own_addresses,
     _with_bridge,
-    mark_reading_back,
 )
 """Each is given every page, script and stylesheet. None may add or remove a line, so that errors
 name the author's lines. What they make is cached, and is the same for everyone."""

@@ -30,6 +30,9 @@ export class Hosting {
   private ungreeted = 0;
   /** Runs while the frame holds a page that has not answered. */
   private away = 0;
+  private mayTurn = false;
+  /** The server has said that the frame's address has no page. */
+  private isNowhere = false;
 
   constructor(
     private readonly frame: HTMLIFrameElement,
@@ -43,8 +46,10 @@ export class Hosting {
     keepFocusIn(frame, signal);
     const onMessage = ({ source, data }: MessageEvent) => {
       // What a page sends just before it leaves arrives without a source.
-      const ours = data?.secret === secret && (!source || source === frame.contentWindow);
-      if (ours && frame.isConnected) this.onMessage(data);
+      const fromFrame = source === frame.contentWindow;
+      if (!frame.isConnected) return;
+      if (data?.secret === secret && (fromFrame || !source)) this.onMessage(data);
+      else if (data?.type === "no-page" && fromFrame) void this.onNoPage(String(data.address));
     };
     addEventListener("message", onMessage, { signal });
     addEventListener("securitypolicyviolation", (event) => this.onViolation(event), { signal });
@@ -70,6 +75,7 @@ export class Hosting {
     const { trial, attempt } = this;
     switch (message.type) {
       case "hello":
+        this.mayTurn = message.mayTurn;
         this.onHello(message.address);
         break;
       case "pong":
@@ -116,6 +122,7 @@ export class Hosting {
   }
 
   private onHello(address: string): void {
+    this.isNowhere = false;
     this.ungreeted = Math.max(this.ungreeted - 1, -1);
     if (this.ungreeted <= 0) this.setAway(0);
     this.onScreen({ kind: "busy" });
@@ -165,25 +172,36 @@ export class Hosting {
     this.frame.classList.toggle("away", this.ungreeted > 0);
   }
 
+  /** A page that was written from the root of the author's server is in the folder here. */
+  private async onNoPage(address: string): Promise<void> {
+    const { origin, pathname } = new URL(this.frame.src);
+    const [, folder = "", near = ""] = /^(.*?\/files\/[^/]+\/[^/]+\/)(.*\/)?/.exec(pathname) ?? [];
+    const path = address.replace(/\?.*/, "");
+    if (/^\/.*\.html?$/i.test(path)) {
+      const within = path.startsWith(folder);
+      const led = `${origin}${folder}${near}.root${address}`;
+      if (!within && (await statusOf(led)) !== 404) return this.turnTo(led);
+      this.trial.log.record("missing-file", within ? path.slice(folder.length) : path);
+    }
+    this.isNowhere = true;
+  }
+
+  private turnTo(address: string): void {
+    this.setAway(setTimeout(() => void this.onSilence(true), BUSY_PAGE_MS));
+    this.frame.contentWindow?.location.replace(address);
+  }
+
   /** It went to an address that has no page, or its next page could not be fetched. */
   private async onSilence(isLastChance: boolean): Promise<void> {
     const { away } = this;
     const { verdict } = this.attempt;
-    const over = verdict?.because === "declared" || (verdict && (await this.isServed()));
+    const wasMeant = async () =>
+      this.isNowhere || (!this.mayTurn && (await statusOf(this.frame.src)) === 200);
+    const over = verdict && (verdict.because === "declared" || (await wasMeant()));
     if (this.away !== away) return;
     if (over) this.end();
     else if (isLastChance) this.fail(NOT_LOADED);
     else this.setAway(setTimeout(() => void this.onSilence(true), HELLO_WITHIN_MS - STRAGGLERS_MS));
-  }
-
-  private async isServed(): Promise<boolean> {
-    const patience = new AbortController();
-    setTimeout(() => patience.abort(), PROBE_WITHIN_MS);
-    const asking = { method: "HEAD", cache: "no-store", signal: patience.signal } as const;
-    return fetch(document.body.dataset.filesUrl + this.show.address, asking).then(
-      (reply) => reply.ok,
-      () => false,
-    );
   }
 
   /** This page's policy has kept the frame from going to another host. */
@@ -220,6 +238,16 @@ export class Hosting {
     removeFrame(this.frame);
     return wasOpen;
   }
+}
+
+/** 0 if the server does not answer. */
+function statusOf(address: string): Promise<number> {
+  const patience = new AbortController();
+  setTimeout(() => patience.abort(), PROBE_WITHIN_MS);
+  return fetch(address, { method: "HEAD", cache: "no-store", signal: patience.signal }).then(
+    (reply) => reply.status,
+    () => 0,
+  );
 }
 
 function sameHost(address: string, other: string): boolean {

@@ -25,8 +25,8 @@ export type Screen =
 export type Finding = "error" | "missing-file" | "blocked";
 
 export type FromFrame =
-  /** A page of the experiment has begun to load. */
-  | { type: "hello"; address: string }
+  /** A page of the experiment has begun to load. It `mayTurn` if it names another. */
+  | { type: "hello"; address: string; mayTurn: boolean }
   | { type: "pong"; id: number }
   /** `text` is JSON. A row that has changed comes again with the same `row`. */
   | { type: "row"; row: number; text: string }

@@ -1,12 +1,6 @@
 // Where studies share one address, each person in each study gets names of their own for IndexedDB,
 // caches and private files. Without an origin none works, and libraries do best if they are absent.
-
-type Method = (this: unknown, ...given: unknown[]) => unknown;
-
-function wrap(holder: object, name: string, around: (native: Method) => Method): void {
-  const native: Method | undefined = Reflect.get(holder, name);
-  if (native) Reflect.set(holder, name, around(native));
-}
+import { type Method, wrap } from "../bridge/wrap";
 
 export function separateDatabases(owner: string): void {
   if (window.origin === "null") {

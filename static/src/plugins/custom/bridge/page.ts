@@ -17,7 +17,8 @@ export class Page {
   onEscape = () => false;
 
   constructor(private readonly beforeFailing: () => void) {
-    tell({ type: "hello", address: location.pathname + location.search });
+    const mayTurn = !!document.currentScript?.hasAttribute("data-turns");
+    tell({ type: "hello", address: location.pathname + location.search, mayTurn });
     hear((message) => message.type === "ping" && tell({ type: "pong", id: message.id }));
     listen("error", (event) => {
       const message = event.error instanceof Error ? event.error : event.message;
