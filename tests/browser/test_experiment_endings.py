@@ -125,7 +125,8 @@ def test_a_completion_address_is_no_finish_while_a_trial_remains(lab, server, pa
     person = play_in_turn(lab, server, page, {"early": page_with(script, version)})
     person.task.get_by_text("Hand in").click()
     expect(page.locator("[data-note=code]")).to_contain_text("Please carry on")
-    page.keyboard.press("f")
+    with last_input(page):
+        page.keyboard.press("f")
     expect(page.locator(".problem")).to_contain_text("before its last trial")
     wait_until(lambda: page.evaluate("1") and len(exported(lab, "custom-trials")))
     assert set(exported(lab, "custom-trials").attempt_ending) == {"unfinished"}
