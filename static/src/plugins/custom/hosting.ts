@@ -210,6 +210,8 @@ export class Hosting {
     const isServer = [location.href, this.frame.src].some((own) => sameHost(own, blockedURI));
     if (!isServer && !isOnPlatform(blockedURI)) this.trial.log.record("blocked", blockedURI);
     this.frame.classList.add("away");
+    // WebKit gives the page no sign of it.
+    this.tell({ type: "held-back" });
     // Some browsers leave the page running, and nothing that it does from here on was meant to be.
     setTimeout(
       () => this.end(`The task went to ${blockedURI} before its last trial.`),

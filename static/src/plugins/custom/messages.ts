@@ -45,6 +45,8 @@ export type ToFrame =
   /** Whether one of the runner's dialogs is open over the experiment. */
   | { type: "dialog"; covered: boolean }
   | { type: "ping"; id: number }
+  /** The page tried to go to another host, and was kept from it. */
+  | { type: "held-back" }
   | { type: "answer"; id: string; reply?: unknown; error?: string };
 
 export const LONGEST_KEPT = 10_000;

@@ -23,7 +23,11 @@ export class Page {
     listen("error", (event) => {
       const message = event.error instanceof Error ? event.error : event.message;
       if (/^ResizeObserver loop/.test(event.message)) return;
-      this.onThrown(`${message} (${event.filename}, line ${event.lineno})`);
+      // WebKit says no more than "Script error." of a page's inline scripts, if it has no origin.
+      const place = event.filename
+        ? `${event.filename}, line ${event.lineno}`
+        : `${location.href}, where this browser hides the details`;
+      this.onThrown(`${message} (${place})`);
     });
     listen("unhandledrejection", ({ reason }) => this.onThrown(described(reason)));
     listen("focus", () => tell({ type: "focus", gained: true }));
