@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from cuewave.cli import main
 from cuewave.conduct.simulation import simulate
+from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.studies.lifecycle import (
     close_study,
     find_study,
@@ -18,6 +19,7 @@ from cuewave.conduct.studies.lifecycle import (
 from cuewave.errors import Refusal
 from tests.support.experiments import PAGE, Experimenter, own_study, pilot_link, scored
 from tests.support.servers import environment_for
+from tests.support.studies import exported
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher
 
@@ -62,6 +64,20 @@ def report(person, *found):
         for number, (kind, detail) in enumerate(found)
     ]
     person.save([], events=events)
+
+
+def test_discarding_the_rehearsal_keeps_the_pilot_that_allows_the_launch(lab, text, pilot):
+    pilot().complete(scored(False))
+    pilot().complete(scored(True, True))
+    pilot().send(scored(True))
+    push_study(lab, "study", text.replace("below = 0.6", "below = 0.7"), STORED)
+    assert "3 pilots went through an earlier design" in rehearsal_warning(lab, "study")
+    discard_outdated(lab, "study")
+    assert list(exported(lab, "sessions", rehearsal=True).task_rows) == [2]
+    assert "still allows the launch" in rehearsal_warning(lab, "study")
+    launch_study(lab, "study")
+    discard_outdated(lab, "study")
+    assert rehearsal_warning(lab, "study") is None
 
 
 def test_only_a_pilot_that_reaches_the_end_allows_the_launch(lab, text, pilot):

@@ -16,6 +16,7 @@ from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import places
 from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.conduct.studies.pilots import needed_pilots
 from cuewave.conduct.studies.versions import same_design
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
@@ -113,10 +114,14 @@ def discard_outdated(lab: Lab, name: str) -> None:
     """Removes the simulated people, and the pilots of an earlier design."""
     with claim(lab, name, "discarded rehearsal data") as ours:
         with lab.db.read() as tx:
-            outdated = _outdated(lab, tx, ours.study)
-        remove_people(
-            ours, [person for person, cohort in outdated.items() if cohort == Cohort.PILOT]
-        )
+            outdated, kept = _outdated(lab, tx, ours.study), _kept(lab, tx, ours.study)
+        pilots = {person for person, cohort in outdated.items() if cohort == Cohort.PILOT}
+        remove_people(ours, sorted(pilots - kept))
+
+
+def _kept(lab: Lab, tx: Transaction, study: Study) -> set[int | None]:
+    """Adding a measure must not cost the researcher another pilot."""
+    return set() if study.launched_at else set(needed_pilots(lab, tx, study).values())
 
 
 def _outdated(lab: Lab, tx: Transaction, study: Study) -> dict[int, Cohort]:
@@ -134,10 +139,17 @@ def rehearsal_warning(lab: Lab, name: str) -> str | None:
     """Why the rehearsal data do not show the study as it now is, for every page and export."""
     with lab.db.read() as tx:
         study = find_study(tx, name)
-        counts = Counter(_outdated(lab, tx, study).values())
+        outdated = _outdated(lab, tx, study)
+        only_kept = bool(outdated) and outdated.keys() <= _kept(lab, tx, study)
     if _is_running(lab, study):
         return "A rehearsal is running, so these data are incomplete."
-    if counts:
+    if only_kept:
+        return (
+            "The pilot of your own experiment went through an earlier design, so its stored "
+            "verdicts and amounts may not fit the study file. It still allows the launch, and is "
+            "kept until then."
+        )
+    if counts := Counter(outdated.values()):
         kinds = (
             (Cohort.SIMULATED, "simulated person", "simulated people"),
             (Cohort.PILOT, "pilot", "pilots"),

@@ -40,17 +40,32 @@ def present_files(lab: Lab, tx: Transaction, study: Study) -> Callable[[str, int
     return lambda name, version: played(name, version) == played(name, study.version)
 
 
+def _reached_the_end(tx: Transaction, study: Study, name: str) -> dict[int, int]:
+    """For each version in which a pilot did, the latest who did."""
+    query = select(Session.version, Session.participant_id, PartRun.measures).join(PartRun)
+    query = query.where(Session.study_id == study.id, Session.cohort == Cohort.PILOT)
+    runs = tx.execute(query.where(PartRun.name == name).order_by(Session.id))
+    return {version: who for version, who, found in runs if found and found.get("aborted") == 0}
+
+
+def needed_pilots(lab: Lab, tx: Transaction, study: Study) -> dict[str, int | None]:
+    """For each own experiment, a person who has played its present files to the end."""
+    is_present = present_files(lab, tx, study)
+
+    def latest(name: str) -> int | None:
+        ended = _reached_the_end(tx, study, name).items()
+        return max((who for version, who in ended if is_present(name, version)), default=None)
+
+    return {name: latest(name) for name in own_parts(lab.file(tx, study))}
+
+
 def unpiloted(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
-    is_present, problems = present_files(lab, tx, study), []
-    for name, part in own_parts(lab.file(tx, study)).items():
-        query = select(Session.version, PartRun.measures).join(PartRun)
-        query = query.where(Session.study_id == study.id, Session.cohort == Cohort.PILOT)
-        runs = tx.execute(query.where(PartRun.name == name, PartRun.type == part.type))
-        ended = {version for version, found in runs if found and found.get("aborted") == 0}
-        if not any(is_present(name, version) for version in ended):
+    problems = []
+    for name, pilot in needed_pilots(lab, tx, study).items():
+        if pilot is None:
             why = (
                 "Its files or its page have changed since a pilot last reached its end."
-                if ended
+                if _reached_the_end(tx, study, name)
                 else "No pilot has reached its end yet."
             )
             problems.append(Problem(("parts", name), f"{why} Play it through from the pilot link."))
