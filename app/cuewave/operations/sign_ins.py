@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, delete, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
+from cuewave.core.user_agents import read_user_agent
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.store.access import SignIn, User
@@ -16,36 +17,13 @@ from cuewave.store.database import Transaction
 
 LIFETIME = timedelta(hours=12)
 
-# In this order, as each one's header also names those that it descends from.
-_BROWSERS = {
-    "Edg": "Edge",
-    "OPR/": "Opera",
-    "Firefox/": "Firefox",
-    "FxiOS/": "Firefox",
-    "Chrome/": "Chrome",
-    "CriOS/": "Chrome",
-    "Safari/": "Safari",
-}
-_SYSTEMS = {
-    "Android": "Android",
-    "iPhone": "an iPhone",
-    "iPad": "an iPad",
-    "Windows": "Windows",
-    "Macintosh": "macOS",
-    "CrOS": "ChromeOS",
-    "Linux": "Linux",
-}
-
 
 def digest(key: str) -> str:
     return sha256(key.encode()).hexdigest()
 
 
 def _browser(user_agent: str) -> str | None:
-    browser, system = (
-        next((name for sign, name in signs.items() if sign in user_agent), None)
-        for signs in (_BROWSERS, _SYSTEMS)
-    )
+    browser, _, system = read_user_agent(user_agent)
     return f"{browser} on {system}" if browser and system else browser
 
 

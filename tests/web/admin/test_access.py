@@ -297,7 +297,7 @@ def test_people_see_their_sign_ins_and_end_one_or_all(app, lab, clock):
         clock.advance(hours=2)
     page = Page(browsers[0], "/admin/access")
     assert "Edge on Windows 8 hours ago this one" in page.text
-    assert "Firefox on Android 4 hours ago End Safari on an iPhone" in page.text
+    assert "Firefox on Android 4 hours ago End Safari on iOS" in page.text
     assert tables_holding(lab, "192.0.2.77", "made-up-agent") == set()
 
     def still_in():
