@@ -11,6 +11,7 @@ from cuewave.operations.restoring import restore
 from cuewave.store.backup import back_up
 from cuewave.store.sessions import Session, SessionDevice
 from cuewave.study.starters import preset_files, preset_names, preset_text
+from tests.support.experiments import own_study
 from tests.support.outside import field, mailbox, prolific  # noqa: F401
 from tests.support.studies import prolific_link
 from tests.support.visitor import Visitor
@@ -31,6 +32,12 @@ def test_every_presets_parts_and_questions_are_listed(app, lab):
     assert "I had air to breathe." not in pages["robot-standard"]
     assert "robot-trials" in pages["robot-standard"] and "robot-trials" not in pages["gem"]
     assert [name for name in pages if "its script records" in pages[name]] == ["jspsych"]
+
+
+def test_it_says_that_an_own_experiment_records_and_can_store_values(app, lab):
+    own_study(lab, '[parts.task]\ndevices = ["camera"]', launch=False)
+    page = Researcher(app).read(PAGE)
+    assert "record with the participant's camera" in page and "can keep values there" in page
 
 
 def test_it_names_each_fact_that_is_kept_of_a_device_before_consent(field):
