@@ -95,7 +95,7 @@ def test_a_launched_study_is_told_which_sessions_had_gaps_and_may_accept_them(
     subject, owner = exported(lab, "participants").subject[0], Researcher(app)
     assert f'{subject}, day 0, task.score: "correct" has a value in only 2 of 3 rows' in check()
     assert "does not say how missing values count" in owner.read("/admin/studies/study")
-    with pytest.raises(Refusal, match="part of the design"):
+    with pytest.raises(Refusal, match="the bonus rests on this measure"):
         push_study(lab, "study", study_with('of = "correct", missing = "zero"'))
     push_study(lab, "study", study_with('of = "correct", missing = "skip"'))
     assert "missing values" not in owner.read("/admin/studies/study") + check()
