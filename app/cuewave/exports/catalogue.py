@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from cuewave.conduct.amendments.history import latest_correction
 from cuewave.conduct.payments.ledger import KINDS
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.registry import part_types
+from cuewave.store.database import Transaction
+from cuewave.store.studies import Study
 from cuewave.study.model import StudyFile
 from cuewave.study.screening import who_fits
 
@@ -80,6 +83,8 @@ SESSIONS = Table(
         Column("not_evaluated", "The rules that could not judge it", holds="label"),
         Column("override", "include or exclude, if you decided on this session", holds="label"),
         Column("unknown_to_platform", "1 if the platform has no submission from this ID"),
+        Column("amendment", "The latest amendment when it began, as Methods numbers them, or 0"),
+        Column("judged_by", "The same, or a later amendment that corrected its rules or measures"),
     ),
 )
 
@@ -118,6 +123,13 @@ VERDICTS = Table(
         *STANDING,
         Column("condition", "When it fails, for a rule without one threshold", holds="label"),
     ),
+)
+
+FIRST_VERDICTS = replace(
+    VERDICTS,
+    name="first-verdicts",
+    columns=VERDICTS.columns[:-1],
+    meaning="The verdicts as each session first got them, before any amendment corrected a rule.",
 )
 
 EVENTS = Table(
@@ -183,11 +195,12 @@ def all_tables(file: StudyFile | None = None) -> dict[str, Table]:
         replace(table, columns=(*WHOSE, *table.columns, *STANDING))
         for table in part_tables(file).values()
     )
-    tables = (PARTICIPANTS, SESSIONS, *of_parts, CUSTOM_SAVES, VERDICTS, EVENTS, ALERTS, PAYMENTS)
+    others = (CUSTOM_SAVES, VERDICTS, FIRST_VERDICTS, EVENTS, ALERTS, PAYMENTS)
+    tables = (PARTICIPANTS, SESSIONS, *of_parts, *others)
     return {table.name: table for table in tables}
 
 
-def tables_of(file: StudyFile) -> list[Table]:
+def tables_of(tx: Transaction, study: Study, file: StudyFile) -> list[Table]:
     """Those that this study can fill."""
     filled = {table.name for part in file.parts_in_use.values() for table in part.tables}
     unfilled = part_tables().keys() - filled
@@ -195,6 +208,8 @@ def tables_of(file: StudyFile) -> list[Table]:
         unfilled.add(CUSTOM_SAVES.name)
     if not file.alerts:
         unfilled.add(ALERTS.name)
+    if not latest_correction(tx, study.id):
+        unfilled.add(FIRST_VERDICTS.name)
     return [table for table in all_tables(file).values() if table.name not in unfilled]
 
 

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from cuewave.cli import main
 from cuewave.conduct.simulation import simulate
+from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.studies.lifecycle import (
     close_study,
     find_study,
@@ -18,6 +19,7 @@ from cuewave.conduct.studies.lifecycle import (
 from cuewave.errors import Refusal
 from tests.support.experiments import PAGE, Experimenter, own_study, pilot_link, scored
 from tests.support.servers import environment_for
+from tests.support.studies import exported
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher
 
@@ -53,6 +55,29 @@ def both(app, settings):
 def assert_blocked(lab, why):
     with pytest.raises(Refusal, match=why):
         launch_study(lab, "study")
+
+
+def report(person, *found):
+    where = {"seq": person.trial["seq"], "tab": person.tab, "age_ms": 0}
+    events = [
+        where | {"number": number, "kind": kind, "detail": detail}
+        for number, (kind, detail) in enumerate(found)
+    ]
+    person.save([], events=events)
+
+
+def test_discarding_the_rehearsal_keeps_the_pilot_that_allows_the_launch(lab, text, pilot):
+    pilot().complete(scored(False))
+    pilot().complete(scored(True, True))
+    pilot().send(scored(True))
+    push_study(lab, "study", text.replace("below = 0.6", "below = 0.7"), STORED)
+    assert "3 pilots went through an earlier design" in rehearsal_warning(lab, "study")
+    discard_outdated(lab, "study")
+    assert list(exported(lab, "sessions", rehearsal=True).task_rows) == [2]
+    assert "still allows the launch" in rehearsal_warning(lab, "study")
+    launch_study(lab, "study")
+    discard_outdated(lab, "study")
+    assert rehearsal_warning(lab, "study") is None
 
 
 def test_only_a_pilot_that_reaches_the_end_allows_the_launch(lab, text, pilot):
@@ -97,12 +122,7 @@ def test_what_each_pilot_found_is_shown(lab, text, pilot, both):
         "blocked": "https://cdn.example/lib.js",
         "error": "x is not defined (task.js, line 3)\x1b[2J",
     }
-    where = {"seq": stuck.trial["seq"], "tab": stuck.tab, "age_ms": 0}
-    events = [
-        where | {"number": number, "kind": kind, "detail": detail}
-        for number, (kind, detail) in enumerate(found.items())
-    ]
-    stuck.save([], events=events)
+    report(stuck, *found.items())
     pilot().complete([*scored(True, False, False, False), {"response": {"age": "30"}}])
     setup, check = both()
     for said in (setup, check):
@@ -120,6 +140,29 @@ def test_what_each_pilot_found_is_shown(lab, text, pilot, both):
     assert "\x1b" not in check
     push_study(lab, "study", text, STORED | {"experiment/img/face1.png": b""})
     assert all("with 5 rows, on earlier files" in said for said in both())
+
+
+def test_the_error_that_stopped_a_pilot_is_shown_once(text, pilot, both):
+    thrown = "TypeError: x is null (task.js, line 3)"
+    logged = thrown, f"Error: {thrown}", f"Error: {thrown}. Not found: a.js", "Error: No list"
+    report(pilot().send([{"rt": 1}]), *(("error", each) for each in logged))
+    errors = [line.strip() for line in both()[1].splitlines() if line.startswith("    Error")]
+    assert errors == [f"Error: {thrown}", "Error: No list"]
+
+
+@pytest.mark.parametrize(
+    "absent", [("missing-file", "experiment/php/group.php"), ("blocked", "https://a.org/group.php")]
+)
+def test_a_task_that_went_on_without_its_servers_answer_cannot_launch(lab, text, pilot, absent):
+    person = pilot().send(scored(True))
+    report(person, absent)
+    person.complete([])
+    assert_blocked(lab, "asked .*group.php' for an answer, but no code is run")
+    push_study(lab, "study", text, STORED | {"experiment/index.html": PAGE + b" "})
+    person = pilot().send(scored(True))
+    report(person, ("missing-file", "experiment/logo.png"))
+    person.complete([])
+    launch_study(lab, "study")
 
 
 def test_a_pilot_that_took_much_longer_than_promised_is_pointed_out(text, pilot, both):

@@ -31,6 +31,7 @@ class Question:
 
     ask: Ask[Any]
     session_id: int
+    version: int
     name: str
     earlier_runs: int
     earlier: bytes
@@ -52,7 +53,11 @@ class NotWorkedOut(Exception):
 
 
 class SessionRecord:
-    def __init__(self, tx: Transaction, session: Session, file: StudyFile) -> None:
+    def __init__(
+        self, tx: Transaction, session: Session, file: StudyFile, version: int | None = None
+    ) -> None:
+        """`version` is that of `file`, if it is not the session's own."""
+        self.version = version or session.version
         self.tx = tx
         self.session = session
         self.file = file
@@ -164,6 +169,8 @@ class SessionRecord:
     def conclude(self, name: str) -> None:
         run = self.begin(name)
         run.measures, run.charts = self._ask(_measures_and_charts, name)
+        # A correction that had reached the session has not reached this part.
+        self.session.judged_version = None
 
     def _ask(self, ask: Ask[T], name: str) -> T:
         earlier_runs = self.runs[name].earlier_runs
@@ -176,7 +183,7 @@ class SessionRecord:
                 return self._put(ask, context)
         except TooLarge:
             as_stored = orjson.dumps(dict(sorted(context.earlier.items())))
-            question = Question(ask, self.session.id, name, earlier_runs, as_stored)
+            question = Question(ask, self.session.id, self.version, name, earlier_runs, as_stored)
         result = results.get(question)
         if result and all(self.answers.are_as(*each) for each in result.rests_on.items()):
             return cast(T, result.value)

@@ -57,7 +57,7 @@ def is_offered(position: int, wave: Wave, waves_met: str | None) -> bool:
 
 
 def is_theirs(position: int, wave: Wave) -> ColumnElement[bool]:
-    """For a query on participants, as are the next two: whether its condition holds for them."""
+    """For a query on participants, as are the next three: whether its condition holds for them."""
     return (
         func.coalesce(Participant.waves_met, "").contains(f";{position};") if wave.when else true()
     )
@@ -67,11 +67,14 @@ def has_opened(wave: Wave, now: datetime) -> ColumnElement[bool]:
     return Participant.anchor_at <= now - timedelta(days=wave.day)
 
 
-def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
+def closes_after(position: int, wave: Wave, moment: datetime) -> ColumnElement[bool]:
     extended = select(Extension.participant_id).filter_by(wave=position).correlate(None)
-    has_time = Participant.anchor_at > now - time_to_closing(wave)
-    has_time |= Participant.id.in_(extended.where(Extension.closes_at > now))
-    return is_theirs(position, wave) & has_opened(wave, now) & has_time
+    has_time = Participant.anchor_at > moment - time_to_closing(wave)
+    return has_time | Participant.id.in_(extended.where(Extension.closes_at > moment))
+
+
+def is_open(position: int, wave: Wave, now: datetime) -> ColumnElement[bool]:
+    return is_theirs(position, wave) & has_opened(wave, now) & closes_after(position, wave, now)
 
 
 def in_time(session: Session | Row[*tuple[Any, ...]], now: datetime) -> bool:

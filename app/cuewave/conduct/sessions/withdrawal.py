@@ -118,7 +118,7 @@ def _delete_data(tx: Transaction, file: StudyFile, person: Participant) -> None:
     # Someone who may be in danger must not drop out of sight, so an open alert stays.
     tx.execute(delete(RaisedAlert).where(RaisedAlert.session_id.in_(sessions), ~IS_OPEN))
     theirs = update(Session).filter_by(participant_id=person.id)
-    tx.execute(theirs.values(device=None, void_reason=None, override=None))
+    tx.execute(theirs.values(device=None, void_reason=None, override=None, first_verdicts=None))
     plans.forget(tx, file, person)
     person.data_deleted, person.deletion_unconfirmed = True, False
     person.reasons, person.override_reason, person.group = "", None, None

@@ -28,19 +28,21 @@ class WaveLinks:
     """For a pilot in each group."""
 
 
+def pilot_link(study: Study, wave: Wave, root: str, proposal: int | None = None) -> str:
+    """`proposal` is the version of an amendment that is not made yet."""
+    query = f"rehearsal={rehearsal_pass(study, Cohort.PILOT)}"
+    return study_link(root, study.name, wave.day, query + f"&amendment={proposal}" * bool(proposal))
+
+
 def wave_links(study: Study, file: StudyFile, root: str) -> list[WaveLinks]:
     platforms = [PLATFORMS[name] for name in file.recruitment.platforms]
-    as_pilot = f"rehearsal={rehearsal_pass(study, Cohort.PILOT)}"
     return [
         WaveLinks(
             wave,
             {p.label: study_link(root, study.name, wave.day, p.placeholders) for p in platforms},
             {label: shared_code(study, wave, outcome) for outcome, label in _CODE_LABELS.items()},
-            study_link(root, study.name, wave.day, as_pilot),
-            {
-                g: study_link(root, study.name, wave.day, f"{as_pilot}&group={g}")
-                for g in file.groups
-            },
+            pilot_link(study, wave, root),
+            {group: f"{pilot_link(study, wave, root)}&group={group}" for group in file.groups},
         )
         for wave in file.waves
     ]

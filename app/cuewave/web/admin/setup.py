@@ -12,6 +12,7 @@ from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_wa
 from cuewave.conduct.studies import lifecycle
 from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
+from cuewave.conduct.studies.versions import raised_waves
 from cuewave.core.words import count_of
 from cuewave.dashboard.ethics import Ethics
 from cuewave.operations.doctor import examine
@@ -48,7 +49,7 @@ def setup(name: str) -> str:
             cost=cost(view.file),
             screening_pay=view.file.groups and screening_reward(view.file),
             advice=advice(g.lab, view.tx, study),
-            at_launch=g.lab.version(view.tx, study.id, study.launched_version or study.version),
+            raised=raised_waves(view.tx, study, view.file),
             wave_links=wave_links(study, view.file, request.url_root),
             unplayed=unplayed_parts(view.file),
             most_rehearsed=MOST_REHEARSED,

@@ -25,8 +25,8 @@ export type Screen =
 export type Finding = "error" | "missing-file" | "blocked";
 
 export type FromFrame =
-  /** A page of the experiment has begun to load. */
-  | { type: "hello"; address: string }
+  /** A page of the experiment has begun to load. It `mayTurn` if it names another. */
+  | { type: "hello"; address: string; mayTurn: boolean }
   | { type: "pong"; id: number }
   /** `text` is JSON. A row that has changed comes again with the same `row`. */
   | { type: "row"; row: number; text: string }
@@ -45,6 +45,8 @@ export type ToFrame =
   /** Whether one of the runner's dialogs is open over the experiment. */
   | { type: "dialog"; covered: boolean }
   | { type: "ping"; id: number }
+  /** The page tried to go to another host, and was kept from it. */
+  | { type: "held-back" }
   | { type: "answer"; id: string; reply?: unknown; error?: string };
 
 export const LONGEST_KEPT = 10_000;

@@ -17,12 +17,17 @@ export class Page {
   onEscape = () => false;
 
   constructor(private readonly beforeFailing: () => void) {
-    tell({ type: "hello", address: location.pathname + location.search });
+    const mayTurn = !!document.currentScript?.hasAttribute("data-turns");
+    tell({ type: "hello", address: location.pathname + location.search, mayTurn });
     hear((message) => message.type === "ping" && tell({ type: "pong", id: message.id }));
     listen("error", (event) => {
       const message = event.error instanceof Error ? event.error : event.message;
       if (/^ResizeObserver loop/.test(event.message)) return;
-      this.onThrown(`${message} (${event.filename}, line ${event.lineno})`);
+      // WebKit says no more than "Script error." of a page's inline scripts, if it has no origin.
+      const place = event.filename
+        ? `${event.filename}, line ${event.lineno}`
+        : `${location.href}, where this browser hides the details`;
+      this.onThrown(`${message} (${place})`);
     });
     listen("unhandledrejection", ({ reason }) => this.onThrown(described(reason)));
     listen("focus", () => tell({ type: "focus", gained: true }));
