@@ -203,6 +203,9 @@ class Verdict(Base):
     """None, as is the threshold, unless the rule is one number against one threshold."""
     threshold: Mapped[float | None] = mapped_column(Double)
 
+    def as_kept(self) -> KeptVerdict:
+        return cast(KeptVerdict, {key: getattr(self, key) for key in KeptVerdict.__annotations__})
+
 
 class ScreenOut(Base):
     """Why screening ended a day 0, whose status is ineligible."""
@@ -213,9 +216,6 @@ class ScreenOut(Base):
     reason: Mapped[ScreenOutReason]
     group: Mapped[str | None]
     """The one that they fitted, if it was full."""
-
-    def as_kept(self) -> KeptVerdict:
-        return cast(KeptVerdict, {key: getattr(self, key) for key in KeptVerdict.__annotations__})
 
 
 class Event(Base):

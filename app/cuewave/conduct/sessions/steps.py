@@ -133,7 +133,7 @@ def _advance(
                 return no_place_ending(lab, record.tx, session, reason)
             session.consented_at = record.answers(name)[-1].answered_at
         record.conclude(name)
-    if _may_finish(lab, record, now) and screening.lets_on(lab, record, None):
+    if _may_finish(record, now) and screening.lets_on(lab, record, None):
         finish(lab, record, left_at or now)
     return None
 

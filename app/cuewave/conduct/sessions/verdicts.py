@@ -21,7 +21,7 @@ def verdicts_of(
     judgements = judge(
         file.rules_in_force,
         {name: file.parts[name] for name in session.plan},
-        facts.today.measures,
+        record.measures if measures is None else measures,
         day=session.day,
         rehearsal=session.cohort != Cohort.REAL,
         facts=facts,
