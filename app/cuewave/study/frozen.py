@@ -60,8 +60,10 @@ def reorderings(since_launch: Sequence[StudyFile], edited: StudyFile) -> Iterato
 
 
 def _ordered_texts(study: StudyFile) -> dict[Place, Sequence[str]]:
+    """As shown, since `[sentences]` could move a preset's wording too."""
+    shown = study.speech.sentence
     return {
-        ("parts", name, *place): texts
+        ("parts", name, *place): [shown(text) for text in texts]
         for name, part in study.parts_in_use.items()
         for place, texts in part.ordered_texts().items()
     }

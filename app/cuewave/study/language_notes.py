@@ -1,5 +1,6 @@
 """What a researcher should know of their study's language, though it blocks nothing."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from itertools import groupby
@@ -19,6 +20,7 @@ from cuewave.study.sentences import (
 )
 
 _MOST_NAMED = 8
+_ANGLO = re.compile("English|United States")
 
 
 def language_notes(study: StudyFile, *, launched: bool) -> Iterator[str]:
@@ -42,10 +44,10 @@ def language_notes(study: StudyFile, *, launched: bool) -> Iterator[str]:
             "Most entries of a list are your own, so these are shown as they are, though they look "
             f"like a preset's English: {_named(mixed)}."
         )
-    if asking := [place for place, text in wording if text in known and "English" in text]:
+    if asking := [place for place, text in wording if text in known and _ANGLO.search(text)]:
         yield (
-            f"In {language.name}, the preset's wording still asks about English. Reword it, or "
-            f"take it out: {_named(asking)}."
+            f"In {language.name}, the preset's wording still asks about English or the United "
+            f"States. Reword it, or take it out: {_named(asking)}."
         )
 
 

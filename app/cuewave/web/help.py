@@ -10,5 +10,5 @@ def study_help(file: StudyFile | None = None) -> str:
     name = (request.view_args or {}).get("name") if request.blueprint == "participant" else None
     known: dict[str, str] = current_app.extensions.setdefault("help", {})
     if name and file:
-        known[name] = file.help.strip()
+        known[name] = file.speech.sentence(file.help).strip()
     return known.get(name or "", "")

@@ -25,7 +25,7 @@ def _texts(lab: Lab, tx: Transaction, session: Session) -> dict[str, str]:
         return {}
     latest = lab.file(tx, tx.get_one(Study, session.study_id))
     texts = {a.name: a.help(file.parts, file.help) for file in (own, latest) for a in file.alerts}
-    return {name: text for name, text in texts.items() if text}
+    return {name: latest.speech.sentence(text) for name, text in texts.items() if text}
 
 
 def help_for(lab: Lab, tx: Transaction, session: Session) -> list[Help]:

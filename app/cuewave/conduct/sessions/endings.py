@@ -16,6 +16,7 @@ from cuewave.conduct.sessions.entrance import Link
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.windows import Window, follow_up_windows
 from cuewave.conduct.studies import codes
+from cuewave.core.language import speaking
 from cuewave.core.money import from_minor
 from cuewave.parts.base import Stop
 from cuewave.platforms.base import Departure, Handback, Outcome
@@ -78,7 +79,7 @@ def with_next_step(ending: Ending, link: Link) -> Ending:
     wave = link.file.wave(link.wave or 1)
     code = codes.shared_code(link.study, wave, outcome)
     departure = Departure(outcome, link.file, wave, link.arrival, code)
-    return replace(ending, handback=PLATFORMS[link.arrival.platform].hand_back(departure))
+    return replace(ending, handback=_in_their_language(departure))
 
 
 def no_place_ending(lab: Lab, tx: Transaction, session: Session, name: str) -> Ending:
@@ -152,7 +153,12 @@ def _handback(
         codes.shared_code(study, wave, outcome),
         codes.own_code(study, session.id) if outcome == "finished" else None,
     )
-    return PLATFORMS[identity.platform].hand_back(departure)
+    return _in_their_language(departure)
+
+
+def _in_their_language(departure: Departure) -> Handback:
+    with speaking(departure.study.speech):
+        return PLATFORMS[departure.arrival.platform].hand_back(departure)
 
 
 def _earned(tx: Transaction, session: Session) -> tuple[Earned, ...]:
