@@ -54,7 +54,7 @@ def unmarked_in_template(source):
     marked = {id(argument) for call in calls for argument in call.args}
     strings = (each.value for each in tree.find_all(nodes.Const) if id(each) not in marked)
     return [
-        *re.findall(r"[A-Za-z]{2,}", re.sub(r'<[^>]*>|data-[\w-]+=', "", markup)),
+        *re.findall(r"[A-Za-z]{2,}", re.sub(r"<[^>]*>|data-[\w-]+=", "", markup)),
         *re.findall(r'(?:aria-label|title|alt|placeholder)="\s*([A-Za-z][^"]*)', markup),
         *(each for each in strings if isinstance(each, str) and _is_prose(each)),
     ]
@@ -124,7 +124,7 @@ def _read(*patterns):
     return {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in paths}
 
 
-# For researchers; generated from marked Python; and what goes wrong inside an own experiment, which is quoted to its author.
+# For researchers; generated from marked Python; and an own experiment's errors, for its author.
 _IN_ENGLISH = re.compile(r"demo\.html|wire\.ts|plugins/custom/(bridge/|abilities/|hosting|saves)")
 
 

@@ -14,6 +14,7 @@ from cuewave.conduct.studies.lifecycle import create_study, current_file, launch
 from cuewave.errors import Refusal
 from cuewave.operations.sentence_edits import save_sentences, sentences_to_edit
 from cuewave.study.starters import derive
+from tests.support.amendments import amend, confirm, propose
 from tests.support.fieldwork import tiny_study
 from tests.support.pseudo_language import english_in, in_pseudo_language
 from tests.support.servers import environment_for
@@ -110,6 +111,25 @@ def test_an_added_language_is_launched_only_when_it_is_whole(lab):
     create_study(lab, "study", f'language = "fr"\n{tiny_study()}')
     with pytest.raises(Refusal, match=r"line 1, language: \d+ sentences have no French yet"):
         launch_study(lab, "study")
+
+
+def test_no_edit_or_amendment_brings_english_into_an_added_language(lab):
+    create_study(lab, "study", in_pseudo_language(tiny_study()))
+    launch_study(lab, "study")
+    with pytest.raises(Refusal, match=r'1 sentence has no Russian yet.*"Begin"'):
+        save_sentences(lab, "study", b'msgid "Begin"\nmsgstr ""')
+
+    wave = '[[waves]]\nday = 9\nbase_pay = 4\nparts = ["a"]\n'
+    wave += '[parts.a]\ntype = "mood"\nprompt = "How was the game?"'
+    preview = propose(lab, add=wave)
+    with pytest.raises(Refusal, match=f"How was the game.*--version {preview.version}"):
+        confirm(lab, preview)
+    file = sentences_to_edit(lab, "study", preview.version).decode()
+    save_sentences(
+        lab, "study", file.replace('game?"\nmsgstr ""', 'game?"\nmsgstr "Как?"').encode()
+    )
+    amend(lab, add=wave)
+    assert current_file(lab, "study").speech.sentence("How was the game?") == "Как?"
 
 
 def test_an_older_file_does_not_undo_a_later_correction(lab):

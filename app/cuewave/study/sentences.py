@@ -112,14 +112,23 @@ def missing_sentences(study: StudyFile) -> list[Sentence]:
     return [each for each in needed_sentences(study) if each.english not in language.translations]
 
 
-def untranslated(study: StudyFile) -> Iterator[Problem]:
-    if missing := missing_sentences(study):
+def untranslated(
+    study: StudyFile, before: StudyFile | None = None, version: int | None = None
+) -> Iterator[Problem]:
+    """What was missing `before`, as after an upgrade, must not stand in the way of other edits.
+    `version` is that of a proposed amendment."""
+    excused = {each.english for each in missing_sentences(before)} if before else set()
+    if missing := [each for each in missing_sentences(study) if each.english not in excused]:
+        source = "`cuewave study sentences` or Setup gives you"
+        if version:
+            source = f"`cuewave study sentences` gives you with `--version {version}`"
+            source += ", load it, and amend again"
         examples = ", ".join(f'"{sentence.english[:60]}"' for sentence in missing[:3])
         yield Problem(
             ("language",),
             f"{count_of(len(missing), 'sentence has', 'sentences have')} no {study.speech.name} "
             f"yet, and would be shown in English{', such as' if missing[3:] else ':'} {examples}. "
-            "Translate them in the file that `cuewave study sentences` or Setup gives you.",
+            f"Translate them in the file that {source}.",
         )
 
 

@@ -26,6 +26,7 @@ from cuewave.store.studies import Study
 from cuewave.study.launch import underpaid_waves
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem, with_lines
+from cuewave.study.sentences import untranslated
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ def _blockers(
     # It may have been proposed before the launch.
     yield from lifecycle.unsafe_edits(lab, tx, study, lab.file(tx, amended))
     yield from _newly_underpaid(lab.file(tx, study), lab.file(tx, amended))
+    yield from untranslated(lab.file(tx, amended), lab.file(tx, study), amended.version)
     known = {each.message for each in pilot_blockers(lab, tx, study)}
     for each in pilot_blockers(lab, tx, amended):
         if each.message not in known or each.place[:2] in {("parts", name) for name in mended}:

@@ -44,7 +44,9 @@ def _with_proposal(tx: Transaction, study: Study, query: Query) -> Study:
         return history.as_amended(study, proposal)
     if query["amendment"] in (str(each.version) for each in history.made(tx, study.id)):
         return study
-    raise BadLink("This pilot link is for a proposed amendment that has been dropped or replaced.")
+    raise BadLink(
+        _("This pilot link is for a proposed amendment that has been dropped or replaced.")
+    )
 
 
 def open_link(lab: Lab, tx: Transaction, name: str, query: Query) -> Link:

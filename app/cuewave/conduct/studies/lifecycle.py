@@ -204,7 +204,8 @@ def _frozen(lab: Lab, tx: Transaction, study: Study, edit: Edit) -> list[Problem
         command = f"cuewave study amend {study.name} DIR --reason TEXT"
         return [*frozen, Problem((), f"To amend it, use `{command}`, or Amend under Setup.")]
     if study.launched_at:
-        return unsafe_edits(lab, tx, study, edit.file) + _blockers(lab, tx, study, edit.file)
+        problems = unsafe_edits(lab, tx, study, edit.file) + _blockers(lab, tx, study, edit.file)
+        return [*problems, *untranslated(edit.file, lab.file(tx, study))]
     return []
 
 
