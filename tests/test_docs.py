@@ -39,7 +39,7 @@ def test_the_reference_is_what_the_code_declares():
 
 @each_page
 def test_every_link_leads_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+    for link in re.findall(r"\]\((?!https?:|tel:|mailto:)([^)]+)\)", page.read_text("utf-8")):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         assert target.exists(), link

@@ -83,7 +83,7 @@ def test_a_rehearsals_methods_and_curves_match_its_exports(app, lab):
         .sort_index()
         .sort_values(ascending=False, kind="stable")
     )
-    assert f"gender? {len(age)} {' '.join(f'{k} {n}' for k, n in counts.items())} " in page
+    assert f"gender? {counts.sum()} {' '.join(f'{k} {n}' for k, n in counts.items())} " in page
 
     trials = table("robot-trials").query("excluded == 0")
     assert [figure.day for figure in figures(lab, REHEARSAL)] == [0, 3]

@@ -43,7 +43,7 @@ def add_questionnaires(
         wide = answers.pivot(index=SESSION, columns="item", values="value")
         total, complete = _scores(wide, answers), wide.dropna()
         scores.append(total.reset_index(name="score").assign(scale=str(scale)))
-        found = resampler.correlation(total.to_numpy(), np.asarray(bias.reindex(total.index)))
+        found = resampler.correlation(np.asarray(total), np.asarray(bias.reindex(total.index)))
         rows.append(
             {"scale": scale, "session": session, "n": len(total), "mean": total.mean()}
             | {"sd": total.std(), "median": total.median(), "alpha": _cronbach(complete)}

@@ -4,7 +4,9 @@ import io
 from zipfile import ZipFile
 
 import pytest
+from click.testing import CliRunner
 
+from cuewave.cli import main
 from cuewave.conduct.alerts.resolving import resolve
 from cuewave.errors import NotFound, Refusal
 from cuewave.operations.erasure import erase
@@ -46,10 +48,13 @@ def test_an_owner_closes_it_once_and_an_analyst_sees_it_without_the_id(lab, app,
     assert "harm 1 1 0" in owner.read(f"{STUDY}/methods")
 
 
-def test_it_can_be_closed_only_through_its_own_study(lab, client, field):
+def test_it_is_listed_and_closed_only_under_its_own_study(lab, client, field):
     launch(lab)
     answer_scale(client, harm=1)
     field.launch(name="other")
+    home = {"CUEWAVE_HOME": str(lab.settings.home), "CUEWAVE_DATABASE_URL": lab.settings.database()}
+    listed = CliRunner().invoke(main, ["study", "list"], env=home).output
+    assert listed == "other\tlive\tversion 1\nstudy\tlive\tversion 1\t1 open alert\n"
     with pytest.raises(NotFound):
         resolve(lab, "other", 1, "Wrote to them")
 

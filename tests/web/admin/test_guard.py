@@ -29,6 +29,7 @@ ANALYSTS_PAGES = {
         "home",
         "access",
         "overview",
+        "alerts",
         "figures",
         "people",
         "person",

@@ -42,12 +42,13 @@ def send_alerts(lab: Lab, study: Study, stopping: Callable[[], bool] = lambda: F
         lost = AlertMail.alert_id.in_(died) & (AlertMail.not_before <= now)
         _record(lab, study, lost, State.UNKNOWN, "The server stopped while sending it.")
     for address in sorted(file.alert_recipients):
-        theirs = {alert.name for alert in file.alerts if address in alert.email}
+        # A session can raise an alert that the study has lost since. Everyone is told of that.
+        others = {alert.name for alert in file.alerts if address not in alert.email}
         due = [
             alert_id
             for alert_id, name in names.items()
             for earlier in [known.get((alert_id, address))]
-            if name in theirs
+            if name not in others
             and (not earlier or (earlier.state == State.PENDING and earlier.not_before <= now))
         ]
         if due and not stopping():
