@@ -15,11 +15,10 @@ from cuewave.store.alerts import IS_OPEN, RaisedAlert
 from cuewave.store.database import Transaction
 from cuewave.store.sessions import IssuedTrial, Session
 from cuewave.store.studies import Study
-from cuewave.study.model import StudyFile
 
 
 def _texts(lab: Lab, tx: Transaction, session: Session) -> dict[str, str]:
-    """By alert. Only a draft can have lost one of the session's own since."""
+    """By alert. One that the study has lost since keeps the words that the session began with."""
     own = lab.version(tx, session.study_id, session.version)
     if not own.alerts:
         return {}
@@ -36,9 +35,9 @@ def help_for(lab: Lab, tx: Transaction, session: Session) -> list[Help]:
     return [Help(alert=name, text=text) for name, text in texts.items() if name in raised]
 
 
-def has_open_alert(tx: Transaction, file: StudyFile, participant_id: int) -> bool:
+def has_open_alert(tx: Transaction, participant_id: int) -> bool:
     theirs = select(RaisedAlert.id).join(Session).filter_by(participant_id=participant_id)
-    return bool(file.alerts and tx.scalar(theirs.where(IS_OPEN).limit(1)))
+    return tx.scalar(theirs.where(IS_OPEN).limit(1)) is not None
 
 
 def with_help_on_choices(

@@ -115,7 +115,7 @@ def session_ending(lab: Lab, tx: Transaction, session: Session) -> Ending:
         next_window=next((w for w in later if w.wave > session.wave and w.closes_at > now), None),
         deadline=session.deadline_at,
         help=tuple(dict.fromkeys(each.text for each in helping.help_for(lab, tx, session))),
-        alert_kept=person.data_deleted and helping.has_open_alert(tx, file, person.id),
+        alert_kept=person.data_deleted and helping.has_open_alert(tx, person.id),
         rehearsal=session.cohort != Cohort.REAL,
         withdrawn=person.withdrawn_at is not None,
         data_deleted=person.data_deleted,
