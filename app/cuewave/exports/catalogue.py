@@ -128,7 +128,6 @@ VERDICTS = Table(
 FIRST_VERDICTS = replace(
     VERDICTS,
     name="first-verdicts",
-    columns=VERDICTS.columns[:-1],
     meaning="The verdicts as each session first got them, before any amendment corrected a rule.",
 )
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ from sqlalchemy import Double, func, literal, null, select, union_all
 from cuewave.conduct.amendments import history
 from cuewave.conduct.sessions.standing import screen_out
 from cuewave.conduct.sessions.windows import is_offered
+from cuewave.conduct.studies.lifecycle import study_text
 from cuewave.core.money import from_minor
 from cuewave.exports import catalogue
 from cuewave.exports.cells import cells
@@ -23,6 +25,7 @@ from cuewave.store.people import Identity, Participant, submission_id
 from cuewave.store.sessions import Event, PartRun, ScreenOut, Session, StoredResponse, Verdict
 from cuewave.store.states import SessionStatus
 from cuewave.study.condition_words import rules_in_words
+from cuewave.study.parsing import load_study
 from cuewave.study.rules import Outcome
 
 _OF_A_VERDICT = ("rule", "outcome", "effect", "measure", "value", "comparison", "threshold")
@@ -132,14 +135,25 @@ def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime)
     )
 
 
+def _rules_in_words(scope: Scope) -> Callable[[int], dict[str, str]]:
+    """By version, as an amendment may have changed them."""
+
+    @cache
+    def of(version: int) -> dict[str, str]:
+        text = study_text(scope.tx, scope.study, version)
+        return rules_in_words(load_study(text, scope.study.part_descriptions))
+
+    return of
+
+
 def verdicts(scope: Scope) -> Contents:
     names = _OF_A_VERDICT
-    query = scope.sessions(*(getattr(Verdict, name) for name in names))
-
-    said = rules_in_words(scope.file)
+    judged_by = func.coalesce(Session.judged_version, Session.version).label("judged_by")
+    query = scope.sessions(judged_by, *(getattr(Verdict, name) for name in names))
+    said = _rules_in_words(scope)
 
     def values(row: AnyRow) -> Iterable[Any]:
-        condition = None if row.comparison else said.get(row.rule)
+        condition = None if row.comparison else said(row.judged_by).get(row.rule)
         verdict = (getattr(row, name) for name in names)
         return (row.subject, row.wave, *verdict, *standing(row), condition)
 
@@ -148,6 +162,8 @@ def verdicts(scope: Scope) -> Contents:
 
 
 def first_verdicts(scope: Scope) -> Contents:
+    said = _rules_in_words(scope)
+
     def chunk(batch: Sequence[AnyRow]) -> list[list[Any]]:
         unchanged = [session.id for session in batch if session.first_verdicts is None]
         found = defaultdict(list)
@@ -157,11 +173,12 @@ def first_verdicts(scope: Scope) -> Contents:
             cells(
                 (session.subject, session.wave, *map(each.get, _OF_A_VERDICT), *standing(session))
             )
+            + cells([None if each["comparison"] else said(session.version).get(each["rule"])])
             for session in batch
             for each in sorted(session.first_verdicts or found[session.id], key=itemgetter("rule"))
         ]
 
-    batches = scope.batches(scope.sessions(Session.first_verdicts))
+    batches = scope.batches(scope.sessions(Session.first_verdicts, Session.version))
     return Contents(catalogue.FIRST_VERDICTS.columns, map(chunk, batches))
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from sqlalchemy import delete, select
 
 from cuewave.conduct.alerts.mailing import send_alerts
-from cuewave.conduct.amendments import rejudging
+from cuewave.conduct.amendments import added_waves, rejudging
 from cuewave.conduct.invitations import planning, sending
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.prolific import payments as prolific_payments
@@ -49,6 +49,7 @@ def tick(lab: Lab, *, settle: bool = True, stopping: Callable[[], bool] = lambda
     for_the_server: dict[str, Callable[[Lab], object]] = {
         "Forgetting old forms": sent_forms.forget_old,
         "Judging earlier sessions by corrected rules": rejudging.catch_up_everywhere,
+        "Deciding who gets an added wave": added_waves.catch_up_everywhere,
     }
     if settle:
         for_each_study["Noting what the tasks declare"] = Lab.keep_descriptions

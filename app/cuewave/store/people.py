@@ -33,7 +33,8 @@ class Participant(Base):
     anchor_at: Mapped[datetime | None]
     """When they finished day 0. Their windows count from it."""
     waves_met: Mapped[str | None]
-    """Of the waves with a condition, the positions of those that are for them, as in ";2;4;"."""
+    """The positions of the waves with a condition, negative if it has not held for them, as in
+    ";2;-4;". One that an amendment has added is missing until it has been decided."""
     source: Mapped[str | None]
     """Their platform, or import, pilot or simulated. It outlasts an unlinking."""
     included: Mapped[bool] = mapped_column(default=False, server_default=false())

@@ -6,6 +6,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
+from cuewave.parts.conditions import EVERY_PART, conditions_in
 from cuewave.parts.custom.part import Custom
 from cuewave.parts.custom.pins import is_copy
 from cuewave.parts.settings import DESIGN_ONLY, Section
@@ -66,7 +67,7 @@ def _only_lengthens(change: Change, before: StudyFile) -> str | None:
     return shorter if change.new < change.old else None
 
 
-def _keeps_columns_and_bonus(change: Change, before: StudyFile) -> str | None:
+def _keeps_what_rests_on_it(change: Change, before: StudyFile) -> str | None:
     part, measure = before.parts[str(change.place[1])], change.setting[1]
     if len(change.setting) == 2 and change.new is None:
         return "earlier sessions have a value for it, which the exports would lose. Leave it in."
@@ -75,6 +76,13 @@ def _keeps_columns_and_bonus(change: Change, before: StudyFile) -> str | None:
             "the bonus rests on this measure, so a change could lower promised pay. Add the "
             "corrected measure under another name, and let the rules use that."
         )
+    for place, when in conditions_in(before):
+        tested = {(test.part, test.name) for _, test in when.tests()}
+        if place[0] != "rules" and tested & {(change.place[1], measure), (EVERY_PART, measure)}:
+            return (
+                f"{Problem(place, '').where} rests on this measure, and what it decided for "
+                "earlier people can't be undone. Add the corrected measure under another name."
+            )
     return None
 
 
@@ -87,14 +95,14 @@ AMENDABLE: dict[str, tuple[Reach, Objection]] = {
     "wave.base_pay": (_LATER, _pay_only_rises),
     "wave.retention_bonus": (_LATER, _pay_only_rises),
     "wave.window_hours": (_LATER, _only_lengthens),
-    **_each("new wave", "day window_hours parts base_pay retention_bonus", _LATER),
+    **_each("new wave", "day window_hours parts when base_pay retention_bonus", _LATER),
     "pay.exchange_rates": (_LATER, _pay_only_rises),
     **_each("device", "min_screen_width min_screen_height", _LATER),
     "part.bonus": (_LATER, _pay_only_rises),
     **_each("experiment", "folder page parameters devices typical_minutes", _LATER),
     "experiment.bonus": (_LATER, _pay_only_rises),
-    "experiment.measures": (_ALL, _keeps_columns_and_bonus),
-    **_each("rule", "name measure above below at_least at_most days set", _ALL),
+    "experiment.measures": (_ALL, _keeps_what_rests_on_it),
+    **_each("rule", "name when measure above below at_least at_most days set", _ALL),
     **_each("rule", "effect follow_up_effect holds_bonus in_rehearsals", _ALL),
     "rule_set": (_ALL, _none),
 }
@@ -205,11 +213,11 @@ _COMPARED_APART = ("waves", "parts", "rules")
 
 
 def _design(section: Section) -> dict[str, Any]:
-    return section.model_dump(context=DESIGN_ONLY)
+    return section.model_dump(context=DESIGN_ONLY, by_alias=True)
 
 
 def _given(section: Section) -> dict[str, Any]:
-    found = section.model_dump(context=DESIGN_ONLY, exclude_defaults=True)
+    found = section.model_dump(context=DESIGN_ONLY, exclude_defaults=True, by_alias=True)
     return {key: value for key, value in found.items() if value is not None}
 
 

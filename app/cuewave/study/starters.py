@@ -9,6 +9,7 @@ import tomlkit
 
 from cuewave.core.resources import STATIC
 from cuewave.errors import NotFound
+from cuewave.parts.conditions import Condition
 from cuewave.parts.registry import generic, tasks
 from cuewave.study.parsing import read_toml
 
@@ -100,8 +101,9 @@ def derive(changes: str) -> str:
         del study["parts"][name]
     has_questionnaire = any(part["type"] == "questionnaire" for part in study["parts"].values())
     for index, rule in reversed(list(enumerate(study.get("rules", [])))):
-        part = rule["measure"].partition(".")[0]
-        if not (has_questionnaire if part == "*" else part in used):
+        when = Condition.model_validate(rule["when"].unwrap()) if "when" in rule else None
+        read = [test.part for _, test in when.tests()] if when else [rule["measure"].split(".")[0]]
+        if not all(has_questionnaire if part == "*" else part in used for part in read if part):
             del study["rules"][index]
     return tomlkit.dumps(study)
 

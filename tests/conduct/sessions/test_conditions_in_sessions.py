@@ -254,6 +254,6 @@ when.all = [{ answer = "gad7.1", at_least = 0, day = 0 }, { measure = "robot.acc
     assert exported(lab, "verdicts").query("rule == 'both'").outcome.tolist() == ["failed"]
     with lab.db.read() as tx:
         met = tx.scalars(select(Participant.waves_met).order_by(Participant.subject)).all()
-    assert met == [";2;", None, None]
+    assert met == [";2;", ";-2;", ";-2;"]
     methods = Researcher(app).read("/admin/studies/study/methods")
     assert "Day 3 is offered mood.value is 0.25 or less" in methods

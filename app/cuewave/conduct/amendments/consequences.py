@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from cuewave.conduct.amendments.rejudging import Measures, Standard, concerned
-from cuewave.conduct.sessions import standing, windows
+from cuewave.conduct.sessions import plans, standing, windows
 from cuewave.conduct.sessions.verdicts import verdicts_of
 from cuewave.core.money import format_amount
 from cuewave.core.words import count_of
@@ -181,12 +181,18 @@ def about_meanings(before: StudyFile, after: StudyFile) -> Iterator[str]:
 
 
 def about_new_waves(
-    tx: Transaction, study: Study, before: StudyFile, after: StudyFile, now: datetime
+    tx: Transaction, study: Study, before: StudyFile, standard: Standard, now: datetime
 ) -> Iterator[str]:
-    people = select(Participant.anchor_at).filter_by(study_id=study.id, cohort=Cohort.REAL)
-    anchors = tx.scalars(people.filter_by(included=True, imported=False, withdrawn_at=None)).all()
+    after, query = standard.file, select(Participant).filter_by(study_id=study.id)
+    query = query.filter_by(cohort=Cohort.REAL, included=True, imported=False, withdrawn_at=None)
+    people = tx.scalars(query).all() if after.waves[len(before.waves) :] else ()
     added = list(enumerate(estimates(after), 1))[len(before.waves) :]
     for position, each in added:
+        anchors = [
+            person.anchor_at
+            for person in people
+            if plans.meets(after, each.wave, person, standard.past(tx, person.id))
+        ]
         their = (windows.window_of(position, each.wave, at) for at in anchors if at)
         when = Counter((now >= one.opens_at) + (now >= one.closes_at) for one in their)
         yield (
@@ -194,6 +200,8 @@ def about_new_waves(
             f"about {count_of(each.minutes, 'minute', 'minutes')}. Of the people included now, it "
             f"opens later for {when[0]:,} and is open at once for {when[1]:,}. For {when[2]:,} "
             "its window has passed: they are not invited unless you extend it."
+            + f" For {len(people) - len(anchors):,} its condition does not hold, or not yet."
+            * bool(each.wave.when)
         )
     if added:
         yield (

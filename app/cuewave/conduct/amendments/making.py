@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from sqlalchemy import func, select
 
-from cuewave.conduct.amendments import consequences, differences, history, rejudging
+from cuewave.conduct.amendments import added_waves, consequences, differences, history, rejudging
 from cuewave.conduct.amendments.consequences import Rejudged
 from cuewave.conduct.amendments.proposing import still_proposed
 from cuewave.conduct.lab import Lab
@@ -81,12 +81,12 @@ def preview(lab: Lab, name: str, version: int, root: str = "") -> Preview:
             Rejudged(),
             [_about_sessions_under_way(lab, tx, study, amendment.rejudges)],
         )
+        standard = rejudging.Standard.of(lab, tx, study, version)
         if amendment.rejudges:
-            standard = rejudging.Standard.of(lab, tx, study, version)
             rejudged = consequences.rejudged(tx, study, standard, now)
             notes += consequences.about_rejudging(tx, study, after, rejudged)
             notes += consequences.about_meanings(before, after)
-        notes += consequences.about_new_waves(tx, study, before, after, now)
+        notes += consequences.about_new_waves(tx, study, before, standard, now)
         notes += consequences.about_cost(before, after)
         is_present = present_files(lab, tx, amended)
         mended = {
@@ -188,4 +188,5 @@ def make(lab: Lab, name: str, version: int, fingerprint: str) -> str:
         amendment.taken_in, amendment.left_out = shown.rejudged.taken_in, shown.rejudged.left_out
         number = history.mark_made(lab, tx, study, amendment)
     rejudging.catch_up(lab, study)
+    added_waves.catch_up(lab, study)
     return f"Amendment {number} is made. {name} is at version {version}."

@@ -2,9 +2,10 @@
 
 What is left to do follows from the database, so it can be stopped anywhere and done by anyone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from typing import Self
 
 from sqlalchemy import ColumnElement, delete, func, select
@@ -12,6 +13,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import standing, windows
+from cuewave.conduct.sessions.facts import finished_session, finished_sessions
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.verdicts import verdicts_of
@@ -19,6 +21,7 @@ from cuewave.conduct.studies.pilots import own_parts
 from cuewave.conduct.studies.versions import launched_versions
 from cuewave.errors import NotFound
 from cuewave.parts.base import Json
+from cuewave.parts.conditions import SessionFacts
 from cuewave.parts.custom.part import Custom
 from cuewave.parts.settings import DESIGN_ONLY
 from cuewave.store.batches import batched, turn
@@ -59,7 +62,27 @@ class Standard:
         return cls(version, file, frozenset(corrected))
 
     def record(self, tx: Transaction, session: Session) -> SessionRecord:
-        return SessionRecord(tx, session, self.file, self.version)
+        record = SessionRecord(tx, session, self.file, self.version)
+        record.earlier_facts = self.past(tx, session.participant_id)
+        return record
+
+    def past(self, tx: Transaction, person_id: int) -> Callable[[int], SessionFacts]:
+        """Their finished sessions as this version measures them, even if that is not stored yet.
+        So it does not matter in which order sessions are judged again."""
+        stored = finished_sessions(tx, self.file, person_id)
+
+        @cache
+        def on(day: int) -> SessionFacts:
+            facts = stored(day)
+            if self.corrected_parts.isdisjoint(facts.measures):
+                return facts
+            session = tx.scalars(finished_session(person_id, day)).one()
+            if (session.judged_version or session.version) >= self.version:
+                return facts
+            corrected = self.measured_again(self.record(tx, session))
+            return replace(facts, measures={**facts.measures, **corrected})
+
+        return on
 
     def measured_again(self, record: SessionRecord) -> Measures:
         """From the stored rows. Only declared measures are replaced, not what a script kept."""
@@ -98,6 +121,22 @@ def correction_since(lab: Lab, record: SessionRecord) -> Standard | None:
     if session.cohort != Cohort.REAL or version <= session.version:
         return None
     return Standard.of(lab, tx, tx.get_one(Study, session.study_id), version)
+
+
+def corrected_past(
+    lab: Lab, tx: Transaction, session: Session, file: StudyFile
+) -> Callable[[int], SessionFacts]:
+    """For a session that is finishing, while a correction may not have reached the earlier ones."""
+
+    @cache
+    def past() -> Callable[[int], SessionFacts]:
+        version = history.latest_correction(tx, session.study_id)
+        if session.cohort != Cohort.REAL or not version:
+            return finished_sessions(tx, file, session.participant_id)
+        standard = Standard.of(lab, tx, tx.get_one(Study, session.study_id), version)
+        return replace(standard, file=file).past(tx, session.participant_id)
+
+    return lambda day: past()(day)
 
 
 def measure_as_begun(lab: Lab, record: SessionRecord) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, Select, select
 
 from cuewave.parts.base import Answer, Trial
 from cuewave.parts.conditions import Facts, Given, SessionFacts
@@ -36,16 +36,21 @@ def facts_of(
     )
 
 
+def finished_session(person_id: int, day: int) -> Select[Session]:
+    """One that was voided, or not finished, tells nothing."""
+    query = select(Session).filter_by(participant_id=person_id, day=day, voided_at=None)
+    return query.filter_by(status=SessionStatus.FINISHED).order_by(Session.id.desc()).limit(1)
+
+
 def finished_sessions(
     db: Transaction | Connection, file: StudyFile, person_id: int
 ) -> Callable[[int], SessionFacts]:
-    """By day. One that was voided, or not finished, tells nothing."""
+    """By day."""
 
     @cache
     def on(day: int) -> SessionFacts:
-        query = select(Session.id, Session.plan).filter_by(participant_id=person_id, day=day)
-        query = query.filter_by(status=SessionStatus.FINISHED, voided_at=None)
-        found = db.execute(query.order_by(Session.id.desc())).first()
+        query = finished_session(person_id, day).with_only_columns(Session.id, Session.plan)
+        found = db.execute(query).first()
         return _stored(db, file, *found) if found else SessionFacts()
 
     return on

@@ -13,7 +13,8 @@ from cuewave.conduct.sessions.verdicts import verdicts_of
 from cuewave.store.database import Transaction
 from cuewave.store.invitations import Invitation
 from cuewave.store.people import Extension, Identity, Participant
-from cuewave.store.states import SessionStatus
+from cuewave.store.states import Cohort, SessionStatus
+from cuewave.store.studies import Study
 
 
 def finish(lab: Lab, record: SessionRecord, now: datetime) -> None:
@@ -27,13 +28,20 @@ def finish(lab: Lab, record: SessionRecord, now: datetime) -> None:
     # Its first verdicts and its pay follow from the version that it began with.
     if correction := rejudging.correction_since(lab, record):
         rejudging.measure_as_begun(lab, record)
+    else:
+        record.earlier_facts = rejudging.corrected_past(lab, record.tx, session, record.file)
     judgements, verdicts = verdicts_of(record)
     record.tx.add_all(verdicts)
     ledger.credit_finished(record, now, [each.rule.name for each in judgements if each.holds_bonus])
     if correction:
         rejudging.judge_again(correction, record.tx, session)
     standing.review(record.tx, person)
-    plans.review_waves(record.tx, record.file, person)
+    # An amendment may have added a wave since it began.
+    study, is_real = record.tx.get_one(Study, session.study_id), session.cohort == Cohort.REAL
+    file = lab.file(record.tx, study) if is_real else record.file
+    plans.review_waves(
+        record.tx, file, person, rejudging.corrected_past(lab, record.tx, session, file)
+    )
 
 
 def _forget_follow_ups(tx: Transaction, person: Participant) -> None:

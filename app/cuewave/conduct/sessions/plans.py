@@ -10,7 +10,7 @@ from cuewave.parts.form import Form
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session
-from cuewave.study.model import StudyFile
+from cuewave.study.model import StudyFile, Wave
 
 
 def is_given(record: SessionRecord, name: str) -> bool:
@@ -64,11 +64,26 @@ def forget(tx: Transaction, file: StudyFile, person: Participant) -> None:
         session.undecided = None
 
 
-def review_waves(tx: Transaction, file: StudyFile, person: Participant) -> None:
+def review_waves(
+    tx: Transaction,
+    file: StudyFile,
+    person: Participant,
+    earlier: Callable[[int], SessionFacts] | None = None,
+) -> None:
     """Call it after any change to which of their sessions are finished and stand."""
     if any(wave.when for wave in file.waves) and not person.data_are_gone:
-        earlier = finished_sessions(tx, file, person.id)
+        earlier = earlier or finished_sessions(tx, file, person.id)
         derive_waves(file, person, sessions_of(tx, person), earlier)
+
+
+def meets(
+    file: StudyFile, wave: Wave, person: Participant, earlier: Callable[[int], SessionFacts]
+) -> bool:
+    """Whether the wave's condition, if it has one, holds by their sessions before it."""
+    eve = wave.day - 1
+    return not wave.when or bool(
+        wave.when.holds(facts_of(file, person, eve, earlier(eve), earlier))
+    )
 
 
 def derive_waves(
@@ -79,9 +94,6 @@ def derive_waves(
 ) -> None:
     """A wave that they have begun stays theirs."""
     met = {session.wave for session in sessions}
-    for position, wave in enumerate(file.waves, 1):
-        eve = wave.day - 1
-        if wave.when and wave.when.holds(facts_of(file, person, eve, earlier(eve), earlier)):
-            met.add(position)
-    theirs = [position for position in sorted(met) if file.wave(position).when]
-    person.waves_met = ";".join(["", *map(str, theirs), ""]) if theirs else None
+    met.update(n for n, wave in enumerate(file.waves, 1) if meets(file, wave, person, earlier))
+    marks = [str(n if n in met else -n) for n, wave in enumerate(file.waves, 1) if wave.when]
+    person.waves_met = ";".join(["", *marks, ""]) if marks else None

@@ -1,7 +1,6 @@
 """What the rules make of a session."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.parts.base import Json
@@ -15,16 +14,13 @@ def verdicts_of(
 ) -> tuple[list[Judgement], list[Verdict]]:
     """By its stored measures, unless others are given."""
     session, file = record.session, record.file
-    facts = record.facts
-    if measures is not None:
-        facts = replace(facts, today=replace(facts.today, measures=measures))
     judgements = judge(
         file.rules_in_force,
         {name: file.parts[name] for name in session.plan},
         record.measures if measures is None else measures,
         day=session.day,
         rehearsal=session.cohort != Cohort.REAL,
-        facts=facts,
+        facts=record.facts,
     )
     return judgements, [
         Verdict(

@@ -56,6 +56,12 @@ def is_offered(position: int, wave: Wave, waves_met: str | None) -> bool:
     return not wave.when or f";{position};" in (waves_met or "")
 
 
+def is_decided(position: int) -> ColumnElement[bool]:
+    """For a query on participants: whether that wave's condition has been tried on them."""
+    marks = func.coalesce(Participant.waves_met, "")
+    return marks.contains(f";{position};") | marks.contains(f";-{position};")
+
+
 def is_theirs(position: int, wave: Wave) -> ColumnElement[bool]:
     """For a query on participants, as are the next three: whether its condition holds for them."""
     return (
