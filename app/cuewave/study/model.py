@@ -252,7 +252,8 @@ class StudyFile(Section):
     def capacity(self) -> int | None:
         """The most people that it keeps, by its own limit or by its groups' together."""
         quotas = [group.capacity or 0 for group in self.groups.values()]
-        limits = (self.recruitment.capacity, all(quotas) and sum(quotas))
+        together = sum(quotas)
+        limits = (self.recruitment.capacity, together if all(quotas) else None)
         return min(filter(None, limits), default=None)
 
     @property

@@ -7,7 +7,8 @@ import pytest
 from cuewave.conduct.prolific.studies import create_drafts
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.withdrawal import withdraw
-from cuewave.conduct.studies.lifecycle import push_study
+from cuewave.conduct.studies.lifecycle import close_study, push_study
+from cuewave.operations.erasure import unlink
 from cuewave.study.problems import StudyRefusal
 from tests.support.fieldwork import tiny_study
 from tests.support.groups import BETWEEN, HIGH, LOW, screening_study, take_part
@@ -59,6 +60,14 @@ def test_a_draft_on_prolific_loses_its_allow_list_with_the_setting(earlier):
     push_study(field.lab, "study", tiny_study((0,)))
     create_drafts(field.lab, "study", 10)
     assert field.prolific.study(0)["filters"] == []
+
+
+def test_a_study_whose_ids_are_gone_blocks_the_launch(field):
+    field.launch((0,), name="earlier")
+    close_study(field.lab, "earlier")
+    unlink(field.lab, "earlier")
+    with pytest.raises(StudyRefusal, match="has been unlinked"):
+        field.launch((0,), only_after("earlier"))
 
 
 def test_personal_links_go_by_their_label(field):

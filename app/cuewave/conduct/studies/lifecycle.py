@@ -233,6 +233,8 @@ def _unknown_others(lab: Lab, tx: Transaction, study: Study, file: StudyFile) ->
         elif key == "only_after" and (other.id == study.id or name in file.recruitment.not_after):
             why = "this study itself" if other.id == study.id else "in `not_after` too"
             yield Problem(place, f'"{name}" is {why}, so nobody could come from it.')
+        elif key == "only_after" and other.unlinked_at and not study.launched_at:
+            yield Problem(place, f'"{name}" has been unlinked, so its people can\'t be recognised.')
         elif group and group not in lab.file(tx, other).groups:
             yield Problem(place, f'"{name}" has no group called "{group}". Correct it.')
 
