@@ -84,7 +84,7 @@ def test_every_ending_on_a_phone(lab, app, server, clock, new_context):
     with lab.db.read() as tx:
         file = lab.file(tx, find_study(tx, "study"))
     window = Window(2, 3, clock(), clock())
-    earned = (Earned("Prize", "$10.00", clock(), True),)
+    earned = (Earned("Prize", 10, "USD", clock(), True),)
 
     page = new_context(viewport=PHONE).new_page()
     page.goto(server + prolific_link())

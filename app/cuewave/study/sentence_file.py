@@ -58,7 +58,7 @@ def sentence_file(study: StudyFile, name: str, version: int) -> bytes:
             notes.append(f"One form for each of the counts {examples}.")
         catalog.add(
             (sentence.english, sentence.plural) if sentence.plural else sentence.english,
-            tuple(text) if isinstance(text, list) else text or "",
+            text if isinstance(text, str) else tuple(text or ()) or "",
             [(place, 0) for place in sentence.places],
             auto_comments=notes,
         )
