@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 import orjson
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.answers import Stamp, StoredAnswers, TooLarge
@@ -20,6 +20,22 @@ from cuewave.study.rules import Effect, Outcome
 
 T = TypeVar("T")
 Ask = Callable[[Part, Context, Sequence[Answer]], T]
+
+_RUNS = select(PartRun).filter_by(session_id=bindparam("session"))
+_LAST_SEQ = select(func.max(IssuedTrial.seq)).filter_by(session_id=bindparam("session"))
+_FAILED = select(Verdict.rule).where(
+    Verdict.session_id == PartRun.session_id,
+    Verdict.outcome == Outcome.FAILED,
+    Verdict.effect == Effect.DROP_SESSION,
+    func.substr(Verdict.measure, 1, func.length(PartRun.name) + 1) == PartRun.name + ".",
+)
+_IS_SOUND = ~_FAILED.exists() | PartRun.name.in_(bindparam("own", expanding=True))
+_OTHER_RUNS = (
+    select(PartRun.name, PartRun.type, PartRun.measures, Session.voided_at)
+    .join(Session)
+    .where(Session.participant_id == bindparam("person"), Session.id != bindparam("session"))
+    .order_by(Session.voided_at.is_(None), _IS_SOUND, Session.wave, Session.id)
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +83,7 @@ class SessionRecord:
 
     @cached_property
     def runs(self) -> dict[str, PartRun]:
-        runs = self.tx.scalars(select(PartRun).filter_by(session_id=self.session.id))
+        runs = self.tx.scalars(_RUNS, {"session": self.session.id})
         return {run.name: run for run in runs}
 
     @cached_property
@@ -75,24 +91,11 @@ class SessionRecord:
         """The person's other sessions, oldest first. A voided one's measures count only where
         nothing else supplies them. So do those that got their session dropped, such as a titration
         that never settled, but an own experiment hands on what it kept regardless."""
-        failed = select(Verdict.rule).where(
-            Verdict.session_id == PartRun.session_id,
-            Verdict.outcome == Outcome.FAILED,
-            Verdict.effect == Effect.DROP_SESSION,
-            func.substr(Verdict.measure, 1, func.length(PartRun.name) + 1) == PartRun.name + ".",
-        )
         own = [name for name, part in self.file.parts.items() if part.measured_by_browser]
-        sound = ~failed.exists() | PartRun.name.in_(own)
-        query = (
-            select(PartRun.name, PartRun.type, PartRun.measures, Session.voided_at)
-            .join(Session)
-            .where(Session.participant_id == self.session.participant_id)
-            .where(Session.id != self.session.id)
-            .order_by(Session.voided_at.is_(None), sound, Session.wave, Session.id)
-        )
+        wanted = {"person": self.session.participant_id, "session": self.session.id, "own": own}
         return [
             (name, part_type, None if voided_at and name in self.session.plan else measures)
-            for name, part_type, measures, voided_at in self.tx.execute(query)
+            for name, part_type, measures, voided_at in self.tx.execute(_OTHER_RUNS, wanted)
         ]
 
     @property
@@ -182,8 +185,7 @@ class SessionRecord:
         )
 
     def next_seq(self) -> int:
-        last = select(func.max(IssuedTrial.seq)).filter_by(session_id=self.session.id)
-        return (self.tx.scalar(last) or 0) + 1
+        return (self.tx.scalar(_LAST_SEQ, {"session": self.session.id}) or 0) + 1
 
     def supply(self, name: str, answers: list[Answer]) -> None:
         """For a caller that already holds what is stored."""
