@@ -11,9 +11,10 @@ from playwright.async_api import Error, async_playwright
 
 from tests.browser.browsers import UNWANTED_FEATURES
 
-SCRIPTS = ("clock.js", "witness.js", "controls.js", "player.js")
+SCRIPTS = ("clock.js", "witness.js", "sending.js", "controls.js", "player.js")
 SCREEN = {"width": 1600, "height": 1000}
 ROWS = "jsPsych's rows "
+SENT = "Sent "
 FLAGS = (
     "--disable-gpu",
     f"--disable-features={','.join(UNWANTED_FEATURES)}",
@@ -43,7 +44,8 @@ class Person:
         self.at = "the start"
         self.errors = []
         self.other_hosts = []
-        self._rows = []
+        self.sent = []
+        self._pages = {}
         page.on("console", self._note_message)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("requestfailed", self._note_failure)
@@ -51,7 +53,7 @@ class Person:
 
     @property
     def rows(self):
-        return [json.loads(text) for text in self._rows]
+        return [json.loads(text) for rows in self._pages.values() for text in rows]
 
     async def open(self, url, where="window !== top"):
         """By default only frames are played, since cuewave's own page has a jsPsych too."""
@@ -108,9 +110,12 @@ class Person:
     def _note_message(self, message):
         if message.text.startswith(ROWS):
             news = json.loads(message.text.removeprefix(ROWS))
-            self._rows = [*self._rows, *[None] * news["count"]][: news["count"]]
+            rows = self._pages.setdefault(news["page"], [])
+            rows[:] = [*rows, *[None] * news["count"]][: news["count"]]
             for place, text in news["changed"].items():
-                self._rows[int(place)] = text
+                rows[int(place)] = text
+        elif message.text.startswith(f'{SENT}"'):
+            self.sent.append(json.loads(message.text.removeprefix(SENT)))
         elif message.type == "error" or message.text.startswith("The player failed"):
             self.errors.append(f"{message.text} ({message.location['url']})")
 

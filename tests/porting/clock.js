@@ -71,6 +71,14 @@ globalThis.makeClock = () => {
       Reflect.construct(target, given.length ? given : [Date.now()], kind),
   });
 
+  // Sound and video can't be skipped, but they can be played fast.
+  const { start } = AudioBufferSourceNode.prototype;
+  AudioBufferSourceNode.prototype.start = function (...given) {
+    this.playbackRate.value = 64;
+    return start.apply(this, given);
+  };
+  addEventListener("playing", ({ target }) => Object.assign(target, { playbackRate: 16 }), true);
+
   return {
     now,
     real,

@@ -94,10 +94,14 @@ globalThis.makeControls = () => {
 
   function press(key) {
     const keyCode = NAMED.find(([name]) => name === key)?.[1] ?? key.toUpperCase().charCodeAt(0);
+    const code = key
+      .replace(" ", "Space")
+      .replace(/^\d$/, "Digit$&")
+      .replace(/^[a-z]$/i, `Key${key.toUpperCase()}`);
     const inside = document.querySelector(".jspsych-display-element") ?? document.body;
     const target = inside.contains(document.activeElement) ? document.activeElement : inside;
     for (const type of ["keydown", "keyup"]) {
-      const options = { key, keyCode, which: keyCode, bubbles: true, cancelable: true };
+      const options = { key, code, keyCode, which: keyCode, bubbles: true, cancelable: true };
       target.dispatchEvent(new KeyboardEvent(type, options));
     }
   }

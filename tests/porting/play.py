@@ -4,13 +4,15 @@
 
 Each becomes a study on a throwaway server, by `cuewave study new --from`, and is piloted in
 Chromium with its waits skipped. It passes if the pilot ends as finished, the `custom-trials` export
-equals jsPsych's own data, and nothing then blocks a launch. The table goes to standard output, and
-the reasons for a failure to standard error. The browser reaches loopback only.
+equals jsPsych's own data, `custom-files` holds each text that the script sent to its old server,
+and nothing then blocks a launch. The table goes to standard output, and the reasons for a failure
+to standard error. The browser reaches loopback only.
 
 The hints file is TOML, with a table named after each folder that needs one:
 
     [my-task]
     page = "task.html"    # given only if cuewave asks which page
+    conditions = 4        # listed only if cuewave asks how many DataPipe has
     answer = '(trial, {type, acts, jsPsych}) => type == "quiz" ? {choose: ["Red", "No"]} : {}'
 
 `answer` is JavaScript. It may give `choose` (values or labels), `text` (to type), `key` (to answer
@@ -30,6 +32,7 @@ import time
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import ZipFile
 
 import tomlkit
 from click.testing import CliRunner
@@ -39,7 +42,7 @@ from cuewave import cli
 from cuewave.core.settings import Settings
 from tests.browser.browsers import build_scripts
 from tests.porting.browser import SCREEN, Person, open_browser
-from tests.porting.comparing import differences
+from tests.porting.comparing import differences, lost_saves
 from tests.support.servers import Gunicorn
 
 PASSED = "passed"
@@ -51,6 +54,7 @@ class Result:
     verdict: str = ""
     version: str = ""
     rows: int = 0
+    saves: int = 0
     page_was_asked: bool = False
     details: list[str] = field(default_factory=list)
 
@@ -84,12 +88,14 @@ class User:
             return True
         return False
 
-    def fill_in(self):
+    def fill_in(self, conditions):
         self.run("study", "pull", self.name, "-o", self.copy)
         path = self.copy / "study.toml"
         study = tomlkit.parse(path.read_text())
         study["contact"].update(name="A. Researcher", email="researcher@example.org")
         study["parts"]["consent"]["text"] = "This is a pilot."
+        if conditions and "[counterbalance]" in self.blockers():
+            study["counterbalance"] = {"condition": list(map(str, range(conditions)))}
         path.write_text(tomlkit.dumps(study))
         self.run("study", "push", self.name, self.copy)
 
@@ -104,6 +110,13 @@ class User:
         with path.open(newline="", encoding="utf-8-sig") as file:
             table = csv.DictReader(file)
             return table.fieldnames, list(table)
+
+    def saved_files(self):
+        path = self.copy.with_suffix(".zip")
+        self.run("export", self.name, "custom-files", "--rehearsal", "-o", path)
+        with ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if name != "custom-saves.csv"]
+            return [archive.read(name).decode(errors="replace") for name in names]
 
     def blockers(self):
         """What `study check` says, if it refuses."""
@@ -132,16 +145,18 @@ async def pilot(browser, link, hint, options):
 
 async def port(browser, user, result, hints, options):
     result.page_was_asked = user.create(result.folder, hints.get("page"))
-    user.fill_in()
+    user.fill_in(hints.get("conditions"))
     our_columns, _ = user.export()
     person, ending = await pilot(browser, user.pilot_link(), hints.get("answer"), options)
     result.version, result.rows = person.version, len(person.rows)
+    result.saves = len(set(person.sent))
     wrong = differences(person.rows, user.export()[1], our_columns)
     blockers = user.blockers()
     faults = {
         "did not finish": [ending] * (ending != "finished"),
         "no data": ["jsPsych made no row"] * (not person.rows),
         "data differ": wrong[:5],
+        "a save is lost": lost_saves(person.sent, user.saved_files())[:5],
         "asked another host": person.other_hosts[:5],
         "can't launch": [blockers] * bool(blockers),
     }
@@ -155,7 +170,9 @@ async def port(browser, user, result, hints, options):
 async def port_all(home, url, options):
     hints = tomllib.loads(options.hints.read_text()) if options.hints else {}
     results = [Result(folder) for folder in options.folders]
-    print("| Experiment | jsPsych | Page | Rows | Seconds | Result |\n" + "| --- " * 6 + "|")
+    print(
+        "| Experiment | jsPsych | Page | Rows | Saves | Seconds | Result |\n" + "| --- " * 7 + "|"
+    )
     async with open_browser() as browser:
         for result in results:
             user, began = User(home, url, f"ported-{secrets.token_hex(4)}"), time.monotonic()
@@ -167,7 +184,8 @@ async def port_all(home, url, options):
                 result.verdict, result.details = "browser failed", [str(error)]
             page = "asked" if result.page_was_asked else "found"
             seconds = round(time.monotonic() - began)
-            cells = (result.folder.name, result.version, page, result.rows, seconds, result.verdict)
+            counts = result.rows, result.saves, seconds
+            cells = (result.folder.name, result.version, page, *counts, result.verdict)
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
             for line in result.details:
                 print(textwrap.indent(line, "    "), file=sys.stderr, flush=True)

@@ -7,6 +7,7 @@ globalThis.startPlayer = (hint) => {
   const clock = makeClock();
   const witness = makeWitness(clock.real.now);
   const controls = makeControls();
+  watchSending();
   const listeners = new Set();
   const arrived = new Map();
   let [jsPsych, screen, wish, wake] = [];
@@ -99,9 +100,11 @@ globalThis.startPlayer = (hint) => {
     const trial = jsPsych && currentTrial();
     if (!typeOf(trial) && !screen) return false;
     const rows = jsPsych.data.get().count();
-    if (trial !== screen?.trial || rows !== screen.rows) {
-      const over = !trial || trial === screen?.trial;
-      screen = { trial, rows, over, type: typeOf(trial), acts: 0, actedAt: clock.now() };
+    // jsPsych 8 gives the same object each time that a trial is repeated.
+    const showing = jsPsych.timeline?.getLatestNode?.() ?? trial;
+    if (showing !== screen?.showing || rows !== screen.rows) {
+      const over = !trial || showing === screen?.showing;
+      screen = { showing, rows, over, type: typeOf(trial), acts: 0, actedAt: clock.now() };
       screen.shownAt = clock.real.now();
       witness.report();
     }

@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser.browsers import ROOT, build_scripts
 from tests.porting import play
-from tests.porting.comparing import differences
+from tests.porting.comparing import differences, lost_saves
 
 PACKAGES = ("jspsych", "@jspsych/plugin-html-keyboard-response", "@jspsych/plugin-survey-text")
 QUIZ = """
@@ -19,6 +19,7 @@ jsPsych.run([
   },
 ]);
 """
+SAVE = 'fetch("save.php", { method: "POST", body: jsPsych.data.get().csv() })'
 
 
 def write_experiment(folder, step=""):
@@ -44,9 +45,9 @@ def test_a_sound_experiment_passes_and_a_broken_one_is_explained(
         status = play.summarize(asyncio.run(play.port_all(settings.home, server, options)))
         return status, "".join(capsys.readouterr())
 
-    status, printed = run(write_experiment(tmp_path / "sound"))
+    status, printed = run(write_experiment(tmp_path / "sound", SAVE))
     assert status == 0, printed
-    assert "| found | 3 |" in printed
+    assert "| found | 3 | 1 |" in printed
 
     status, printed = run(write_experiment(tmp_path / "broken", "noSuchFunction()"))
     assert status == 1
@@ -74,3 +75,11 @@ EXPORTED = [
 )
 def test_any_difference_in_the_export_is_found(exported, found):
     assert differences(OWN, exported, ["part"]) == ([found] if found else [])
+
+
+@pytest.mark.parametrize(
+    "body", ["rt\n512", '"rt\\n512"', '{"filename":"a","data":"rt\\n512"}', "key=a&value=rt%0A512"]
+)
+def test_a_save_that_did_not_arrive_whole_is_found(body):
+    assert lost_saves([body], ["other", "rt\n512\n498"]) == []
+    assert len(lost_saves([body], ["other", "rt\n51"])) == 1

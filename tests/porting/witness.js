@@ -2,6 +2,7 @@
 globalThis.makeWitness = (now) => {
   const log = console.debug.bind(console);
   const reported = [];
+  const page = performance.timeOrigin;
   let made;
 
   // From version 7, which may be hidden in a bundle, jsPsych binds its methods as it is made.
@@ -40,7 +41,7 @@ globalThis.makeWitness = (now) => {
     });
     if (Object.keys(changed).length || rows.length < reported.length) {
       reported.length = rows.length;
-      log(`jsPsych's rows ${JSON.stringify({ count: rows.length, changed })}`);
+      log(`jsPsych's rows ${JSON.stringify({ page, count: rows.length, changed })}`);
     }
   }
 
