@@ -2,6 +2,8 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.conduct.studies.remarks import experiment_remarks
 from cuewave.errors import Refusal
 from cuewave.parts.base import Context
 from cuewave.parts.custom.parameters import query
@@ -26,3 +28,15 @@ def test_a_study_can_add_change_and_leave_out_parameters():
 def test_a_blank_that_nothing_fills_blocks_the_launch(lab):
     with pytest.raises(Refusal, match=r"list asks for \{cell.color\}.*\{cell.colour\}"):
         own_study(lab, '[parts.task]\nparameters = { list = "{cell.color}" }')
+
+
+def test_a_script_that_may_expect_another_kind_of_id_is_pointed_out(lab):
+    page = b"""<script>const given = new URLSearchParams(location.search);
+    run(given.get("pid"), given.get("id"), jsPsych.data.getURLVariable("PROLIFIC_PID"));
+    // given.get("subject")
+    </script>"""
+    own_study(lab, "[parts.task]\nparameters = { id = 4 }", {"index.html": page}, launch=False)
+    with lab.db.read() as tx:
+        (remark,) = experiment_remarks(lab, tx, find_study(tx, "study"))
+    assert "experiment/index.html reads `pid`" in remark
+    assert 'parameters = { pid = "" }' in remark
