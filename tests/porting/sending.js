@@ -43,7 +43,8 @@ globalThis.watchSending = () => {
   stayInFront(XMLHttpRequest.prototype, "open", seenBy(onOpen));
   stayInFront(XMLHttpRequest.prototype, "send", seenBy(onSend));
 
-  const onResult = (data) => report("", typeof data === "object" ? data && JSON.stringify(data) : data);
+  const onResult = (data) =>
+    report("", typeof data === "object" ? data && JSON.stringify(data) : data);
   stayInFront(window, "jatos", (jatos) => {
     for (const name of Object.keys(jatos)) {
       if (/^((submit|append)ResultData|startNextComponent|endStudy(Ajax)?)$/.test(name)) {

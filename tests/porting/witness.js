@@ -23,6 +23,7 @@ globalThis.makeWitness = (now) => {
   function plain(_, value) {
     if (typeof value === "number" && !Number.isFinite(value)) return String(value);
     if (["function", "bigint"].includes(typeof value)) return String(value);
+    if (value instanceof Element) return value.outerHTML;
     if (value instanceof Set || value instanceof Map || ArrayBuffer.isView(value)) {
       return [...value];
     }
