@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import cast
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import measuring, places, stopping
@@ -24,6 +24,12 @@ from cuewave.store.states import Cohort, SessionStatus, StudyState
 from cuewave.store.studies import Study
 
 _SENT = tuple(SentTrial.__annotations__)
+_UNANSWERED = (
+    select(*(getattr(IssuedTrial, column) for column in _SENT))
+    .outerjoin(StoredResponse)
+    .where(IssuedTrial.session_id == bindparam("session"), StoredResponse.seq.is_(None))
+    .order_by(IssuedTrial.seq)
+)
 
 
 def next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
@@ -96,13 +102,8 @@ def _can_move_on(record: SessionRecord, now: datetime) -> bool:
 
 
 def unanswered(tx: Transaction, session: Session) -> list[SentTrial]:
-    query = (
-        select(*(getattr(IssuedTrial, column) for column in _SENT))
-        .outerjoin(StoredResponse)
-        .where(IssuedTrial.session_id == session.id, StoredResponse.seq.is_(None))
-        .order_by(IssuedTrial.seq)
-    )
-    return [cast(SentTrial, dict(row)) for row in tx.execute(query).mappings()]
+    found = tx.execute(_UNANSWERED, {"session": session.id})
+    return [cast(SentTrial, dict(row)) for row in found.mappings()]
 
 
 def _advance(
