@@ -11,8 +11,9 @@ BUILT_TESTS := node_modules/.cache/tests
 demo: .venv/.server static/dist/runner.js
 	@CUEWAVE_HOME="$${CUEWAVE_HOME:-$(CURDIR)/.demo}" exec $(BIN)/cuewave demo --port $(PORT)
 
+# Three workers for two cores, as many tests wait for a server, a browser or a time limit.
 test: .venv/.everything static/dist/runner.js browser test-typescript
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 # The banner is for jsPsych, which writes to `window` as it loads.
 test-typescript: node_modules/.package-lock.json

@@ -31,7 +31,13 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="also test on PostgreSQL")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_is_enough: what it tests is not the database's work")
+
+
 def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("sqlite_is_enough"):
+        return
     if "engine" in metafunc.fixturenames and metafunc.config.getoption("--postgres"):
         in_browser = "browser" in metafunc.fixturenames
         if not in_browser and metafunc.definition.nodeid.split("/")[1] not in _SQLITE_IS_ENOUGH:

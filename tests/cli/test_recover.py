@@ -8,6 +8,7 @@ from tests.analysis.gem_players import played
 from tests.support.studies import short_robot
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_preset_is_a_design(settings, tmp_path):
     options = ["--model", "M2", "--participants", 15, "--repeats", 2, "-o", tmp_path]
     assert run("recover", "gem", "gem", *options, settings=settings).exit_code == 0
@@ -16,6 +17,7 @@ def test_a_preset_is_a_design(settings, tmp_path):
     assert recovery["rho"]["b"] > 0.7
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_draft_without_data_is_a_design(lab, settings, tmp_path):
     create_study(lab, "draft", derive(short_robot(rounds=10)))
     options = ["--participants", 4, "--chains", 2, "--warmup", 30, "--max-draws", 30]

@@ -121,6 +121,7 @@ def peak_megabytes(http):
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="reads memory from /proc")
+@pytest.mark.sqlite_is_enough
 def test_300_unfinished_bodies_take_little_memory_and_stop_no_save(lab, serving):
     live_study(lab)
     person = Visitor(create_app(lab).test_client(), prolific_link()).enter()
@@ -135,6 +136,7 @@ def test_300_unfinished_bodies_take_little_memory_and_stop_no_save(lab, serving)
         assert peak_megabytes(http) - before < 100
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_body_that_never_ends_gets_a_408_that_the_runner_can_read(serving):
     with serving(BODY_SECONDS=0.2) as (_, send):
         reply = all_of(send(SAVE + b"Content-Length: 500\r\n\r\n{"))
@@ -142,6 +144,7 @@ def test_a_body_that_never_ends_gets_a_408_that_the_runner_can_read(serving):
     assert b'{"error":"The request was too slow' in reply
 
 
+@pytest.mark.sqlite_is_enough
 def test_headers_that_never_end_are_closed_however_they_trickle(serving):
     with serving(HEAD_SECONDS=0.4) as (_, send):
         silent, second = send(b""), send(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n" + SAVE)
@@ -169,6 +172,7 @@ def test_too_much_before_a_body_is_refused(running, flood):
         assert connection.recv(12) == b"HTTP/1.1 400"
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_reader_that_stalls_is_cut_off_and_a_slow_one_is_not(serving):
     download = b"GET /endless HTTP/1.1\r\nHost: x\r\n\r\n"
     with serving(HEAD_SECONDS=0.4, STALL_SECONDS=1) as (http, send):
@@ -179,6 +183,7 @@ def test_a_reader_that_stalls_is_cut_off_and_a_slow_one_is_not(serving):
         assert http.get("/state").json()["closed"] == 1
 
 
+@pytest.mark.sqlite_is_enough
 def test_with_too_many_connections_the_longest_idle_makes_way(serving):
     with serving(MOST_CONNECTIONS=10, HEAD_SECONDS=100) as (http, send):
         idle = [send(b"") for _ in range(20)]
@@ -202,6 +207,7 @@ def test_with_every_thread_stuck_a_landing_page_says_so_and_static_files_come(
     assert "Content-Security-Policy" in page.headers
 
 
+@pytest.mark.sqlite_is_enough
 def test_workers_end_when_their_master_is_killed(lab):
     others = set(multiprocessing.active_children())
     with serve(create_app(lab)) as url:

@@ -104,6 +104,7 @@ def behind_a_proxy(lab, trusted, sets):
         (0, [], "wrong", "have the proxy set"),
     ],
 )
+@pytest.mark.sqlite_is_enough
 def test_each_mistake_about_the_proxy_has_its_remedy(
     lab, tmp_path, monkeypatch, trusted, sets, state, remedy
 ):
@@ -127,6 +128,7 @@ def test_each_mistake_about_the_proxy_has_its_remedy(
         (1, 89, False, "wrong", "self-signed"),
     ],
 )
+@pytest.mark.sqlite_is_enough
 def test_a_certificate_is_judged_by_its_trust_and_the_share_of_its_life_that_is_left(
     lab, tmp_path, monkeypatch, days_old, days_left, trusted, state, says
 ):
@@ -138,6 +140,7 @@ def test_a_certificate_is_judged_by_its_trust_and_the_share_of_its_life_that_is_
     assert (https.state, says in https.text) == (state, True), https.text
 
 
+@pytest.mark.sqlite_is_enough
 def test_an_address_that_does_not_lead_here_says_where_it_leads(lab):
     def first(root):
         return next(address.check_address(configured(lab, public_url=root)))
@@ -159,6 +162,7 @@ def test_an_address_that_does_not_lead_here_says_where_it_leads(lab):
         assert states(found) == ["fine", "wrong", "unused"]
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_dashboards_address_and_https_on_a_plain_port_are_named(lab):
     with site(lambda root: create_app(lab)) as root:
         found = next(address.check_address(configured(lab, public_url=f"{root}/admin/")))

@@ -103,6 +103,7 @@ def test_the_parity_task_passes_its_own_tests_once_it_is_registered(tmp_path):
     assert "2 passed" in result.stdout, result.stdout + result.stderr
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_robot_report(lab, capsys):
     study = short_robot(days=(0, 3), rounds=6, before=["sample-worry"])
     trials = rehearse(lab, study, 8, "robot-trials", "surveys")
@@ -130,6 +131,7 @@ def test_reading_a_table_from_the_server(lab, client, server, monkeypatch):
     pd.testing.assert_frame_equal(data, exported(lab, "robot-trials", "robots"))
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_robot_fit(lab):
     trials = rehearse(lab, short_robot(rounds=10), 6, "robot-trials")
     names = run("robot-models-1.py", trials=trials)
@@ -137,6 +139,7 @@ def test_the_robot_fit(lab):
     assert names["draws"].posterior.sizes["chain"] == 4
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_gem_fits(lab):
     trials = rehearse(lab, GEMS, 6, "gem-trials")
     names = run("gem-models-1.py")

@@ -45,6 +45,7 @@ def lines(app, lab, client, line, monkeypatch):
         yield {label: unescape(code).replace("http://localhost", url) for label, code in copyable}
 
 
+@pytest.mark.sqlite_is_enough
 def test_pandas_reads_the_table_and_fails_on_a_cut_off_download(lab, lines, line):
     exec(lines["pandas"], names := {})
     assert names["data"].equals(exported(lab, "robot-trials"))
@@ -54,6 +55,7 @@ def test_pandas_reads_the_table_and_fails_on_a_cut_off_download(lab, lines, line
 
 
 @needs_r
+@pytest.mark.sqlite_is_enough
 def test_r_reads_the_table_and_fails_on_a_cut_off_download(lab, lines, line, tmp_path):
     # As in a console, where the lines after an error still run.
     script = f"options(error = expression())\n{lines['R']}\ncat(dim(data), sum(data$outcome))\n"
