@@ -26,9 +26,6 @@ class Driven(ABC):
     def reload(self): ...
 
     @abstractmethod
-    def screenshot(self, path): ...
-
-    @abstractmethod
     def _resolve(self, promise, in_frame):
         """The text that this JavaScript promise gives, in the page or in its first frame."""
 

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-from base64 import b64decode
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -32,10 +31,6 @@ class FirefoxTab(Driven):
 
     def reload(self):
         self._send("browsingContext.reload", context=self._tab, wait="complete")
-
-    def screenshot(self, path):
-        picture = self._send("browsingContext.captureScreenshot", context=self._tab)
-        path.write_bytes(b64decode(picture["data"]))
 
     def _resolve(self, promise, in_frame):
         context = self._tab

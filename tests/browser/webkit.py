@@ -4,7 +4,6 @@ a virtual screen."""
 import os
 import shutil
 import subprocess
-from base64 import b64decode
 from contextlib import contextmanager
 from functools import partial
 
@@ -26,9 +25,6 @@ class WebKitTab(Driven):
 
     def reload(self):
         self._send("POST", "/refresh")
-
-    def screenshot(self, path):
-        path.write_bytes(b64decode(self._send("GET", "/screenshot")))
 
     def _resolve(self, promise, in_frame):
         if in_frame:

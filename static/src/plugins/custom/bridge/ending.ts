@@ -10,7 +10,7 @@ import type { Page } from "./page";
 import type { Pausing } from "./pausing";
 import type { Rows } from "./rows";
 import type { Run } from "./run";
-import { tell } from "./runner";
+import { hear, tell } from "./runner";
 import { controls, hasInlineHandler, isBlank, readingMs, shownText, showsACode } from "./screen";
 
 /** How the script told its old server that it had ended. */
@@ -29,6 +29,8 @@ const LONGEST_COUNTDOWN_MS = 600_000;
 const SETTLED_MS = 1000;
 const MAY_STILL_START_MS = 20_000;
 const ENDS_A_TRIAL = /finishTrial|(abort|end)(Experiment|CurrentTimeline)/;
+/** Other browsers tell of a redirect as it is made, but WebKit once the script has run on. */
+const TELLS_LATE = navigator.vendor.startsWith("Apple");
 const ENDINGS = { success: "finished", rejection: "aborted", error: "error" } as const;
 
 type Sight = Screen | { kind: "stuck"; why: string };
@@ -76,6 +78,8 @@ export class Ending {
   private runs: Run[] = [];
   /** When the page began to go elsewhere. It stays if that turns out to be a download. */
   private leftAt = -Infinity;
+  /** The latest trial left nothing under way that could redirect later. */
+  private endedIdle = false;
   private exited = false;
   private offeredAnExit = false;
   private leftBehind = new Set<Element>();
@@ -95,6 +99,7 @@ export class Ending {
     watchExits((handsIn) => this.onExit(handsIn));
     page.onEscape = () => this.onExit(true);
     listen("beforeunload", () => this.onLeaving(), true);
+    hear(({ type }) => type === "held-back" && this.onLeaving());
     listen("pagehide", () => rows.sendAll());
     listen("load", () => (this.changedAt = performance.now()));
     for (const type of ["keydown", "pointerdown"] as const) {
@@ -113,6 +118,7 @@ export class Ending {
   onTrialEnd(run: Run): void {
     if (performance.now() - this.leftAt > SETTLED_MS) this.leftAt = -Infinity;
     this.offeredAnExit = false;
+    this.endedIdle = !saves && !this.activity.requests && !this.activity.timersSince(0).length;
     if (!run.mayBeLast) return;
     // Some plugins leave their buttons on screen.
     this.leftBehind = new Set(controls().filter((each) => each.closest(".jspsych-content")));
@@ -156,8 +162,18 @@ export class Ending {
 
   private onLeaving(): void {
     this.rows.sendAll();
-    this.tellVerdict(true);
+    if (!this.leftBeforeThisTrial()) this.tellVerdict(true);
     if (!this.isLeaving) this.leftAt = performance.now();
+  }
+
+  /** The trial has only just asked for an answer, and nothing since can have made the redirect. */
+  private leftBeforeThisTrial(): boolean {
+    const run = this.current;
+    if (!TELLS_LATE || !this.endedIdle || run?.phase !== "trial") return false;
+    const hasScript = [run.trial.on_start, run.trial.on_load].some(Boolean);
+    const isFresh = performance.now() - run.since < SETTLED_MS && this.touchedAt <= run.since;
+    const asks = !run.looksEndless && (run.awaitsKey || this.waitsForPerson(run.stretch));
+    return isFresh && asks && !hasScript;
   }
 
   private onExit(handsIn: boolean): boolean {
