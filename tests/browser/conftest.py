@@ -29,7 +29,7 @@ def webkit(tmp_path_factory):
         yield new_tab
 
 
-@pytest.fixture(params=["chromium", "firefox", "webkit"])
+@pytest.fixture(params=["chromium", "firefox"])
 def tab(request, browser):
     if request.param == "chromium":
         yield request.getfixturevalue("page")

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from sqlalchemy import select
 
 from cuewave.store.sessions import IssuedTrial
@@ -9,6 +10,8 @@ from tests.browser.driven import Driven
 from tests.browser.participant import Participant
 from tests.browser.robot_player import FRAME_CLOCK
 from tests.support.servers import wait_until
+
+in_webkit_too = pytest.mark.parametrize("tab", ["chromium", "firefox", "webkit"], indirect=True)
 
 
 def has(tab, selector):

@@ -7,6 +7,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from tests.browser.either_browser import in_webkit_too
 from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment
 from tests.browser.participant import Participant
 from tests.support.experiments import own_study
@@ -81,6 +82,7 @@ def root(request, server):
     return server if request.param == "own address" else with_one_address(server)
 
 
+@in_webkit_too
 def test_canvases_errors_and_storage_work(tab, lab, root):
     files = {"static/red.png": red("PNG"), "static/late.js": b"\n\nnotThere();"}
     own_study(lab, AS_IN_NIVTURK, experiment(READS_BACK) | files)

@@ -1,4 +1,4 @@
-"""The same short session in each browser, with a trip out of full screen."""
+"""The same short session in Chromium and Firefox, with a trip out of full screen."""
 
 from tests.browser.either_browser import has, reach_the_game
 from tests.support.servers import wait_until

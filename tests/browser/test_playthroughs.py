@@ -7,12 +7,14 @@ import pytest
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.study.starters import preset_files, preset_text
-from tests.browser.either_browser import SoleParticipant, begin, has, in_task
+from tests.browser.either_browser import SoleParticipant, begin, has, in_task, in_webkit_too
 from tests.browser.gem_player import GEM_HANDLERS
 from tests.browser.own_experiment import MESSAGE_GATE, last_input
 from tests.support.experiments import launch_unpiloted
 from tests.support.servers import wait_until
 from tests.support.studies import exported, filled_in, live_study, prolific_link, short_robot
+
+pytestmark = in_webkit_too
 
 # Without the gaps between trials, and without a deadline that a busy machine could miss.
 HURRY = """() => {
