@@ -3,10 +3,12 @@ import gc
 import threading
 import tracemalloc
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 from flask import Flask, request, send_file
 
+from cuewave.core.settings import Settings
 from cuewave.web import gateway, lanes
 from cuewave.web.admin.cookies import SIGN_IN
 from cuewave.web.app import _showing_failures
@@ -16,9 +18,10 @@ FILE = bytes(2**23)
 
 
 @pytest.fixture
-def site():
+def site(tmp_path):
     app = Flask(__name__)
     app.secret_key = "for tests"
+    app.extensions["cuewave"] = SimpleNamespace(settings=Settings(home=tmp_path))
     app.wsgi_app = _showing_failures(app, app.wsgi_app)
     app.files, app.begun, app.released = [], [], threading.Event()
 
