@@ -2,6 +2,7 @@
 globalThis.makeWitness = (now) => {
   const log = console.debug.bind(console);
   const reported = [];
+  const page = performance.timeOrigin;
   let made;
 
   // From version 7, which may be hidden in a bundle, jsPsych binds its methods as it is made.
@@ -22,6 +23,7 @@ globalThis.makeWitness = (now) => {
   function plain(_, value) {
     if (typeof value === "number" && !Number.isFinite(value)) return String(value);
     if (["function", "bigint"].includes(typeof value)) return String(value);
+    if (value instanceof Element) return value.outerHTML;
     if (value instanceof Set || value instanceof Map || ArrayBuffer.isView(value)) {
       return [...value];
     }
@@ -40,7 +42,7 @@ globalThis.makeWitness = (now) => {
     });
     if (Object.keys(changed).length || rows.length < reported.length) {
       reported.length = rows.length;
-      log(`jsPsych's rows ${JSON.stringify({ count: rows.length, changed })}`);
+      log(`jsPsych's rows ${JSON.stringify({ page, count: rows.length, changed })}`);
     }
   }
 
