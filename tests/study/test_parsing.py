@@ -81,7 +81,9 @@ def test_nothing_blocks_a_demo(name):
 
 def test_more_waves_than_there_are_symbols_for_block_the_launch():
     fifth = '[[waves]]\nday = 60\nparts = ["consent", "robot"]\n\n[parts.consent]'
-    study = parse_study(PRESET.replace("[parts.consent]", fifth))
+    text = PRESET.replace("[parts.consent]", fifth)
+    assert not any("unseen symbols" in problem.message for problem in blockers(parse_study(text)))
+    study = parse_study(text.replace('symbols = "abstract"', ""))
     assert any("unseen symbols for 4" in problem.message for problem in blockers(study))
 
 

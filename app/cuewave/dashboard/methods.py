@@ -63,6 +63,11 @@ class Methods:
         self.by_group = list(_by_group(view, measured))
         self.exclusions, self.scales = Exclusions(view), scales_with_skipping(view)
         self.alerts = alert_counts(view)
+        parts = view.file.parts_in_use.items()
+        procedures = {name: part.procedure(view.file.outline(name)) for name, part in parts}
+        self.procedures = {name: each for name, each in procedures.items() if each}
+        imported = select(Participant.id).where(view.people, Participant.imported)
+        self.has_imported = view.tx.scalar(imported.limit(1)) is not None
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
         query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)

@@ -96,6 +96,15 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Procedure:
+    """What a part does as it is set, in words for a paper's Methods."""
+
+    summary: str
+    departures: Sequence[str] = ()
+    """A sentence for each way in which it differs from the published task."""
+
+
+@dataclass(frozen=True)
 class Context:
     """What a part may know beyond its own settings and answers."""
 
@@ -273,6 +282,9 @@ class Part(Section):
 
     def charts(self, answers: Sequence[Answer]) -> list[Chart]:
         return []
+
+    def procedure(self, outline: Outline) -> Procedure | None:
+        return None
 
     def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
         """What these answers have earned. They stop short if the person withdrew."""

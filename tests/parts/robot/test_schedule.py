@@ -1,4 +1,5 @@
 from collections import Counter, defaultdict
+from functools import partial
 from itertools import pairwise
 
 import pandas as pd
@@ -6,13 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuewave.parts.robot.schedule import modified_block, standard_block, symbol_set
+from cuewave.parts.robot.schedule import draw_block
 from tests.parts.robot.playing import context, play, robot, rows_of
 from tests.support.studies import SHARED_DATA, needs_published_data
 
 seeds = st.integers(0, 10**9)
 waves = st.integers(1, 4)
 TYPES = ["gw", "ngw", "gal", "ngal"]
+standard_block = partial(draw_block, robot(variant="standard"))
+modified_block = partial(draw_block, robot())
 
 
 def rounds(block):
@@ -117,7 +120,7 @@ def test_chance_elements_come_at_their_stated_rates():
     )
     assert sum(repeats) / len(repeats) == pytest.approx(0.06, abs=0.01)
     assert 120 < sum(first[0].runsheet == "1a" for first, _ in sessions) < 180
-    assert min(Counter(symbol_set(context(seed)) for seed in range(300)).values()) > 50
+    assert min(Counter(first[0].rune_set for first, _ in sessions).values()) > 50
 
 
 @pytest.mark.parametrize(
@@ -127,7 +130,7 @@ def test_chance_elements_come_at_their_stated_rates():
 @given(seeds)
 def test_nobody_meets_a_symbol_in_two_sessions(draw, visits, a_visit, seed):
     met = {
-        (symbol_set(context(seed, earlier_runs=visit)), showing.rune)
+        (showing.rune_set, showing.rune)
         for visit in range(visits)
         for block in session(draw, seed, wave=visit + 1, earlier_runs=visit)
         for showing in block

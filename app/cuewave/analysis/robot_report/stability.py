@@ -9,6 +9,8 @@ from cuewave.analysis.robot_report.measures import CHANCE, MEASURES
 from cuewave.analysis.robot_report.performance import in_text
 from cuewave.analysis.trials import SessionNames, Trials
 
+_MOST_PAIRS_SHOWN = 30
+
 
 def add_reliability(page: Page, table: pd.DataFrame, names: SessionNames) -> None:
     page.section("Reliability")
@@ -42,8 +44,9 @@ def add_reliability(page: Page, table: pd.DataFrame, names: SessionNames) -> Non
     page.table(
         "Split-half and test-retest reliability",
         pd.DataFrame(shown),
-        "Halves are run sheets a and b or, without run sheets, the blocks. “At full length” is "
-        "the Spearman–Brown estimate for a whole session. The ICC is for absolute agreement, so "
+        "Halves are run sheets a and b or, without run sheets, the odd and even blocks. “At full "
+        "length” is the Spearman–Brown estimate for a whole session, which is a little low if an "
+        "odd number of blocks makes the halves unequal. The ICC is for absolute agreement, so "
         "practice effects lower it. These are raw scores, whose reliability is usually well below "
         "that of a joint model’s parameters (cuewave fit robot --reliability).",
         {"At full length": "z.2f", "ICC(A,1)": "z.2f"},
@@ -60,9 +63,15 @@ def add_symbol_sets(page: Page, sets: pd.DataFrame, differences: pd.DataFrame) -
     page.table("Accuracy by symbol set", pd.DataFrame(shown))
     if differences.empty:
         return
+    title = "Differences between sets"
+    if len(differences) > _MOST_PAIRS_SHOWN:
+        title = f"The {_MOST_PAIRS_SHOWN} largest of {len(differences)} differences between sets"
+        differences = differences.loc[
+            differences["difference"].abs().nlargest(_MOST_PAIRS_SHOWN).index
+        ]
     headings = ["Set", "Other set", "Other less first, points", "p"]
     page.table(
-        "Differences between sets",
+        title,
         differences.assign(difference=100 * differences["difference"]).set_axis(headings, axis=1),
         "Accuracy is taken relative to its session’s mean, and sets are shuffled within sessions, "
         "so practice can’t pass for an effect of the symbols. p is corrected over the pairs.",

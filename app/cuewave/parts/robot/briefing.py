@@ -2,17 +2,20 @@
 
 from typing import NamedTuple
 
-from cuewave.core.formats import money
-from cuewave.core.language import N_, _
-from cuewave.parts.base import Context
+from cuewave.core.formats import money, number
+from cuewave.core.language import N_, _, ngettext
+from cuewave.parts.base import Context, Trial
 from cuewave.parts.form import Question
 from cuewave.parts.robot.settings import RobotSettings
 from cuewave.parts.robot.shows import Light, LineupFigure, SceneFigure, Valence
-from cuewave.parts.screens import Page, page
+from cuewave.parts.screens import Page, page, pause
 
 # The index of each question's right option.
 QUIZ_KEY = {"action": 0, "win": 0, "lose": 2, "chance": 0, "bonus": 0}
 _POINT_OPTIONS = ["+10", "+1", "−1", "−10"]
+_JUST_OVER_A_SECOND_MS = range(1100, 1501)
+_OFTEN = 0.3
+_USUAL_TRIALS = 240
 
 
 class _LightWords(NamedTuple):
@@ -70,7 +73,7 @@ class Briefing:
     """The standard task has people approve or reject robots; the modified, repair or ignore."""
 
     def __init__(self, settings: RobotSettings, context: Context) -> None:
-        self.standard = settings.variant == "standard"
+        self.settings, self.standard = settings, settings.standard
         colours: list[Light] = ["blue", "red"]
         if self.standard:
             colours = context.random("lights").sample(["blue", "yellow"], 2)
@@ -98,22 +101,34 @@ class Briefing:
                 _scene(),
             ),
             page(_("Two things you can do"), actions, _scene("neutral", symbol="A")),
-            page(
-                _("Wait for the light"),
-                _(
-                    "A press counts only once the scanner's light is on. You then have a little "
-                    "over a second, so be quick. Holding the key down does not count."
-                ),
-                _scene("neutral", symbol="A"),
-            ),
+            page(_("Wait for the light"), self._time_to_press(), _scene("neutral", symbol="A")),
         ]
 
-    def symbols(self) -> Page:
-        meaning = (
-            _("Some kinds should be approved, and others rejected.")
-            if self.standard
-            else _("Some kinds usually need repair, and others are usually best ignored.")
+    def _time_to_press(self) -> str:
+        window_ms = self.settings.timing.window
+        if window_ms in _JUST_OVER_A_SECOND_MS:
+            return _(
+                "A press counts only once the scanner's light is on. You then have a little "
+                "over a second, so be quick. Holding the key down does not count."
+            )
+        if window_ms == 1000:
+            return _(
+                "A press counts only once the scanner's light is on. You then have one second. "
+                "Holding the key down does not count."
+            )
+        return _(
+            "A press counts only once the scanner's light is on. You then have {seconds} seconds. "
+            "Holding the key down does not count.",
+            seconds=number(window_ms / 1000),
         )
+
+    def symbols(self) -> Page:
+        if self.standard:
+            meaning = _("Some kinds should be approved, and others rejected.")
+        elif self.settings.sham_share:
+            meaning = _("Some kinds usually need repair, and others are usually best ignored.")
+        else:
+            meaning = _("Some kinds need repair, and others are best ignored.")
         where = _("Each robot has a symbol on its chest.")
         how = _("Nobody will tell you which. Try things out, and learn from the points you get.")
         return page(_("The symbol tells you the kind"), f"{where} {meaning}\n\n{how}", _LINEUP)
@@ -134,27 +149,43 @@ class Briefing:
             _(words.title), f"{_(words.meaning)}\n\n{points}", _scene(light, "lose", "C", -1)
         )
 
-    def closing(self) -> list[Page]:
+    def _chance(self) -> Page:
+        """Like the paper, it gives no figure."""
+        share = self.settings.sham_share
+        if not share:
+            text = _(
+                "The same action is always right for the same kind of robot, and the points "
+                "always tell you whether you took it."
+            )
+            return page(_("You can trust the points"), text, _LINEUP)
         if self.standard:
-            chance = page(
-                _("The scanner makes mistakes"),
-                _(
-                    "Now and then it shows the wrong points: the worse result after a right "
-                    "action, or the better one after a wrong action.\n\n"
-                    "So don't go by a single result. Go by what works most of the time."
-                ),
-                _scene(self.lights["win"], "win", "B", 1),
+            seldom = N_(
+                "Now and then it shows the wrong points: the worse result after a right "
+                "action, or the better one after a wrong action.\n\n"
+                "So don't go by a single result. Go by what works most of the time."
             )
-        else:
-            chance = page(
-                _("Usually, not always"),
-                _(
-                    "A kind that usually needs repair will now and then be fine, and the other "
-                    "way round.\n\nSo don't go by a single result. Watch the symbol, and go by "
-                    "what works most of the time. New kinds will keep arriving."
-                ),
-                _LINEUP,
+            often = N_(
+                "Quite often it shows the wrong points: the worse result after a right "
+                "action, or the better one after a wrong action.\n\n"
+                "So don't go by a single result. Go by what works most of the time."
             )
+            scene = _scene(self.lights["win"], "win", "B", 1)
+            text = _(often if share >= _OFTEN else seldom)
+            return page(_("The scanner makes mistakes"), text, scene)
+        seldom = N_(
+            "A kind that usually needs repair will now and then be fine, and the other "
+            "way round.\n\nSo don't go by a single result. Watch the symbol, and go by "
+            "what works most of the time. New kinds will keep arriving."
+        )
+        often = N_(
+            "A kind that usually needs repair will quite often be fine, and the other "
+            "way round.\n\nSo don't go by a single result. Watch the symbol, and go by "
+            "what works most of the time. New kinds will keep arriving."
+        )
+        return page(_("Usually, not always"), _(often if share >= _OFTEN else seldom), _LINEUP)
+
+    def closing(self) -> list[Page]:
+        chance = self._chance()
         if not self.bonus:
             return [chance]
         bonus = page(
@@ -171,6 +202,23 @@ class Briefing:
     def everything(self) -> list[Page]:
         return [*self.opening(), self.symbols(), self.winning(), self.losing(), *self.closing()]
 
+    def before_block(self, block: int) -> Trial:
+        blocks = self.settings.blocks
+        if block > 1:
+            title = _("Block {done} of {blocks} is done", done=block - 1, blocks=blocks)
+            rest = _("Take a short break. The next robots are all **new kinds**.")
+            return pause(_("Halfway there") if 2 * (block - 1) == blocks else title, rest)
+        text = _("Rest a finger on the space bar.")
+        if blocks > 2 or self.settings.trials > _USUAL_TRIALS:
+            length = ngettext(
+                "You will see {robots} robots, in {count} block.",
+                "You will see {robots} robots, in {count} blocks.",
+                blocks,
+                robots=number(self.settings.trials),
+            )
+            text = f"{length}\n\n{text}"
+        return pause(_("Your shift starts now"), text)
+
     def quiz(self) -> list[Question]:
         """In English, as the exports have it. A question translates itself when it is shown."""
         press, wait, click = N_("Press the space bar"), N_("Do nothing"), N_("Click on it")
@@ -179,11 +227,12 @@ class Briefing:
             if self.standard
             else (N_("How do you repair a robot?"), [press, wait, click])
         )
-        chance = (
-            N_("Does the scanner sometimes show the wrong points?")
-            if self.standard
-            else N_("Do some kinds of robot need repair more often than others?")
-        )
+        if not self.settings.sham_share:
+            chance = N_("Is the same action always right for the same kind of robot?")
+        elif self.standard:
+            chance = N_("Does the scanner sometimes show the wrong points?")
+        else:
+            chance = N_("Do some kinds of robot need repair more often than others?")
         bonus = (
             N_("Does how well you do change your bonus?")
             if self.bonus

@@ -21,7 +21,6 @@ from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.trial_file import read_robot_files
 from cuewave.parts.task import Files, Recorded, Sessions, Waves
 
-_MOST_MODIFIED_EXPOSURES = 12
 _EMPTY_ROW: Json = dict.fromkeys(column.name for column in ROBOT_TRIALS.columns)
 
 
@@ -63,7 +62,7 @@ def _read_trials(waves: Waves, sources: Files, sessions: Sessions) -> None:
             written = sheet.frame["subject"][line]
             sheet.refuse(line, f"subject {written!r} has session {wave} twice; keep one")
         recorded.subject, recorded.has_trials, recorded.answers[name] = subject, True, own
-        recorded.complete = len(positions) == robot.blocks * robot.block_length
+        recorded.complete = len(positions) == robot.trials
 
 
 @dataclass(frozen=True)
@@ -99,11 +98,12 @@ def _check_fits(robot: Robot, trials: _Trials, sheet: Sheet, line: int) -> None:
     """The other variant's data would be judged by the wrong rules."""
     if robot.variant == "standard" and trials.values("runsheet")[0]:
         sheet.refuse(line, "this is the modified task; import it into a robot-modified study")
-    exposures = max(trials.values("exposure"))
-    if robot.variant == "modified" and exposures > _MOST_MODIFIED_EXPOSURES:
-        sheet.refuse(line, "this is the standard task; import it into a robot-standard study")
-    if (count := len(trials.positions)) > (length := robot.blocks * robot.block_length):
-        sheet.refuse(line, f"this session has {count} trials, and the study's have {length}")
+    if (exposures := max(trials.values("exposure"))) > (most := max(robot.showing_counts)):
+        if not robot.standard and not trials.values("runsheet")[0]:
+            sheet.refuse(line, "this is the standard task; import it into a robot-standard study")
+        sheet.refuse(line, f"a robot is shown {exposures} times, and the study's at most {most}")
+    if (count := len(trials.positions)) > robot.trials:
+        sheet.refuse(line, f"this session has {count} trials, and the study's have {robot.trials}")
 
 
 def _read_surveys(waves: Waves, sheet: Sheet, sessions: Sessions) -> None:

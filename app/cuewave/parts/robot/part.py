@@ -6,15 +6,27 @@ from random import Random
 from statistics import fmean
 from typing import ClassVar, Literal
 
+from cuewave.core.words import count_of
 from cuewave.parts import timed
-from cuewave.parts.base import Answer, Award, Chart, Context, Outline, Part, Persona, Player
+from cuewave.parts.base import (
+    Answer,
+    Award,
+    Chart,
+    Context,
+    Outline,
+    Part,
+    Persona,
+    Player,
+    Procedure,
+)
 from cuewave.parts.columns import CHECKS, Column
 from cuewave.parts.form import FormResponse, FormShow
 from cuewave.parts.robot import scoring
 from cuewave.parts.robot.briefing import QUIZ_KEY
 from cuewave.parts.robot.learner import Learner
+from cuewave.parts.robot.procedure import procedure
 from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
-from cuewave.parts.robot.schedule import SYMBOL_SETS
+from cuewave.parts.robot.schedule import supply
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
 from cuewave.parts.robot.shows import RobotShow, Timing
@@ -34,6 +46,7 @@ _MEASURES = (
     Column("practice_passed", "0 if practice to criterion reached its cap first"),
     Column("quiz_attempts", "Tries at the quiz"),
     Column("quiz_passed", "1 if the last try had no wrong answer"),
+    Column("symbols_repeated", "1 if repeated sessions had used up the person's unseen symbols"),
     *TIMING_MEASURES,
 )
 _SERIES_NAMES = {
@@ -72,6 +85,8 @@ class Robot(RobotSettings):
 
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         valid = rows_in(ROBOT_TRIALS, answers, valid=1)
+        is_imported = not any(answer.trial.show for answer in answers)
+        repeated = context.earlier_runs >= supply(self, context.parts).runs
         presses = sum(row["choice"] for row in valid)
         return {
             "accuracy": mean_of("accuracy", valid),
@@ -80,6 +95,7 @@ class Robot(RobotSettings):
             "go_rate_lose": mean_of("choice", valid, valence="lose"),
             "same_response": max(presses, len(valid) - presses) / len(valid) if valid else None,
             **self._training_measures(answers),
+            "symbols_repeated": None if is_imported else int(repeated),
             **timing_measures(ROBOT_TRIALS, answers, _needed_ms, lambda a: a.rows[0]["block"]),
         }
 
@@ -113,7 +129,7 @@ class Robot(RobotSettings):
 
     def awards(self, context: Context, answers: Sequence[Answer]) -> list[Award]:
         right = len(rows_in(ROBOT_TRIALS, answers, accuracy=1, valid=1))
-        return [Award("bonus", self.bonus * right / (self.blocks * self.block_length))]
+        return [Award("bonus", self.bonus * right / self.trials)]
 
     def largest_awards(self, parts: Mapping[str, Part]) -> list[Award]:
         return [Award("bonus", self.bonus)]
@@ -135,14 +151,22 @@ class Robot(RobotSettings):
 
     def blockers(self, outline: Outline) -> list[str]:
         waves = ([outline.parts[name] for name in wave] for wave in outline.waves)
-        runs = sum(any(isinstance(part, Robot) for part in wave) for wave in waves)
-        possible = len(SYMBOL_SETS) * (3 if self.variant == "standard" else 1)
-        if runs <= possible:
+        worn = ({part.symbols for part in wave if isinstance(part, Robot)} for wave in waves)
+        # A run with the other symbols takes its turn too.
+        turns = enumerate(filter(None, worn), 1)
+        runs = max((turn for turn, symbols in turns if self.symbols in symbols), default=0)
+        available = supply(self, outline.parts)
+        if runs <= available.runs:
             return []
+        more = ' Or set `symbols = "abstract"`, of which there are more.'
         return [
-            f"There are unseen symbols for {possible} runs of this task, and the study has "
-            f"{runs}. Leave the task out of some waves."
+            f"There are unseen symbols for {count_of(available.runs, 'run', 'runs')} of this task, "
+            f"at {available.per_run} a run, and the study has {runs}. Leave the task out of some "
+            "waves, or have fewer robots." + more * (self.symbols == "pictures")
         ]
+
+    def procedure(self, outline: Outline) -> Procedure:
+        return procedure(self, outline)
 
     def player(self, persona: Persona, random: Random) -> Player:
         return Learner(persona, random)

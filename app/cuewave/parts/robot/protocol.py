@@ -124,29 +124,21 @@ class Protocol:
         return show.trial({"row": row, "options": options}, CHECKS.name)
 
     def _block(self, block: int) -> list[Trial]:
-        standard = self.briefing.standard
-        draw = schedule.standard_block if standard else schedule.modified_block
-        length = self.settings.block_length
-        rune_set = schedule.symbol_set(self.context)
-        if block == 1:
-            trials = [pause(_("Your shift starts now"), _("Rest a finger on the space bar."))]
-        else:
-            rest = _("Take a short break. The next robots are all **new kinds**.")
-            trials = [pause(_("Halfway there"), rest)]
-        for index, showing in enumerate(draw(self.context, block)[:length]):
-            if standard and index == 2 * schedule.ROUNDS:
+        length, breaks = self.settings.block_length, self.settings.breaks
+        trials = [self.briefing.before_block(block)]
+        for index, showing in enumerate(schedule.draw_block(self.settings, self.context, block)):
+            if index in breaks:
                 trials.append(
                     pause(_("Take a short break"), _("The same robots are waiting for you."))
                 )
             valence, action = schedule.ROBOTS[showing.robot]
             go = action == "go"
-            show = self._show(f"{rune_set}-{showing.rune}", valence, go != showing.sham)
+            show = self._show(f"{showing.rune_set}-{showing.rune}", valence, go != showing.sham)
             row = vars(showing) | {
                 "block": block,
                 "trial": (block - 1) * length + index + 1,
                 "valence": valence,
                 "action": action,
-                "rune_set": rune_set,
                 "correct": int(go),
                 "sham": int(showing.sham),
             }

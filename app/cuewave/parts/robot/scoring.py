@@ -20,7 +20,12 @@ ROBOT_TRIALS = Table(
     "One row for each answered trial of the robot task, without practice.",
     (
         Column("block", "The block, in the order played"),
-        Column("runsheet", "The block's run sheet; empty in the standard task", holds="label"),
+        Column(
+            "runsheet",
+            "The block's run sheet: 1a to 3b are the authors', and own1a to own3b are for other "
+            "numbers of robots; empty in the standard task",
+            holds="label",
+        ),
         Column("trial", "The trial's number, running across blocks"),
         Column("exposure", "Which showing of this robot it is, from 1"),
         Column("stimulus", "The robot's number within the session"),
@@ -28,7 +33,12 @@ ROBOT_TRIALS = Table(
         Column("action", "The right action: go or no-go", holds="label"),
         Column("robot", "The trial type: gw, ngw, gal or ngal", holds="label"),
         Column("rune", "The chest symbol, within its set", holds="label"),
-        Column("rune_set", "The session's set of symbols", holds="label"),
+        Column(
+            "rune_set",
+            "The symbol's set: abstract01 to abstract24 are abstract symbols, and set1 to set4 "
+            "are pictures",
+            holds="label",
+        ),
         Column("correct", "The right action as a number (1 is go), not whether it was taken"),
         Column("choice", "1 if the space bar was pressed in the window"),
         Column("rt", "Response time from the opening of the window; empty without a press", "s"),

@@ -29,7 +29,7 @@ class RobotShow(Show):
     kind = "robot"
     response = TimedResponse
     symbol: str
-    """On the robot's chest: "set1-A" to "set4-X", or "practice-A" to "practice-D"."""
+    """On the robot's chest: a set and a letter, as in "abstract01-A", "set4-X" or "practice-D"."""
     light: Light
     domain: Valence | None = None
     """Adds a star or a warning triangle to the light."""

@@ -10,7 +10,7 @@ export type LineupFigure = {
 };
 
 export type RobotShow = {
-  /** On the robot's chest: "set1-A" to "set4-X", or "practice-A" to "practice-D". */
+  /** On the robot's chest: a set and a letter, as in "abstract01-A", "set4-X" or "practice-D". */
   symbol: string;
   light: "blue" | "red" | "yellow" | "neutral";
   /** Adds a star or a warning triangle to the light. */
