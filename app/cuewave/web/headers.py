@@ -10,6 +10,7 @@ _POLICY = (
 )
 _ALWAYS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 _UNLISTED = _ALWAYS | {"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"}
+_DATA = _UNLISTED | {"Content-Security-Policy": "default-src 'none'"}
 _RESEARCHER = _ALWAYS | {
     "Content-Security-Policy": f"{_POLICY}; connect-src 'self'; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -46,7 +47,7 @@ def for_study_files() -> dict[str, str]:
 
 def add_headers(response: Response) -> Response:
     if request.blueprint == "participant":
-        headers = _participant()
+        headers = _DATA if response.is_json else _participant()
     elif request.blueprint in ("study_files", "experiments_address"):
         headers = for_study_files()
     else:
