@@ -55,7 +55,7 @@ def log_posterior(frame, parameters, mu, sigma, people):
     subjects = sorted(set(frame["subject"]))
     sets = defaultdict(list)
     for trial in frame.itertuples():
-        sets[getattr(trial, "half", 0), subjects.index(trial.subject)].append(trial)
+        sets[getattr(trial, "occasion", 0), subjects.index(trial.subject)].append(trial)
     for (half, person), trials in sets.items():
         values = natural_values(dict(zip(parameters, people[half, :, person], strict=True)))
         total += log_chances(trials, values)[[trial.valid == 1 for trial in trials]].sum()

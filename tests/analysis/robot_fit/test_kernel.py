@@ -12,7 +12,7 @@ from tests.support.studies import needs_published_data
 
 def hierarchy_of(frame, model, rng=None):
     lanes = Lanes.of(frame)
-    shape = (2, lanes.halves * len(MODELS[model].parameters), len(lanes.subjects))
+    shape = (2, lanes.occasions * len(MODELS[model].parameters), len(lanes.subjects))
     centring = rng.uniform([[[0]], [[-5]]], [[[30]], [[5]]], shape) if rng else None
     return Hierarchy(MODELS[model], lanes, centring)
 
@@ -20,7 +20,7 @@ def hierarchy_of(frame, model, rng=None):
 def reference(hierarchy, frame, position):
     """The plain posterior at the values that a position stands for, times the Jacobian."""
     at = hierarchy.unpack(hierarchy.quantities(position))
-    effects, halves = len(at.mean), hierarchy.lanes.halves
+    effects, halves = len(at.mean), hierarchy.lanes.occasions
     # A person's value is linear in their z, so a step of 1 gives its slope.
     stepped = position + (np.arange(len(position)) >= 2 * effects)
     slopes = hierarchy.unpack(hierarchy.quantities(stepped)).people - at.people
@@ -60,7 +60,7 @@ def test_density_and_every_slope_match_the_plain_model(model):
 
 def test_a_joint_fit_of_two_halves_matches_the_plain_model():
     frame, rng = untidy_frame(people=2, sessions=(1, 2)), np.random.default_rng(2)
-    frame["half"] = frame["session"] - 1
+    frame["occasion"] = frame["session"] - 1
     hierarchy = hierarchy_of(frame, "M7", rng)
     position = hierarchy.target().start(rng)
     assert_matches_reference(hierarchy, frame, position, np.eye(len(position)))
@@ -128,7 +128,7 @@ def test_replay_gives_each_choice_its_plain_probability(model):
     lanes = Lanes.of(untidy_frame(people=2))
     latent = np.random.default_rng(5).normal(size=(len(model.parameters), 50))
     values = {name: natural(name, row) for name, row in zip(model.parameters, latent, strict=True)}
-    replayed = filter(len, lanes.replayed(model, np.array([latent, latent])))
+    replayed = filter(len, model.replayed(lanes, np.array([latent, latent])))
     for (_, trials), chances in zip(lanes.trials.groupby("lane"), replayed, strict=True):
         expected = log_chances(trials.itertuples(), values)
         assert np.log(chances) == pytest.approx(expected, abs=1e-4)

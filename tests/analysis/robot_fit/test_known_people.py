@@ -44,6 +44,7 @@ def posterior(fits):
 def test_it_converges_on_the_groups_values_and_spreads(fits):
     assert fits.converged
     group, spread = (fits.tables[name].set_index("parameter") for name in ("group", "spread"))
+    group = group.loc[OWN.columns]
     assert ((group["mean"] - pd.Series(natural_values(OWN.mean()))).abs() < 3 * group["sd"]).all()
     sigmas = OWN.std() * np.where(OWN.columns == "xi", 2, 1)
     assert ((spread["mean"] - sigmas).abs() < 3 * spread["sd"]).all()
@@ -60,6 +61,17 @@ def test_the_pavlovian_bias_is_the_gap_between_the_taus_draw_by_draw(fits, poste
     expected = [gaps.mean(), gaps.std(ddof=1), *np.percentile(gaps, [2.5, 97.5])]
     assert list(bias[["mean", "sd", "lower", "upper"]]) == pytest.approx(expected, rel=1e-4)
     assert 0 < bias["lower"] < 5 * (OWN["tau_win"] - OWN["tau_lose"]).mean() < bias["upper"]
+
+
+def test_each_person_has_a_pavlovian_bias_with_an_interval(fits, posterior):
+    own = fits.tables["subject-estimates"].query("parameter == 'pavlovian_bias'")
+    gaps = (posterior["tau_win_subject"] - posterior["tau_lose_subject"]).to_numpy()
+    bounds = np.percentile(gaps, [2.5, 97.5], axis=(0, 1)).T
+    assert own[["lower", "upper"]].to_numpy() == pytest.approx(bounds, abs=1e-4)
+    means = fits.tables["subjects"]["pavlovian_bias"].to_numpy()
+    assert means == pytest.approx(gaps.mean(axis=(0, 1)), abs=1e-4)
+    group = fits.tables["group"].set_index("parameter")["mean"]
+    assert group["pavlovian_bias"] == pytest.approx(group["tau_win"] - group["tau_lose"])
 
 
 def test_loo_lies_between_the_in_sample_deviance_and_a_coin(fits, posterior, table):

@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 
 from cuewave.analysis.robot_fit import loo
+from cuewave.analysis.robot_fit.models import MODELS
 from cuewave.analysis.robot_fit.psis import psis
 
 
@@ -63,9 +64,9 @@ def test_models_are_compared_trial_by_trial_as_deviances():
 
     table = loo.compare(
         {
-            "M1": trials(-3, -4, -3, -4),
-            "M2": trials(-2, -2, -1, -2),
-            "M3": trials(-1, -2, -1, -2),
+            MODELS["M1"]: trials(-3, -4, -3, -4),
+            MODELS["M2"]: trials(-2, -2, -1, -2),
+            MODELS["M3"]: trials(-1, -2, -1, -2),
         }
     )
     assert list(table["loo_deviance"]) == [28, 14, 12]

@@ -29,14 +29,14 @@ def recovered(tmp_path_factory):
 
 def test_peoples_parameters_come_back_with_honest_intervals(recovered):
     recovery = recovered.tables["recovery"].set_index(["model", "parameter"])
-    assert recovery.loc["M3", "r"][["tau_win", "tau_lose"]].min() > 0.8
+    assert recovery.loc["M3", "r"][["tau_win", "tau_lose", "pavlovian_bias"]].min() > 0.8
     assert 0.88 < recovery["coverage"].mean() < 0.99
     assert recovered.tables["subjects"]["subject"].nunique() == 48
 
 
 def test_the_groups_values_are_the_fits_and_come_back(recovered):
     group = recovered.tables["group"].query("model == 'M3'")
-    assert list(group["true"]) == pytest.approx([4, 2, -1, 0.5])
+    assert list(group["true"]) == pytest.approx([4, 2, -1, 0.5, 3])
     assert ((group["mean"] - group["true"]).abs() < 3.5 * group["sd"]).all()
 
 

@@ -64,7 +64,7 @@ def test_halves_are_run_sheets_rather_than_playing_order():
     a_first = table["subject"] < "p003"
     table["runsheet"] = np.where((table["block"] == 1) == a_first, "1a", "1b")
     (pair,), _ = pairs_in(robot_trials(table))
-    assert (pair.trials["half"] == (pair.trials["runsheet"] == "1b")).all()
+    assert (pair.trials["occasion"] == (pair.trials["runsheet"] == "1b")).all()
 
 
 def test_a_pair_holds_only_people_with_both_halves_and_says_when_they_are_too_few():

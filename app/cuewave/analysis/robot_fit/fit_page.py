@@ -8,7 +8,7 @@ from cuewave.analysis.figures import BLUE, GREY
 from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
-from cuewave.analysis.robot_fit.models import Model, kind_of
+from cuewave.analysis.robot_fit.interface import PAVLOVIAN_BIAS, Model
 from cuewave.analysis.robot_fit.predictive import REPLICATES
 from cuewave.analysis.robot_fit.reliability_section import add_reliability
 from cuewave.analysis.robot_fit.tally import Tally
@@ -38,61 +38,54 @@ def _add_estimates(
     page: Page, tables: Tables, model: Model, names: SessionNames, overall: pd.DataFrame
 ) -> None:
     page.section(f"Estimates of {model.name}")
-    kinds = list(dict.fromkeys(map(kind_of, model.parameters)))
     fitted, rivals = len(overall), [name for name in loo.rivals_in(overall) if name != model.name]
     doubt = f", though not clearly better than {listed(rivals)}" if rivals else ""
     lead = (
         f"{model.name} predicts best of the {fitted} models fitted{doubt}; the CSV files hold "
         "them all. "
     )
-    roles = {
-        "beta": "β is how strongly learned values steer the choice",
-        "tau": "τ is the pull towards pressing, whatever has been learned",
-        "eta": "η is how far one outcome moves a value",
-        "xi": "ξ is the share of choices made at random",
-    }
+    roles = "; ".join(dict.fromkeys(each.role for each in model.declared if each.role))
     page.text(
         (lead if fitted > 1 else "")
-        + "; ".join(roles[kind] for kind in kinds)
-        + ". Each session is fitted separately, with all its people at once."
+        + (roles and f"{roles}. ")
+        + "Each session is fitted separately, with all its people at once."
     )
     group, people = tables["group"], tables["subject-estimates"]
-    contrasts = tables.get("contrasts", group[:0])
     reading = (
         "Small dots are people's posterior means. Open circles give the group value, which is that "
-        f"of the median person, with its 95% interval.{_pavlovian_reading(contrasts, names)}"
+        f"of the median person, with its 95% interval.{_pavlovian_reading(group, model, names)}"
     )
-    size = labels.height_in(model.parameters, 1.7), min(7.2, 1.8 * len(model.parameters) + 0.4)
+    size = labels.height_in(model.reported, 1.7), min(7.2, 1.8 * len(model.reported) + 0.4)
     unit, ticks = plots.session_ticks(names)
     with page.figure("Parameters of the group and of each person", reading, *size) as figure:
-        panels = labels.panels(figure, model.parameters)
+        panels = labels.panels(figure, model)
         for name, axes in panels.items():
             own, centre = people[people["parameter"] == name], group[group["parameter"] == name]
             dots = {ticks[s]: own["mean"][own["session"] == s].to_numpy() for s in names}
             plots.strips(axes, dots, centre, "mean", [labels.colour(name)] * len(dots))
-            axes.set(xlabel=unit, ylabel=labels.MEANINGS[kind_of(name)])
-            if kind_of(name) == "tau":
+            is_bias = name == PAVLOVIAN_BIAS
+            axes.set(xlabel=unit, ylabel=model.symbol(name) if is_bias else model.meaning(name))
+            if name in model.contrasts or name.startswith("tau"):
                 plots.reference(axes, 0)
-            if name.endswith("_lose"):
-                axes.sharey(panels[name.replace("_lose", "_win")])
+            for win in (win for win, lose in model.contrasts.values() if lose == name):
+                axes.sharey(panels[win])
                 axes.autoscale(axis="y")
     note = "Posterior means, with central 95% intervals."
-    page.table("Group values", _by_session(pd.concat([group, contrasts]), names), note)
+    page.table("Group values", _by_session(group, model, names), note)
     note = "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ."
-    page.table("Spread between people", _by_session(tables["spread"], names), note)
+    page.table("Spread between people", _by_session(tables["spread"], model, names), note)
 
 
-def _by_session(table: pd.DataFrame, names: SessionNames) -> pd.DataFrame:
-    shown = {"Parameter": [labels.meaning(name) for name in table["parameter"].unique()]}
+def _by_session(table: pd.DataFrame, model: Model, names: SessionNames) -> pd.DataFrame:
+    shown = {"Parameter": [model.label(name) for name in table["parameter"].unique()]}
     for session, name in names.items():
         shown[name] = list(with_interval(table[table["session"] == session], "mean"))
     return pd.DataFrame(shown)
 
 
-def _pavlovian_reading(contrasts: pd.DataFrame, names: SessionNames) -> str:
-    tau = contrasts[contrasts["parameter"].map(kind_of) == "tau"]
+def _pavlovian_reading(group: pd.DataFrame, model: Model, names: SessionNames) -> str:
     sentences = []
-    for _, gap in tau.iterrows():
+    for _, gap in group[group["parameter"] == PAVLOVIAN_BIAS].iterrows():
         when = f"in {names[gap['session']].lower()}".replace("in day", "on day")
         conclusion = readings.verdict(
             gap,
@@ -100,7 +93,8 @@ def _pavlovian_reading(contrasts: pd.DataFrame, names: SessionNames) -> str:
             "So people were readier to press to avoid a loss than for a win.",
         )
         value = readings.written(gap, "mean")
-        sentences.append(f" The Pavlovian bias, τ win less τ lose, is {value} {when}. {conclusion}")
+        parts = " less ".join(map(model.symbol, model.contrasts[PAVLOVIAN_BIAS]))
+        sentences.append(f" The Pavlovian bias, {parts}, is {value} {when}. {conclusion}")
     return "".join(sentences)
 
 

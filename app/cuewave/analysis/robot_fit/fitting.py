@@ -15,9 +15,16 @@ from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.robot_fit import estimates, loo, predictive
 from cuewave.analysis.robot_fit.fit_page import fit_page
 from cuewave.analysis.robot_fit.hierarchy import Fit
+from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import MODELS, Model, models_named
-from cuewave.analysis.robot_fit.reliability import Pair, measure, pairs_in, with_means
+from cuewave.analysis.robot_fit.models import models_named
+from cuewave.analysis.robot_fit.reliability import (
+    Pair,
+    measure,
+    pairs_in,
+    with_means,
+    with_separate,
+)
 from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import Trials, robot_trials
 from cuewave.errors import Refusal
@@ -35,7 +42,7 @@ class RobotFits(Results):
 def fit_robot(
     trials: Trials | pd.DataFrame,
     *,
-    models: str | Sequence[str] = ("M7",),
+    models: str | Sequence[str | Model] = ("M7",),
     sessions: Sequence[int] | None = None,
     reliability: bool = False,
     save_draws: bool = True,
@@ -58,22 +65,22 @@ def fit_robot(
     run = _Run(trials, tally, save_draws)
 
     scores = {
-        session: {model.name: run.fit_session(model, session) for model in chosen}
+        session: {model: run.fit_session(model, session) for model in chosen}
         for session in trials.sessions
     }
     for session, by_model in scores.items():
         tally.add({"comparison": loo.compare(by_model)}, session=session)
-    overall = loo.compare({m.name: pd.concat(by[m.name] for by in scores.values()) for m in chosen})
+    overall = loo.compare({m: pd.concat(by[m] for by in scores.values()) for m in chosen})
     if len(scores) > 1:
         tally.add({"comparison": overall}, session=ALL_SESSIONS)
-    best = MODELS[loo.best_of(overall)]
+    best = next(model for model in chosen if model.name == loo.best_of(overall))
     for pair in pairs:
         run.fit_pair(best, pair)
 
     tables = tally.tables()
     tables["subjects"] = _means_by_column(tables["subject-estimates"], chosen)
     if pairs:
-        tables["reliability"] = with_means(tables["reliability"])
+        tables["reliability"] = with_means(with_separate(tables["reliability"], tables["subjects"]))
     page = fit_page(tables, best, trials, tally, notes)
     files = {path.name: partial(shutil.copyfile, path) for path in run.draws.values()}
     return RobotFits(tables, page, files, not tally.failures(), run.draws, run.spool)
@@ -118,6 +125,6 @@ class _Run:
 
 
 def _means_by_column(people: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
-    names = list(dict.fromkeys(name for model in models[::-1] for name in model.parameters))
+    names = list(dict.fromkeys(name for model in models[::-1] for name in model.reported))
     wide = people.pivot(index=["subject", "session", "model"], columns="parameter", values="mean")
     return wide[names].rename_axis(columns=None).reset_index()

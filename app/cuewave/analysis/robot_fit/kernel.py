@@ -1,4 +1,4 @@
-"""The compiled log posterior of every robot model, with its gradient, and its learner replayed.
+"""Compiled: the hierarchy's log density, M1 to M7's likelihood, their gradients, and a replay.
 
 A lane is one person's trials of one valence, robot after robot. Lanes are independent, so blocks of
 them advance together, a trial at a time, in vector registers. Trials are worked in single precision
@@ -10,7 +10,7 @@ changes. That is also why constants of `models` are stated again here.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -38,12 +38,28 @@ _STEEPEST = f32(60)
 # Rows of a block's working memory. With fixed offsets the compiler can see that none overlap.
 _BETA, _TAU, _ETA, _XI, _Q_GO, _Q_STAY, _DQ_GO, _DQ_STAY = range(0, 8 * WIDTH, WIDTH)
 _BY_BETA, _BY_TAU, _BY_ETA, _BY_XI, _PRODUCT, _TWOS, _EXCESS = range(8 * WIDTH, 15 * WIDTH, WIDTH)
+# Planes of the hierarchy's working memory, each [effect, person]: the value; its standard score;
+# the share of the group's SD that remains; the likelihood's slope; and the values by occasion.
+_VALUE, _SCORE, _SPREAD, _PULL, _MIXED, _PLANES = range(6)
 # The polynomial of degree 5 nearest to 2^x on [-1/2, 1/2], from its linear term up.
 _C1, _C2, _C3, _C4, _C5 = map(
     f32, [0.69314698, 0.24022242, 0.055507337, 0.0096715131, 0.0013264727]
 )
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
+
+
+class Layout(NamedTuple):
+    """The hierarchy, as the arrays that the functions here take. See `hierarchy` for the terms."""
+
+    priors: Doubles
+    """[effect, 5]: the SD for a sigma of 1; the mean's location and precision; and the power and
+    width in sigma's half-t density, (1 + sigma² / width)^-power."""
+    centring: Doubles
+    mixing: Doubles
+    """[occasion, component]"""
+    predictors: Doubles
+    """[term, person]"""
 
 
 def _inlined(function: Function) -> Function:
@@ -173,80 +189,172 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     return total
 
 
+@_inlined
+def _place_people(
+    priors: Doubles, centring: Doubles, predictors: Doubles, position: Doubles, state: Doubles
+) -> float:
+    """Fills in `state`, and gives the log Jacobian."""
+    effects, people = centring.shape[1:]
+    terms, first = len(predictors), effects * (2 + people)
+    total = 0.0
+    for e in range(effects):
+        mean, sd = position[e], priors[e, 0] * math.exp(position[effects + e])
+        z = np.uint64(2 * effects + e * people)
+        for i in range(people):
+            state[_SPREAD, e, i] = 1 / math.sqrt(1 + centring[0, e, i] * sd * sd)
+        for i in range(people):
+            spread = state[_SPREAD, e, i]
+            drawn = sd * spread * (centring[1, e, i] - centring[0, e, i] * mean)
+            state[_SCORE, e, i] = spread * (drawn + position[z + np.uint64(i)])
+        for i in range(people):
+            state[_VALUE, e, i] = mean + sd * state[_SCORE, e, i]
+            state[_PULL, e, i] = 0.0
+        for k in range(terms):
+            slope = position[first + e * terms + k]
+            for i in range(people):
+                shift = slope * predictors[k, i] * state[_SPREAD, e, i] ** 2
+                state[_SCORE, e, i] -= shift * sd * centring[0, e, i]
+                state[_VALUE, e, i] += shift
+        for start in range(0, people, 32):
+            product = 1.0
+            for spread_i in state[_SPREAD, e, start : start + 32]:
+                product *= spread_i
+            total += math.log(product)
+    return total
+
+
+@_inlined
+def _add_priors(
+    priors: Doubles, predictors: Doubles, position: Doubles, total: float, state: Doubles
+) -> tuple[float, Doubles]:
+    """The whole log posterior, and its gradient."""
+    gradient = np.empty(len(position))
+    effects, people = state.shape[1:]
+    terms, first = len(predictors), effects * (2 + people)
+    for e in range(effects):
+        mean, sigma = position[e] - priors[e, 1], math.exp(position[effects + e])
+        sd, precision = priors[e, 0] * sigma, priors[e, 2]
+        power, width = priors[e, 3], priors[e, 4]
+        # Sigma's prior has the Jacobian of its log.
+        tail = power * math.log1p(sigma**2 / width)
+        total += position[effects + e] - 0.5 * precision * mean**2 - tail
+        by_mean, by_log_sd = -precision * mean, 1 - 2 * power * sigma**2 / (width + sigma**2)
+        for i in range(people):
+            at = np.uint64(2 * effects + e * people) + np.uint64(i)
+            w, root, pull = state[_SCORE, e, i], state[_SPREAD, e, i], state[_PULL, e, i]
+            pooled, z = 1 - root * root, position[at]
+            by_score = sd * pull - w
+            total -= 0.5 * w * w
+            by_mean += pull - by_score * pooled / sd
+            score_by_log_sd = (w - root * z) * (1 - 2 * pooled) - pooled * root * z
+            by_log_sd += sd * w * pull + by_score * score_by_log_sd - pooled
+            gradient[at] = by_score * root
+        gradient[e], gradient[effects + e] = by_mean, by_log_sd
+        for k in range(terms):
+            slope, per_sd = position[first + e * terms + k], 1 / sd
+            total -= 0.5 * precision * slope**2
+            by_slope = -precision * slope
+            for i in range(people):
+                kept = state[_SPREAD, e, i] ** 2
+                by_shift = kept * state[_PULL, e, i] + (1 - kept) * state[_SCORE, e, i] * per_sd
+                by_slope += predictors[k, i] * by_shift
+            gradient[first + e * terms + k] = by_slope
+    return total, gradient
+
+
+@_inlined
+def _mix(mixing: Doubles, state: Doubles) -> int:
+    """Gives the plane of `state` whose rows are the parameters, occasion after occasion."""
+    occasions, parameters = len(mixing), state.shape[1] // len(mixing)
+    if occasions == 1:
+        return _VALUE
+    for row in range(state.shape[1]):
+        occasion, p = divmod(row, parameters)
+        for i in range(state.shape[2]):
+            state[_MIXED, row, i] = state[_VALUE, p, i]
+        for component in range(1, occasions):
+            weight, e = mixing[occasion, component], component * parameters + p
+            for i in range(state.shape[2]):
+                state[_MIXED, row, i] += weight * state[_VALUE, e, i]
+    return _MIXED
+
+
+@_inlined
+def _unmix(mixing: Doubles, occasion: int, p: int, slopes: Any, state: Doubles) -> None:
+    """Adds the slopes by one parameter on one occasion to those by its components."""
+    for component in range(len(mixing)):
+        weight, e = mixing[occasion, component], component * (state.shape[1] // len(mixing)) + p
+        for i in range(state.shape[2]):
+            state[_PULL, e, i] += weight * slopes[i]
+
+
+@_cached
+def before_likelihood(
+    priors: Doubles, centring: Doubles, mixing: Doubles, predictors: Doubles, position: Doubles
+) -> tuple[float, Doubles, Doubles]:
+    """For any model: what `after_likelihood` needs back, and latent[parameter, unit]."""
+    effects, people = centring.shape[1:]
+    state = np.empty((_PLANES, effects, people))
+    total = _place_people(priors, centring, predictors, position, state)
+    plane, parameters = _mix(mixing, state), effects // len(mixing)
+    latent = np.empty((parameters, len(mixing) * people))
+    for row in range(effects):
+        for i in range(people):
+            latent[row % parameters, row // parameters * people + i] = state[plane, row, i]
+    return total, state, latent
+
+
+@_cached
+def after_likelihood(
+    priors: Doubles,
+    _centring: Doubles,
+    mixing: Doubles,
+    predictors: Doubles,
+    position: Doubles,
+    total: float,
+    state: Doubles,
+    slopes: Doubles,
+) -> tuple[float, Doubles]:
+    """`total` now holds the log likelihood too, and `slopes` is its gradient."""
+    for occasion in range(len(mixing)):
+        for p in range(len(slopes)):
+            _unmix(mixing, occasion, p, slopes[p, occasion * state.shape[2] :], state)
+    return _add_priors(priors, predictors, position, total, state)
+
+
 @_cached
 def log_posterior(
     codes: Codes,
     block_rows: Integers,
     sources: Integers,
-    scales: Doubles,
+    priors: Doubles,
     centring: Doubles,
-    halves: int,
+    mixing: Doubles,
+    predictors: Doubles,
     position: Doubles,
 ) -> tuple[float, Doubles]:
-    """With its gradient. See `hierarchy` for the coordinates, of which this is the density."""
-    gradient = np.empty(len(position))
+    """Of M1 to M7, in one call, so that chains never wait for the interpreter between steps."""
     effects, people = centring.shape[1:]
-    parameters = effects // halves
-    # For each effect and person: the value; its standard score; and the likelihood's slope.
-    value, score, pull = np.empty((3, effects, people))
-    spread = np.empty((effects, people))
-    total = 0.0
-    for e in range(effects):
-        mean, sd = position[e], scales[e] * math.exp(position[effects + e])
-        z = position[2 * effects + e * people :]
-        for i in range(people):
-            spread[e, i] = 1 / math.sqrt(1 + centring[0, e, i] * sd * sd)
-        for i in range(people):
-            drawn = sd * spread[e, i] * (centring[1, e, i] - centring[0, e, i] * mean)
-            score[e, i] = spread[e, i] * (drawn + z[i])
-        for i in range(people):
-            value[e, i] = mean + sd * score[e, i]
-            pull[e, i] = 0.0
-        for start in range(0, people, 32):
-            product = 1.0
-            for spread_i in spread[e, start : start + 32]:
-                product *= spread_i
-            total += math.log(product)
+    state = np.empty((_PLANES, effects, people))
+    total = _place_people(priors, centring, predictors, position, state)
+    plane, parameters = _mix(mixing, state), effects // len(mixing)
 
     lanes = np.zeros((4, (len(block_rows) - 1) * WIDTH), f32)
-    for part in range(8 * halves):
-        kind, half, valence = part % 4, part // 8, part // 4 % 2
-        e, into = sources[kind, valence], lanes[kind, part // 4 * people :]
-        if e < 0:
+    for part in range(8 * len(mixing)):
+        kind, occasion, valence = part % 4, part // 8, part // 4 % 2
+        p, into = sources[kind, valence], lanes[kind, part // 4 * people :]
+        if p < 0:
             into[:people] = _NO_LAPSE if kind == 3 else _ZERO
             continue
-        sign, other = (halves - 1) * (2 * half - 1), e + (halves - 1) * parameters
         for i in range(people):
-            into[i] = value[e, i] + sign * value[other, i]
+            into[i] = state[plane, occasion * parameters + p, i]
     total += _log_likelihood(codes, block_rows, lanes)
-    for part in range(8 * halves):
-        kind, half, valence = part % 4, part // 8, part // 4 % 2
-        e, slopes = sources[kind, valence], lanes[kind, part // 4 * people :]
-        if e >= 0:
-            for i in range(people):
-                pull[e, i] += slopes[i]
-            if halves == 2:
-                for i in range(people):
-                    pull[parameters + e, i] += (2 * half - 1) * slopes[i]
-
-    for e in range(effects):
-        mean, sigma = position[e], math.exp(position[effects + e])
-        sd = scales[e] * sigma
-        z, by_z = position[2 * effects + e * people :], gradient[2 * effects + e * people :]
-        # Normal(0, 1) on each half's mean, and half-t(3) on sigma with the Jacobian of its log.
-        total += position[effects + e] - 0.5 * halves * mean**2 - 2 * math.log1p(sigma**2 / 3)
-        by_mean, by_log_sd = -halves * mean, 1 - 4 * sigma**2 / (3 + sigma**2)
-        for i in range(people):
-            w, root = score[e, i], spread[e, i]
-            pooled = 1 - root * root
-            by_score = sd * pull[e, i] - w
-            total -= 0.5 * w * w
-            by_mean += pull[e, i] - by_score * pooled / sd
-            score_by_log_sd = (w - root * z[i]) * (1 - 2 * pooled) - pooled * root * z[i]
-            by_log_sd += sd * w * pull[e, i] + by_score * score_by_log_sd - pooled
-            by_z[i] = by_score * root
-        gradient[e], gradient[effects + e] = by_mean, by_log_sd
-    return total, gradient
+    for part in range(8 * len(mixing)):
+        kind, occasion, valence = part % 4, part // 8, part // 4 % 2
+        p, slopes = sources[kind, valence], lanes[kind, part // 4 * people :]
+        if p >= 0:
+            _unmix(mixing, occasion, p, slopes, state)
+    return _add_priors(priors, predictors, position, total, state)
 
 
 @_cached

@@ -1,6 +1,5 @@
 """Trials in the order and coding that the kernel reads."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,32 +7,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuewave.analysis.robot_fit import kernel
-from cuewave.analysis.robot_fit.kernel import WIDTH, Codes, Integers, Singles
-from cuewave.analysis.robot_fit.models import Model, Values
+from cuewave.analysis.robot_fit.kernel import WIDTH, Codes, Integers
 
 
 @dataclass(frozen=True)
 class Lanes:
-    """Lanes run through people, then valences, then halves. Any may be empty."""
+    """Lanes run through people, then valences, then occasions. Any may be empty."""
 
     trials: pd.DataFrame
-    """Lane after lane, with each trial's `person` as an index into `subjects`."""
+    """Lane after lane, with each trial's `person` as an index into `subjects`, and its `unit`."""
     subjects: list[str]
-    halves: int
+    occasions: int
+    """1, or the halves or sessions that are fitted together."""
     codes: Codes
     starts: Integers
     """The first trial of each lane, and the end of the last."""
 
     @classmethod
     def of(cls, trials: pd.DataFrame) -> "Lanes":
-        """From one session's trials or, for a joint fit, from two sets with `half` 0 and 1."""
+        """From one session's trials or, for a joint fit, from sets with `occasion` 0, 1, …"""
         person, subjects = pd.factorize(trials["subject"], sort=True)
-        halves = 2 if "half" in trials else 1
-        half = trials["half"].to_numpy(dtype=np.int64) if halves == 2 else 0
+        occasion = trials["occasion"].to_numpy(dtype=np.int64) if "occasion" in trials else 0
+        occasions, count = int(np.max(occasion)) + 1, len(subjects)
         lose = (trials["valence"] == "lose").to_numpy(dtype=np.int64)
         robot = ["lane", "stimulus"]
         ordered = (
-            trials.assign(person=person, lane=(2 * half + lose) * len(subjects) + person)
+            trials.assign(person=person, unit=occasion * count + person)
+            .assign(lane=(2 * occasion + lose) * count + person)
             .sort_values([*robot, "trial"])
             .reset_index(drop=True)
         )
@@ -43,26 +43,17 @@ class Lanes:
             + kernel.NEW_ROBOT * ~ordered.duplicated(robot)
             + kernel.COUNTED * (ordered["valid"] == 1)
         ).to_numpy(dtype=np.uint8)
-        starts = np.searchsorted(ordered["lane"], np.arange(2 * halves * len(subjects) + 1))
-        return cls(ordered, list(subjects), halves, codes, starts.astype(np.int64))
+        starts = np.searchsorted(ordered["lane"], np.arange(2 * occasions * count + 1))
+        return cls(ordered, list(subjects), occasions, codes, starts.astype(np.int64))
 
     @property
     def counted(self) -> NDArray[np.bool_]:
         return (self.codes & kernel.COUNTED).astype(bool)
 
-    def replayed(
-        self, model: Model, latent: Values, rng: np.random.Generator | None = None
-    ) -> Iterator[Singles]:
-        """For each lane, [trial, draw] under latent[person, parameter, draw].
-
-        That is the chance of the recorded choice or, with `rng`, the learner's own choice.
-        """
-        for lane, codes in enumerate(np.split(self.codes, self.starts[1:-1])):
-            group, person = divmod(lane, len(self.subjects))
-            out = np.empty((len(codes), latent.shape[2]), dtype=np.float32)
-            luck = rng.random(out.shape, dtype=np.float32) if rng else out[:0]
-            kernel.replay(codes, model.by_kind(latent[person], group % 2), luck, out)
-            yield out
+    @property
+    def units(self) -> int:
+        """A unit is a person on an occasion, and may have no trials. People run fastest."""
+        return self.occasions * len(self.subjects)
 
     def in_blocks(self) -> tuple[Codes, Integers]:
         """Codes by row and lane, and the row at which each block of lanes starts."""

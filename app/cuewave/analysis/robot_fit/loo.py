@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis.robot_fit.hierarchy import Fit
-from cuewave.analysis.robot_fit.models import MODELS
+from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.psis import psis
 
 MAX_DRAWS = 4000
@@ -23,7 +23,7 @@ _TRIALS_AT_ONCE = 64
 def pointwise(fit: Fit) -> pd.DataFrame:
     """For each counted trial: `elpd`, `pareto_k`, and the posterior mean `chance` of its choice."""
     parts = []
-    for chances in fit.lanes.replayed(fit.model, fit.people(MAX_DRAWS)):
+    for chances in fit.model.replayed(fit.lanes, fit.people(MAX_DRAWS)):
         for first in range(0, len(chances), _TRIALS_AT_ONCE):
             some = chances[first : first + _TRIALS_AT_ONCE]
             parts.append(np.column_stack([*psis(some), some.mean(axis=1)]))
@@ -31,19 +31,19 @@ def pointwise(fit: Fit) -> pd.DataFrame:
     return table[fit.lanes.counted].reset_index(drop=True)
 
 
-def compare(trials_by_model: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def compare(trials_by_model: Mapping[Model, pd.DataFrame]) -> pd.DataFrame:
     """Models' `pointwise` tables for the same trials, as deviances: lower is better."""
     best = max(trials_by_model.values(), key=lambda trials: trials["elpd"].sum())
     rows = []
-    for name, trials in trials_by_model.items():
+    for model, trials in trials_by_model.items():
         deviance = -2 * trials["elpd"].to_numpy()
         difference = deviance + 2 * best["elpd"].to_numpy()
         in_sample = -2 * np.log(trials["chance"]).sum()
         root = math.sqrt(len(trials))
         rows.append(
             {
-                "model": name,
-                "parameters": len(MODELS[name].parameters),
+                "model": model.name,
+                "parameters": len(model.parameters),
                 "loo_deviance": deviance.sum(),
                 "se": root * deviance.std(),
                 "difference": difference.sum(),

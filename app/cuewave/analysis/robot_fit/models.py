@@ -1,31 +1,48 @@
-"""The models M1 to M7: which parameters each has, and the scale on which each is sampled.
+"""The models M1 to M7: which parameters each has, and the scale on which each is sampled."""
 
-Every parameter is normal across people on a latent scale, the one that the priors are stated on.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+from cuewave.analysis.robot_fit import kernel
+from cuewave.analysis.robot_fit.interface import Density, Model, Parameter, Values
+from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PHI_CUBIC, PHI_LINEAR, SCALES
-
-Values = NDArray[np.floating]
 
 KINDS = ("beta", "tau", "eta", "xi")
 VALENCES = ("win", "lose")
 XI_SHIFT = -2.0
 # The latent values that stand in for a parameter that a model lacks: no bias, and no lapses.
 ABSENT = {"tau": 0.0, "xi": -100.0}
+# Each kind's symbol, meaning and role, and a typical latent mean. Far below zero in beta, eta is
+# stuck at zero.
+_KINDS = {
+    "beta": ("β", "Outcome sensitivity", "how strongly learned values steer the choice", 0.5),
+    "tau": ("τ", "Go bias", "the pull towards pressing, whatever has been learned", 0.0),
+    "eta": ("η", "Learning rate", "how far one outcome moves a value", -0.5),
+    "xi": ("ξ", "Lapse rate", "the share of choices made at random", 0.0),
+}
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str
-    parameters: tuple[str, ...]
+class RobotModel(Model):
+    def posterior(self, lanes: Lanes, layout: kernel.Layout) -> Density:
+        return partial(kernel.log_posterior, *lanes.in_blocks(), self.sources, *layout)
+
+    def replayed(
+        self, lanes: Lanes, latent: Values, rng: np.random.Generator | None = None
+    ) -> Iterator[kernel.Singles]:
+        people = len(lanes.subjects)
+        for lane, codes in enumerate(np.split(lanes.codes, lanes.starts[1:-1])):
+            group, person = divmod(lane, people)
+            out = np.empty((len(codes), latent.shape[2]), dtype=np.float32)
+            luck = rng.random(out.shape, dtype=np.float32) if rng else out[:0]
+            own = latent[group // 2 * people + person]
+            kernel.replay(codes, self.by_kind(own, group % 2), luck, out)
+            yield out
 
     @property
     def sources(self) -> NDArray[np.int64]:
@@ -36,11 +53,6 @@ class Model:
             dtype=np.int64,
         )
 
-    @property
-    def effect_scales(self) -> NDArray[np.float64]:
-        """What `sigma` is multiplied by to give the latent SD. The authors halve it for xi."""
-        return np.array([SCALES["xi"] if name == "xi" else 1.0 for name in self.parameters])
-
     def by_kind(self, latent: Values, valence: int) -> NDArray[np.float32]:
         """From latent[parameter, ...] to the four values that the kernel takes, [kind, ...]."""
         rows = [
@@ -48,31 +60,6 @@ class Model:
             for kind, source in zip(KINDS, self.sources[:, valence], strict=True)
         ]
         return np.array(rows, dtype=np.float32)
-
-
-_BETAS, _TAUS, _ETAS = ((f"{kind}_win", f"{kind}_lose") for kind in KINDS[:3])
-MODELS = {
-    model.name: model
-    for model in (
-        Model("M1", ("beta", "eta")),
-        Model("M2", ("beta", "tau", "eta")),
-        Model("M3", ("beta", *_TAUS, "eta")),
-        Model("M4", (*_BETAS, *_TAUS, "eta")),
-        Model("M5", ("beta", *_TAUS, *_ETAS)),
-        Model("M6", (*_BETAS, *_TAUS, *_ETAS)),
-        Model("M7", (*_BETAS, *_TAUS, *_ETAS, "xi")),
-    )
-}
-
-
-def models_named(names: str | Sequence[str]) -> list[Model]:
-    """The models, simplest first. `all` names all seven."""
-    asked = {name.strip().upper() for name in ([names] if isinstance(names, str) else names)}
-    unknown = sorted(asked - {*MODELS, "ALL"})
-    if unknown or not asked:
-        problem = f"There is no robot model {unknown[0]}" if unknown else "No model was named"
-        raise Refusal(f"{problem}. Choose from M1 to M7, or all.")
-    return [model for model in MODELS.values() if asked & {model.name, "ALL"}]
 
 
 def kind_of(parameter: str) -> str:
@@ -92,3 +79,45 @@ def natural(parameter: str, latent: Values) -> Values:
 def latent_of(parameter: str, value: float) -> float:
     """The inverse of `natural`."""
     return float(optimize.brentq(lambda x: natural(parameter, x) - value, -1e6, 1e6))
+
+
+def _parameter(name: str) -> Parameter:
+    kind, _, valence = name.partition("_")
+    letter, meaning, role, start = _KINDS[kind]
+    return Parameter(
+        name,
+        partial(natural, name),
+        # The authors halve the SD of xi.
+        sd_per_sigma=SCALES["xi"] if kind == "xi" else 1,
+        start=start,
+        symbol=f"{letter} {valence}".strip(),
+        meaning=meaning,
+        role=f"{letter} is {role}",
+    )
+
+
+_BETAS, _TAUS, _ETAS = ((f"{kind}_win", f"{kind}_lose") for kind in KINDS[:3])
+MODELS: dict[str, Model] = {
+    name: RobotModel(name, tuple(map(_parameter, parameters)))
+    for name, parameters in {
+        "M1": ("beta", "eta"),
+        "M2": ("beta", "tau", "eta"),
+        "M3": ("beta", *_TAUS, "eta"),
+        "M4": (*_BETAS, *_TAUS, "eta"),
+        "M5": ("beta", *_TAUS, *_ETAS),
+        "M6": (*_BETAS, *_TAUS, *_ETAS),
+        "M7": (*_BETAS, *_TAUS, *_ETAS, "xi"),
+    }.items()
+}
+
+
+def models_named(names: str | Model | Sequence[str | Model]) -> list[Model]:
+    """The built-in models, simplest first, and then any others. `all` names all seven."""
+    given = [names] if isinstance(names, str | Model) else names
+    asked = {name.strip().upper() for name in given if isinstance(name, str)}
+    unknown = sorted(asked - {*MODELS, "ALL"})
+    if unknown or not given:
+        problem = f"There is no robot model {unknown[0]}" if unknown else "No model was named"
+        raise Refusal(f"{problem}. Choose from M1 to M7, or all.")
+    built_in = [model for model in MODELS.values() if asked & {model.name, "ALL"}]
+    return built_in + [model for model in given if isinstance(model, Model)]

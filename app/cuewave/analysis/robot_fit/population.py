@@ -8,7 +8,8 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.robot_fit.models import MODELS, Model, Values, kind_of, latent_of
+from cuewave.analysis.robot_fit.interface import Model, Values
+from cuewave.analysis.robot_fit.models import MODELS, kind_of, latent_of
 from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PUBLISHED_M7
@@ -16,6 +17,7 @@ from cuewave.parts.robot.learner import PUBLISHED_M7
 Estimates = Mapping[str, tuple[float, float]]
 """Each parameter's group value and sigma."""
 _PARAMETERS = sorted({name for model in MODELS.values() for name in model.parameters})
+_CONTRASTS = {name for model in MODELS.values() for name in model.contrasts}
 _LARGEST = 1000
 
 
@@ -70,6 +72,7 @@ def _read_means(folder: Path, name: str) -> "pd.Series[float]":
     if not path.is_file():
         raise Refusal(f"{folder} has no {path.name}. Name a folder that `cuewave fit robot` wrote.")
     sheet = read_table(path, ["session", "model", "parameter", "mean"])
+    sheet = sheet.only(~sheet.frame["parameter"].isin(_CONTRASTS))
     parameter = sheet.codes("parameter", _PARAMETERS)
     mean = sheet.numbers("mean", 0 if name == "spread" else -_LARGEST, _LARGEST)
     if name == "group":

@@ -5,19 +5,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuewave.analysis.robot_fit.hierarchy import Fit
+from cuewave.analysis.robot_fit.interface import Model, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import Model, Values
 
 REPLICATES = 400
 
 
 def play(model: Model, lanes: Lanes, latent: Values, rng: np.random.Generator) -> NDArray[np.uint8]:
-    """Choices by trial and replicate, for people whose values are latent[person, parameter, :]."""
-    return np.concatenate([went.astype(np.uint8) for went in lanes.replayed(model, latent, rng)])
+    """Choices by trial and replicate, for people whose values are latent[unit, parameter, :]."""
+    return np.concatenate([went.astype(np.uint8) for went in model.replayed(lanes, latent, rng)])
 
 
 def simulate(model: Model, lanes: Lanes, latent: Values, rng: np.random.Generator) -> Lanes:
-    """The same schedules, played once by people whose values are latent[person, parameter]."""
+    """The same schedules, played once by people whose values are latent[unit, parameter]."""
     trials = lanes.trials
     choice = play(model, lanes, latent[..., None], rng)[:, 0]
     go_pays = trials["choice"] == trials["rewarded"]
@@ -30,7 +30,7 @@ def checks(fit: Fit, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     trials = fit.lanes.trials[fit.lanes.counted]
 
     def go_rates(*by: str) -> pd.DataFrame:
-        groups = trials.groupby(list(by))
+        groups = trials.groupby(["session", *by])
         table = groups["choice"].agg(trials="size", observed="mean").reset_index()
         # The index holds each trial's row in `choices`.
         rates = np.array([choices[rows.index].mean(axis=0) for _, rows in groups["choice"]])

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import special
 
-from cuewave.analysis.robot_fit.models import Values
+from cuewave.analysis.robot_fit.interface import Values
 
 # Weights that vary less than this many times over have no tail to smooth, or to warn of.
 _EVEN_WEIGHTS = 1.5

@@ -11,8 +11,9 @@ from cuewave.analysis.nuts import Budget
 from cuewave.analysis.results import Progress, Results, Tables, no_progress
 from cuewave.analysis.robot_fit import estimates, loo
 from cuewave.analysis.robot_fit.hierarchy import Fit
+from cuewave.analysis.robot_fit.interface import Model, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import Values, models_named, natural
+from cuewave.analysis.robot_fit.models import models_named
 from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
 from cuewave.analysis.robot_fit.recovery_page import recovery_page
@@ -29,7 +30,7 @@ def recover_robot(
     *,
     truth: Path | str | None = None,
     session: int | None = None,
-    models: str | Sequence[str] = ("M7",),
+    models: str | Sequence[str | Model] = ("M7",),
     people: int | None = None,
     repeats: int = 1,
     budget: Budget | None = None,
@@ -67,16 +68,16 @@ def recover_robot(
             if model == source:
                 tally.add(_against_truth(fit, mean, sigma, latent), repeat=repeat, model=model.name)
             if len(chosen) > 1:
-                scores[model.name] = loo.pointwise(fit)
+                scores[model] = loo.pointwise(fit)
         if scores:
             tally.add({"comparison": loo.compare(scores)}, repeat=repeat, simulated=source.name)
 
     results = tally.tables()
     results["recovery"] = _recovery(results["subjects"])
-    results["confusion"] = _confusion(results["subjects"])
+    results["confusion"] = _confusion(results["subjects"], chosen)
     if len(chosen) > 1:
         results["model-recovery"] = _model_recovery(results["comparison"])
-    page = recovery_page(results, population.origin, tally)
+    page = recovery_page(results, chosen, population.origin, tally)
     shown = {
         "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
         "model-recovery": ["simulated", "model", "best", "simplest"],
@@ -85,9 +86,9 @@ def recover_robot(
 
 
 def _against_truth(fit: Fit, mean: Values, sigma: Values, latent: Values) -> Tables:
-    names = list(enumerate(fit.model.parameters))
-    median = [float(natural(name, mean[p])) for p, name in names]
-    each = np.column_stack([natural(name, latent[:, p]) for p, name in names])
+    model = fit.model
+    median = [float(model.value(name, mean.__getitem__)) for name in model.reported]
+    each = np.column_stack([model.value(name, latent.T.__getitem__) for name in model.reported])
     group, spread, people = estimates.summaries(fit)
     return {
         "group": group.assign(true=median),
@@ -116,14 +117,15 @@ def _recovery(subjects: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _confusion(subjects: pd.DataFrame) -> pd.DataFrame:
+def _confusion(subjects: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
     """The correlation of each true parameter with each recovered one."""
     rows = []
-    for model, each in subjects.groupby("model"):
+    for model in models:
+        each = subjects[subjects["model"] == model.name]
         wide = each.pivot(index=["repeat", "subject"], columns="parameter", values=["true", "mean"])
-        for true, recovered in product(each["parameter"].unique(), repeat=2):
+        for true, recovered in product(model.parameters, repeat=2):
             r = wide["true", true].corr(wide["mean", recovered])
-            rows.append({"model": model, "true": true, "recovered": recovered, "r": r})
+            rows.append({"model": model.name, "true": true, "recovered": recovered, "r": r})
     return pd.DataFrame(rows)
 
 

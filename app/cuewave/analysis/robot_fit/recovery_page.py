@@ -11,13 +11,12 @@ from cuewave.analysis.figures import INK
 from cuewave.analysis.page import Page, number
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
-from cuewave.analysis.robot_fit.labels import symbol
-from cuewave.analysis.robot_fit.models import MODELS, Model
+from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import counted
 
 
-def recovery_page(tables: Tables, origin: str, tally: Tally) -> Page:
+def recovery_page(tables: Tables, models: Sequence[Model], origin: str, tally: Tally) -> Page:
     page = Page("Robot task: recovery", tally.seed, None, tally.failures(), labels.LIBRARIES)
     diagnostics = tables["diagnostics"]
     people, trials = (int(diagnostics[column].iloc[0]) for column in ("people", "trials"))
@@ -31,9 +30,9 @@ def recovery_page(tables: Tables, origin: str, tally: Tally) -> Page:
     )
     if "model-recovery" in tables:
         _add_models(page, tables["model-recovery"], repeats)
-    for name in reversed(tables["recovery"]["model"].unique()):
-        own = {key: table[table["model"] == name] for key, table in tables.items()}
-        _add_parameters(page, MODELS[name], own)
+    for model in reversed(models):
+        own = {key: table[table["model"] == model.name] for key, table in tables.items()}
+        _add_parameters(page, model, own)
     if "model-recovery" not in tables:
         page.section("Model recovery")
         page.text("To see whether models can be told apart, name several with --model.")
@@ -52,12 +51,12 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
         "Each dot is a simulated person. Estimates are drawn towards the group where the trials "
         "say little, which flattens the cloud. To study individual differences, the correlation "
         f"with the truth should reach {readings.ACCEPTABLE}. "
-    ) + readings.standing_against(readings.ACCEPTABLE, bounds.rename(symbol))
-    height = labels.height_in(model.parameters, 1.8)
-    width = min(7.2, 0.4 + 1.9 * len(model.parameters))
+    ) + readings.standing_against(readings.ACCEPTABLE, bounds.rename(model.short))
+    height = labels.height_in(model.reported, 1.8)
+    width = min(7.2, 0.4 + 1.9 * len(model.reported))
     title = f"True and recovered parameters of {model.name}"
     with page.figure(title, reading, height, width) as figure:
-        for name, axes in labels.panels(figure, model.parameters).items():
+        for name, axes in labels.panels(figure, model).items():
             one = subjects[subjects["parameter"] == name]
             plots.agreement(axes, one["true"].to_numpy(), one["mean"].to_numpy())
             axes.text(0.05, 0.9, f"r = {number(recovery['r'][name])}", transform=axes.transAxes)
@@ -69,7 +68,7 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
     by_name = group.groupby("parameter", sort=False)
     shown = pd.DataFrame(
         {
-            "Parameter": recovery.index.map(symbol),
+            "Parameter": recovery.index.map(model.short),
             "r": recovery["r"],
             "ρ": recovery["rho"],
             "Bias": recovery["bias"],
@@ -94,12 +93,14 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
     reading = (
         "True values are independent, so a correlation off the diagonal is chance, or one "
         f"parameter mistaken for another. The largest is {number(worst['r'])}, between true "
-        f"{symbol(worst['true'])} and recovered {symbol(worst['recovered'])}."
+        f"{model.symbol(worst['true'])} and recovered {model.symbol(worst['recovered'])}."
     )
     side = 1.3 + 0.33 * len(model.parameters)
     with page.figure(f"Trade-offs in {model.name}", reading, side, side + 0.6) as figure:
         axes = figure.subplots()
-        _heat_map(axes, confusion["r"], [symbol(name) for name in model.parameters], signed=True)
+        _heat_map(
+            axes, confusion["r"], [model.symbol(name) for name in model.parameters], signed=True
+        )
         axes.set(xlabel="Recovered", ylabel="True")
 
 

@@ -5,10 +5,9 @@ import pandas as pd
 
 from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import COLOURS
-from cuewave.analysis.page import Page, with_interval
+from cuewave.analysis.page import Page, number, with_interval
 from cuewave.analysis.results import Tables
-from cuewave.analysis.robot_fit import labels
-from cuewave.analysis.robot_fit.models import Model
+from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.reliability import MEAN, SPLIT_HALF, TEST_RETEST
 from cuewave.analysis.trials import SessionNames
 
@@ -28,6 +27,11 @@ def add_reliability(page: Page, tables: Tables, model: Model, names: SessionName
         "towards each other. The ICC is 0.5 when the halves are unrelated. The model's own "
         "correlation between people's true values in the two halves, 2 ICC − 1, has neither fault."
     )
+    if model.contrasts:
+        page.text(
+            "A win-less-lose difference, such as the Pavlovian bias, has a reliability of its own. "
+            "What its two values share cancels, so it is often lower than either's."
+        )
     table = tables["reliability"]
     # From the table's "1 and 2" to "Day 0 and day 3".
     named = table["sessions"].str.replace(r"\d+", lambda number: names[int(number[0])], regex=True)
@@ -35,20 +39,20 @@ def add_reliability(page: Page, tables: Tables, model: Model, names: SessionName
     for kind in (SPLIT_HALF, TEST_RETEST):
         if len(rows := table[table["kind"] == kind]):
             _draw(page, kind, rows, model)
-            _tabulate(page, kind, rows)
+            _tabulate(page, kind, rows, model)
 
 
 def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
     pairs = rows[rows["sessions"] != MEAN]
     bounds = pairs.set_index("parameter")[["correlation_lower", "correlation_upper"]]
-    bounds = bounds.set_axis(["lower", "upper"], axis=1).rename(labels.symbol)
+    bounds = bounds.set_axis(["lower", "upper"], axis=1).rename(model.short)
     reading = (
         "Bars are 95% intervals: for ρ from a bootstrap over people, otherwise from the posterior. "
         f"The dotted line is the customary {readings.ACCEPTABLE}. ρ runs high, so go by the "
         "model's correlation. "
     ) + readings.standing_against(readings.ACCEPTABLE, bounds)
     count = pairs["label"].nunique()
-    height = 1.1 + len(model.parameters) * (0.14 + 0.06 * count)
+    height = 1.1 + len(model.reported) * (0.14 + 0.06 * count)
     with page.figure(f"{kind.capitalize()} reliability", reading, height) as figure:
         row = figure.subplots(1, len(_MEASURES), sharex=True, sharey=True)
         for axes, (measure, title) in zip(row, _MEASURES.items(), strict=True):
@@ -62,23 +66,30 @@ def _draw(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
             axes.set_title(title)
         lowest = pairs[[f"{measure}_lower" for measure in _MEASURES]].min().min()
         row[0].set_xlim(min(0, lowest - 0.05), 1.03)
-        row[0].set_yticks(range(len(model.parameters)), map(labels.symbol, model.parameters))
+        row[0].set_yticks(range(len(model.reported)), map(model.short, model.reported))
         row[0].invert_yaxis()
         figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def _tabulate(page: Page, kind: str, rows: pd.DataFrame) -> None:
+def _tabulate(page: Page, kind: str, rows: pd.DataFrame, model: Model) -> None:
     rows = rows.iloc[np.argsort(pd.factorize(rows["parameter"])[0], kind="stable")]
     shown = {
-        "Parameter": rows["parameter"].map(labels.symbol).mask(rows.duplicated("parameter"), ""),
+        "Parameter": rows["parameter"].map(model.short).mask(rows.duplicated("parameter"), ""),
         "Data": rows["label"],
         "People": rows["people"],
     }
     for measure, title in _MEASURES.items():
         bounded = rows.assign(lower=rows[f"{measure}_lower"], upper=rows[f"{measure}_upper"])
         shown[title] = with_interval(bounded, measure)
+    note = "With 95% intervals. A mean has none, because its fits share people."
+    if kind == TEST_RETEST and "rho_separate" in rows:
+        shown["ρ of separate fits"] = rows["rho_separate"].map(number)
+        note += (
+            " The last column correlates each session's own estimates. Measurement error lowers "
+            "it, as it would any correlation with one session's estimates."
+        )
     page.table(
         f"{kind.capitalize()} reliability of each parameter",
         pd.DataFrame(shown),
-        "With 95% intervals. A mean has none, because its fits share people.",
+        note,
     )

@@ -7,10 +7,11 @@ import pandas as pd
 from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.page import Page, listed
+from cuewave.analysis.predictors.coding import Coding
 from cuewave.analysis.results import Progress, Tables, with_rows
 from cuewave.analysis.robot_fit.hierarchy import Fit, fit_model
+from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import Model
 from cuewave.errors import Refusal
 
 _MOST_NAMED = 5
@@ -35,11 +36,20 @@ class Tally:
         self._data: list[str] = []
         self._failures: dict[str, str] = {}
 
-    def fit(self, model: Model, lanes: Lanes, title: str, data: str, **labels: int | str) -> Fit:
+    def fit(
+        self,
+        model: Model,
+        lanes: Lanes,
+        title: str,
+        data: str,
+        coding: Coding | None = None,
+        /,
+        **labels: int | str,
+    ) -> Fit:
         """`data` names the fit's row of diagnostics in the report, and `labels` in the table."""
         self._data.append(data)
         stage = title + f" (fit {len(self._data)} of {self._fits})" * (self._fits > 1)
-        fit = fit_model(model, lanes, self._budget, self.seed, self._progress, stage)
+        fit = fit_model(model, lanes, self._budget, self.seed, self._progress, stage, coding)
         sampling = fit.posterior.sampling
         row = {
             "model": model.name,
@@ -61,7 +71,7 @@ class Tally:
     def add(self, tables: Tables, **labels: int | str) -> None:
         """`labels` become the first columns."""
         for name, table in with_rows(tables).items():
-            self._parts[name].append(table.assign(**labels)[[*labels, *table.columns]])
+            self._parts[name].append(table.assign(**labels)[list(dict.fromkeys([*labels, *table]))])
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: pd.concat(parts, ignore_index=True) for name, parts in self._parts.items()}
