@@ -33,6 +33,9 @@ class Request:
     against: Trials | None = None
     models: Sequence[str] = ()
     """As the analysis spells them. Empty if none was named."""
+    predictors: Sequence[str] = ()
+    """For `read_predictors`, with `tables`, which then holds those about people too."""
+    joint: bool = False
     reliability: bool = False
     no_draws: bool = False
     sampling: SamplingOptions = field(default_factory=SamplingOptions)
@@ -51,7 +54,8 @@ class Analysis:
     tables: Sequence[str] = ()
     """Other exported tables that a report reads, such as surveys."""
     options: Collection[str] = ()
-    """Those that it takes of against, reliability, no_draws, fit and SAMPLING_OPTIONS."""
+    """Those that it takes of against, predictors, joint, reliability, no_draws, fit and
+    SAMPLING_OPTIONS."""
     models: Sequence[str] = ()
     """The choices of --model, which "all" stands for."""
     other_models: Sequence[str] = ()

@@ -9,8 +9,9 @@ from cuewave.core.identifiers import matching_form
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 
+SUBJECT_ALIASES = ["subjects", "subject id", "participant", "participant id", "id"]
 _ALIASES = {
-    "subject": ["subjects", "subject id", "participant", "participant id", "id"],
+    "subject": SUBJECT_ALIASES,
     "excluded": ["exclude", "reject", "rejected", "drop", "dropped", "remove", "removed"],
 }
 

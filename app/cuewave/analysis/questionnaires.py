@@ -78,6 +78,23 @@ def add_questionnaires(
     return {"questionnaire-scores": every_score, "questionnaire-summary": summary}
 
 
+def is_surveys(sheet: Sheet) -> bool:
+    published = PublishedSurveys(sheet).item_columns.keys() & _PUBLISHED_SCALES.keys()
+    return "session" in sheet and ("instrument" in sheet or bool(published))
+
+
+def scores_in(sheet: Sheet, who: pd.DataFrame) -> pd.DataFrame:
+    """A row for each session and a column for each scale. `who` says whose each line is."""
+    items = who.join(_items(sheet), how="inner")
+    for line in items.index[items.duplicated([*SESSION, "scale", "item"])][:1]:
+        sheet.refuse(line, "this row repeats an earlier one")
+    scores = {
+        scale: _scores(answers.pivot(index=SESSION, columns="item", values="value"), answers)
+        for scale, answers in items.groupby("scale")
+    }
+    return pd.DataFrame(scores, pd.MultiIndex.from_frame(who.drop_duplicates())).reset_index()
+
+
 def _scores(wide: pd.DataFrame, answers: pd.DataFrame) -> "pd.Series[float]":
     """Of those who have one. A sum over fewer items would pass for a low score."""
     borne = answers.reindex(columns=[*SESSION, "max_missing"]).fillna({"max_missing": 0})

@@ -119,19 +119,27 @@ class Source:
         problem = "is a folder" if absent[0].is_dir() else "does not exist"
         raise NotFound(f"{absent[0]} {problem}. Give one study's name, or trial files.")
 
-    def load(self, analysis: "TaskAnalysis") -> tuple["Trials", dict[str, bytes]]:
-        """The trials and, from a study, those of the analysis's other tables that have rows."""
+    def load(
+        self, analysis: "TaskAnalysis", *, people: bool = False
+    ) -> tuple["Trials", dict[str, Any]]:
+        """The trials and, from a study, those of the analysis's other tables that have rows.
+
+        With `people`, also the tables in which predictors are found.
+        """
         from cuewave.analysis.exclusions import Exclusions, read_exclusions
 
         lists = [read_exclusions(path) for path in self.exclude]
         exclude = reduce(Exclusions.joined, lists) if lists else None
-        tables, warnings = self._export(self.study, analysis) if self.study else ({}, [])
+        tables, warnings = self._export(self.study, analysis, people) if self.study else ({}, [])
         files = [tables.pop(analysis.trials_table)] if tables else self.names
         trials = analysis.read(*files, exclude=exclude, include=self.include)
         trials = replace(trials, warnings=(*warnings, *trials.warnings))
         return trials.only_session(*self.only_sessions), tables
 
-    def _export(self, study: str, analysis: "TaskAnalysis") -> tuple[dict[str, bytes], list[str]]:
+    def _export(
+        self, study: str, analysis: "TaskAnalysis", people: bool
+    ) -> tuple[dict[str, Any], list[str]]:
+        from cuewave.analysis.predictors.reading import STUDY_TABLES, with_factors
         from cuewave.analysis.trials import REHEARSAL_WARNING
         from cuewave.conduct.lab import open_lab
         from cuewave.conduct.simulation.rehearsals import rehearsal_warning
@@ -139,22 +147,29 @@ class Source:
         from cuewave.exports.scope import Selection
 
         lab = open_lab()
-        tables = tables_as_csv(lab, study, analysis.tables, Selection(rehearsal=self.rehearsal))
+        wanted = dict.fromkeys([*analysis.tables, *(STUDY_TABLES if people else ())])
+        tables: dict[str, Any] = tables_as_csv(
+            lab, study, wanted, Selection(rehearsal=self.rehearsal)
+        )
         if analysis.trials_table not in tables:
             advice = "yet. For simulated people, add --rehearsal"
             where = "in its rehearsal" if self.rehearsal else advice
             raise Refusal(f'The study "{study}" has no {analysis.task} trials {where}.')
+        if people:
+            factors = list(design_named(study).counterbalance)
+            tables["participants"] = with_factors(tables["participants"], factors)
         warnings = [REHEARSAL_WARNING, rehearsal_warning(lab, study)] if self.rehearsal else []
         return tables, list(filter(None, warnings))
 
 
-def check_sources(folder: Path, *sources: Source) -> None:
+def check_sources(folder: Path, *sources: Source, others: Sequence[Path] = ()) -> None:
     if sources[0].rehearsal and not any(source.study for source in sources):
         raise Refusal("--rehearsal goes with a study's name, not with files.")
     # These are the names of results that a file of one's own might have too.
-    ours = {(folder / f"{name}.csv").resolve() for name in ("subjects", "group", "measures")}
+    names = ("subjects", "group", "measures", "predictors")
+    ours = {(folder / f"{name}.csv").resolve() for name in names}
     for source in sources:
-        for path in (*source.names, *source.exclude):
+        for path in (*source.names, *source.exclude, *others):
             if Path(str(path)).resolve() in ours:
                 raise Refusal(f"Results would overwrite {path}. Write them to another folder.")
 

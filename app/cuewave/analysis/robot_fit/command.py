@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
 from cuewave.analysis.nuts import Budget
+from cuewave.analysis.predictors.reading import read_predictors
 from cuewave.analysis.results import Results
 from cuewave.analysis.robot_fit.fitting import fit_robot
 from cuewave.analysis.robot_fit.models import MODELS
@@ -17,15 +18,18 @@ def _fit(trials: Trials, request: Request) -> Results:
     results = fit_robot(
         trials,
         models=request.models or _DEFAULT_MODELS,
+        predictors=read_predictors(request.predictors, trials, request.tables),
+        joint=request.joint,
         reliability=request.reliability,
         save_draws=not request.no_draws,
         budget=Budget(**request.sampling),
         seed=request.seed,
         progress=request.progress,
     )
+    which = ["session", *["model"] * (len(request.models) > 1), "parameter"]
     shown = {
         "group": ["session", "model", "parameter", "mean", "sd", "lower", "upper", "ess", "r_hat"],
-        "contrasts": ["session", "parameter", "mean", "lower", "upper"],
+        "effects": [*which, "predictor", "level", "mean", "lower", "upper", "clear"],
         "comparison": ["session", "model", "loo_deviance", "difference", "difference_se"],
         "reliability": ["kind", "sessions", "parameter", "rho", "icc", "correlation"],
     }
@@ -51,7 +55,7 @@ def _recover(design: Trials, request: Request) -> Results:
 FIT = Analysis(
     _fit,
     robot_trials,
-    options=["reliability", "no_draws", *SAMPLING_OPTIONS],
+    options=["predictors", "joint", "reliability", "no_draws", *SAMPLING_OPTIONS],
     models=list(MODELS),
     needs_fit_extra=True,
 )

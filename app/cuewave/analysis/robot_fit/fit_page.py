@@ -6,6 +6,9 @@ import pandas as pd
 from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, GREY
 from cuewave.analysis.page import Page, listed, number, with_interval
+from cuewave.analysis.predictors.effects import SESSION
+from cuewave.analysis.predictors.section import add_effects
+from cuewave.analysis.predictors.selection import Codings
 from cuewave.analysis.results import Tables
 from cuewave.analysis.robot_fit import labels, loo
 from cuewave.analysis.robot_fit.interface import PAVLOVIAN_BIAS, Model
@@ -17,7 +20,9 @@ from cuewave.analysis.trials import SessionNames, Trials, counted
 from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
 
-def fit_page(tables: Tables, best: Model, trials: Trials, tally: Tally, notes: list[str]) -> Page:
+def fit_page(
+    tables: Tables, best: Model, trials: Trials, tally: Tally, notes: list[str], codings: Codings
+) -> Page:
     warnings = [*tally.failures(), *notes]
     page = Page("Robot task: learning models", tally.seed, trials, warnings, labels.LIBRARIES)
     names, comparison = trials.sessions, tables["comparison"]
@@ -25,8 +30,13 @@ def fit_page(tables: Tables, best: Model, trials: Trials, tally: Tally, notes: l
         names.get(session, "All sessions"): comparison[comparison["session"] == session]
         for session in comparison["session"].unique()
     }
-    of_best = {name: table[table["model"] == best.name] for name, table in tables.items()}
-    _add_estimates(page, of_best, best, names, overall=list(by_session.values())[-1])
+    of_best = {name: t[t["model"] == best.name] for name, t in tables.items() if "model" in t}
+    if "effects" in tables:
+        named = {name: best.label(name) for name in best.reported}
+        headline = PAVLOVIAN_BIAS, "the Pavlovian bias"
+        add_effects(page, of_best["effects"], codings, named, names, headline)
+    joint = len(codings) < len(names)
+    _add_estimates(page, of_best, best, names, list(by_session.values())[-1], joint)
     _add_checks(page, of_best, best, names)
     _add_comparison(page, by_session)
     add_reliability(page, tables, best, names)
@@ -35,7 +45,12 @@ def fit_page(tables: Tables, best: Model, trials: Trials, tally: Tally, notes: l
 
 
 def _add_estimates(
-    page: Page, tables: Tables, model: Model, names: SessionNames, overall: pd.DataFrame
+    page: Page,
+    tables: Tables,
+    model: Model,
+    names: SessionNames,
+    overall: pd.DataFrame,
+    joint: bool,
 ) -> None:
     page.section(f"Estimates of {model.name}")
     fitted, rivals = len(overall), [name for name in loo.rivals_in(overall) if name != model.name]
@@ -48,7 +63,11 @@ def _add_estimates(
     page.text(
         (lead if fitted > 1 else "")
         + (roles and f"{roles}. ")
-        + "Each session is fitted separately, with all its people at once."
+        + (
+            "All sessions are fitted together, so each person's sessions inform one another."
+            if joint
+            else "Each session is fitted separately, with all its people at once."
+        )
     )
     group, people = tables["group"], tables["subject-estimates"]
     reading = (
@@ -73,6 +92,8 @@ def _add_estimates(
     note = "Posterior means, with central 95% intervals."
     page.table("Group values", _by_session(group, model, names), note)
     note = "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ."
+    if "effects" in tables and (tables["effects"]["predictor"] != SESSION).any():
+        note += " It is the spread that the predictors leave unexplained."
     page.table("Spread between people", _by_session(tables["spread"], model, names), note)
 
 

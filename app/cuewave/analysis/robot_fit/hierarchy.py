@@ -124,8 +124,8 @@ class Hierarchy:
         for component, each in product(range(occasions), self.model.declared):
             (location, scale), (freedom, width) = each.mean, each.sigma
             freedom = min(freedom, _NORMAL_FREEDOM)
-            mean = (0 if component else location, occasions / scale**2)
-            rows.append((each.sd_per_sigma, *mean, (freedom + 1) / 2, freedom * width**2))
+            mean = (0 if component else location, -0.5 * occasions / scale**2)
+            rows.append((each.sd_per_sigma, *mean, -(freedom + 1) / 2, freedom * width**2))
         return np.array(rows, dtype=np.float64)
 
     def _start(self, rng: np.random.Generator) -> nuts.Vector:

@@ -53,8 +53,8 @@ class Layout(NamedTuple):
     """The hierarchy, as the arrays that the functions here take. See `hierarchy` for the terms."""
 
     priors: Doubles
-    """[effect, 5]: the SD for a sigma of 1; the mean's location and precision; and the power and
-    width in sigma's half-t density, (1 + sigma² / width)^-power."""
+    """[effect, 5]: the SD for a sigma of 1; the mean's location, and the factor of its squared
+    distance in the log prior; and those in sigma's half-t prior, (1 + sigma² / width)^power."""
     centring: Doubles
     mixing: Doubles
     """[occasion, component]"""
@@ -189,6 +189,12 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     return total
 
 
+@numba.njit(forceinline=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
+def _add_product(total: float, a: float, b: float) -> float:
+    """Never reordered. A change in the density's last digit would change a seed's draws."""
+    return total + a * b
+
+
 @_inlined
 def _place_people(
     priors: Doubles, centring: Doubles, predictors: Doubles, position: Doubles, state: Doubles
@@ -233,12 +239,12 @@ def _add_priors(
     terms, first = len(predictors), effects * (2 + people)
     for e in range(effects):
         mean, sigma = position[e] - priors[e, 1], math.exp(position[effects + e])
-        sd, precision = priors[e, 0] * sigma, priors[e, 2]
+        sd, factor = priors[e, 0] * sigma, priors[e, 2]
         power, width = priors[e, 3], priors[e, 4]
         # Sigma's prior has the Jacobian of its log.
-        tail = power * math.log1p(sigma**2 / width)
-        total += position[effects + e] - 0.5 * precision * mean**2 - tail
-        by_mean, by_log_sd = -precision * mean, 1 - 2 * power * sigma**2 / (width + sigma**2)
+        total = _add_product(total + position[effects + e], factor, mean**2)
+        total = _add_product(total, power, math.log1p(sigma**2 / width))
+        by_mean, by_log_sd = 2 * factor * mean, 1 + 2 * power * sigma**2 / (width + sigma**2)
         for i in range(people):
             at = np.uint64(2 * effects + e * people) + np.uint64(i)
             w, root, pull = state[_SCORE, e, i], state[_SPREAD, e, i], state[_PULL, e, i]
@@ -252,8 +258,8 @@ def _add_priors(
         gradient[e], gradient[effects + e] = by_mean, by_log_sd
         for k in range(terms):
             slope, per_sd = position[first + e * terms + k], 1 / sd
-            total -= 0.5 * precision * slope**2
-            by_slope = -precision * slope
+            total += factor * slope**2
+            by_slope = 2 * factor * slope
             for i in range(people):
                 kept = state[_SPREAD, e, i] ** 2
                 by_shift = kept * state[_PULL, e, i] + (1 - kept) * state[_SCORE, e, i] * per_sd
