@@ -66,6 +66,11 @@ def _inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
+def _pasted(function: Function) -> Function:
+    """Inlined before it is optimised, so that its sums are not reordered a second time."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def _cached(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
@@ -195,41 +200,41 @@ def _add_product(total: float, a: float, b: float) -> float:
     return total + a * b
 
 
-@_inlined
+@_pasted
 def _place_people(
     priors: Doubles, centring: Doubles, predictors: Doubles, position: Doubles, state: Doubles
 ) -> float:
     """Fills in `state`, and gives the log Jacobian."""
     effects, people = centring.shape[1:]
     terms, first = len(predictors), effects * (2 + people)
+    value, score, spread, pull = state[_VALUE], state[_SCORE], state[_SPREAD], state[_PULL]
     total = 0.0
     for e in range(effects):
         mean, sd = position[e], priors[e, 0] * math.exp(position[effects + e])
-        z = np.uint64(2 * effects + e * people)
+        z = position[2 * effects + e * people :]
         for i in range(people):
-            state[_SPREAD, e, i] = 1 / math.sqrt(1 + centring[0, e, i] * sd * sd)
+            spread[e, i] = 1 / math.sqrt(1 + centring[0, e, i] * sd * sd)
         for i in range(people):
-            spread = state[_SPREAD, e, i]
-            drawn = sd * spread * (centring[1, e, i] - centring[0, e, i] * mean)
-            state[_SCORE, e, i] = spread * (drawn + position[z + np.uint64(i)])
+            drawn = sd * spread[e, i] * (centring[1, e, i] - centring[0, e, i] * mean)
+            score[e, i] = spread[e, i] * (drawn + z[i])
         for i in range(people):
-            state[_VALUE, e, i] = mean + sd * state[_SCORE, e, i]
-            state[_PULL, e, i] = 0.0
+            value[e, i] = mean + sd * score[e, i]
+            pull[e, i] = 0.0
         for k in range(terms):
             slope = position[first + e * terms + k]
             for i in range(people):
-                shift = slope * predictors[k, i] * state[_SPREAD, e, i] ** 2
-                state[_SCORE, e, i] -= shift * sd * centring[0, e, i]
-                state[_VALUE, e, i] += shift
+                shift = slope * predictors[k, i] * spread[e, i] ** 2
+                score[e, i] -= shift * sd * centring[0, e, i]
+                value[e, i] += shift
         for start in range(0, people, 32):
             product = 1.0
-            for spread_i in state[_SPREAD, e, start : start + 32]:
+            for spread_i in spread[e, start : start + 32]:
                 product *= spread_i
             total += math.log(product)
     return total
 
 
-@_inlined
+@_pasted
 def _add_priors(
     priors: Doubles, predictors: Doubles, position: Doubles, total: float, state: Doubles
 ) -> tuple[float, Doubles]:
@@ -237,6 +242,7 @@ def _add_priors(
     gradient = np.empty(len(position))
     effects, people = state.shape[1:]
     terms, first = len(predictors), effects * (2 + people)
+    score, spread, pull = state[_SCORE], state[_SPREAD], state[_PULL]
     for e in range(effects):
         mean, sigma = position[e] - priors[e, 1], math.exp(position[effects + e])
         sd, factor = priors[e, 0] * sigma, priors[e, 2]
@@ -245,30 +251,30 @@ def _add_priors(
         total = _add_product(total + position[effects + e], factor, mean**2)
         total = _add_product(total, power, math.log1p(sigma**2 / width))
         by_mean, by_log_sd = 2 * factor * mean, 1 + 2 * power * sigma**2 / (width + sigma**2)
+        z, by_z = position[2 * effects + e * people :], gradient[2 * effects + e * people :]
         for i in range(people):
-            at = np.uint64(2 * effects + e * people) + np.uint64(i)
-            w, root, pull = state[_SCORE, e, i], state[_SPREAD, e, i], state[_PULL, e, i]
-            pooled, z = 1 - root * root, position[at]
-            by_score = sd * pull - w
+            w, root = score[e, i], spread[e, i]
+            pooled = 1 - root * root
+            by_score = sd * pull[e, i] - w
             total -= 0.5 * w * w
-            by_mean += pull - by_score * pooled / sd
-            score_by_log_sd = (w - root * z) * (1 - 2 * pooled) - pooled * root * z
-            by_log_sd += sd * w * pull + by_score * score_by_log_sd - pooled
-            gradient[at] = by_score * root
+            by_mean += pull[e, i] - by_score * pooled / sd
+            score_by_log_sd = (w - root * z[i]) * (1 - 2 * pooled) - pooled * root * z[i]
+            by_log_sd += sd * w * pull[e, i] + by_score * score_by_log_sd - pooled
+            by_z[i] = by_score * root
         gradient[e], gradient[effects + e] = by_mean, by_log_sd
         for k in range(terms):
             slope, per_sd = position[first + e * terms + k], 1 / sd
             total += factor * slope**2
             by_slope = 2 * factor * slope
             for i in range(people):
-                kept = state[_SPREAD, e, i] ** 2
-                by_shift = kept * state[_PULL, e, i] + (1 - kept) * state[_SCORE, e, i] * per_sd
+                kept = spread[e, i] ** 2
+                by_shift = kept * pull[e, i] + (1 - kept) * score[e, i] * per_sd
                 by_slope += predictors[k, i] * by_shift
             gradient[first + e * terms + k] = by_slope
     return total, gradient
 
 
-@_inlined
+@_pasted
 def _mix(mixing: Doubles, state: Doubles) -> int:
     """Gives the plane of `state` whose rows are the parameters, occasion after occasion."""
     occasions, parameters = len(mixing), state.shape[1] // len(mixing)
@@ -285,7 +291,7 @@ def _mix(mixing: Doubles, state: Doubles) -> int:
     return _MIXED
 
 
-@_inlined
+@_pasted
 def _unmix(mixing: Doubles, occasion: int, p: int, slopes: Any, state: Doubles) -> None:
     """Adds the slopes by one parameter on one occasion to those by its components."""
     for component in range(len(mixing)):
