@@ -57,7 +57,7 @@ def ours(frame, budget, seed):
     return posterior.draws[..., :14], posterior.sampling.gradients
 
 
-def build_stan(frame, cmdstan, folder):
+def build_stan(frame, cmdstan, folder, predictors=None):
     shutil.copy(Path(__file__).with_name("robot_m7.stan"), folder)
     build = ["make", "-C", cmdstan, *STAN_BUILD, folder / "robot_m7"]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
@@ -67,6 +67,8 @@ def build_stan(frame, cmdstan, folder):
     columns |= {"go": frame["choice"], "reward": frame["rewarded"]}
     data = {name: values.astype(int).tolist() for name, values in columns.items()}
     data |= {"trials": len(frame), "people": int(person.max()), "robots": int(robot.max())}
+    x = np.zeros((data["people"], 0)) if predictors is None else predictors
+    data |= {"terms": x.shape[1], "x": x.tolist()}
     (folder / "data.json").write_text(json.dumps(data))
 
 
@@ -84,7 +86,7 @@ def stan(folder, draws):
     if any([chain.wait() for chain in chains]):  # noqa: C419 (waits for them all)
         raise SystemExit("CmdStan failed.")
     tables = [pd.read_csv(folder / f"{n}.csv", comment="#") for n in range(1, CHAINS + 1)]
-    group = np.stack([table.filter(regex=r"^(mu|sigma)\.")[draws:] for table in tables])
+    group = np.stack([table.filter(regex=r"^(mu|sigma|slope)\.")[draws:] for table in tables])
     return group, sum(table["n_leapfrog__"].sum() for table in tables)
 
 

@@ -3,8 +3,12 @@ import pytest
 from scipy import stats
 
 from cuewave.analysis.nuts import Budget
+from cuewave.analysis.results import no_progress
 from cuewave.analysis.robot_fit import fit_robot
-from cuewave.analysis.robot_fit.reliability import pairs_in
+from cuewave.analysis.robot_fit.hierarchy import fit_model
+from cuewave.analysis.robot_fit.lanes import Lanes
+from cuewave.analysis.robot_fit.models import MODELS
+from cuewave.analysis.robot_fit.reliability import measure, pairs_in
 from cuewave.analysis.trials import robot_trials
 from tests.analysis.robot_fit.plain_model import played
 from tests.analysis.robot_fit.test_fit_robot import open_draws
@@ -73,3 +77,23 @@ def test_a_pair_holds_only_people_with_both_halves_and_says_when_they_are_too_fe
     (pair,), problems = pairs_in(robot_trials(table))
     assert (pair.kind, pair.trials["subject"].nunique()) == ("test-retest", 6)
     assert problems[0].startswith("There is no split-half reliability for session 1")
+
+
+def test_a_passing_bias_is_unreliable_though_both_its_parts_last():
+    def values(person, session):
+        shared, gap = LASTING[person, 0], 0.4 * PASSING[person, session]
+        return {"beta": 2, "xi": 0, "tau_win": shared + gap, "tau_lose": shared - gap}
+
+    table = played(PEOPLE, exposures=12, sessions=(1, 2), values=values)
+    lanes = Lanes.of(robot_trials(table).frame.eval("occasion = session - 1"))
+    fit = fit_model(MODELS["M3"], lanes, Budget(2, 100, 300, 300, 0.8), 0, no_progress, "")
+    found = measure(fit, np.random.default_rng(0))["reliability"].set_index("parameter")
+    assert found.loc[["tau_win", "tau_lose"], "correlation"].min() > 0.7
+    bias, true = found.loc["pavlovian_bias"], np.corrcoef(PASSING[:, 1], PASSING[:, 2])[0, 1]
+    assert bias["correlation_lower"] < true < bias["correlation_upper"] < 0.7
+
+
+def test_separate_fits_are_correlated_too(fits, retest):
+    wide = fits.tables["subjects"].pivot(index="subject", columns="session")["pavlovian_bias"]
+    expected = stats.spearmanr(wide[1], wide[2]).statistic
+    assert retest.loc["pavlovian_bias", "rho_separate"] == pytest.approx(expected)

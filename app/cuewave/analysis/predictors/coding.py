@@ -70,7 +70,7 @@ class Coding:
                 f"Only {size} people have the {name} “{level}”, so expect wide intervals."
                 for level, size in sizes[sizes < _FEW].items()
             ]
-        terms = pd.DataFrame(rows, columns=_TERM).fillna({"level": "", "reference": ""})
+        terms = pd.DataFrame([{"level": "", "reference": ""} | row for row in rows], columns=_TERM)
         raw = np.array(columns).reshape(len(terms), len(values)).T
         centre, names = raw.mean(axis=0), terms["predictor"].to_numpy()
         warnings += _check_separable(raw - centre, list(names))

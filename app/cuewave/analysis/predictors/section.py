@@ -28,9 +28,11 @@ def add_effects(
     labels: Mapping[str, str],
     names: SessionNames,
     headline: tuple[str, str] | None = None,
+    preface: str = "",
 ) -> None:
     """`effects` are one model's, with verdicts and `people_sd`. `labels` name its parameters, and
-    `headline` is the one to answer for first, with its name in a sentence."""
+    `headline` is the one to answer for first, with its name in a sentence. `preface` says
+    what it is."""
     words = _Words(codings, names)
     predictors = list(next(iter(codings.values())).terms["predictor"].unique())
     # Changes since the first session share a panel, whichever session they run to.
@@ -42,6 +44,8 @@ def add_effects(
         asks = [f"go with {listed(predictors)}"] if predictors else []
         asks += ["change between sessions"] if SESSION in set(own["predictor"]) else []
         page.section(f"Does {subject} {', and '.join(asks)}?")
+        if preface:
+            page.text(preface)
         for _, row in own.sort_values("term", kind="stable").iterrows():
             page.text(_answer(row, subject, words, len(effects)))
 
@@ -120,21 +124,22 @@ def _answer(row: "pd.Series[Any]", subject: str, words: _Words, count: int) -> s
         estimate = f"{subject} is {size} {direction} {words.people(row)}"
     lower, upper = (number(row[end] / row["people_sd"]) for end in ("lower", "upper"))
     scale = (
-        f"People differ in {subject} with an SD of {_plain(row['people_sd'])}, so the data allow "
-        f"anything from {lower} to {upper} of that SD."
+        f"In SDs between people (one is {number(row['people_sd'])}), the interval is "
+        f"{lower} to {upper}."
     )
+    when = f"{words.when(row)}: " if len(words.names) > 1 else ""
     if row["clear"]:
-        lead, doubt = "yes", f"That stands after allowing for all {count} effects estimated."
+        lead, doubt = "Yes", f"That stands after allowing for all {count} effects estimated."
     elif side:
         lead, doubt = (
-            "perhaps",
+            "Perhaps",
             f"The interval leaves out 0, which is evidence if this is the one test that you "
             f"planned. As one of {count} effects estimated, it could be chance.",
         )
     else:
-        lead, doubt = "no clear evidence", readings.INCONCLUSIVE
+        lead, doubt = "There is no clear evidence", readings.INCONCLUSIVE
     return (
-        f"{words.when(row)}: {lead}. The best estimate is that {estimate} (95% interval of "
+        f"{when}{lead}. The best estimate is that {estimate} (95% interval of "
         f"the difference: {number(row['lower'])} to {number(row['upper'])}). {doubt} {scale}"
     )
 
@@ -185,7 +190,10 @@ def _draw(page: Page, effects: pd.DataFrame, labels: Mapping[str, str], words: _
     height = 0.4 + each * plots.rows_for(len(panels), _PANELS_ACROSS)
     width = min(WIDTH_IN, 2.8 + 2.6 * len(panels))
     with page.figure("Effects on each parameter", reading, height, width) as figure:
-        titles = [textwrap.fill(words.title(rows.iloc[0]), 28) for rows in panels]
+        titles = [
+            textwrap.fill(words.title(rows.iloc[0]), 26 if len(panels) > 1 else 50)
+            for rows in panels
+        ]
         grid = plots.panels(figure, titles, _PANELS_ACROSS, sharey=True)
         legend = {}
         for axes, rows in zip(grid, panels, strict=True):
