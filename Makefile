@@ -49,7 +49,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip static/dist/runner.js
-	$(PIP) --editable '.[fit,dev]'
+	$(PIP) --editable '.[fit,models,dev]'
 	@touch .venv/.server $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -32,12 +32,13 @@ class Request:
     """Those of the analysis's `tables` that have rows, for `companions.read_companion`."""
     against: Trials | None = None
     models: Sequence[str] = ()
-    """As the analysis spells them. Empty if none was named."""
+    """As the analysis spells them, and then any files. Empty if none was named."""
     predictors: Sequence[str] = ()
     """For `read_predictors`, with `tables`, which then holds those about people too."""
     joint: bool = False
     reliability: bool = False
     no_draws: bool = False
+    log_likelihood: bool = False
     sampling: SamplingOptions = field(default_factory=SamplingOptions)
     fit: Path | None = None
     """In a recovery, the folder of a fit that gives the true parameters."""
@@ -54,12 +55,16 @@ class Analysis:
     tables: Sequence[str] = ()
     """Other exported tables that a report reads, such as surveys."""
     options: Collection[str] = ()
-    """Those that it takes of against, predictors, joint, reliability, no_draws, fit and
-    SAMPLING_OPTIONS."""
+    """Those that it takes of against, predictors, joint, reliability, no_draws, log_likelihood,
+    fit and SAMPLING_OPTIONS."""
     models: Sequence[str] = ()
     """The choices of --model, which "all" stands for."""
     other_models: Sequence[str] = ()
     """Further choices, which "all" leaves out."""
+    model_files: bool = False
+    """Whether --model may also name a Python file."""
+    spelled: Callable[[Sequence[str]], Sequence[str]] = lambda names: names
+    """Gets the names of models as they were typed, to respell or refuse them."""
     check: Callable[[Request], None] = lambda request: None
     """Refuses what can't be done, before any data are read."""
     needs_fit_extra: bool = False

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal
 
+from cuewave.analysis.analysed import analysed_tasks
 from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
+from cuewave.analysis.extras import require_fit_extra
 from cuewave.analysis.page import listed
 from cuewave.analysis.results import Results
 from cuewave.analysis.trials import REHEARSAL_WARNING, exported_trials
 from cuewave.errors import NotFound, Refusal
-from cuewave.parts.registry import tasks
 
 Kind = Literal["report", "fit", "recover"]
 _ALWAYS_TAKEN = ("seed", "session", "participants", "repeats")
@@ -19,22 +20,26 @@ _ALWAYS_TAKEN = ("seed", "session", "participants", "repeats")
 
 class TaskAnalysis:
     def __init__(self, task: str, kind: Kind) -> None:
-        if task not in tasks():
-            raise NotFound(f'There is no {kind} for "{task}". Choose from {", ".join(tasks())}.')
+        tasks = analysed_tasks()
+        if task not in tasks:
+            able = ", ".join(name for name in tasks if getattr(tasks[name], kind))
+            raise NotFound(f'There is no {kind} for "{task}". Choose from {able}.')
         try:
-            declared: Analysis = tasks()[task].load(kind)
+            declared: Analysis = tasks[task].load(kind)
         except ModuleNotFoundError:
             if kind != "report":
-                _require_fit_extra()
+                require_fit_extra()
             raise
         if declared.needs_fit_extra:
-            _require_fit_extra()
-        if (table := tasks()[task].trials) is None:
+            require_fit_extra()
+        table = tasks[task].trials
+        if (read := declared.read or (table and partial(exported_trials, table))) is None:
             raise Refusal(f"The {task} task has no table of trials to analyse.")
         self.task, self.declared, self.run = task, declared, declared.run
-        self.read = declared.read or partial(exported_trials, table)
-        self.trials_table = table.name
-        self.tables = [table.name, *declared.tables]
+        self.read = read
+        self.trials_table = table.name if table else ""
+        """Empty for a task that no study runs."""
+        self.tables = [self.trials_table, *declared.tables]
         self._kind: Kind = kind
 
     def request(self, models: Sequence[str] = (), **options: Any) -> Request:
@@ -64,16 +69,21 @@ class TaskAnalysis:
         """From names in any case, which may be joined by commas."""
         choices = [*self.declared.models, *self.declared.other_models]
         known = {name.lower(): [name] for name in choices} | {"all": list(self.declared.models)}
-        names = [name.strip() for each in given for name in each.split(",")]
+        split = ([each] if Path(each).is_file() else each.split(",") for each in given)
+        names = [name.strip() for each in split for name in each]
+        files = [n for n in names if self.declared.model_files and n.lower().endswith(".py")]
+        names = list(self.declared.spelled([name for name in names if name not in files]))
         for name in names:
             if not choices or name.lower() not in known:
                 advice = f"Choose from {', '.join(choices)}, or all" if choices else "Omit --model"
+                advice += ", or give a .py file" * self.declared.model_files
                 raise Refusal(f"The {self.task} task has no model {name}. {advice}.")
-        return sorted({model for name in names for model in known[name.lower()]}, key=choices.index)
+        chosen = {model for name in names for model in known[name.lower()]}
+        return [*sorted(chosen, key=choices.index), *files]
 
     def _tasks_that_take(self, option: str) -> list[str]:
         takers = []
-        for task in tasks():
+        for task in analysed_tasks():
             with suppress(Refusal, ImportError):
                 if TaskAnalysis(task, self._kind)._takes(option):
                     takers.append(task)
@@ -89,8 +99,3 @@ def report_of(task: str, tables: Mapping[str, bytes], *, rehearsal: bool = False
     if rehearsal:
         results.page.warnings.insert(0, REHEARSAL_WARNING)
     return results
-
-
-def _require_fit_extra() -> None:
-    if not all(map(find_spec, ["numba", "nutpie", "h5netcdf"])):
-        raise Refusal("Fitting needs the fit extra: in a clone, run pip install '.[fit]'.")

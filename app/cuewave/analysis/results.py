@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
@@ -34,6 +36,22 @@ class Results:
 
     def html(self) -> str:
         return self.page.html()
+
+    def _repr_html_(self) -> str:
+        """For Jupyter: the report, in a frame that keeps its styles from the notebook's."""
+        # Without a base, a link to a section would load the notebook into the frame.
+        report = self.html().replace("<head>", '<head>\n<base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="{escape(self.page.title)}" sandbox srcdoc="{escape(report)}" '
+            'style="width: 100%; height: 48em; border: 1px solid #ccc"></iframe>'
+            f"<p>In <code>.tables</code>: {escape(', '.join(self.tables))}.</p>"
+        )
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """For IPython, where there is no HTML."""
+        page = self.page
+        lines = [page.title, *page.all_warnings, *(page.trials.account if page.trials else ())]
+        printer.text("\n".join([*lines, f"In .tables: {', '.join(self.tables)}."]))
 
     def save(self, folder: Path | str) -> list[str]:
         """Write everything aside, then move it in, so that a failure leaves the folder as it was.

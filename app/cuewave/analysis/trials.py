@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,13 @@ class Trials:
     left_out: tuple[str, ...] = ()
     included: frozenset[str] = frozenset()
     """What was kept on request, of INCLUDABLE."""
+    task: str = ""
+    """What reports call the task, if it is not the one that the analysis was written for."""
+
+    def _repr_html_(self) -> str:
+        """For Jupyter."""
+        sentences = "".join(f"<p>{escape(each)}</p>" for each in (*self.warnings, *self.account))
+        return sentences + self.frame.to_html(max_rows=10)
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -98,14 +106,14 @@ def robot_trials(
     `exclude` names further subjects to leave out. `include` names what to keep after all:
     "excluded", "unfinished" or "invalid".
     """
-    return _trials(read_robot_files(sources), exclude, include)
+    return checked_trials(read_robot_files(sources), exclude, include)
 
 
 def gem_trials(
     *sources: Source, exclude: Collection[str] | None = None, include: Collection[str] = ()
 ) -> Trials:
     """Gem trials, with the options of `robot_trials`."""
-    return _trials(read_gem_files(sources), exclude, include)
+    return checked_trials(read_gem_files(sources), exclude, include)
 
 
 def exported_trials(
@@ -129,7 +137,7 @@ def exported_trials(
     frame = frame.sort_values(SITTING, kind="stable")
     if "trial" not in frame:
         frame["trial"] = frame.groupby(SITTING).cumcount() + 1
-    return _trials(TrialFiles(frame, sheets), exclude, include)
+    return checked_trials(TrialFiles(frame, sheets), exclude, include)
 
 
 def _exported_frame(sheet: Sheet, table: Table) -> pd.DataFrame:
@@ -167,7 +175,9 @@ def counted(number: int, thing: str) -> str:
     return count_of(number, thing, "people" if thing == "person" else f"{thing}s")
 
 
-def _trials(files: TrialFiles, exclude: Collection[str] | None, include: Collection[str]) -> Trials:
+def checked_trials(
+    files: TrialFiles, exclude: Collection[str] | None, include: Collection[str]
+) -> Trials:
     if unknown := set(include) - set(INCLUDABLE):
         raise Refusal(f"Can't include {min(unknown)!r}. Choose from {', '.join(INCLUDABLE)}.")
     frame, sheets = files.frame.reset_index(drop=True), files.sheets

@@ -27,9 +27,9 @@ class _TaskChoice(click.Choice[str]):
 
     @property
     def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        from cuewave.parts.registry import tasks
+        from cuewave.analysis.analysed import analysed_tasks
 
-        return tuple(tasks())
+        return tuple(analysed_tasks())
 
 
 def source_options(command: Command) -> Command:
@@ -77,10 +77,10 @@ def source_options(command: Command) -> Command:
 
 def _blame_installed_task(task: str, error: Exception) -> None:
     """If a lab's own analysis raised it, name the last line that ran in the lab's package."""
-    from cuewave.parts.registry import tasks
+    from cuewave.analysis.analysed import analysed_tasks
 
     kind = str(click.get_current_context().command.name)
-    package = re.split("[.:]", getattr(tasks()[task], kind) or "")[0]
+    package = re.split("[.:]", getattr(analysed_tasks()[task], kind) or "")[0]
     for frame, line in reversed(list(walk_tb(error.__traceback__))):
         if package != "cuewave" and frame.f_globals.get("__name__", "").split(".")[0] == package:
             where = f"{frame.f_code.co_filename}, line {line}"
@@ -119,6 +119,11 @@ class Source:
         problem = "is a folder" if absent[0].is_dir() else "does not exist"
         raise NotFound(f"{absent[0]} {problem}. Give one study's name, or trial files.")
 
+    def study_for(self, analysis: "TaskAnalysis") -> str | None:
+        if self.study and not analysis.trials_table:
+            raise NotFound(f"There is no file {self.study}, and no study runs {analysis.task}.")
+        return self.study
+
     def load(
         self, analysis: "TaskAnalysis", *, people: bool = False
     ) -> tuple["Trials", dict[str, Any]]:
@@ -130,7 +135,8 @@ class Source:
 
         lists = [read_exclusions(path) for path in self.exclude]
         exclude = reduce(Exclusions.joined, lists) if lists else None
-        tables, warnings = self._export(self.study, analysis, people) if self.study else ({}, [])
+        study = self.study_for(analysis)
+        tables, warnings = self._export(study, analysis, people) if study else ({}, [])
         files = [tables.pop(analysis.trials_table)] if tables else self.names
         trials = analysis.read(*files, exclude=exclude, include=self.include)
         trials = replace(trials, warnings=(*warnings, *trials.warnings))

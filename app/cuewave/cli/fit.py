@@ -1,4 +1,4 @@
-"""`cuewave fit`: the papers' models."""
+"""`cuewave fit`: the papers' models, and a lab's own."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,8 @@ from cuewave.errors import Refusal
     "--model",
     "models",
     multiple=True,
-    help="Robot: M1 to M7 (default) or all. Gem: M0 to M5, all (default) or mixed. Repeats.",
+    help="Robot: M1 to M7 (default), all, gng_m1 to gng_m4, or FILE.py. Gem: M0 to M5, all "
+    "(default) or mixed. Gng: m1 to m4 (default), all, or FILE.py. Repeats.",
 )
 @click.option(
     "--predictor",
@@ -31,9 +32,16 @@ from cuewave.errors import Refusal
 )
 @click.option("--people", type=FILE, multiple=True, help="A table of subjects and predictors.")
 @click.option("--surveys", type=FILE, multiple=True, help="Answers to score for --predictor.")
-@click.option("--joint", is_flag=True, help="Robot: fit all sessions at once, for their change.")
-@click.option("--reliability", is_flag=True, help="Robot: add split-half and test-retest fits.")
+@click.option(
+    "--joint", is_flag=True, help="Robot, gng: fit all sessions at once, for their change."
+)
+@click.option(
+    "--reliability", is_flag=True, help="Robot, gng: add split-half and test-retest fits."
+)
 @click.option("--no-draws", is_flag=True, help="Don't save a sampled model's draws.")
+@click.option(
+    "--log-likelihood", is_flag=True, help="Robot, gng: save it with the draws, for arviz.loo."
+)
 @_analysis.sampling_options
 def command(task: str, source: _source.Source, folder: Path, **options: Any) -> None:
     """Fit the task's models, to each session separately unless --joint.

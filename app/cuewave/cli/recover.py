@@ -48,10 +48,10 @@ def command(task: str, source: _source.Source, folder: Path, **options: Any) -> 
 
     session, people = request.session, request.participants
     with _analysis.showing_progress() as progress:
-        if source.study:
+        if name := source.study_for(recovery):
             if source.exclude or source.include:
                 raise Refusal(f"--{'exclude' if source.exclude else 'include'} is for trial files.")
-            study = _source.design_named(source.study)
+            study = _source.design_named(name)
             people = _PEOPLE if people is None else people
             design = design_trials(
                 study, task, people, session=session, seed=request.seed, progress=progress

@@ -46,11 +46,12 @@ def read_table(
     *,
     aliases: Aliases | None = None,
     name: str | None = None,
+    spaces: bool = False,
 ) -> Sheet:
     """Read a file (its path or its bytes) or a DataFrame that must have the `required` columns.
 
     Columns take their plain names. With `optional`, no others are kept, which is faster.
-    `name` is what messages call the file.
+    `name` is what messages call the file. With `spaces`, they too may separate columns.
     """
     wanted = _Wanted(required, optional, aliases or {})
     if isinstance(source, pd.DataFrame):
@@ -59,7 +60,7 @@ def read_table(
         cells = source.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)
         cells.index = pd.RangeIndex(1, len(cells) + 1)
         return Sheet(name, tidied(cells.dropna(how="all")), row_word="row")
-    file = _File(source, name, wanted)
+    file = _File(source, name, wanted, _SEPARATORS + " " * spaces)
     if not file.header:
         first = next(line for line in file.lines if line.strip())[:80]
         raise Refusal(
@@ -127,13 +128,19 @@ class _Wanted:
 
 
 class _File:
-    def __init__(self, source: Path | str | bytes, name: str | None, wanted: _Wanted) -> None:
+    def __init__(
+        self,
+        source: Path | str | bytes,
+        name: str | None,
+        wanted: _Wanted,
+        separators: str = _SEPARATORS,
+    ) -> None:
         """The header is the early line that, with some separator, gives the most known names."""
         self.name = name or ("The file" if isinstance(source, bytes) else str(source))
         self.lines = _lines(source, self.name)
         self.header, self.header_line, self.separator, most = list[str](), 0, ",", 0
         early = enumerate(self.lines[:_LAST_HEADER_LINE], 1)
-        for (number, line), mark in product(early, _SEPARATORS):
+        for (number, line), mark in product(early, separators):
             [row] = csv.reader([line[:_LONGEST_HEADER]], delimiter=mark, skipinitialspace=True)
             count = len({wanted.known.get(letters(field)) for field in row} - {None})
             if count > most:

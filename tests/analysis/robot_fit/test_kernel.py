@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from cuewave.analysis.robot_fit.hierarchy import Hierarchy
+from cuewave.analysis.robot_fit.interface import latent_of
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import MODELS, latent_of, natural
+from cuewave.analysis.robot_fit.models import MODELS, natural
 from tests.analysis.robot_fit import plain_model
 from tests.analysis.robot_fit.plain_model import log_chances, untidy_frame
 from tests.analysis.robot_fit.published import published_trials
@@ -138,4 +139,4 @@ def test_replay_gives_each_choice_its_plain_probability(model):
 def test_latent_and_natural_scales_are_the_papers(name):
     value = plain_model.natural_values({name: 0.4})[name]
     assert natural(name, np.array(0.4)) == pytest.approx(value)
-    assert latent_of(name, value) == pytest.approx(0.4)
+    assert latent_of(lambda x: natural(name, x), value) == pytest.approx(0.4)

@@ -1,14 +1,20 @@
 import numpy as np
 import pytest
 
+from cuewave.analysis.robot_fit.interface import latent_of
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import MODELS, latent_of
+from cuewave.analysis.robot_fit.models import MODELS
 from cuewave.analysis.robot_fit.predictive import play, simulate
 from cuewave.analysis.trials import robot_trials
 from tests.analysis.robot_fit.plain_model import TYPICAL, played, untidy_frame
 
 M7 = MODELS["M7"]
-LATENT = np.array([latent_of(n, TYPICAL.get(n) or TYPICAL[n.split("_")[0]]) for n in M7.parameters])
+LATENT = np.array(
+    [
+        latent_of(p.natural, TYPICAL.get(p.name) or TYPICAL[p.name.split("_")[0]])
+        for p in M7.declared
+    ]
+)
 
 
 def test_simulated_people_learn_as_plain_ones_do_whatever_was_recorded():

@@ -6,6 +6,7 @@ from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.predictors.reading import read_predictors
 from cuewave.analysis.results import Results
+from cuewave.analysis.robot_fit.choosing import CLASSIC_IN_FULL, models_named, unambiguous
 from cuewave.analysis.robot_fit.fitting import fit_robot
 from cuewave.analysis.robot_fit.models import MODELS
 from cuewave.analysis.robot_fit.recovery import recover_robot
@@ -22,6 +23,7 @@ def _fit(trials: Trials, request: Request) -> Results:
         joint=request.joint,
         reliability=request.reliability,
         save_draws=not request.no_draws,
+        log_likelihood=request.log_likelihood,
         budget=Budget(**request.sampling),
         seed=request.seed,
         progress=request.progress,
@@ -52,11 +54,19 @@ def _recover(design: Trials, request: Request) -> Results:
     )
 
 
+def _check(request: Request) -> None:
+    models_named(request.models or _DEFAULT_MODELS)
+
+
 FIT = Analysis(
     _fit,
     robot_trials,
-    options=["predictors", "joint", "reliability", "no_draws", *SAMPLING_OPTIONS],
+    options=["predictors", "joint", "reliability", "no_draws", "log_likelihood", *SAMPLING_OPTIONS],
     models=list(MODELS),
+    other_models=list(CLASSIC_IN_FULL),
+    model_files=True,
+    spelled=unambiguous,
+    check=_check,
     needs_fit_extra=True,
 )
 RECOVER = replace(FIT, run=_recover, options=["fit", *SAMPLING_OPTIONS])

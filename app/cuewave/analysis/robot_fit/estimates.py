@@ -1,16 +1,17 @@
 """A fit's draws on the natural scale: as tables, and as a file for ArviZ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.netcdf import save_draws
+from cuewave.analysis.netcdf import add_log_likelihood, save_draws
 from cuewave.analysis.posterior import summarise
 from cuewave.analysis.predictors.effects import SESSION, effect_rows
 from cuewave.analysis.robot_fit.hierarchy import Fit, mixing
 from cuewave.analysis.robot_fit.interface import Values
+from cuewave.analysis.robot_fit.kernel import Singles
 
 _DRAWS_FOR_SD = 100
 
@@ -130,3 +131,17 @@ def write_draws(fit: Fit, path: Path, sessions: Sequence[int] = ()) -> None:
             slopes = by_occasion([fit.on(at, p, effects.slopes) for at in occasions])
             variables[f"{name}_slope"] = ([*when, "term"], slopes)
     save_draws(path, fit.posterior, variables, coords)
+
+
+def write_log_likelihood(fit: Fit, path: Path) -> None:
+    """Adds that of each counted trial, under every draw, to a file from `write_draws`."""
+    lanes, counted = fit.lanes, fit.lanes.counted
+
+    def pieces() -> Iterator[Singles]:
+        done = 0
+        for chances in fit.model.replayed(lanes, fit.people(fit.posterior.diverging.size)):
+            yield np.log(chances[counted[done : done + len(chances)]])
+            done += len(chances)
+
+    labels = lanes.trials.loc[counted, ["subject", "session", "trial"]]
+    add_log_likelihood(path, fit.posterior, labels, pieces())

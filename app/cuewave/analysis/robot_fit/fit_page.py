@@ -24,7 +24,8 @@ def fit_page(
     tables: Tables, best: Model, trials: Trials, tally: Tally, notes: list[str], codings: Codings
 ) -> Page:
     warnings = [*tally.failures(), *notes]
-    page = Page("Robot task: learning models", tally.seed, trials, warnings, labels.LIBRARIES)
+    title = f"{trials.task or 'Robot task'}: learning models"
+    page = Page(title, tally.seed, trials, warnings, labels.LIBRARIES)
     names, comparison = trials.sessions, tables["comparison"]
     by_session = {
         names.get(session, "All sessions"): comparison[comparison["session"] == session]
@@ -33,7 +34,8 @@ def fit_page(
     of_best = {name: t[t["model"] == best.name] for name, t in tables.items() if "model" in t}
     if "effects" in tables:
         named = {name: best.label(name) for name in best.reported}
-        headline = PAVLOVIAN_BIAS, "the Pavlovian bias"
+        biases = (name for name in best.reported if best.meaning(name) == "Pavlovian bias")
+        headline = next(biases, PAVLOVIAN_BIAS), "the Pavlovian bias"
         add_effects(page, of_best["effects"], codings, named, names, headline)
     joint = len(codings) < len(names)
     _add_estimates(page, of_best, best, names, list(by_session.values())[-1], joint)
@@ -91,7 +93,8 @@ def _add_estimates(
                 axes.autoscale(axis="y")
     note = "Posterior means, with central 95% intervals."
     page.table("Group values", _by_session(group, model, names), note)
-    note = "σ, on the latent scale of the priors. The SD of β is 10σ, and that of τ is 5σ."
+    note = "σ, on the latent scale of the priors."
+    note += "" if model.files else " The SD of β is 10σ, and that of τ is 5σ."
     if "effects" in tables and (tables["effects"]["predictor"] != SESSION).any():
         note += " It is the spread that the predictors leave unexplained."
     page.table("Spread between people", _by_session(tables["spread"], model, names), note)
@@ -105,6 +108,8 @@ def _by_session(table: pd.DataFrame, model: Model, names: SessionNames) -> pd.Da
 
 
 def _pavlovian_reading(group: pd.DataFrame, model: Model, names: SessionNames) -> str:
+    if PAVLOVIAN_BIAS not in model.contrasts:
+        return ""
     sentences = []
     for _, gap in group[group["parameter"] == PAVLOVIAN_BIAS].iterrows():
         when = f"in {names[gap['session']].lower()}".replace("in day", "on day")
@@ -126,6 +131,11 @@ def _add_checks(page: Page, tables: Tables, model: Model, names: SessionNames) -
         f"{REPLICATES} times, learning from their own choices. A model that fits gives data like "
         "those observed."
     )
+    if classic := bool(page.trials and page.trials.task):
+        page.text(
+            "Cues are only labels, so each person's own outcomes tell what each cue was for. Where "
+            "a simulated person chose otherwise, they got the cue's other outcome."
+        )
     curves, people = tables["predicted-curves"], tables["predicted-subjects"]
     miss = (curves["observed"] - curves["predicted"]).abs()
     reading = (
@@ -144,7 +154,7 @@ def _add_checks(page: Page, tables: Tables, model: Model, names: SessionNames) -
                 axes.plot(x, one["predicted"], **LINES[robot])
                 fill = "white" if robot.startswith("n") else colour
                 axes.plot(x, one["observed"], "o", color=colour, mfc=fill, ms=2.8, mew=0.7)
-            axes.set(xlabel="Showing of the robot", ylim=(0, 1))
+            axes.set(xlabel=f"Showing of the {'cue' if classic else 'robot'}", ylim=(0, 1))
             axes.locator_params(axis="x", integer=True, nbins=7, steps=[1, 2, 5, 10])
         row[0].set_ylabel("Share of go responses")
         across = 4 if len(names) > 1 else 2
@@ -178,11 +188,16 @@ def _add_comparison(page: Page, by_session: Tables) -> None:
         f" The estimate is rough (Pareto k above {loo.HIGH_K}) for up to "
         f"{counted(high, 'trial')} of {trials:,}."
     )
+    others = (
+        "hBayesDM's LOOIC leaves out whole people, so its values differ from these."
+        if page.trials and page.trials.task
+        else "The paper's tables put probabilities in place of their logs, so their values are not "
+        "comparable with these."
+    )
     page.text(
         "The LOO deviance is −2 times the summed log probability that a model gives each choice "
         "when that choice is left out of the fit (PSIS-LOO). Lower is better, and tossing a coin "
-        f"would score {2 * np.log(2) * trials:,.0f}. The paper's tables put probabilities in place "
-        f"of their logs, so their values are not comparable with these.{rough if high else ''}"
+        f"would score {2 * np.log(2) * trials:,.0f}. {others}{rough if high else ''}"
     )
     columns = {
         "model": ("Model", ""),

@@ -20,11 +20,11 @@ from cuewave.analysis.predictors.reading import read_predictors
 from cuewave.analysis.predictors.selection import Predictors, coding_tables
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.robot_fit import estimates, loo, predictive
+from cuewave.analysis.robot_fit.choosing import Named, models_named
 from cuewave.analysis.robot_fit.fit_page import fit_page
 from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import models_named
 from cuewave.analysis.robot_fit.reliability import (
     Pair,
     measure,
@@ -50,13 +50,14 @@ class RobotFits(Results):
 def fit_robot(
     trials: Trials | pd.DataFrame,
     *,
-    models: str | Sequence[str | Model] = ("M7",),
+    models: Named | Sequence[Named] = ("M7",),
     sessions: Sequence[int] | None = None,
     predictors: str | Sequence[str] | Predictors = (),
     people: Sources = None,
     joint: bool = False,
     reliability: bool = False,
     save_draws: bool = True,
+    log_likelihood: bool = False,
     budget: Budget | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
@@ -66,8 +67,11 @@ def fit_robot(
     `predictors` are columns of `people`, or scores of the surveys in it, that shift each mean.
     With `joint`, one fit holds every session.
     With `reliability`, the model that LOO prefers is also fitted to each pair of halves.
+    With `log_likelihood`, the draws of each session's fit carry that of every choice, for ArviZ.
     """
     chosen = models_named(models)
+    if log_likelihood and not save_draws:
+        raise Refusal("The log likelihood is saved with the draws, so it can't go with --no-draws.")
     trials = trials if isinstance(trials, Trials) else robot_trials(trials)
     trials = trials.only_session(*sessions or ())
     if joint and not 2 <= len(trials.sessions) <= MAX_JOINT_SESSIONS:
@@ -85,7 +89,7 @@ def fit_robot(
         raise Refusal(" ".join(notes))
     fits = len(chosen) * len(together) + len(pairs)
     tally = Tally(budget or Budget(), seed, progress, fits)
-    run = _Run(trials, tally, save_draws)
+    run = _Run(trials, tally, save_draws, log_likelihood)
 
     scores: dict[int, dict[Model, pd.DataFrame]] = {session: {} for session in trials.sessions}
     for some, model in product(together, chosen):
@@ -110,12 +114,16 @@ def fit_robot(
             tables["reliability"] = with_separate(tables["reliability"], tables["subjects"])
         tables["reliability"] = with_means(tables["reliability"])
     page = fit_page(tables, best, trials, tally, notes, codings)
-    files = {path.name: partial(shutil.copyfile, path) for path in run.draws.values()}
+    files = tally.model_files()
+    files |= {path.name: partial(shutil.copyfile, path) for path in run.draws.values()}
     return RobotFits(tables, page, files, not tally.failures(), run.draws, run.spool)
 
 
 class _Run:
-    def __init__(self, trials: Trials, tally: Tally, save_draws: bool) -> None:
+    def __init__(
+        self, trials: Trials, tally: Tally, save_draws: bool, log_likelihood: bool
+    ) -> None:
+        self._log_likelihood = log_likelihood
         self.draws: dict[str, Path] = {}
         self.spool = TemporaryDirectory(prefix="cuewave-draws-") if save_draws else None
         self._frame, self._names, self._tally = trials.frame, trials.sessions, tally
@@ -167,6 +175,8 @@ class _Run:
             name = "-".join([model.name, kind, *map(str, sessions)])
             self.draws[name] = Path(self.spool.name) / f"draws-{name}.nc"
             estimates.write_draws(fit, self.draws[name], sessions if kind == JOINT else ())
+            if self._log_likelihood and kind in ("session", JOINT):
+                estimates.write_log_likelihood(fit, self.draws[name])
         return fit
 
 

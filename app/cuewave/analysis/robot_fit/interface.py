@@ -7,9 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize
 
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.kernel import Doubles, Layout, Singles
@@ -64,6 +66,11 @@ class Model(ABC):
         return partial(_posterior, self.likelihood(lanes), layout)
 
     @property
+    def files(self) -> dict[str, str]:
+        """For a model that is not built in, its text, by the name under which results keep it."""
+        return {}
+
+    @property
     def parameters(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.declared)
 
@@ -107,12 +114,18 @@ class Model(ABC):
 
     def short(self, name: str) -> str:
         """For a panel or an axis."""
-        return self.meaning(name) if name == PAVLOVIAN_BIAS else self.symbol(name)
+        return "Pavlovian bias" if name == PAVLOVIAN_BIAS else self.symbol(name)
 
     def label(self, name: str) -> str:
         """For a table, such as "Go bias (τ win)"."""
         meaning, symbol = self.meaning(name), self.symbol(name)
         return f"{meaning} ({symbol})" if meaning else symbol
+
+
+def latent_of(natural: Callable[[Any], Any], value: float) -> float:
+    """The inverse of a parameter's `natural`. ValueError if `value` is outside its range."""
+    with np.errstate(over="ignore"):
+        return float(optimize.bisect(lambda x: np.sign(natural(x) - value), -1e9, 1e9))
 
 
 def _posterior(likelihood: Density, layout: Layout, position: Doubles) -> tuple[float, Doubles]:

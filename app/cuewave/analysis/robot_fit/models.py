@@ -1,16 +1,15 @@
 """The models M1 to M7: which parameters each has, and the scale on which each is sampled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special
+from scipy import special
 
 from cuewave.analysis.robot_fit import kernel
 from cuewave.analysis.robot_fit.interface import Density, Model, Parameter, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PHI_CUBIC, PHI_LINEAR, SCALES
 
 KINDS = ("beta", "tau", "eta", "xi")
@@ -76,11 +75,6 @@ def natural(parameter: str, latent: Values) -> Values:
     return np.asarray(special.expit(x * (PHI_CUBIC * x * x + PHI_LINEAR)))
 
 
-def latent_of(parameter: str, value: float) -> float:
-    """The inverse of `natural`."""
-    return float(optimize.brentq(lambda x: natural(parameter, x) - value, -1e6, 1e6))
-
-
 def _parameter(name: str) -> Parameter:
     kind, _, valence = name.partition("_")
     letter, meaning, role, start = _KINDS[kind]
@@ -109,15 +103,3 @@ MODELS: dict[str, Model] = {
         "M7": (*_BETAS, *_TAUS, *_ETAS, "xi"),
     }.items()
 }
-
-
-def models_named(names: str | Model | Sequence[str | Model]) -> list[Model]:
-    """The built-in models, simplest first, and then any others. `all` names all seven."""
-    given = [names] if isinstance(names, str | Model) else names
-    asked = {name.strip().upper() for name in given if isinstance(name, str)}
-    unknown = sorted(asked - {*MODELS, "ALL"})
-    if unknown or not given:
-        problem = f"There is no robot model {unknown[0]}" if unknown else "No model was named"
-        raise Refusal(f"{problem}. Choose from M1 to M7, or all.")
-    built_in = [model for model in MODELS.values() if asked & {model.name, "ALL"}]
-    return built_in + [model for model in given if isinstance(model, Model)]

@@ -1,15 +1,17 @@
 """The people whom a recovery study simulates: those of the paper, or of an earlier fit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from cuewave.analysis.robot_fit.interface import Model, Values
-from cuewave.analysis.robot_fit.models import MODELS, kind_of, latent_of
+from cuewave.analysis.page import listed
+from cuewave.analysis.robot_fit.interface import Model, Values, latent_of
+from cuewave.analysis.robot_fit.models import MODELS, kind_of
 from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PUBLISHED_M7
@@ -32,19 +34,48 @@ class Population:
         A model that was not fitted takes after the largest that was: a parameter that it shares
         between valences is the average of the two, and one that it splits is the same in both.
         """
-        largest = max(self.by_model.values(), key=len)
+        if model.files:
+            return self._of_own(model)
+        built_in = (each for name, each in self.by_model.items() if name in MODELS)
+        largest: Estimates = max(built_in, key=len, default={})
         known = self.by_model.get(model.name, largest)
         means, sigmas = [], []
-        for name in model.parameters:
+        for name, parameter in zip(model.parameters, model.declared, strict=True):
             kin = [name] if name in known else [n for n in known if kind_of(n) == kind_of(name)]
             if not kin:
                 raise Refusal(
                     f"{model.name} can't be simulated from {self.origin}, which has no {name}. "
                     f"Fit {model.name} first, or recover a simpler model."
                 )
-            means.append(fmean(latent_of(name, known[other][0]) for other in kin))
+            means.append(fmean(latent_of(parameter.natural, known[other][0]) for other in kin))
             sigmas.append(fmean(known[other][1] for other in kin))
         return np.array(means), np.array(sigmas)
+
+    def origin_of(self, models: Sequence[Model]) -> str:
+        own = [model.name for model in models if model.files]
+        if self is not PUBLISHED or not own:
+            return self.origin
+        guess = "the typical values in the model's file, with each σ at the median of its prior"
+        if len(own) == len(models):
+            return f"{guess} (use --fit to simulate people like those of a fit)"
+        return f"{self.origin} or, for {listed(own)}, from {guess}"
+
+    def _of_own(self, model: Model) -> tuple[Values, Values]:
+        """Nothing is published, and another model's parameter of the same name may differ."""
+        if self is PUBLISHED:
+            sigmas = [each.sigma[1] * stats.t.ppf(0.75, each.sigma[0]) for each in model.declared]
+            return np.array([each.start for each in model.declared]), np.array(sigmas)
+        known = self.by_model.get(model.name) or self.by_model.get(model.name.removeprefix("gng_"))
+        means = []
+        for each in model.declared:
+            try:
+                means.append(latent_of(each.natural, (known or {})[each.name][0]))
+            except (KeyError, ValueError):
+                raise Refusal(
+                    f"{model.name} can't be simulated from {self.origin}, which has no {each.name} "
+                    f"of that model within its range. Fit {model.name} as it is now."
+                ) from None
+        return np.array(means), np.array([(known or {})[name][1] for name in model.parameters])
 
 
 PUBLISHED = Population(
@@ -63,7 +94,7 @@ def read_population(folder: Path, session: int | None = None) -> Population:
     session = session or sessions[0]
     by_model: dict[str, dict[str, tuple[float, float]]] = {}
     for _, model, name, group, sigma in table[table["session"] == session].itertuples(index=False):
-        by_model.setdefault(model.upper(), {})[name] = (group, sigma)
+        by_model.setdefault(model, {})[name] = (group, sigma)
     return Population(f"the fit in {folder.resolve().name} (session {session})", by_model)
 
 
@@ -72,14 +103,17 @@ def _read_means(folder: Path, name: str) -> "pd.Series[float]":
     if not path.is_file():
         raise Refusal(f"{folder} has no {path.name}. Name a folder that `cuewave fit robot` wrote.")
     sheet = read_table(path, ["session", "model", "parameter", "mean"])
-    sheet = sheet.only(~sheet.frame["parameter"].isin(_CONTRASTS))
-    parameter = sheet.codes("parameter", _PARAMETERS)
-    mean = sheet.numbers("mean", 0 if name == "spread" else -_LARGEST, _LARGEST)
+    cells = sheet.frame
+    sheet = sheet.only(~(cells["model"].isin(MODELS) & cells["parameter"].isin(_CONTRASTS)))
+    model, parameter = sheet.text("model"), sheet.text("parameter")
+    built_in = model.isin(MODELS)
+    parameter[built_in] = sheet.only(built_in).codes("parameter", _PARAMETERS)
+    sheet.only(built_in).numbers("mean", -_LARGEST, _LARGEST)
+    mean = sheet.numbers("mean", 0 if name == "spread" else -np.inf)
     if name == "group":
-        rate = parameter.map(kind_of).isin(["eta", "xi"])
+        rate = built_in & parameter.map(kind_of).isin(["eta", "xi"])
         wrong = rate & ~mean.between(0, 1, inclusive="neither")
         sheet.refuse_where(wrong, "mean", "but a rate lies between 0 and 1")
-    model = sheet.codes("model", [model.lower() for model in MODELS])
     keys = pd.DataFrame(
         {"session": sheet.integers("session", 1), "model": model, "name": parameter}
     )

@@ -10,10 +10,10 @@ import pandas as pd
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.results import Progress, Results, Tables, no_progress
 from cuewave.analysis.robot_fit import estimates, loo
+from cuewave.analysis.robot_fit.choosing import Named, models_named
 from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.interface import Model, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.models import models_named
 from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
 from cuewave.analysis.robot_fit.recovery_page import recovery_page
@@ -30,7 +30,7 @@ def recover_robot(
     *,
     truth: Path | str | None = None,
     session: int | None = None,
-    models: str | Sequence[str | Model] = ("M7",),
+    models: Named | Sequence[Named] = ("M7",),
     people: int | None = None,
     repeats: int = 1,
     budget: Budget | None = None,
@@ -77,12 +77,12 @@ def recover_robot(
     results["confusion"] = _confusion(results["subjects"], chosen)
     if len(chosen) > 1:
         results["model-recovery"] = _model_recovery(results["comparison"])
-    page = recovery_page(results, chosen, population.origin, tally)
+    page = recovery_page(results, chosen, population.origin_of(chosen), tally, design.task)
     shown = {
         "recovery": ["model", "parameter", "rho", "r", "bias", "rmse", "coverage"],
         "model-recovery": ["simulated", "model", "best", "simplest"],
     }
-    return Results(results, page, converged=not tally.failures(), shown=shown)
+    return Results(results, page, tally.model_files(), not tally.failures(), shown=shown)
 
 
 def _against_truth(fit: Fit, mean: Values, sigma: Values, latent: Values) -> Tables:

@@ -16,8 +16,11 @@ from cuewave.analysis.robot_fit.tally import Tally
 from cuewave.analysis.trials import counted
 
 
-def recovery_page(tables: Tables, models: Sequence[Model], origin: str, tally: Tally) -> Page:
-    page = Page("Robot task: recovery", tally.seed, None, tally.failures(), labels.LIBRARIES)
+def recovery_page(
+    tables: Tables, models: Sequence[Model], origin: str, tally: Tally, task: str
+) -> Page:
+    title = f"{task or 'Robot task'}: recovery"
+    page = Page(title, tally.seed, None, tally.failures(), labels.LIBRARIES)
     diagnostics = tables["diagnostics"]
     people, trials = (int(diagnostics[column].iloc[0]) for column in ("people", "trials"))
     repeats = int(diagnostics["repeat"].max())
@@ -87,6 +90,8 @@ def _add_parameters(page: Page, model: Model, tables: Tables) -> None:
         {"r": "z.2f", "ρ": "z.2f", "Coverage": ".0%"},
     )
 
+    if len(model.parameters) == 1:
+        return
     confusion = tables["confusion"]
     others = confusion[confusion["true"] != confusion["recovered"]]
     worst = others.sort_values("r", key=abs, ascending=False).iloc[0]

@@ -35,14 +35,7 @@ class Pair:
 def pairs_in(trials: Trials) -> tuple[list[Pair], list[str]]:
     """The pairs that can be fitted, and a sentence on each that can't."""
     frames = {each: trials.frame[trials.frame["session"] == each] for each in trials.sessions}
-    pairs = [
-        Pair(
-            SPLIT_HALF,
-            (session,),
-            _in_both(frame.assign(occasion=in_second_half(frame).astype(int))),
-        )
-        for session, frame in frames.items()
-    ]
+    pairs = [Pair(SPLIT_HALF, (each,), _in_both(_halved(frame))) for each, frame in frames.items()]
     for first, second in combinations(frames, 2):
         both = pd.concat([frames[first].assign(occasion=0), frames[second].assign(occasion=1)])
         pairs.append(Pair(TEST_RETEST, (first, second), _in_both(both)))
@@ -58,6 +51,17 @@ def pairs_in(trials: Trials) -> tuple[list[Pair], list[str]]:
             f"with trials in both {halves}, and there are {people}."
         )
     return enough, problems
+
+
+def _halved(trials: pd.DataFrame) -> pd.DataFrame:
+    if "runsheet" in trials:
+        return trials.assign(occasion=in_second_half(trials).astype(int))
+    # In the classic task each cue lasts the whole session. So both halves learn from every trial,
+    # and each is scored on every other showing.
+    return pd.concat(
+        trials.assign(occasion=half, valid=trials["valid"] * (trials["exposure"] % 2 != half))
+        for half in (0, 1)
+    )
 
 
 def _in_both(trials: pd.DataFrame) -> pd.DataFrame:

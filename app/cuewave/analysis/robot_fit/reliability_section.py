@@ -20,8 +20,10 @@ def add_reliability(page: Page, tables: Tables, model: Model, names: SessionName
     if "reliability" not in tables:
         page.text("Add --reliability for the parameters' split-half and test-retest reliability.")
         return
+    classic = page.trials and page.trials.task
+    halves = "each cue's odd and even showings in" if classic else "the two run sheets or blocks of"
     page.text(
-        f"{model.name} was fitted to two halves at once: the two run sheets or blocks of a "
+        f"{model.name} was fitted to two halves at once: {halves} a "
         "session, or two sessions. Spearman's ρ and the ICC are the paper's measures, and both "
         "tend to run high. ρ correlates people's posterior means, which the joint fit draws "
         "towards each other. The ICC is 0.5 when the halves are unrelated. The model's own "

@@ -1,6 +1,9 @@
 """A run of fits: the tables that grow as each one ends, and how their sampling went."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -12,6 +15,7 @@ from cuewave.analysis.results import Progress, Tables, with_rows
 from cuewave.analysis.robot_fit.hierarchy import Fit, fit_model
 from cuewave.analysis.robot_fit.interface import Model
 from cuewave.analysis.robot_fit.lanes import Lanes
+from cuewave.analysis.robot_fit.priors import add_priors
 from cuewave.errors import Refusal
 
 _MOST_NAMED = 5
@@ -34,6 +38,7 @@ class Tally:
         self._budget, self.seed, self._progress, self._fits = budget, seed, progress, fits
         self._parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self._data: list[str] = []
+        self._models: dict[str, Model] = {}
         self._failures: dict[str, str] = {}
 
     def fit(
@@ -48,6 +53,7 @@ class Tally:
     ) -> Fit:
         """`data` names the fit's row of diagnostics in the report, and `labels` in the table."""
         self._data.append(data)
+        self._models[model.name] = model
         stage = title + f" (fit {len(self._data)} of {self._fits})" * (self._fits > 1)
         fit = fit_model(model, lanes, self._budget, self.seed, self._progress, stage, coding)
         sampling = fit.posterior.sampling
@@ -76,6 +82,14 @@ class Tally:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: pd.concat(parts, ignore_index=True) for name, parts in self._parts.items()}
 
+    def model_files(self) -> dict[str, Callable[[Path], object]]:
+        """A copy of each model file that was fitted, to save with the results."""
+        return {
+            name: partial(Path.write_text, data=text, encoding="utf-8")
+            for model in self._models.values()
+            for name, text in model.files.items()
+        }
+
     def failures(self) -> list[str]:
         """What to say first: nothing, or one paragraph on the fits that have not converged."""
         if not self._failures:
@@ -92,14 +106,16 @@ class Tally:
 
     def add_sampling(self, page: Page) -> None:
         budget, diagnostics = self._budget, pd.concat(self._parts["diagnostics"], ignore_index=True)
+        if any(model.files for model in self._models.values()):
+            page.libraries = [*page.libraries, "jax"]
         page.section("Sampling")
         page.text(
             f"Each fit ran {budget.chains} chains of NUTS. After {budget.warmup:,} warm-up steps "
             "they went on until every group and person parameter had an R-hat of at most "
             f"{MAX_R_HAT} and bulk and tail effective sample sizes (ESS) of at least {MIN_ESS}, "
-            f"or to {budget.max_draws:,} draws a chain. Priors are the paper's: Normal(0, 1) on "
-            "each latent group mean, and half-t(3, 0, 1) on each σ."
+            f"or to {budget.max_draws:,} draws a chain."
         )
+        add_priors(page, self._models.values())
         table = diagnostics[list(_HEADINGS)].rename(columns=_HEADINGS)
         table.insert(1, "Data", self._data)
         table["Converged"] = diagnostics["converged"].map({1: "yes", 0: "NO"})
