@@ -88,7 +88,7 @@ def test_its_fit_gets_its_models_as_it_spells_them_and_needs_no_extra(monkeypatc
         ("report", ["--against", "t.csv"], "--against is for the robot task."),
         ("report", ["--surveys", "t.csv"], "--surveys is for the robot and gem tasks."),
         ("report", ["t.csv"], "t.csv, line 2: this session is in an earlier file too"),
-        ("fit", ["--chains", 2], "--chains is for the robot and gem tasks."),
+        ("fit", ["--chains", 2], "--chains is for the robot, gem and gng tasks."),
         ("fit", ["--model", "M7"], "has no model M7. Choose from Plain, Drift, or all."),
     ],
 )
