@@ -17,7 +17,7 @@ def go_chance(q, immediate, own):
 def learn(q, immediate, went, outcome, own):
     congruent = outcome and ((went and immediate) or (not went and not immediate))
     rate = own["alpha"] if "alpha" in own else own["alpha0" if congruent else "alpha1"]
-    q[went] += rate * (outcome - q[went])
+    q[went] += rate * ((outcome or own.get("nothing", 0)) - q[went])
 
 
 def log_likelihood(trials, own):
@@ -72,19 +72,32 @@ def played(people, seed=0, draw=varied_person, per_condition=50):
     return pd.DataFrame(rows, columns=names.split()).assign(excluded=0, complete=1, valid=1)
 
 
-def from_mixed_model(people, effects, sds, correlation, seed=0):
-    """A gem-trials table whose choices follow the mixed logistic model."""
+def from_mixed_model(people, effects, sds, correlation, seed=0, shifts=0):
+    """Gem trials that follow the mixed logistic model, with shifts[person, term]."""
     rng = np.random.default_rng(seed)
     trials = played(people, seed).drop(columns=["rt", "accuracy", "sham"])
-    own = rng.multivariate_normal(effects, np.outer(sds, sds) * correlation, people)
+    own = rng.multivariate_normal(effects, np.outer(sds, sds) * correlation, people) + shifts
+    log_odds = _linear(trials, own)
+    return trials.assign(choice=(rng.logistic(size=len(trials)) < log_odds).astype(int))
+
+
+def with_times(trials, seed=0):
+    """Presses take as long as the mixed model of response times says, at TIME_EFFECTS."""
+    rng = np.random.default_rng(seed)
+    own = rng.normal(TIME_EFFECTS, [35, 10, 8, 6, 5, 4, 4, 3], (trials["subject"].nunique(), 8))
+    ms = _linear(trials, own) + rng.normal(0, 50, len(trials))
+    return trials.assign(rt=np.where(trials["choice"], ms.round() / 1000, np.nan))
+
+
+def _linear(trials, own):
     a = np.where(trials["action"] == "go", 1, -1)
     r = np.where(trials["reward"] == "immediate", 1, -1)
     b = trials["block"].to_numpy() - 2.5
     terms = np.column_stack([a * a, a, r, b, a * r, a * b, r * b, a * r * b])
-    log_odds = (terms * own[pd.factorize(trials["subject"])[0]]).sum(axis=1)
-    return trials.assign(choice=(rng.logistic(size=len(trials)) < log_odds).astype(int))
+    return (terms * own[pd.factorize(trials["subject"])[0]]).sum(axis=1)
 
 
+TIME_EFFECTS = np.array([420, -8, 0, -10, -8, 0, 0, 0])
 # The paper's fixed effects. It gives no SDs or correlations, so those are plausible ones of ours.
 EFFECTS = np.array([0.24, 1.52, 0.17, -0.07, -0.04, 0.60, 0.04, -0.04])
 SDS = np.array([0.8, 1.25, 0.85, 0.35, 0.45, 0.55, 0.3, 0.15])

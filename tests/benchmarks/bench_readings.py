@@ -1,5 +1,5 @@
 """How often the reports' readings claim an effect, in simulated people without and with one.
-Arguments, if any, choose among: behaviour, learning, mixed and robot."""
+Arguments, if any, choose among: behaviour, learning, mixed, accuracy, directions and robot."""
 
 import sys
 from collections import defaultdict
@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from cuewave.analysis import readings
-from cuewave.analysis.gem_fit import individual_bias, learning_bias, summaries
+from cuewave.analysis.gem_fit import bias_direction, individual_bias, learning_bias, summaries
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import CHOICE, Runs
 from cuewave.analysis.gem_fit.mixed import count, sample_mixed
-from cuewave.analysis.gem_fit.models import models_named
+from cuewave.analysis.gem_fit.models import MODELS, models_named
+from cuewave.analysis.nuts import Budget, Target, sample
+from cuewave.analysis.posterior import summarise
+from cuewave.analysis.predictors.coding import Coding
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.results import no_progress
 from cuewave.analysis.robot_fit import fit_robot
 from cuewave.analysis.robot_report import measures
 from cuewave.analysis.robot_report.comparison import compare_studies
-from cuewave.analysis.trials import gem_trials, robot_trials
+from cuewave.analysis.trials import Trials, gem_trials, robot_trials
 from tests.analysis import gem_players
 from tests.analysis.robot_fit import plain_model
 from tests.analysis.robot_players import study_of
@@ -86,6 +89,36 @@ def mixed():
         show(f"Mixed model, {name}, 46 people", claims)
 
 
+def accuracy():
+    """Short chains, which are enough for one interval."""
+    budget = Budget(chains=2, warmup=150, draws=250, max_draws=250, target_accept=0.8)
+    for name in ("no bias", "pi of 0.25"):
+        claims = defaultdict(list)
+        for seed, (_, frame, resampler) in enumerate(gem_samples(46, 60, *LEARNERS[name])):
+            right = (frame["choice"] == frame["correct"]).groupby(frame["subject"]).mean()
+            counts = count(frame, Coding.of(right.to_frame("accuracy")))
+            bias = individual_bias.reward_effects(counts).mean(axis=1)
+            link = resampler.correlation(right.to_numpy(), bias.to_numpy())
+            density = counts.density
+            # After 44 group parameters come the shifts, of which the reward's is the third.
+            target = Target(density.dimension, density, density.start, lambda x: x[..., [46]])
+            slope = summarise(sample(target, budget, seed=seed).draws, narrowest=True).iloc[0]
+            claims["by rho"].append(readings.side(link))
+            claims["in the mixed model"].append(readings.side(slope))
+        show(f"Accuracy goes with the bias, {name}, 46 people", claims)
+
+
+def directions():
+    claims = defaultdict(list)
+    for seed, (runs, frame, _) in enumerate(gem_samples(184, 10, *LEARNERS["no bias"])):
+        trials = Trials(frame)
+        tables = bias_direction.tables(trials, estimate(runs, MODELS.values(), seed))
+        claims["people who lean"] += list(tables["bias-directions"]["direction"] != "neither")
+        gaps = tables["best-by-bias-tests"].to_dict("records")
+        claims["M3 to M5 win more among them"].append(any(readings.side(g) > 0 for g in gaps))
+    show("Gem, no bias, 184 people", claims)
+
+
 def robot():
     claims = defaultdict(list)
     for seed in range(100):
@@ -117,6 +150,8 @@ def robot():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (behaviour, learning, mixed, robot)}
+    parts = {
+        part.__name__: part for part in (behaviour, learning, mixed, accuracy, directions, robot)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

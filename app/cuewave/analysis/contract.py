@@ -36,6 +36,8 @@ class Request:
     predictors: Sequence[str] = ()
     """For `read_predictors`, with `tables`, which then holds those about people too."""
     joint: bool = False
+    outcomes: str | None = None
+    """How a learning model codes them."""
     reliability: bool = False
     no_draws: bool = False
     log_likelihood: bool = False
@@ -56,7 +58,7 @@ class Analysis:
     """Other exported tables that a report reads, such as surveys."""
     options: Collection[str] = ()
     """Those that it takes of against, predictors, joint, reliability, no_draws, log_likelihood,
-    fit and SAMPLING_OPTIONS."""
+    outcomes, fit and SAMPLING_OPTIONS."""
     models: Sequence[str] = ()
     """The choices of --model, which "all" stands for."""
     other_models: Sequence[str] = ()

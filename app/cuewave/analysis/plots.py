@@ -43,15 +43,24 @@ def rows_for(count: int, columns: int) -> int:
     return -(-count // columns)
 
 
-def curves(axes: Axes, table: pd.DataFrame, by: str, lines: Lines, x: str = "exposure") -> None:
+def curves(
+    axes: Axes,
+    table: pd.DataFrame,
+    by: str,
+    lines: Lines,
+    x: str = "exposure",
+    *,
+    shares: bool = True,
+) -> None:
     """`mean` with its band, for each kind of trial."""
     for kind, style in lines.items():
         if len(rows := table[table[by] == kind]):
             colour = style["color"]
             axes.fill_between(rows[x], rows["lower"], rows["upper"], color=colour, alpha=0.16, lw=0)
             axes.plot(rows[x], rows["mean"], marker="o" if len(rows) == 1 else "", **style)
-    reference(axes, 0.5)
-    axes.set_ylim(0, 1)
+    if shares:
+        reference(axes, 0.5)
+        axes.set_ylim(0, 1)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 

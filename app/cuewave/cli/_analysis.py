@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 _MOST_ROWS_SHOWN = 50
 _QUIET_S = 5
+outcomes_option = click.option(
+    "--outcomes",
+    type=click.Choice(["binary", "signed"], case_sensitive=False),
+    help="Gem: winning nothing is worth 0 (binary, the default) or -1 (signed).",
+)
 
 
 def sampling_options(command: Command) -> Command:

@@ -20,7 +20,8 @@ from cuewave.errors import Refusal
     "models",
     multiple=True,
     help="Robot: M1 to M7 (default), all, gng_m1 to gng_m4, or FILE.py. Gem: M0 to M5, all "
-    "(default) or mixed. Gng: m1 to m4 (default), all, or FILE.py. Repeats.",
+    "(default), mixed, mixed-accuracy or mixed-rt. Gng: m1 to m4 (default), all, or FILE.py. "
+    "Repeats.",
 )
 @click.option(
     "--predictor",
@@ -42,6 +43,7 @@ from cuewave.errors import Refusal
 @click.option(
     "--log-likelihood", is_flag=True, help="Robot, gng: save it with the draws, for arviz.loo."
 )
+@_analysis.outcomes_option
 @_analysis.sampling_options
 def command(task: str, source: _source.Source, folder: Path, **options: Any) -> None:
     """Fit the task's models, to each session separately unless --joint.

@@ -30,6 +30,7 @@ _PEOPLE = 100
 )
 @click.option("--repeats", type=click.IntRange(1), default=1, help="Studies to simulate (1).")
 @click.option("--session", type=int, help="The session whose schedules to use (the first).")
+@_analysis.outcomes_option
 @_analysis.sampling_options
 def command(task: str, source: _source.Source, folder: Path, **options: Any) -> None:
     """Simulate people with known parameters, fit them, and compare.

@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuewave.analysis.gem_fit.kernel import Runs
+from cuewave.analysis.gem_fit.kernel import CHOICE, Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, FULL, MODELS
 from cuewave.analysis.trials import gem_trials
 from tests.analysis import gem_players as plain
 
 TABLE = plain.played(2).assign(valid=lambda table: (table["trial"] % 9 > 0).astype(int))[:-30]
 RUNS = Runs.of(gem_trials(TABLE).frame)
+SIGNED = Runs.of(gem_trials(TABLE).frame, "signed")
 SECOND = np.array([1])
 
 
@@ -40,15 +41,20 @@ def test_it_matches_the_plain_likelihood_with_invalid_trials_and_at_the_bounds(p
     # The plain version loses digits in 1 - p.
     assert value == pytest.approx(expected, rel=1e-5)
     assert np.isfinite(gradient).all()
+    expected = plain.log_likelihood(plain.as_tuples(TABLE[200:]), own | {"nothing": -1})
+    (value,), gradient = SIGNED.log_likelihood(SECOND, np.array([parameters]))
+    assert value == pytest.approx(expected, rel=1e-5)
+    assert np.isfinite(gradient).all()
 
 
 @pytest.mark.parametrize(
     "point", [(0.4, 0.2, 5, 0.1, 0.1, -0.2), (0.999, 0.001, 49, 0.001, -0.3, 0.4)]
 )
-def test_the_gradient_matches_finite_differences(point):
+@pytest.mark.parametrize("runs", [RUNS, SIGNED])
+def test_the_gradient_matches_finite_differences(point, runs):
     steps = 1e-7 * np.eye(6)
-    above, below = (RUNS.log_likelihood(SECOND.repeat(6), point + s)[0] for s in (steps, -steps))
-    gradient = RUNS.log_likelihood(SECOND, np.array([point], dtype=float))[1][0]
+    above, below = (runs.log_likelihood(SECOND.repeat(6), point + s)[0] for s in (steps, -steps))
+    gradient = runs.log_likelihood(SECOND, np.array([point], dtype=float))[1][0]
     assert gradient == pytest.approx((above - below) / 2e-7, rel=1e-5, abs=1e-4)
 
 
@@ -60,6 +66,15 @@ def test_simulated_players_at_the_papers_means_press_at_the_known_rates():
     expected = {"go, immediate": 0.885, "go, delayed": 0.867}
     expected |= {"no-go, immediate": 0.201, "no-go, delayed": 0.160}
     assert rates == pytest.approx(expected, abs=0.01)
+
+
+def test_signed_replays_are_as_accurate_as_plain_signed_learners():
+    own = {"alpha": 0.2, "tau": 2, "nothing": -1}
+    table = plain.played(60, draw=lambda rng: own)
+    runs = Runs.of(gem_trials(table).frame, "signed")
+    again = runs.played_by(np.tile([0.2, 0.2, 2, 0, 0, 0], (60, 1)), np.random.default_rng(0))
+    accuracy = (again.codes[:, CHOICE] == runs.frame["correct"]).mean()
+    assert accuracy == pytest.approx(table["accuracy"].mean(), abs=0.02)
 
 
 def test_an_invalid_trial_is_replayed_as_it_happened():

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from cuewave.analysis.gem_fit import fit_gem, recover_gem, summaries
+from cuewave.analysis.gem_fit import bias_direction, fit_gem, recover_gem, summaries
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
 from cuewave.analysis.gem_fit.models import BOUNDS, MODELS
 from cuewave.analysis.trials import gem_trials
 from cuewave.errors import Refusal
+from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 from tests.analysis import gem_players as plain
 
 
@@ -103,3 +104,49 @@ def test_recovery_from_a_fit_replays_each_persons_estimates(tables):
 def test_recovery_refuses_a_model_that_the_fit_lacks(tables):
     with pytest.raises(Refusal, match=r"The fit has no M3\. It has M0"):
         recover_gem(gem_trials(TABLE), truth=tables["subjects"][:16], models=["M3"])
+
+
+def test_a_signed_fit_is_signed_throughout_and_so_is_its_recovery(tables):
+    trials = gem_trials(TABLE[:600])
+    fits = fit_gem(trials, models=["M0"], outcomes="signed").tables["subjects"]
+    own = fits.iloc[0][["alpha", "tau"]].to_dict() | {"nothing": -1}
+    expected = plain.log_likelihood(plain.as_tuples(TABLE[:200]), own)
+    assert fits["log_likelihood"][0] == pytest.approx(expected)
+
+    inherited = recover_gem(trials, truth=fits).tables
+    unmarked = recover_gem(trials, truth=fits.drop(columns="outcomes")).tables
+    assert set(inherited["recovery"]["outcomes"]) == {"signed"}
+    assert set(unmarked["recovery"]["outcomes"]) == {"binary"}
+    assert not inherited["recovered"].equals(unmarked["recovered"])
+    with pytest.raises(Refusal, match="The fit has signed outcomes"):
+        recover_gem(trials, truth=fits, outcomes="binary")
+
+
+def test_best_models_are_counted_within_each_direction(tables):
+    best = tables["subjects"].sort_values("aic").drop_duplicates("subject").set_index("subject")
+    people = tables["bias-directions"].set_index("subject")
+    expected = pd.crosstab(people["direction"], best["model"]).stack()
+    found = tables["best-by-bias"].set_index(["direction", "model"])["best_for"]
+    assert found[found > 0].to_dict() == expected[expected > 0].to_dict()
+    assert people["direction"].value_counts().idxmax() == "immediate"
+
+
+def test_a_direction_needs_an_interval_that_leaves_out_zero():
+    goes = {"a": [50, 40, 10, 0], "b": [45, 44, 6, 5], "c": [40, 50, 0, 10], "d": [50, 0, 50]}
+    scored = pd.DataFrame(
+        {"subject": subject, "session": 1, "condition": condition, "choice": int(trial < count)}
+        for subject, counts in goes.items()
+        for condition, count in zip(GEM_CONDITIONS, counts, strict=False)
+        for trial in range(50)
+    )
+    found = bias_direction.directions(scored)
+    assert found["direction"].tolist() == ["immediate", "neither", "delayed", "unknown"]
+    # By hand: 10 / 51, less and plus 1.96 times 0.04118.
+    assert found.iloc[0, :3].tolist() == pytest.approx([0.2, 0.1154, 0.2768], abs=2e-4)
+
+
+def test_a_gap_between_shares_has_newcombes_interval():
+    # His worked example, 56 of 70 against 48 of 80. R's fisher.test gives the p.
+    found = bias_direction.gap(pd.Series(np.arange(70) < 56), pd.Series(np.arange(80) < 48))
+    assert (found["lower"], found["upper"]) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+    assert found["p"] == pytest.approx(0.01252, abs=1e-5)

@@ -1,12 +1,13 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from cuewave.analysis.gem_report import gem_measures, gem_report
 from cuewave.analysis.trials import gem_trials
-from tests.analysis.gem_players import played
+from tests.analysis.gem_players import played, with_times
 
 TABLE = played(4, per_condition=8)
 PEOPLE = sorted(set(TABLE["subject"]))
@@ -89,3 +90,60 @@ def test_a_few_trials_alone_give_a_report_that_says_what_is_missing():
     assert not re.search(r"\b(nan|inf)\b", html)
     for option in ("titration", "sessions", "ratings", "checks", "surveys"):
         assert f"--{option}" in html
+
+
+def test_go_rates_by_reward_pool_go_and_no_go_trials(tables):
+    found = tables["go-rates-by-reward"].set_index("reward")["mean"]
+    assert found.to_dict() == pytest.approx(TABLE.groupby("reward")["choice"].mean().to_dict())
+
+
+def test_accuracy_is_correlated_with_the_bias(tables):
+    rates = TABLE.pivot_table("choice", "subject", "reward")
+    accuracy = TABLE.groupby("subject")["accuracy"].mean()
+    expected = stats.spearmanr(accuracy, rates["immediate"] - rates["delayed"]).statistic
+    assert tables["accuracy-and-bias"]["rho"][0] == pytest.approx(expected)
+
+
+def test_trends_in_response_time_are_means_of_peoples_own():
+    table = with_times(played(12, draw=lambda rng: {"alpha": 0.1, "tau": 1}))
+    results = gem_report(gem_trials(table), draws=400)
+    presses = table.dropna().groupby(["action", "reward", "subject"])
+    slopes = presses.apply(lambda own: stats.linregress(own["block"], own["rt"]).slope)
+    cells = [each.unstack().mean(axis=1).to_numpy() for each in (presses["rt"].median(), slopes)]
+    # In order: go delayed, go immediate, no-go delayed, no-go immediate.
+    expected = {
+        "reward_by_action": cells[0] @ [-1, 1, 1, -1],
+        "block": cells[1].mean(),
+        "block_in_go": cells[1][:2].mean(),
+        "block_in_no_go": cells[1][2:].mean(),
+        "reward_by_block": cells[1] @ [-1, 1, -1, 1] / 2,
+        "reward_by_block_in_go": cells[1] @ [-1, 1, 0, 0],
+    }
+    found = results.tables["response-time-tests"].set_index("contrast")["mean"]
+    assert found[list(expected)].to_dict() == pytest.approx(expected)
+    late = table.query("action == 'go' and reward == 'delayed' and block == 4")
+    blocks = results.tables["response-times-by-block"].set_index(["condition", "block"])
+    assert blocks["mean"]["go, delayed", 4] == pytest.approx(
+        late.groupby("subject")["rt"].median().mean()
+    )
+    assert "So people sped up." in results.html()
+
+
+def test_the_sample_counts_each_analysed_person_once_and_says_who_gave_no_answer():
+    def answers(n):
+        yield "closing", "age", [20, 30, None, 99][n], None, None, None
+        yield "closing", "gender", None, ["Woman", "<b>Man", "Woman", "Other"][n], None, None
+
+    surveys = of_people("instrument item value option subscale score", answers)
+    surveys = pd.concat([surveys.assign(session=2, value=surveys["value"] + 1), surveys])
+    trials = gem_trials(TABLE, TABLE.assign(session=2), exclude=PEOPLE[3:])
+    results = gem_report(trials, surveys=surveys, draws=20)
+    found = results.tables["sample"].set_index(["item", "level"])
+    assert found["n"].to_dict() == {
+        ("age", "In years"): 2,
+        ("age", "Not known"): 1,
+        ("gender", "Woman"): 2,
+        ("gender", "<b>Man"): 1,
+    }
+    assert found.iloc[0][["mean", "sd"]].tolist() == pytest.approx([25, np.sqrt(50)])
+    assert "<b>Man" not in results.html()

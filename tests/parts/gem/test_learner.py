@@ -1,4 +1,5 @@
 from collections import defaultdict
+from math import e
 from random import Random
 from statistics import fmean
 
@@ -32,6 +33,21 @@ def test_learners_at_the_papers_means_press_as_an_independent_simulation_of_m3_d
         ("no-go", "delayed"): 0.160,
     }
     assert {key: fmean(went) for key, went in presses.items()} == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("settings", "went_again"), [({}, 0.5), ({"simulated_outcomes": "signed"}, 1 / (1 + e))]
+)
+def test_winning_nothing_puts_only_a_signed_learner_off(settings, went_again):
+    traits = {"gem_alpha": 0.5, "gem_tau": 2, "gem_xi": 0, "gem_b": 0, "gem_pi": 0}
+    show = {"gem": "a", "reward": "delayed", "rewarded": "no-go", "cue_ms": 600}
+    show |= {"fixation_ms": 600, "feedback_ms": 1700}
+    task, seconds = gem_task(**settings), []
+    for seed in range(2000):
+        learner = task.player(Persona("", traits=dict(traits)), Random(seed))
+        if learner("gem", show)["rt_ms"] is not None:
+            seconds.append(learner("gem", show)["rt_ms"] is not None)
+    assert fmean(seconds) == pytest.approx(went_again, abs=0.05)
 
 
 def test_people_differ_around_the_papers_means():

@@ -15,7 +15,7 @@ from cuewave.analysis.resampling import Resampler
 
 def reward_effects(counts: Counts) -> pd.DataFrame:
     """Each person's go rate for immediate less delayed rewards, on `go` and on `no-go` trials."""
-    goes, trials = (t.groupby(["reward", "action"]).sum() for t in (counts.goes, counts.trials))
+    goes, trials = (t.groupby(["reward", "action"]).sum() for t in (counts.sums, counts.trials))
     rates = goes / trials
     return pd.DataFrame(rates.loc["immediate"] - rates.loc["delayed"]).T.dropna()
 

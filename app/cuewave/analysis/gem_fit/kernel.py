@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from cuewave.analysis.resampling import Values
 from cuewave.analysis.trials import SESSION
+from cuewave.parts.gem.learner import NO_REWARD, Outcomes
 
 Codes = NDArray[np.int64]
 NEW_GEM, IMMEDIATE, PAYS_FOR_GO, CHOICE, VALID = range(5)
+# Where go brings an immediate reward or no-go a delayed one, by immediate, went and rewarded.
+_CONGRUENT = np.array([[[0, 1], [0, 0]], [[0, 0], [0, 1]]])
 _SMALLEST_CHANCE = 1e-12
 
 
@@ -29,9 +32,13 @@ class Runs:
     codes: Codes
     starts: Codes
     """Where each run begins, and where the last ends."""
+    outcomes: Values
+    """r[immediate, rewarded]."""
+    congruent: Codes
+    """Whether alpha0 applies, by immediate, went and rewarded."""
 
     @classmethod
-    def of(cls, trials: pd.DataFrame) -> Self:
+    def of(cls, trials: pd.DataFrame, outcomes: Outcomes = "binary") -> Self:
         frame = trials.sort_values([*SESSION, "stimulus", "trial"], ignore_index=True)
         columns = (
             ~frame.duplicated([*SESSION, "stimulus"]),
@@ -41,7 +48,8 @@ class Runs:
             frame["valid"],
         )
         codes = np.ascontiguousarray(np.column_stack(columns), dtype=np.int64)
-        return cls(frame, codes, np.append(np.flatnonzero(~frame.duplicated(SESSION)), len(frame)))
+        starts = np.append(np.flatnonzero(~frame.duplicated(SESSION)), len(frame))
+        return cls(frame, codes, starts, np.array([[NO_REWARD[outcomes], 1.0]] * 2), _CONGRUENT)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -57,7 +65,8 @@ class Runs:
         """For each run named, at its row of M5's parameters: the value, and the gradient."""
         values, gradients = np.empty(len(runs)), np.empty((len(runs), 6))
         parameters = np.ascontiguousarray(parameters)
-        _log_likelihood(self.codes, self.starts, runs, parameters, values, gradients)
+        rules = self.outcomes, self.congruent
+        _log_likelihood(self.codes, self.starts, rules, runs, parameters, values, gradients)
         return values, gradients
 
     def simulate(
@@ -66,7 +75,7 @@ class Runs:
         """Choices[replay, trial] on the run's own schedule. Invalid trials stay as they were."""
         codes = self.codes[self.rows(run)]
         draws = rng.random((len(codes), count), dtype=np.float32)
-        _simulate(codes, np.ascontiguousarray(parameters), draws)
+        _simulate(codes, (self.outcomes, self.congruent), np.ascontiguousarray(parameters), draws)
         return draws.T
 
     def played_by(self, parameters: Values, rng: np.random.Generator) -> Self:
@@ -80,20 +89,21 @@ class Runs:
 
 @njit(inline="always")
 def _logistic(x: float) -> float:
-    # The bounds on the parameters keep x above -350, so this can't overflow.
+    # The bounds on the parameters keep x above -400, so this can't overflow.
     return 1 / (1 + math.exp(-x))
-
-
-@njit(inline="always")
-def _is_congruent(went: int, rewarded: int, immediate: int) -> int:
-    """Whether go brought an immediate reward or no-go a delayed one, so that alpha0 applies."""
-    return rewarded & (went == immediate)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _log_likelihood(
-    codes: Codes, starts: Codes, runs: Codes, parameters: Values, values: Values, gradients: Values
+    codes: Codes,
+    starts: Codes,
+    rules: tuple[Values, Codes],
+    runs: Codes,
+    parameters: Values,
+    values: Values,
+    gradients: Values,
 ) -> None:
+    outcomes, is_congruent = rules
     # For each action: its value Q, and Q's derivatives by alpha0 and alpha1.
     q = np.empty((2, 3))
     for row in range(len(runs)):
@@ -122,9 +132,9 @@ def _log_likelihood(
                 if product < 1e-280:
                     total, product = total + math.log(product), 1.0
             rewarded = int(went == codes[trial, PAYS_FOR_GO])
-            congruent = _is_congruent(went, rewarded, immediate)
+            congruent = is_congruent[immediate, went, rewarded]
             rate = alpha0 if congruent else alpha1
-            error = rewarded - q[went, 0]
+            error = outcomes[immediate, rewarded] - q[went, 0]
             q[went, 0] += rate * error
             q[went, 1] = (1 - rate) * q[went, 1] + congruent * error
             q[went, 2] = (1 - rate) * q[went, 2] + (1 - congruent) * error
@@ -135,8 +145,11 @@ def _log_likelihood(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _simulate(codes: Codes, own: Values, draws: NDArray[np.float32]) -> None:
+def _simulate(
+    codes: Codes, rules: tuple[Values, Codes], own: Values, draws: NDArray[np.float32]
+) -> None:
     """Turns uniform draws[trial, replay] into choices."""
+    outcomes, is_congruent = rules
     alpha0, alpha1, tau, xi, b, pi = own[0], own[1], own[2], own[3], own[4], own[5]
     q = np.empty((2, draws.shape[1]))
     for trial in range(len(codes)):
@@ -150,6 +163,6 @@ def _simulate(codes: Codes, own: Values, draws: NDArray[np.float32]) -> None:
                 int(draws[trial, replay] < chance) if codes[trial, VALID] else codes[trial, CHOICE]
             )
             rewarded = int(went == codes[trial, PAYS_FOR_GO])
-            rate = alpha0 if _is_congruent(went, rewarded, immediate) else alpha1
-            q[went, replay] += rate * (rewarded - q[went, replay])
+            rate = alpha0 if is_congruent[immediate, went, rewarded] else alpha1
+            q[went, replay] += rate * (outcomes[immediate, rewarded] - q[went, replay])
             draws[trial, replay] = went

@@ -7,14 +7,22 @@ import pandas as pd
 
 from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import VERMILION
-from cuewave.analysis.gem_fit import learning_bias, summaries
+from cuewave.analysis.gem_fit import bias_direction, learning_bias, summaries
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
-from cuewave.analysis.gem_fit.models import LABELS, MODELS, Model, models_named
+from cuewave.analysis.gem_fit.models import (
+    LABELS,
+    MODELS,
+    Model,
+    models_named,
+    outcomes_in_words,
+    outcomes_named,
+)
 from cuewave.analysis.gem_report.choices import LINES
 from cuewave.analysis.page import Page, listed, number, p_value, with_interval
 from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.trials import Trials
+from cuewave.parts.gem.learner import Outcomes
 
 _PREDICTIONS = ("predicted-curves", "predicted-rates", "predicted-subjects")
 
@@ -23,13 +31,17 @@ def fit_gem(
     trials: Trials,
     *,
     models: Iterable[str] = tuple(MODELS),
+    outcomes: str = "binary",
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Results:
-    """Fit each person's sessions separately, by maximum a posteriori."""
-    chosen = models_named(models)
+    """Fit each person's sessions separately, by maximum a posteriori.
+
+    Winning nothing is worth 0 if `outcomes` is "binary", and -1 if it is "signed".
+    """
+    chosen, coded = models_named(models), outcomes_named(outcomes)
     trials.check_reportable()
-    runs, gaps = Runs.of(trials.frame), pd.DataFrame()
+    runs, gaps = Runs.of(trials.frame, coded), pd.DataFrame()
     if set(chosen) & set(learning_bias.TWO_RATES):
         needed = {*chosen, learning_bias.ONE_RATE, *learning_bias.TWO_RATES}
         fits = estimate(runs, needed, seed, progress)
@@ -39,21 +51,24 @@ def fit_gem(
     else:
         fits = estimate(runs, chosen, seed, progress)
     tables = {
-        "group": summaries.group_estimates(fits),
-        "subjects": fits,
+        "group": summaries.group_estimates(fits).assign(outcomes=coded),
+        "subjects": fits.assign(outcomes=coded),
         "comparison": summaries.comparison(fits),
         "bias-tests": summaries.bias_tests(fits),
         "learning-bias": gaps,
-        **_predictions(trials, fits, chosen, seed, progress),
+        **(bias_direction.tables(trials, fits) if len(chosen) > 1 else {}),
+        **_predictions(trials, coded, fits, chosen, seed, progress),
     }
     tables = with_rows(tables)
     page = Page("Gem task: learning models", seed, trials, libraries=["numba"])
     page.text(
         "Each person is fitted separately, at the mode of their posterior. The models: "
         + listed(f"{model.name} ({model.meaning})" for model in chosen)
-        + "."
+        + f". {outcomes_in_words(coded)}"
     )
     sections = {"Model comparison": _add_comparison} if len(chosen) > 1 else {}
+    if "best-by-bias" in tables:
+        sections["Best model by each person’s bias"] = bias_direction.add_section
     sections["Parameters"] = _add_parameters
     if not gaps.empty:
         sections["Learning bias"] = learning_bias.add_learning_bias
@@ -67,11 +82,16 @@ def fit_gem(
 
 
 def _predictions(
-    trials: Trials, fits: pd.DataFrame, models: list[Model], seed: int, progress: Progress
+    trials: Trials,
+    outcomes: Outcomes,
+    fits: pd.DataFrame,
+    models: list[Model],
+    seed: int,
+    progress: Progress,
 ) -> dict[str, pd.DataFrame]:
     found = {}
     for session in trials.sessions:
-        runs = Runs.of(trials.frame[trials.frame["session"] == session])
+        runs = Runs.of(trials.frame[trials.frame["session"] == session], outcomes)
         for model in models:
             people = fits[(fits["session"] == session) & (fits["model"] == model.name)]
             rng = np.random.default_rng([seed, session, list(MODELS).index(model.name)])

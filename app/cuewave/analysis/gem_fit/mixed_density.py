@@ -1,8 +1,9 @@
-"""The posterior of a logistic model whose every term varies by person, with brms' default priors.
+"""The posterior of a model whose every term varies by person, with brms' default priors.
 
 A position holds the fixed effects, the log SDs, the correlations (as the inverse tanh of
-canonical partial correlations) and a value x[term, person]. People's effects are
-`fixed + L z`, with L the covariance's Cholesky factor and z standard normal.
+canonical partial correlations), shifts[predictor, term], a normal model's log residual SD, and a
+value x[term, person]. People's effects are `fixed + predictors · shifts + L z`, with L the
+covariance's Cholesky factor and z standard normal.
 
 Sampling z itself mixes badly for terms that the data pin down, and sampling the effects mixes
 badly for the rest. So z = shift + scale * x, where shift and scale are z's conditional mean and
@@ -20,14 +21,29 @@ from cuewave.analysis.resampling import Values
 
 
 class MixedDensity:
-    def __init__(self, design: Values, goes: Values, trials: Values) -> None:
-        """From design[cell, term], whose first term is the intercept, and counts[cell, person]."""
+    def __init__(
+        self,
+        design: Values,
+        sums: Values,
+        trials: Values,
+        predictors: Values,
+        squares: float | None,
+    ) -> None:
+        """From design[cell, term], whose first term is the intercept, the responses' sums and
+        counts by [cell, person], and centred predictors[person, predictor].
+
+        The model is logistic unless `squares`, the sum of the squared responses, is given.
+        """
         # brms puts the intercept's prior at the terms' means over trials.
         centre = trials.sum(axis=1) @ design / trials.sum()
-        arrays = (design, goes, trials, centre, *_stand_in(design, goes.T, trials.T))
+        normal = [] if squares is None else [squares]
+        stand_in = _stand_in(design, sums.T, trials.T, squares)
+        arrays = (design, sums, trials, centre, predictors.T, normal, *stand_in)
         self._data = tuple(np.array(array, dtype=float, order="C") for array in arrays)
-        self._terms, self._people = design.shape[1], goes.shape[1]
-        self._group_size = 2 * self._terms + math.comb(self._terms, 2)
+        self._terms, self._people = design.shape[1], sums.shape[1]
+        first_shift = 2 * self._terms + math.comb(self._terms, 2)
+        self._shifts = slice(first_shift, first_shift + predictors.shape[1] * self._terms)
+        self._group_size = self._shifts.stop + len(normal)
         self.dimension: int = self._group_size + self._terms * self._people
 
     def start(self, rng: np.random.Generator) -> Values:
@@ -40,12 +56,15 @@ class MixedDensity:
         return value, gradient
 
     def quantities(self, position: Values) -> Values:
-        """Fixed effects, SDs, correlations (the lower triangle) and effects[term, person]."""
+        """Fixed effects, SDs, correlations (the lower triangle), shifts, any residual SD, and
+        effects[term, person]."""
         _, _, factor, effects = self._evaluate(position.astype(float))
         covariance = factor @ factor.T
         sds = np.sqrt(np.diag(covariance))
         correlations = (covariance / np.outer(sds, sds))[np.tril_indices(len(sds), -1)]
-        return np.concatenate([position[: len(sds)], sds, correlations, effects.ravel()])
+        residual = np.exp(position[self._shifts.stop : self._group_size])
+        group = position[: len(sds)], sds, correlations, position[self._shifts], residual
+        return np.concatenate([*group, effects.ravel()])
 
     def _evaluate(self, position: Values) -> tuple[float, Values, Values, Values]:
         gradient, factor = np.zeros(len(position)), np.zeros((2, self._terms, self._terms))
@@ -54,18 +73,28 @@ class MixedDensity:
         return value, gradient, factor[0], work[0]
 
 
-def _stand_in(design: Values, goes: Values, trials: Values) -> tuple[Values, Values]:
+def _stand_in(
+    design: Values, sums: Values, trials: Values, squares: float | None
+) -> tuple[Values, Values]:
     """The stand-in likelihood's mean and precision, by term and person.
 
     A few rounds of expectation maximisation, on each person's normal approximation.
     """
     terms = design.shape[1]
-    effects, mean, variance = np.zeros((len(goes), terms)), np.zeros(terms), np.ones(terms)
+    effects, mean, variance = np.zeros((len(sums), terms)), np.zeros(terms), np.ones(terms)
     for _ in range(20):
-        chance = expit(effects @ design.T)
-        information = (design.T * (trials * chance * (1 - chance))[:, None]) @ design
+        fitted = effects @ design.T
+        if squares is None:
+            chance = expit(fitted)
+            weight, error = trials * chance * (1 - chance), sums - trials * chance
+        else:
+            noise = max(
+                (squares - (fitted * (2 * sums - trials * fitted)).sum()) / trials.sum(), 0.1
+            )
+            weight, error = trials / noise, (sums - trials * fitted) / noise
+        information = (design.T * weight[:, None]) @ design
         spread = np.linalg.inv(information + np.diag(1 / variance))
-        pull = (goes - trials * chance) @ design - (effects - mean) / variance
+        pull = error @ design - (effects - mean) / variance
         effects = effects + np.clip(np.einsum("pij,pj->pi", spread, pull), -1, 1)
         own_variance = np.einsum("pii->pi", spread)
         precision = np.maximum(1 / own_variance - 1 / variance, 1e-3)
@@ -79,9 +108,10 @@ def _stand_in(design: Values, goes: Values, trials: Values) -> tuple[Values, Val
 def _log_density(
     position: Values, data: tuple[Values, ...], gradient: Values, factors: Values, work: Values
 ) -> float:
-    design, goes, trials, centre, guess, precision = data
+    design, sums, trials, centre, predictors, squares, guess, precision = data
     terms, people = guess.shape
     first_x = len(position) - terms * people
+    first_shift = first_x - len(squares) - terms * len(predictors)
     factor, by_factor = factors[0], factors[1]
     effects, by_effects, z, by_z, scale, gap = work[0], work[1], work[2], work[3], work[4], work[5]
 
@@ -108,6 +138,9 @@ def _log_density(
     for k in range(terms):
         for i in range(people):
             effects[k, i] = position[k]
+        for p in range(len(predictors)):
+            for i in range(people):
+                effects[k, i] += position[first_shift + p * terms + k] * predictors[p, i]
         for j in range(k):
             for i in range(people):
                 effects[k, i] += factor[k, j] * z[j, i]
@@ -119,21 +152,34 @@ def _log_density(
             effects[k, i] += own * z[k, i]
             total += math.log(s) - z[k, i] ** 2 / 2
 
-    row = np.empty(people)
+    row, normal = np.empty(people), len(squares) > 0
+    residual = math.exp(2 * position[first_x - 1]) if normal else 1.0
+    misfit = squares.sum()
     for cell in range(len(design)):
         row[:] = 0.0
         for k in range(terms):
             for i in range(people):
                 row[i] += design[cell, k] * effects[k, i]
-        for i in range(people):
-            odds = math.exp(-abs(row[i]))
-            total += goes[cell, i] * row[i] - trials[cell, i] * (
-                max(row[i], 0) + math.log(1 + odds)
-            )
-            row[i] = goes[cell, i] - trials[cell, i] * (1 if row[i] > 0 else odds) / (1 + odds)
+        if normal:
+            for i in range(people):
+                misfit -= row[i] * (2 * sums[cell, i] - trials[cell, i] * row[i])
+                row[i] = (sums[cell, i] - trials[cell, i] * row[i]) / residual
+        else:
+            for i in range(people):
+                odds = math.exp(-abs(row[i]))
+                total += sums[cell, i] * row[i] - trials[cell, i] * (
+                    max(row[i], 0) + math.log(1 + odds)
+                )
+                row[i] = sums[cell, i] - trials[cell, i] * (1 if row[i] > 0 else odds) / (1 + odds)
         for k in range(terms):
             for i in range(people):
                 by_effects[k, i] += design[cell, k] * row[i]
+    if normal:
+        # The residual SD has the other SDs' prior.
+        power = 1 - trials.sum()
+        total += power * position[first_x - 1] - misfit / residual / 2
+        total -= 2 * math.log1p(residual / 18.75)
+        gradient[first_x - 1] = power + misfit / residual - 4 * residual / (18.75 + residual)
 
     # The same steps backwards, carrying derivatives.
     for k in range(terms - 1, -1, -1):
@@ -149,6 +195,11 @@ def _log_density(
             by_fixed += row[i]
         by_factor[k, k] = by_own
         gradient[k] += by_fixed
+        for p in range(len(predictors)):
+            by_shift = 0.0
+            for i in range(people):
+                by_shift += row[i] * predictors[p, i]
+            gradient[first_shift + p * terms + k] = by_shift
         for j in range(k):
             by_entry = 0.0
             for i in range(people):

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cuewave.analysis.page import number
 from cuewave.analysis.resampling import Values
 from cuewave.errors import Refusal
+from cuewave.parts.gem.learner import NO_REWARD, Outcomes
 
+MIXED, MIXED_ACCURACY, MIXED_RT = MIXED_MODELS = ("mixed", "mixed-accuracy", "mixed-rt")
 FULL = ("alpha0", "alpha1", "tau", "xi", "b", "pi")
 BOUNDS = {
     "alpha": (0.0, 1.0),
@@ -58,6 +61,20 @@ MODELS = {
         Model("M5", FULL, "M2 with both biases"),
     )
 }
+
+
+def outcomes_named(name: str) -> Outcomes:
+    for outcomes in NO_REWARD:
+        if outcomes == name:
+            return outcomes
+    raise Refusal(f"Outcomes can be {' or '.join(NO_REWARD)}, not {name!r}.")
+
+
+def outcomes_in_words(outcomes: Outcomes) -> str:
+    return (
+        f"Outcomes are {outcomes}: a reward is worth 1, and winning nothing "
+        f"{number(NO_REWARD[outcomes], '.0f')}. Compare estimates only with others coded alike."
+    )
 
 
 def models_named(names: Iterable[str]) -> list[Model]:

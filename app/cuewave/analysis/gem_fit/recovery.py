@@ -11,7 +11,15 @@ from cuewave.analysis import plots, readings
 from cuewave.analysis.design import check_people
 from cuewave.analysis.gem_fit.estimate import estimate
 from cuewave.analysis.gem_fit.kernel import Runs
-from cuewave.analysis.gem_fit.models import BOUNDS, LABELS, MODELS, Model, models_named
+from cuewave.analysis.gem_fit.models import (
+    BOUNDS,
+    LABELS,
+    MODELS,
+    Model,
+    models_named,
+    outcomes_in_words,
+    outcomes_named,
+)
 from cuewave.analysis.gem_fit.summaries import winners
 from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.resampling import Resampler, ratio
@@ -20,7 +28,7 @@ from cuewave.analysis.trials import Trials, copied, counted
 from cuewave.core.csvfile import read_table
 from cuewave.errors import Refusal
 from cuewave.parts.base import Persona
-from cuewave.parts.gem.learner import Learner
+from cuewave.parts.gem.learner import NO_REWARD, Learner, Outcomes
 
 MAX_SIMULATED = 20_000
 
@@ -30,6 +38,7 @@ def recover_gem(
     *,
     truth: Path | pd.DataFrame | None = None,
     models: Iterable[str] | None = None,
+    outcomes: str | None = None,
     people: int | None = None,
     repeats: int = 1,
     seed: int = 0,
@@ -38,7 +47,8 @@ def recover_gem(
     """Replay the schedules of the design's first session, with each model in turn.
 
     `truth` is a fit's folder, or its `subjects` table. Without it, people are drawn with the
-    means and spreads of the paper's Table 1. `models` defaults to all that there is a truth for.
+    means and spreads of the paper's Table 1. `models` defaults to all that there is a truth for,
+    and `outcomes` to the fit's, or else "binary".
     """
     session = min(design.sessions)
     schedules = Runs.of(design.frame[design.frame["session"] == session])
@@ -48,12 +58,13 @@ def recover_gem(
         raise Refusal(f"People times repeats must be from 1 to {MAX_SIMULATED:,}.")
     fitted = None if truth is None else _read_fit(truth, design)
     chosen = models_named(models or (MODELS if fitted is None else set(fitted["model"])))
+    coded = _outcomes(outcomes, fitted)
     slots = np.tile(np.arange(people) % len(schedules), repeats)
-    runs = Runs.of(copied(schedules.frame, slots, range(1, len(slots) + 1)))
+    runs = Runs.of(copied(schedules.frame, slots, range(1, len(slots) + 1)), coded)
     owners = schedules.people["subject"].iloc[slots]
 
     if fitted is None:
-        truths = dict.fromkeys(chosen, _typical(len(runs), seed))
+        truths = dict.fromkeys(chosen, typical_people(len(runs), seed))
     else:
         truths = {model: _fitted(fitted, model, owners, seed) for model in chosen}
     pairs, best = [], {}
@@ -68,7 +79,9 @@ def recover_gem(
             pairs.append(pd.DataFrame(which).assign(true=true[name], estimate=refit[name]))
     recovered = pd.concat(pairs, ignore_index=True)
     tables = {
-        "recovery": _agreement(recovered, Resampler(np.random.default_rng(seed), 2000)),
+        "recovery": _agreement(recovered, Resampler(np.random.default_rng(seed), 2000)).assign(
+            outcomes=coded
+        ),
         "recovered": recovered,
     }
     page = Page("Gem task: recovery", seed, libraries=["numba"], warnings=list(design.warnings))
@@ -76,10 +89,17 @@ def recover_gem(
     page.text(
         f"Each model played {counted(len(runs), 'session')} of about "
         f"{len(runs.codes) // len(runs)} trials, with parameters from {origin}, and was fitted "
-        "again. Real people follow no model exactly, so take these figures as upper limits."
+        "again. Real people follow no model exactly, so take these figures as upper limits. "
+        + outcomes_in_words(coded)
     )
     if design.left_out:
         page.text(" ".join(["The schedules come from data.", *design.account]))
+    if truth is None and any("alpha0" in model.parameters for model in chosen):
+        page.text(
+            "The paper gives no values for α₀ and α₁, so each is drawn as its α is. It could not "
+            "recover M4’s α₀ from its own people. Recovery depends on the true values, so don’t "
+            "count on the figure for α₀ here: repeat this with --fit once you have data."
+        )
     _add_parameters(page, recovered, tables["recovery"])
     if len(chosen) > 1:
         counts = pd.DataFrame(best).reindex(list(best)).fillna(0).astype(int).T
@@ -94,7 +114,7 @@ def recover_gem(
     return Results(tables, page, shown=shown)
 
 
-def _typical(count: int, seed: int) -> pd.DataFrame:
+def typical_people(count: int, seed: int) -> pd.DataFrame:
     """The simulated players of rehearsals. The paper has no estimates for M4's two learning
     rates, so they are two draws of M3's one."""
     personas = [Persona(f"{seed}/{number}") for number in range(2 * count)]
@@ -105,13 +125,28 @@ def _typical(count: int, seed: int) -> pd.DataFrame:
     return traits[:count].assign(alpha0=traits["alpha"][count:].to_numpy(), alpha1=traits["alpha"])
 
 
+def _outcomes(asked: str | None, fitted: pd.DataFrame | None) -> Outcomes:
+    if fitted is None:
+        return outcomes_named("binary" if asked is None else asked)
+    own, *others = map(outcomes_named, fitted["outcomes"].unique())
+    if others:
+        raise Refusal("The fit mixes binary and signed outcomes. Give one run's estimates.")
+    if asked is not None and outcomes_named(asked) != own:
+        raise Refusal(
+            f"The fit has {own} outcomes, and its estimates mean something else with {asked} "
+            "ones. Omit --outcomes, or fit again with it."
+        )
+    return own
+
+
 def _read_fit(truth: Path | pd.DataFrame, design: Trials) -> pd.DataFrame:
     source = truth / "subjects.csv" if isinstance(truth, Path) and truth.is_dir() else truth
-    sheet = read_table(source, ["subject", "session", "model", "tau"], list(BOUNDS))
+    sheet = read_table(source, ["subject", "session", "model", "tau"], [*BOUNDS, "outcomes"])
     if sheet.frame.empty:
         raise Refusal(f"{sheet.name} has no estimates.")
     subjects = design.spelled_as_here(sheet.text("subject"))
     fitted = pd.DataFrame({"subject": subjects, "model": sheet.codes("model", MODELS)})
+    fitted["outcomes"] = sheet.codes("outcomes", NO_REWARD) if "outcomes" in sheet else "binary"
     for model in map(MODELS.__getitem__, set(fitted["model"])):
         sheet.require(*model.parameters)
         own = sheet.only(fitted["model"] == model.name)

@@ -4,8 +4,7 @@ import pandas as pd
 
 from cuewave.analysis import plots, readings
 from cuewave.analysis.companions import Sources, read_companion
-from cuewave.analysis.figures import BLUE, VERMILION
-from cuewave.analysis.gem_report.choices import add_tests, condition_strips, contrasts_of
+from cuewave.analysis.gem_report.choices import REWARDS, add_tests, condition_strips, contrasts_of
 from cuewave.analysis.page import Page, with_interval
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.results import Tables
@@ -14,7 +13,6 @@ from cuewave.core.csvfile import Sheet
 from cuewave.core.identifiers import matching_form
 from cuewave.parts.gem.trial_file import GEM_CONDITIONS
 
-_REWARDS = {"immediate": VERMILION, "delayed": BLUE}
 _TIMES = ("before", "after")
 _CHECKS = {
     "query": "Queries answered rightly, %",
@@ -69,9 +67,9 @@ def _by_person(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
     gems = trials.frame[[*SESSION, "stimulus", "condition"]].drop_duplicates([*SESSION, "stimulus"])
     rows = rows.merge(gems.rename(columns={"stimulus": "item"}), how="left")
     gem = rows["condition"] + ", " + rows["instrument"].str.replace(r".*-", "", regex=True)
-    rated = rows["item"].where(rows["item"].isin(_REWARDS), gem)
+    rated = rows["item"].where(rows["item"].isin(REWARDS), gem)
     wide = rows.assign(rated=rated).groupby([*SESSION, "rated"])["value"].mean().unstack()
-    return wide.reindex(columns=[*_REWARDS, *(f"{c}, {t}" for t in _TIMES for c in GEM_CONDITIONS)])
+    return wide.reindex(columns=[*REWARDS, *(f"{c}, {t}" for t in _TIMES for c in GEM_CONDITIONS)])
 
 
 def _draw_ratings(
@@ -84,8 +82,8 @@ def _draw_ratings(
     ) + readings.findings("Differences", p)
     with page.figure(title, reading, 2.3) as figure:
         rewards, *gems = figure.subplots(1, 3, sharey=True, width_ratios=[1, 2, 2])
-        groups = {reward.capitalize(): people[reward].to_numpy() for reward in _REWARDS}
-        plots.strips(rewards, groups, summary.loc[list(_REWARDS)], "mean", _REWARDS.values())
+        groups = {reward.capitalize(): people[reward].to_numpy() for reward in REWARDS}
+        plots.strips(rewards, groups, summary.loc[list(REWARDS)], "mean", REWARDS.values())
         rewards.set(title="Rewards", ylabel="Rating", ylim=(-3, 103))
         for axes, time in zip(gems, _TIMES, strict=True):
             columns = [f"{condition}, {time}" for condition in GEM_CONDITIONS]

@@ -3,15 +3,21 @@
 from collections import defaultdict
 from math import tanh
 from random import Random
+from typing import Literal
 
 from cuewave.parts import attractiveness, screens, timed
 from cuewave.parts.base import Json, Persona
 from cuewave.parts.gem.scoring import PHASES
 
+Outcomes = Literal["binary", "signed"]
+NO_REWARD: dict[Outcomes, int] = {"binary": 0, "signed": -1}
+"""What winning nothing is worth to a learning model, where a reward is 1. The paper doesn't say."""
+
 
 class Learner:
-    def __init__(self, persona: Persona, random: Random) -> None:
+    def __init__(self, persona: Persona, random: Random, outcomes: Outcomes = "binary") -> None:
         self._random = random
+        self._no_reward = NO_REWARD[outcomes]
         self._careless = persona.careless
         # These have the means of the paper's Table 1, and the spreads that its intervals imply.
         self._alpha = persona.trait("gem_alpha", lambda r: r.betavariate(0.54, 2.3))
@@ -55,6 +61,6 @@ class Learner:
         advantage = values[gem, True] + self._go_bias + pavlovian - values[gem, False]
         lean = 0.0 if self._careless else (1 - self._xi) * tanh(self._tau * advantage / 2)
         went = self._random.random() < (1 + lean) / 2
-        won = went == (show["rewarded"] == "go")
-        values[gem, went] += self._alpha * (won - values[gem, went])
+        outcome = 1 if went == (show["rewarded"] == "go") else self._no_reward
+        values[gem, went] += self._alpha * (outcome - values[gem, went])
         return went

@@ -12,10 +12,11 @@ from cuewave.parts.columns import CHECKS, RATINGS, Column
 from cuewave.parts.gem import draw, instructions, schedule, scoring
 from cuewave.parts.gem.cast import GEM_SETS, Cast
 from cuewave.parts.gem.design import CHESTS, CONDITIONS, EDGES, Design
-from cuewave.parts.gem.learner import Learner
+from cuewave.parts.gem.learner import Learner, Outcomes
 from cuewave.parts.gem.scoring import GEM_TRIALS, PHASES
 from cuewave.parts.gem.shows import GemShow, QueryShow, TargetShow
 from cuewave.parts.screens import PagesShow, PauseShow
+from cuewave.parts.settings import Correctable
 from cuewave.parts.timed import TIMING_MEASURES, mean_of, overrun, rows_in, timing_measures
 from cuewave.parts.titration.part import titration_faults, titration_named
 from cuewave.parts.trials import Json, Trial, responses_to
@@ -38,6 +39,9 @@ class GemTask(Part, Design):
     an equally valued one later. It includes the ratings of the gems and the lottery's draw."""
 
     type: Literal["gem"]
+    simulated_outcomes: Correctable[Outcomes] = "binary"
+    """How simulated people value winning nothing, where a reward is 1: `binary` as 0, or `signed`
+    as −1, with which they learn more like the paper's people. Real people are not affected."""
 
     responses: ClassVar = responses_to(
         PagesShow, PauseShow, GemShow, TargetShow, QueryShow, RatingShow
@@ -128,7 +132,7 @@ class GemTask(Part, Design):
         return self.trials + between + self.practice_trials + 8 * self.rate_gems + 2
 
     def player(self, persona: Persona, random: Random) -> Player:
-        return Learner(persona, random)
+        return Learner(persona, random, self.simulated_outcomes)
 
     def prerequisites(self) -> Sequence[str]:
         return (self.titration,)
