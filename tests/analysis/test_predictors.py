@@ -118,7 +118,7 @@ def test_doubtful_values_get_a_warning(trials, values, warning):
         (["age", "arm", "x"], PEOPLE.assign(x=PEOPLE["age"] * 12), "all but decide age and x,"),
         (["arm", "x"], PEOPLE.assign(x=[*"abacabac"]), "all but decide arm"),
         ("x", PEOPLE.assign(x=[*AGES[:7], "20ish"]), "row 8: x is '20ish', which is not a number"),
-        ("x", PEOPLE.assign(x=None), "Nobody who is analysed has a x"),
+        ("x", PEOPLE.assign(x=None), "Nobody who is analysed has a value of x"),
         ("age", pd.concat([PEOPLE, PEOPLE[:1].assign(age=9)]), "row 9: s0-0 already has another"),
         ("age", PEOPLE.assign(subject=range(8)), "IDs such as '0', and the trials have"),
         ("age", b"subject,age,Age\ns0-0,1,2", "two columns for age"),

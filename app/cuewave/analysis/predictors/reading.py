@@ -126,8 +126,9 @@ def _find(name: str, reference: str | None, places: Sequence[Sequence[_Table]]) 
         )
     others = [column for column in dict.fromkeys(known) if column not in ("subject", "session")]
     near = get_close_matches(plain_name(name), others, 5) or others[:20]
+    more = " and others" if len(near) < len(others) else ""
     raise Refusal(
-        f"There is no predictor {name}. Choose from such as: {', '.join(near) or 'none'}."
+        f"There is no predictor {name}. The tables have: {', '.join(near) or 'no columns'}{more}."
     )
 
 
@@ -148,7 +149,7 @@ def _predictor(name: str, reference: str | None, found: list[tuple[_Table, str]]
     cells = pd.concat([sheet.text(column) for sheet, column in sheets], keys=range(len(sheets)))
     origin = " and ".join(dict.fromkeys(table.name for table, _ in found))
     if cells.empty:
-        raise Refusal(f"Nobody who is analysed has a {name} in {origin}.")
+        raise Refusal(f"Nobody who is analysed has a value of {name} in {origin}.")
     table, column = found[0]
     labels = column in _ALWAYS_LEVELS or (table.of_labels and not column.startswith("true_"))
     numeric = cells.map(lambda cell: bool(NUMBER.fullmatch(cell.replace("−", "-"))))
