@@ -60,7 +60,7 @@ def test_a_list_of_subjects_is_not_overwritten(gems, tmp_path):
     [
         (["--model", "M7"], "The gem task has no model M7"),
         (["--model", "M3,mixed"], "separate run"),
-        (["--reliability"], "--reliability is for the robot task"),
+        (["--reliability"], "--reliability is for the robot and gng tasks"),
         (["--chains", "2"], "--chains is for sampled models"),
     ],
 )

@@ -1,5 +1,7 @@
 """Predictors and sessions inside the hierarchy."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,8 +168,8 @@ def test_the_report_answers_first_and_names_who_is_missing(joint):
     assert html.index("Does the Pavlovian bias go with worry and group") < html.index(
         "Estimates of"
     )
-    assert "Session 1: Yes. The best estimate is that the Pavlovian bias is 0." in html
-    assert "lower in the group “anxious” than in “comparison”" in html
+    assert "go with worry? Yes. The best estimate is that in people whose worry is one SD" in html
+    assert re.search("“anxious” than in “comparison”, the change in [^.]* is 1.\\d+ lower", html)
     assert "after allowing for all 35 effects" in html
 
 

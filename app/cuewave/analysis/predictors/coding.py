@@ -63,7 +63,7 @@ class Coding:
             reference, *others = _levels(column, (references or {}).get(name))
             sizes = column.value_counts()
             for level in others:
-                columns.append((column == level).to_numpy(float))
+                columns.append(np.asarray(column == level, dtype=np.float64))
                 against = {"level": level, "reference": reference, "people": sizes[level]}
                 rows.append({"predictor": name} | against)
             warnings += [

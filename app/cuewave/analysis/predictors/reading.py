@@ -61,8 +61,9 @@ def read_predictors(
 def with_factors(participants: bytes, factors: Sequence[str]) -> pd.DataFrame:
     """A study's table, with a column for each counterbalancing factor in its `cell`."""
     table = read_table(participants, ["subject", "cell"]).frame.astype(object)
-    levels = table["cell"].fillna("").str.split("/")
-    return table.assign(**{plain_name(f): levels.str.get(at) for at, f in enumerate(factors)})
+    levels = table["cell"].fillna("").str.split("/", expand=True)
+    levels = levels.reindex(columns=range(len(factors)))
+    return table.assign(**{plain_name(f): levels[at] for at, f in enumerate(factors)})
 
 
 def _asked(names: Sequence[str]) -> dict[str, str | None]:

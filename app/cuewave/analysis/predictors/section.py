@@ -46,11 +46,13 @@ def add_effects(
         page.section(f"Does {subject} {', and '.join(asks)}?")
         if preface:
             page.text(preface)
-        for _, row in own.sort_values("term", kind="stable").iterrows():
-            page.text(_answer(row, subject, words, len(effects)))
+        for _, rows in own.groupby("term"):
+            question = _question(rows.iloc[0]) if own["term"].nunique() > 1 else ""
+            page.text(question + _answer(rows, subject, words, len(effects)))
 
     page.section("Effects on every parameter")
-    page.text(_findings(effects, labels, words))
+    for paragraph in _findings(effects, labels, words):
+        page.text(paragraph)
     _draw(page, effects, labels, words)
     for _, rows in effects.groupby("term"):
         shown = {"Parameter": [labels[name] for name in rows["parameter"].unique()]}
@@ -77,6 +79,10 @@ class _Words:
     def when(self, row: "pd.Series[Any]") -> str:
         name = self.names[row["session"]]
         return f"{self.first} to {name}".capitalize() if _is_change(row) else name
+
+    def during(self, row: "pd.Series[Any]") -> str:
+        when = self.when(row).lower()
+        return f"from {when}" if _is_change(row) else f"in {when}".replace("in day", "on day")
 
     def title(self, row: "pd.Series[Any]") -> str:
         if row["predictor"] == SESSION:
@@ -113,70 +119,71 @@ def _written(row: "pd.Series[Any]") -> str:
     return bracketed([row["mean"], row["lower"], row["upper"]], digits)
 
 
-def _answer(row: "pd.Series[Any]", subject: str, words: _Words, count: int) -> str:
-    side, size = row["lower"] * row["upper"] > 0, number(abs(row["mean"]))
-    direction = "higher" if row["mean"] > 0 else "lower"
+def _question(row: "pd.Series[Any]") -> str:
     if row["predictor"] == SESSION:
-        estimate = f"{subject} {'rises' if row['mean'] > 0 else 'falls'} by {size}"
-    elif _is_change(row):
-        estimate = f"the change in {subject} is {size} {direction} {words.people(row)}"
-    else:
-        estimate = f"{subject} is {size} {direction} {words.people(row)}"
-    lower, upper = (number(row[end] / row["people_sd"]) for end in ("lower", "upper"))
-    scale = (
-        f"In SDs between people (one is {number(row['people_sd'])}), the interval is "
-        f"{lower} to {upper}."
-    )
-    when = f"{words.when(row)}: " if len(words.names) > 1 else ""
-    if row["clear"]:
-        lead, doubt = "Yes", f"That stands after allowing for all {count} effects estimated."
-    elif side:
-        lead, doubt = (
-            "Perhaps",
-            f"The interval leaves out 0, which is evidence if this is the one test that you "
-            f"planned. As one of {count} effects estimated, it could be chance.",
+        return "Does it change? "
+    return f"Does {'its change' if _is_change(row) else 'it'} go with {_name(row)}? "
+
+
+def _strength(rows: pd.DataFrame) -> "pd.Series[int]":
+    """2 if clear, 1 if only its interval leaves out 0, and otherwise 0."""
+    return rows["clear"] + (rows["lower"] * rows["upper"] > 0)
+
+
+def _answer(rows: pd.DataFrame, subject: str, words: _Words, count: int) -> str:
+    """For one term and parameter, over the sessions."""
+    first, strength = rows.iloc[0], _strength(rows)
+    estimates = []
+    for _, row in rows.iterrows():
+        lower, upper = (number(row[end] / row["people_sd"]) for end in ("lower", "upper"))
+        estimates.append(
+            f"{number(abs(row['mean']))} {'higher' if row['mean'] > 0 else 'lower'}"
+            + f" {words.during(row)}" * (len(words.names) > 1)
+            + f" (95% interval {number(row['lower'])} to {number(row['upper'])}, or {lower} to "
+            f"{upper} in SDs between people)"
         )
+    if first["predictor"] == SESSION:
+        what = f"{subject} becomes"
     else:
-        lead, doubt = "There is no clear evidence", readings.INCONCLUSIVE
-    return (
-        f"{when}{lead}. The best estimate is that {estimate} (95% interval of "
-        f"the difference: {number(row['lower'])} to {number(row['upper'])}). {doubt} {scale}"
-    )
-
-
-def _findings(effects: pd.DataFrame, labels: Mapping[str, str], words: _Words) -> str:
-    def named(rows: pd.DataFrame) -> str:
-        """Term by term, and session by session."""
-        clauses = []
-        for _, one in rows.groupby(["term", "session"]):
-            row = one.iloc[0]
-            ways = np.where(one["mean"] > 0, "higher", "lower")
-            sides = one["parameter"].map(labels).groupby(ways).agg(listed)
-            what = ", and ".join(f"{way} for {which}" for way, which in sides.items())
-            if row["predictor"] == SESSION:
-                clauses.append(f"{words.when(row)}, values become {what}.")
-            else:
-                thing = "the change is" if _is_change(row) else "values are"
-                clauses.append(f"{words.when(row)}, {words.people(row)}, {thing} {what}.")
-        return " ".join(clauses)
-
-    clear = effects["clear"] == 1
-    hints = ~clear & (effects["lower"] * effects["upper"] > 0)
-    count = len(effects)
+        what = f"{words.people(first)}, {'the change in ' * _is_change(first)}{subject} is"
+    meanings = {
+        2: f"That stands after allowing for all {count} effects estimated.",
+        1: "The interval leaves out 0, which is evidence if this is the one test that you planned. "
+        f"As one of {count} effects estimated, it could be chance.",
+        0: readings.INCONCLUSIVE,
+    }
     sentences = [
-        f"{counted(count, 'effect')} {'was' if count == 1 else 'were'} estimated. If none were "
-        f"real, about one interval in twenty would still leave out 0, so an effect is called clear "
-        "only if it stands after Holm’s correction for their number.",
-        f"Clear: {clear.sum()}. {named(effects[clear])}" if clear.any() else "None is clear.",
+        ("There is no clear evidence.", "Perhaps.", "Yes.")[strength.max()],
+        f"The best estimate is that {what} {listed(estimates)}.",
     ]
-    if hints.any():
-        sentences.append(
-            f"Leaving out 0, but perhaps by chance: {hints.sum()}. {named(effects[hints])}"
-        )
-    if not (clear | hints).all():
-        rest = "The rest" if (clear | hints).any() else "They"
-        sentences.append(f"{rest} are inconclusive, which does not rule an effect out.")
+    for level in sorted(set(strength), reverse=True):
+        when = listed(words.when(row) for _, row in rows[strength == level].iterrows())
+        sentences.append(f"{when}: " * (strength.nunique() > 1) + meanings[level])
     return " ".join(sentences)
+
+
+def _findings(effects: pd.DataFrame, labels: Mapping[str, str], words: _Words) -> list[str]:
+    strength, count = _strength(effects), len(effects)
+    paragraphs = [
+        f"{counted(count, 'effect')} {'was' if count == 1 else 'were'} estimated. If none were "
+        "real, about one interval in twenty would still leave out 0, so an effect is called clear "
+        "only if it stands after Holm’s correction for their number. "
+        + ("" if strength.max() == 2 else "None is clear. ")
+        + "An interval that holds 0 is inconclusive, and does not rule an effect out."
+    ]
+    for level, heading in ((2, "Clear effects."), (1, "Leaving out 0, but perhaps by chance.")):
+        sentences = []
+        for _, one in effects[strength == level].groupby(["term", "session"]):
+            row, ways = one.iloc[0], np.where(one["mean"] > 0, "Higher", "Lower")
+            where = words.during(row)
+            if row["predictor"] != SESSION:
+                where = f"change {where}" if _is_change(row) else where * (len(words.names) > 1)
+                where = f"{where} {words.people(row)}".strip()
+            sides = one["parameter"].map(labels).groupby(ways).agg(listed)
+            sentences += [f"{way} {where}: {which}." for way, which in sides.items()]
+        if sentences:
+            paragraphs.append(" ".join([heading, *sentences]))
+    return paragraphs
 
 
 def _draw(page: Page, effects: pd.DataFrame, labels: Mapping[str, str], words: _Words) -> None:

@@ -49,7 +49,9 @@ class Predictors:
 
     def coding(self, subjects: Sequence[str], session: int) -> Coding:
         """Of those among `subjects` who have every predictor. Nothing is ever filled in."""
-        values = pd.DataFrame({p.name: p.values(session) for p in self.each}).reindex(subjects)
+        values = pd.DataFrame({p.name: p.values(session) for p in self.each}).reindex(
+            list(subjects)
+        )
         lacks = values.isna()
         complete = values[~lacks.any(axis=1)]
         if not len(complete):
@@ -58,7 +60,9 @@ class Predictors:
         coding = Coding.of(complete, references)
         return replace(
             coding,
-            missing=tuple((who, name) for name in lacks for who in lacks.index[lacks[name]]),
+            missing=tuple(
+                (who, name) for name in lacks.columns for who in lacks.index[lacks[name]]
+            ),
             notes=tuple(p.note(session) for p in self.each),
             warnings=(*(w for p in self.each for w in p.warnings), *coding.warnings),
         )
@@ -71,7 +75,7 @@ class Predictors:
         frame, names = trials.frame, trials.sessions
         fits = [list(names)] if joint else [[session] for session in names]
         kept = pd.Series(True, frame.index)
-        codings, left_out, warnings = {}, [], []
+        codings, left_out, warnings = {}, [], list[str]()
         for sessions in fits:
             rows = frame["session"].isin(sessions)
             when = f"{names[sessions[0]]}: " if len(fits) > 1 else ""

@@ -19,6 +19,11 @@ from cuewave.analysis.robot_report.performance import LINES
 from cuewave.analysis.trials import SessionNames, Trials, counted
 from cuewave.parts.robot.trial_file import ROBOT_TYPES
 
+_PAVLOVIAN = (
+    "The Pavlovian bias is how much readier a person is to press for a win than to avoid a loss, "
+    "whatever they have learned. It is in log odds of pressing, and 0 is no bias."
+)
+
 
 def fit_page(
     tables: Tables, best: Model, trials: Trials, tally: Tally, notes: list[str], codings: Codings
@@ -36,7 +41,7 @@ def fit_page(
         named = {name: best.label(name) for name in best.reported}
         biases = (name for name in best.reported if best.meaning(name) == "Pavlovian bias")
         headline = next(biases, PAVLOVIAN_BIAS), "the Pavlovian bias"
-        add_effects(page, of_best["effects"], codings, named, names, headline)
+        add_effects(page, of_best["effects"], codings, named, names, headline, _PAVLOVIAN)
     joint = len(codings) < len(names)
     _add_estimates(page, of_best, best, names, list(by_session.values())[-1], joint)
     _add_checks(page, of_best, best, names)

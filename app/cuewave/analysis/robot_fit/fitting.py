@@ -106,8 +106,8 @@ def fit_robot(
 
     tables = tally.tables() | coding_tables(codings)
     if "effects" in tables:
-        by_model = tables["effects"].groupby("model", sort=False)
-        tables["effects"] = pd.concat(with_verdicts(rows) for _, rows in by_model).sort_index()
+        families = tables["effects"].groupby("model", sort=False)
+        tables["effects"] = pd.concat(with_verdicts(rows) for _, rows in families).sort_index()
     tables["subjects"] = _means_by_column(tables["subject-estimates"], chosen)
     if pairs:
         if not joint and not predictors:

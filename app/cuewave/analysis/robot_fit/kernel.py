@@ -194,7 +194,7 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     return total
 
 
-@numba.njit(forceinline=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
+@numba.njit(forceinline=True, fastmath={"contract"})
 def _add_product(total: float, a: float, b: float) -> float:
     """Never reordered. A change in the density's last digit would change a seed's draws."""
     return total + a * b
