@@ -54,7 +54,7 @@ def stan_effects(draws, share):
         "gad7_total": values(mu + gad) - values(mu),
         "spirits": values(mu + (1 - share) * mood) - values(mu - share * mood),
     }
-    return pd.concat(steps, axis=1).swaplevel(axis=1)
+    return pd.concat(steps, axis=1, names=["predictor", "parameter"]).swaplevel(axis=1)
 
 
 def kept(path, run):
