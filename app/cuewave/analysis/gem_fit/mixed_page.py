@@ -9,7 +9,7 @@ from cuewave.analysis.figures import INK
 from cuewave.analysis.gem_fit.mixed import MixedFit
 from cuewave.analysis.gem_report import moderation
 from cuewave.analysis.gem_report.choices import LINES, draw_blocks
-from cuewave.analysis.page import Page, number, with_interval
+from cuewave.analysis.page import Page, listed, number, with_interval
 from cuewave.analysis.posterior import summarise
 
 ACCURACY = "accuracy"
@@ -37,7 +37,7 @@ def label(term: str) -> str:
 def add_fixed_effects(
     page: Page, when: str, fit: MixedFit, group: pd.DataFrame, contrasts: pd.DataFrame
 ) -> None:
-    page.section(f"Effects{when}")
+    page.section(f"Average effects{when}")
     fixed = group[: len(fit.terms)].set_index("parameter")
     tails = _tails(fixed.drop("reward").rename(lambda term: label(term).lower()))
     conclusion = readings.verdict(
@@ -61,19 +61,19 @@ def add_fixed_effects(
 def add_time_effects(
     page: Page, when: str, fit: MixedFit, group: pd.DataFrame, contrasts: pd.DataFrame
 ) -> None:
-    page.section(f"Effects{when}")
+    page.section(f"Average effects{when}")
     terms = len(fit.terms)
     fixed = group[:terms].set_index("parameter")
     asked = fixed.loc[[term for term in _OF_TIMES if term in fixed.index]]
     clear = readings.clear_of_chance(_tails(asked))
-    sentences = [f"Posterior means and HDIs. A term is clear at {readings.CORRECTED}."]
+    sentences = [f"Posterior means and HDIs. Of these terms, one counts at {readings.CORRECTED}."]
     for term, row in asked.iterrows():
         sentences.append(f"{label(str(term))}: {readings.written(row, 'mean', 1, unit='ms')}.")
         if clear[str(term)]:
             sentences.append(readings.verdict(row, *_OF_TIMES[str(term)]))
     if not clear.all():
-        which = "The others are" if clear.any() else "All are"
-        sentences.append(f"{which} inconclusive, which does not rule an effect out.")
+        unclear = listed(label(term).lower() for term in clear.index[~clear])
+        sentences.append(f"Inconclusive, which does not rule an effect out: {unclear}.")
     with page.figure(f"Fixed effects{when}", " ".join(sentences), 2.2, 5) as figure:
         axes = figure.subplots()
         plots.forest(axes, map(label, fit.terms[1:]), fixed[1:])
@@ -100,7 +100,8 @@ def add_moderation(page: Page, when: str, fit: MixedFit) -> None:
         f"{readings.written(slope, 'mean')}. "
         f"{readings.verdict(slope, moderation.LARGER, moderation.SMALLER)} Accuracy comes from the "
         "same choices. So it goes with the action terms by definition, and a link with the reward "
-        "effect need not mean that accuracy changes the bias."
+        "effect need not mean that accuracy changes the bias. For the average effects, go by "
+        "--model mixed: holding accuracy fixed makes the action terms look too certain."
     )
     steps = coding.matrix[:, place]
     grid = np.linspace(steps.min(), steps.max(), 30)
@@ -161,7 +162,7 @@ def add_check(page: Page, when: str, rates: pd.DataFrame, timed: bool) -> None:
     reading = (
         "Lines and 95% bands are from data simulated from the posterior, and dots are what people "
         f"did. {inside} of {len(rates)} dots lie in their bands. The model takes learning to be a "
-        f"straight line in {'time' if timed else 'log odds'}, so learning that levels off shows as "
+        f"straight line in {'ms' if timed else 'log odds'}, so learning that levels off shows as "
         "misses."
     )
     rates = rates.assign(condition=rates["action"] + ", " + rates["reward"])

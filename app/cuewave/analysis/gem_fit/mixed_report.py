@@ -16,7 +16,7 @@ from cuewave.analysis.gem_fit.models import MIXED, MIXED_ACCURACY, MIXED_MODELS,
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.page import Page
 from cuewave.analysis.predictors.effects import with_verdicts
-from cuewave.analysis.predictors.reading import read_predictors
+from cuewave.analysis.predictors.reading import given_predictors
 from cuewave.analysis.predictors.section import add_effects
 from cuewave.analysis.predictors.selection import Predictor, Predictors, coding_tables
 from cuewave.analysis.resampling import Resampler
@@ -46,10 +46,7 @@ def fit_mixed(
     if model not in MIXED_MODELS:
         raise Refusal(f"There is no mixed model {model}. Choose from {', '.join(MIXED_MODELS)}.")
     trials.check_reportable()
-    if not isinstance(predictors, Predictors):
-        if people is not None and not predictors:
-            raise Refusal("`people` needs `predictors`, to say which of its columns to use.")
-        predictors = read_predictors(predictors, trials, {"people": people})
+    predictors = given_predictors(predictors, people, trials)
     asked, timed = bool(predictors), model == MIXED_RT
     if model == MIXED_ACCURACY:
         predictors = _with_accuracy(predictors, trials)

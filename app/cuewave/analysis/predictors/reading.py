@@ -58,6 +58,17 @@ def read_predictors(
     return Predictors(tuple(_find(name, level, places) for name, level in asked.items()))
 
 
+def given_predictors(
+    predictors: str | Sequence[str] | Predictors, people: Sources, trials: Trials
+) -> Predictors:
+    """From the arguments of a fit that is called in Python."""
+    if isinstance(predictors, Predictors):
+        return predictors
+    if people is not None and not predictors:
+        raise Refusal("`people` needs `predictors`, to say which of its columns to use.")
+    return read_predictors(predictors, trials, {"people": people})
+
+
 def with_factors(participants: bytes, factors: Sequence[str]) -> pd.DataFrame:
     """A study's table, with a column for each counterbalancing factor in its `cell`."""
     table = read_table(participants, ["subject", "cell"]).frame.astype(object)

@@ -16,7 +16,7 @@ from cuewave.analysis.nuts import Budget
 from cuewave.analysis.page import listed
 from cuewave.analysis.predictors.coding import Coding
 from cuewave.analysis.predictors.effects import with_verdicts
-from cuewave.analysis.predictors.reading import read_predictors
+from cuewave.analysis.predictors.reading import given_predictors
 from cuewave.analysis.predictors.selection import Predictors, coding_tables
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.robot_fit import estimates, loo, predictive
@@ -78,10 +78,7 @@ def fit_robot(
         raise Refusal(
             f"--joint fits 2 to {MAX_JOINT_SESSIONS} sessions together, not {len(trials.sessions)}."
         )
-    if not isinstance(predictors, Predictors):
-        if people is not None and not predictors:
-            raise Refusal("`people` needs `predictors`, to say which of its columns to use.")
-        predictors = read_predictors(predictors, trials, {"people": people})
+    predictors = given_predictors(predictors, people, trials)
     trials, codings = predictors.applied(trials, joint=joint)
     together = [list(trials.sessions)] if joint else [[session] for session in trials.sessions]
     pairs, notes = pairs_in(trials) if reliability else ([], [])
