@@ -16,6 +16,7 @@ from cuewave.errors import Refusal
 FUNCTIONS = ("exp", "log", "logistic", "maximum", "minimum", "sqrt", "tanh", "where")
 _DECLARATIONS = ("Parameter", "Normal", "HalfNormal", "HalfCauchy", "HalfT")
 _PACKAGE = "cuewave.analysis.own_models"
+_PICKING = re.compile("unhashable type|converted to a scalar index")
 NO_MEMORY = (
     "A model can't draw random numbers, or remember anything in a variable of its own. "
     "Keep what it remembers in cue_values or shared_values."
@@ -130,7 +131,7 @@ def _explained(error: BaseException) -> str:
             "can't be used on a parameter, a value or a trial. Write where(condition, this, "
             "otherwise), maximum(a, b) or minimum(a, b). For “and”, multiply the conditions."
         )
-    if isinstance(error, errors.TracerIntegerConversionError) or "unhashable type" in str(error):
+    if isinstance(error, errors.TracerIntegerConversionError) or _PICKING.search(str(error)):
         return (
             "A parameter, a value or a trial can't pick from a list or a dictionary, or set the "
             "length of a loop. Write where(condition, this, otherwise)."

@@ -126,6 +126,11 @@ class Learner:
 
         That is +inf for an owner who had a chance outside 0 to 1.
         """
+        # As a loop, whose single turn XLA can't foresee, all of it runs in the calling thread.
+        once, padded = cells["opening"][0].any().astype(int), jnp.pad(latent, ((0, 1), (0, 0)))
+        return jax.lax.fori_loop(0, once, lambda _, at: self._sums(slots, at[:-1], cells), padded)
+
+    def _sums(self, slots: int, latent: Any, cells: Numbers) -> Any:
         p, steepness = jax.jvp(self.natural, [latent], [jnp.ones_like(latent)])
         totals, gradient = _side_by_side(partial(self._run, slots), p, cells)
         rows = [gradient[name].sum(axis=0) * steepness[name] for name in self.file.parameters]

@@ -15,14 +15,15 @@ def add_priors(page: Page, models: Collection[Model]) -> None:
         whose = "Priors" if len(built_in) == len(models) else f"Priors of {listed(built_in)}"
         page.text(
             f"{whose} are the paper's: Normal(0, 1) on each latent group mean, and "
-            "half-t(3, 0, 1) on each σ."
+            "half-t(3, 0, 1) on each σ. Any predictor's effect is Normal(0, 1) too."
         )
     for model in (model for model in models if model.files):
         page.table(
             f"Priors of {model.name}",
             pd.DataFrame(_row(model, each) for each in model.declared),
             "Priors are stated on the latent scale, where people are normal. The last column "
-            "takes the central 95% of the mean's prior to the parameter's own scale. "
+            "takes the central 95% of the mean's prior to the parameter's own scale. Any "
+            "predictor's effect has the SD of that prior, around 0. "
             f"The model's equations are in {listed(model.files)}.",
         )
 
