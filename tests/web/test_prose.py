@@ -135,6 +135,9 @@ def link(target, words=None):
         ),
         ("(http://example.org/?a&b).", f"({link('http://example.org/?a&amp;b')})."),
         ('https://example.org/"x="y', f"{link('https://example.org/')}&quot;x=&quot;y"),
+        ("See www.example.org.", f"See {link('https://www.example.org', 'www.example.org')}."),
+        ("[Help](www.example.org/a)", link("https://www.example.org/a", "Help")),
+        ("Awww.so, www.so and us@www.example.org", None),
         ("[a](data:b) [c](/admin) [d](//e.org) [ ](tel:12)", None),
     ],
 )

@@ -23,10 +23,11 @@ _NUMBER = re.compile(r"^[ \t]*([1-9]\d?)[.)]([ \t])", re.MULTILINE)
 _ADDRESS = r"(?:[^\s<>\"()]|\([^\s<>\"()]{0,200}\)){1,2000}+"
 _NAMED_LINK = (
     r"\[(?P<label>(?=\s*+[^\s\]])[^\[\]]{1,500})\]"
-    rf"\((?P<target>(?ai:https?://|mailto:){_ADDRESS}|(?ai:tel:)[+0-9][0-9 .-]{{1,30}})\)"
+    rf"\((?P<target>(?ai:https?://|www\.|mailto:){_ADDRESS}|(?ai:tel:)[+0-9][0-9 .-]{{1,30}})\)"
 )
 _STARTS_A_LINK = re.compile(_NAMED_LINK)
-_LINK = re.compile(rf"{_NAMED_LINK}|\b(?P<bare>(?ai:https?://)(?=\w){_ADDRESS})")
+_BARE_START = r"\b(?ai:https?://)|(?<![\w@./-])(?ai:www\.)(?=[\w-]{1,63}\.\w)"
+_LINK = re.compile(rf"{_NAMED_LINK}|(?P<bare>(?:{_BARE_START})(?=\w){_ADDRESS})")
 
 
 def _line(state: StateBlock, number: int) -> str:
@@ -84,6 +85,8 @@ def _text(_renderer: object, tokens: Sequence[Token], index: int, *_: object) ->
         else:
             target, end = found["target"].replace(" ", ""), found.end()
             label = _BOLD.sub(r"<strong>\1</strong>", escapeHtml(found["label"]))
+        if target.lower().startswith("www."):
+            target = f"https://{target}"
         link = f'<a href="{escapeHtml(target)}" target="_blank" rel="noopener noreferrer">'
         html += [escapeHtml(text[position : found.start()]), link, label, "</a>"]
         position = end
