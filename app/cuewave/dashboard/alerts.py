@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import func, select
 
+from cuewave.conduct.sessions.facts import facts_in_session
 from cuewave.dashboard.view import View
 from cuewave.store.alerts import IS_OPEN, AlertMail, RaisedAlert
 from cuewave.store.people import Identity, Participant
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort
+from cuewave.study.condition_words import in_words, readings_in_words
 
 _ON_OVERVIEW = 5
 
@@ -27,11 +29,15 @@ class Shown:
 class Alerts:
     """The open ones, oldest first, or the others, latest first. A voided session's count too."""
 
-    def __init__(self, view: View, *, is_open: bool, most: int) -> None:
+    def __init__(
+        self, view: View, *, is_open: bool, most: int, of: Participant | None = None
+    ) -> None:
         query = select(RaisedAlert, Session.day, Participant, Identity)
         query = query.join_from(RaisedAlert, Session).join_from(Session, Participant)
         query = query.outerjoin_from(Participant, Identity)
         query = query.where(RaisedAlert.study_id == view.study.id, view.people)
+        if of:
+            query = query.where(Participant.id == of.id)
         if is_open:
             query = query.where(IS_OPEN).order_by(RaisedAlert.id)
         else:
@@ -55,6 +61,32 @@ def open_alerts(view: View) -> dict[str, Alerts]:
     views = {"real": replace(view, cohorts=(Cohort.REAL,))}
     views |= {} if view.is_real else {"rehearsal": view}
     return {data: Alerts(each, is_open=True, most=_ON_OVERVIEW) for data, each in views.items()}
+
+
+def open_alerts_of(view: View, person: Participant) -> dict[str, Alerts]:
+    found = Alerts(view, is_open=True, most=_ON_OVERVIEW, of=person)
+    return {"real" if view.is_real else "rehearsal": found}
+
+
+@dataclass(frozen=True)
+class Cause:
+    condition: str
+    given: Sequence[str] = ()
+    lacks_something: bool = False
+    """What raised it is not in `given`, which must then reassure nobody."""
+
+
+def cause_of(view: View, shown: Shown) -> Cause | None:
+    """Whoever deals with an alert has to know how grave it is."""
+    file = view.file
+    alert = next((each for each in file.alerts if each.name == shown.alert.name), None)
+    if alert is None:
+        return None
+    condition = in_words(alert.when, file)
+    if shown.person.data_deleted:
+        return Cause(condition)
+    facts = facts_in_session(view.tx, file, shown.alert.session_id)
+    return Cause(condition, readings_in_words(alert.when, file, facts), not alert.is_raised(facts))
 
 
 def alert_counts(view: View) -> list[tuple[str, int, int, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cuewave.parts.conditions import EVERY_PART, Comparison, Condition, Item
+from cuewave.parts.conditions import EVERY_PART, Comparison, Condition, Facts, Item
 from cuewave.parts.form import Form
 from cuewave.study.model import StudyFile
 
@@ -53,16 +53,31 @@ def _values(test: Condition, item: Item | None) -> str:
         texts = ((each, options.get(each) if isinstance(each, int) else "") for each in test.is_)
         return " or ".join(_quoted(text) if text else str(each) for each, text in texts)
 
-    def number(value: float) -> str:
-        text = options.get(int(value)) if value == int(value) else None
-        return f"{value:.12g}" + (f" ({_quoted(text)})" if text else "")
-
     if test.at_least is not None and test.at_most is not None:
-        return f"from {number(test.at_least)} to {number(test.at_most)}"
+        return f"from {_value(test.at_least, item)} to {_value(test.at_most, item)}"
     bounds = test.bounds
     return " but ".join(
-        _BOUNDS[key].format(number(bounds[key])) for key in _BOUNDS if key in bounds
+        _BOUNDS[key].format(_value(bounds[key], item)) for key in _BOUNDS if key in bounds
     )
+
+
+def readings_in_words(condition: Condition, study: StudyFile, facts: Facts) -> list[str]:
+    """What one person gave, for each answer or measure that it reads and that is known."""
+    said = []
+    for _, test in condition.tests():
+        if test.part and (value := test.value(facts)) is not None:
+            item = study.item_of(test)
+            values = sorted(value) if isinstance(value, frozenset) else [value]
+            shown = " and ".join(_value(each, item) for each in values)
+            said.append(f"{_subject(test, item)} is {shown}")
+    return list(dict.fromkeys(said))
+
+
+def _value(value: float | str, item: Item | None) -> str:
+    if isinstance(value, str):
+        return _quoted(value)
+    text = item.options.get(int(value)) if item and value == int(value) else None
+    return f"{value:.12g}" + (f" ({_quoted(text)})" if text else "")
 
 
 def _quoted(text: str) -> str:

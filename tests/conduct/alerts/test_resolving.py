@@ -14,7 +14,7 @@ from cuewave.operations.restoring import restore
 from cuewave.store.access import AuditEntry
 from cuewave.store.alerts import RaisedAlert
 from cuewave.store.backup import back_up
-from tests.conduct.alerts.studies import MAILED, answer_form, answer_scale, launch
+from tests.conduct.alerts.studies import MAILED, answer_form, answer_scale, launch, send
 from tests.support.studies import exported, exported_bytes
 from tests.web.admin.forms import Page
 from tests.web.admin.researcher import Researcher
@@ -92,3 +92,34 @@ def test_the_public_copy_has_neither_alerts_nor_their_recipients(field, mailbox,
     owner = Researcher(field.app)
     assert "An e-mail goes to nurse@lab.example" in owner.read(f"{STUDY}/ethics")
     assert "and unknown with more 0 1 0" in owner.read(f"{STUDY}/methods")
+
+
+def test_the_page_says_what_they_answered_until_they_have_it_deleted(lab, app, client):
+    launch(lab)
+    visitor, owner = answer_scale(client, WHO, harm=2), Researcher(app, "owner")
+    item = "the answer to scale.3 (“Thinking of harm”) is"
+    page = owner.read(f"{STUDY}/alerts")
+    assert f"Because {item} 1 (“Sometimes”) or more" in page
+    assert f"What they gave {item} 2 (“Often”) To reach them" in page
+    visitor.withdraw(delete_data=True)
+    page = owner.read(f"{STUDY}/alerts")
+    assert "Because" in page and "What they gave" not in page and "Often" not in page
+
+
+def test_a_harmless_first_answer_does_not_explain_an_alert_away(lab, app, client):
+    launch(lab)
+    visitor = answer_scale(client, WHO)
+    send(visitor, visitor.page, [1, 1, 1])
+    page = Researcher(app).read(f"{STUDY}/alerts")
+    assert "is 0 (“Never”) What raised the alert is not shown here" in page
+
+
+def test_a_persons_page_has_their_open_alerts_and_nobody_elses(lab, app, client, field):
+    launch(lab)
+    answer_scale(client, "worried", harm=1)
+    answer_scale(client, "well")
+    owner = Researcher(app, "owner")
+    pages = [
+        owner.read(f"{STUDY}/people/{field.person(who).subject}") for who in ("worried", "well")
+    ]
+    assert ["1 open alert harm" in page for page in pages] == [True, False]

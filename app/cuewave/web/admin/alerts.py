@@ -4,7 +4,7 @@ from flask import g
 from werkzeug import Response
 
 from cuewave.conduct.alerts.resolving import LONGEST_NOTE, resolve
-from cuewave.dashboard.alerts import Alerts
+from cuewave.dashboard.alerts import Alerts, cause_of
 from cuewave.web.admin.fields import RowId
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
@@ -15,10 +15,12 @@ _MOST_SHOWN = 100
 @blueprint.get("/studies/<name>/alerts", open_to="analysts")
 def alerts(name: str) -> str:
     with viewing(name) as view:
+        waiting = Alerts(view, is_open=True, most=_MOST_SHOWN)
         return study_page(
             "alerts",
             view,
-            waiting=Alerts(view, is_open=True, most=_MOST_SHOWN),
+            waiting=waiting,
+            causes={each.alert.id: cause_of(view, each) for each in waiting.shown},
             done=Alerts(view, is_open=False, most=_MOST_SHOWN),
             longest_note=LONGEST_NOTE,
         )

@@ -11,6 +11,7 @@ from pydantic import BaseModel, OnErrorOmit, create_model
 from werkzeug import Response
 
 from cuewave.conduct.sessions import measuring
+from cuewave.dashboard.alerts import open_alerts_of
 from cuewave.dashboard.people import PeoplePage
 from cuewave.dashboard.person import PersonDetails
 from cuewave.dashboard.search import look_up, why_not_found
@@ -53,7 +54,8 @@ def person(name: str, subject: str) -> str:
         found = find_participant(view.tx, view.study, subject)
         view = view if found.cohort == Cohort.REAL else replace(view, cohorts=REHEARSAL)
         record = PersonDetails(view, found, with_identity=g.is_owner)
-        return study_page("person", view, details=record, root=public_root())
+        alerts = open_alerts_of(view, found)
+        return study_page("person", view, details=record, open_alerts=alerts, root=public_root())
 
 
 _NOTHING = create_model("Nothing")
