@@ -1,5 +1,6 @@
 """Which group someone fits, and the preset that screens."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from random import Random
@@ -12,8 +13,11 @@ from cuewave.dashboard.groups import Screening
 from cuewave.dashboard.view import open_view
 from cuewave.parts.base import Persona
 from cuewave.parts.conditions import SessionFacts
+from cuewave.study.frozen import design_changes
+from cuewave.study.language_notes import language_notes
 from cuewave.study.launch import cost, underpaid_waves
 from cuewave.study.parsing import parse_study
+from cuewave.study.problems import StudyRefusal
 from cuewave.study.screening import Fit, first_fit, group_advice, screening_parts
 from cuewave.study.starters import derive, preset_text
 from tests.support.experiments import own_study
@@ -64,8 +68,7 @@ def test_an_unknown_score_puts_nobody_into_a_later_group():
     ],
 )
 def test_advice_on_what_may_surprise(changes, said):
-    (advice,) = group_advice(case_control(changes))
-    assert said in advice
+    assert said in next(group_advice(case_control(changes)))
 
 
 def test_simulated_symptoms_are_spread_as_the_manual_says():
@@ -104,3 +107,37 @@ groups = { anxious.capacity = 3, comparison.capacity = 4 }"""
     with open_view(lab, "study") as view:
         lines = Screening(view).lines()
     assert "3 included of 3 wanted" in lines[0] and f"{len(no_group)} fitted no group" in lines[2]
+
+
+@pytest.mark.parametrize(("highest", "overlaps"), [(9, False), (10, True)])
+def test_groups_that_overlap_are_pointed_out(highest, overlaps):
+    advice = group_advice(case_control(f"groups.comparison.when.at_most = {highest}"))
+    assert ["both the groups anxious and comparison" in each for each in advice] == [
+        True
+    ] * overlaps
+
+
+def test_a_frozen_threshold_is_named_as_the_file_names_it():
+    edited = case_control("groups.anxious.when.at_least = 8")
+    [problem] = design_changes(case_control(), edited)
+    assert problem.where == "groups.anxious.when.at_least"
+
+
+@pytest.mark.parametrize(
+    ("guess", "remedy"),
+    [
+        ('groups.mild.when = "gad7.total > 4"', "in braces, such as { measure"),
+        ('groups.mild.when = [{ group = "anxious" }]', "several as { all = ["),
+        ('alerts.risk.when = { answer = "gad7.7", is = 3 }', "with [[alerts]]"),
+        ('recruitment.only_after = "pilot"', 'write ["pilot"]'),
+    ],
+)
+def test_a_guess_at_the_notation_is_answered_with_the_notation(guess, remedy):
+    with pytest.raises(StudyRefusal) as refusal:
+        case_control(guess)
+    assert remedy in str(refusal.value)
+
+
+def test_the_presets_questions_for_americans_are_pointed_out_in_another_language():
+    *_, note = language_notes(case_control('language = "nl"'), launched=False)
+    assert re.findall(r"questions\[(\d)\]", note) == ["4", "5", "6", "7"]

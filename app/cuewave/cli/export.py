@@ -23,8 +23,8 @@ def command(
     """Write one table as CSV.
 
     TABLE is participants, sessions, robot-trials, gem-trials, titration, surveys, ratings, checks,
-    custom-trials, custom-saves, verdicts, first-verdicts, events or payments; or codebook; or
-    psych-ds, for a zip to share; or custom-files, for a zip of what custom-saves lists.
+    custom-trials, custom-saves, verdicts, first-verdicts, events, alerts or payments; or codebook;
+    or psych-ds, for a zip to share; or custom-files, for a zip of what custom-saves lists.
     """
     from cuewave.conduct.lab import open_lab
     from cuewave.conduct.simulation.rehearsals import rehearsal_warning

@@ -34,7 +34,11 @@ def differences(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, 
             yield from differences(old.get(key), new.get(key), (*place, key))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from differences(pair[0], pair[1], (*place, index))
+            if place == ("groups",) and isinstance(pair[0], tuple) and pair[0][0] == pair[1][0]:
+                # The design lists each name with its group, as their order is frozen too.
+                yield from differences(pair[0][1], pair[1][1], (*place, pair[0][0]))
+            else:
+                yield from differences(pair[0], pair[1], (*place, index))
     elif old != new:
         yield place, old, new
 

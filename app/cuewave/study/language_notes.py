@@ -20,7 +20,7 @@ from cuewave.study.sentences import (
 )
 
 _MOST_NAMED = 8
-_ANGLO = re.compile("English|United States")
+_ANGLO = re.compile("English|United States|Hispanic|American Indian")
 
 
 def language_notes(study: StudyFile, *, launched: bool) -> Iterator[str]:

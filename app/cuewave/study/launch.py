@@ -118,6 +118,7 @@ def blockers(
             )
     yield from platform_blockers(study)
     yield from _missing_help(study)
+    yield from futile_conditions(study)
 
 
 def _missing_help(study: StudyFile) -> Iterator[Problem]:
@@ -127,7 +128,6 @@ def _missing_help(study: StudyFile) -> Iterator[Problem]:
     for index, alert in showing:
         if alert.show and not alert.help(study.parts, study.help):
             yield Problem(("alerts", index, "show"), "Write the help that this alert shows.")
-    yield from futile_conditions(study)
 
 
 def _consents_first(study: StudyFile, cell: str) -> bool:

@@ -12,6 +12,7 @@ import tomlkit
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from cuewave.parts.conditions import Condition
 from cuewave.parts.registry import part_types
 from cuewave.study.consistency import faults
 from cuewave.study.excess import absurd_decimals, excess, too_many
@@ -22,6 +23,10 @@ from cuewave.study.problems import Place, Problem, StudyRefusal, with_lines
 MAX_STUDY_FILE_CHARACTERS = 500_000
 _MOST_PROBLEMS = 200
 _HEADING = "The study file can't be used:"
+_A_CONDITION = (
+    'write a condition in braces, such as { measure = "gad7.total", at_least = 10 }, and several '
+    "as { all = [{ … }, { … }] } or { any = [{ … }, { … }] }."
+)
 
 
 @lru_cache(maxsize=64)
@@ -116,6 +121,12 @@ def _explain(details: ErrorDetails, tables: dict[str, Any]) -> Problem:
             return Problem(details["loc"], "this is required; add it.")
         case "value_error":
             return Problem(place, f"{details['ctx']['error']}.")
+        case "model_type" if details["ctx"]["class_name"] == Condition.__name__:
+            return Problem(place, _A_CONDITION)
+        case "list_type" if isinstance(details["input"], dict) and len(place) == 1:
+            return Problem(place, f"begin each one with [[{place[0]}]], in double brackets.")
+        case "list_type" if isinstance(details["input"], str):
+            return Problem(place, f'this takes a list, so write ["{details["input"][:60]}"].')
     shown = repr(details["input"]) if isinstance(details["input"], str) else details["input"]
     return Problem(place, f"{details['msg']}, but it is {str(shown)[:60]}.")
 

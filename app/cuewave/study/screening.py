@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 from cuewave.parts.conditions import Condition, Facts, conditions_in
 from cuewave.study.condition_words import in_words
 from cuewave.study.model import StudyFile
+from cuewave.study.possibilities import Possibilities, every
 
 # Any other part may read a person's levels in its own code.
 _BLIND_TO_LEVELS = ("consent", "text", "form", "questionnaire", "mood")
@@ -77,6 +79,14 @@ def group_advice(file: StudyFile) -> Iterator[str]:
             f"The screening may depend on the factor {factor}, so that is drawn on arrival, and is "
             "balanced over everyone but not within each group."
         )
+    cases = Possibilities(file)
+    fits = {name: cases.holds(group.when, 0) for name, group in file.groups.items() if group.when}
+    for first, later in combinations(fits, 2):
+        if cases.can(every(cases.in_group(first), fits[later])):
+            yield (
+                f"Someone can fit both the groups {first} and {later}. They count as {first}, "
+                "which comes first, and are screened out if that is full."
+            )
     overall, quotas = file.recruitment.capacity, [g.capacity or 0 for g in file.groups.values()]
     if overall and overall < sum(quotas):
         yield (
