@@ -28,6 +28,8 @@ export type Device = {
 
 export type EnterRequest = {
   device: Device;
+  /** How many fingers its screen can follow. It is not stored. */
+  touch_points: number;
   /** One kept from an earlier load of this same link. */
   token?: string | null;
   /** A random key that this browser keeps for the study. */

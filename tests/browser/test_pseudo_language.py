@@ -35,7 +35,7 @@ _WORDS = """() => {
 }"""
 
 # Text may lie below the window only where the person can scroll to it.
-_CUT_OFF = """() => {
+CUT_OFF = """() => {
   const found = [...document.querySelectorAll("html, #stage, dialog, .bar, button, .card")]
     .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.className);
   const onTop = document.querySelector(".cover") ?? document.body;
@@ -66,7 +66,7 @@ _CUT_OFF = """() => {
 
 def look(page):
     assert english_in(page.evaluate(_WORDS)) == []
-    assert page.evaluate(_CUT_OFF) == []
+    assert page.evaluate(CUT_OFF) == []
 
 
 def open_study(lab, server, new_context, changes, handlers):
@@ -212,4 +212,4 @@ def test_every_ending(lab, app, server, clock, new_context):
     page.locator("h1").evaluate("(heading) => heading.append(' So'.repeat(60))")
     page.locator("h1").evaluate("(heading) => { heading.style.whiteSpace = 'nowrap'; }")
     assert english_in(page.evaluate(_WORDS))
-    assert page.evaluate(_CUT_OFF)
+    assert page.evaluate(CUT_OFF)

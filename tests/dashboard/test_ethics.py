@@ -59,7 +59,7 @@ def test_it_names_each_fact_that_is_kept_of_a_device_before_consent(field):
     with field.lab.db.read() as tx:
         session = tx.scalars(select(Session)).one()
     assert session.consented_at is None
-    assert session.device.keys() == named.keys() == SessionDevice.__annotations__.keys()
+    assert session.device.keys() == named.keys() == SessionDevice.__required_keys__
     assert not client._cookies
     page = Researcher(field.app).read(PAGE)
     assert [words for words in named.values() if words not in page] == []

@@ -244,6 +244,7 @@ def check(name: str) -> None:
     from cuewave.core.money import format_amount
     from cuewave.core.words import count_of
     from cuewave.study.condition_words import conditions_in_words
+    from cuewave.study.device_notes import devices_in_words
     from cuewave.study.language_notes import language_notes
     from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
@@ -264,6 +265,8 @@ def check(name: str) -> None:
             f"{format_amount(each.hourly_pay, file.pay.currency)} an hour"
             + (", which is below Prolific's minimum" if each.below_minimum else "")
         )
+    for wave in file.waves:
+        click.echo(f"Day {wave.day} admits {devices_in_words(file, wave)}.")
     click.echo(f"One person costs at most {cost(file).one_person}.")
     for what, when in conditions_in_words(file):
         click.echo(f"{what} when {when}.")

@@ -9,6 +9,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
 
+from cuewave.conduct.amendments import history
+from cuewave.conduct.sessions.devices import kinds_used
 from cuewave.conduct.sessions.standing import SESSION_INCLUDED
 from cuewave.core.money import from_minor
 from cuewave.dashboard.alerts import alert_counts
@@ -62,12 +64,12 @@ class Methods:
         self.waves, self.demographics = _wave_figures(view), _demographics(view, measured)
         self.by_group = list(_by_group(view, measured))
         self.exclusions, self.scales = Exclusions(view), scales_with_skipping(view)
-        self.alerts = alert_counts(view)
         parts = view.file.parts_in_use.items()
         procedures = {name: part.procedure(view.file.outline(name)) for name, part in parts}
         self.procedures = {name: each for name, each in procedures.items() if each}
         imported = select(Participant.id).where(view.people, Participant.imported)
         self.has_imported = view.tx.scalar(imported.limit(1)) is not None
+        self.alerts, self.devices = alert_counts(view), _devices(view)
         included = func.count().filter(Participant.included)
         deleted = func.count().filter(Participant.data_deleted)
         query = select(included, func.count(Participant.withdrawn_at), deleted).where(view.people)
@@ -106,6 +108,19 @@ def _wave_figures(view: View) -> list[WaveFigures]:
         )
         for wave, count in enumerate(wave_counts(view), 1)
     ]
+
+
+def _devices(view: View) -> dict[int, Counter[str]]:
+    """By day. Empty where only computers can have been admitted."""
+    was_amended = bool(history.made(view.tx, view.study.id))
+    if not (was_amended or any(map(view.file.takes_phones, view.file.waves))):
+        return {}
+    query = select(Session.day, Session.device).join(Participant)
+    counts = {wave.day: Counter[str]() for wave in view.file.waves}
+    for day, device in view.tx.connection().execute(query.where(view.sessions, SESSION_INCLUDED)):
+        first, *later = kinds_used(device) or ["unknown"]
+        counts.setdefault(day, Counter())["several" if later else first] += 1
+    return counts
 
 
 def _described_columns(file: StudyFile) -> Iterator[tuple[str, Column]]:

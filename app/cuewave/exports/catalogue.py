@@ -76,6 +76,11 @@ SESSIONS = Table(
         Column("minutes", "From start to finish, with any time away", "min"),
         Column("days_since_day_0", "From the finish of day 0 to this start", "days"),
         Column("resumes", "How often it was reopened; `events` has each gap"),
+        Column(
+            "device",
+            "computer, tablet or phone. If they changed, each in order, separated by semicolons",
+            holds="label",
+        ),
         Column("browser", "The browser that it began in", holds="label"),
         Column("system", "Its operating system", holds="label"),
         Column("window_width", "Its window's width at the start", "px"),

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Double, func, literal, null, select, union_all
 
 from cuewave.conduct.amendments import history
+from cuewave.conduct.sessions.devices import kinds_used
 from cuewave.conduct.sessions.standing import screen_out
 from cuewave.conduct.sessions.windows import is_offered
 from cuewave.conduct.studies.lifecycle import study_text
@@ -130,6 +131,7 @@ def _session_values(session: AnyRow, rules: dict[str, list[str]], now: datetime)
         *(started_at, session.consented_at, finished_at, _between(started_at, finished_at, 60)),
         _between(session.anchor_at, started_at, 86_400) if session.wave > 1 else None,
         None if session.imported else session.resumes,
+        ";".join(kinds_used(session.device)) or None,
         *map((session.device or {}).get, ("browser", "system", "window_width", "window_height")),
         *(";".join(rules[Outcome.NOT_EVALUATED]), session.override, session.unknown_to_platform),
     )

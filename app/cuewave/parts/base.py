@@ -229,6 +229,10 @@ class Part(Section):
         """About how many trials it issues, screens included, for the progress bar."""
         return 1
 
+    def works_on_phones(self) -> bool:
+        """Whether all of it can be done by touch, on a screen that is 320 pixels wide."""
+        return False
+
     def prerequisites(self) -> Sequence[str]:
         """The parts that must have been played first, for a pilot of this part alone."""
         return ()

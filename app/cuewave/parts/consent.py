@@ -60,6 +60,9 @@ class Consent(Part):
         shown = json.dumps(answers[0].trial.show, sort_keys=True)
         return {"version": f"v{sha256(shown.encode()).hexdigest()[:10]}"}
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         """At 250 words a minute, and for a form of usual length until it has been pasted in."""
         return len(self.text.split()) / 250 or 1

@@ -253,6 +253,9 @@ class Form(Part):
         given = answers[0].response["answers"] if answers else {}
         return {q.name: q.given(given.get(q.name)) for q in self.questions}
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return len(self.questions) * 8 / 60
 

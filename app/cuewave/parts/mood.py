@@ -58,6 +58,9 @@ class Mood(Part):
     def range_of_measure(self, measure: str) -> tuple[float, float]:
         return 0, 1
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return 0.2
 

@@ -315,6 +315,9 @@ class Questionnaire(Part):
         rows = answers[0].rows if answers else ()
         return {str(number): row["value"] for number, row in enumerate(rows, 1)}
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return self.item_count * 4 / 60
 

@@ -26,6 +26,9 @@ class Text(Part):
         text = _(self.text).strip() or _("[This text has not been supplied yet.]")
         return None if answers else [pages([page(_(self.title), text)])]
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         """At 250 words a minute."""
         return len(self.text.split()) / 250

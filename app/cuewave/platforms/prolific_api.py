@@ -26,6 +26,7 @@ _as_json = partial(TypeAdapter(object).dump_python, mode="json", exclude_unset=T
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 Reply = TypeVar("Reply", bound=BaseModel)
+DeviceName = Literal["desktop", "tablet", "mobile"]
 Transition = Literal["PUBLISH", "PAUSE", "START", "STOP"]
 
 
@@ -44,7 +45,7 @@ class Draft(TypedDict, total=False):
     maximum_allowed_time: int
     reward: int
     completion_codes: list[replies.Code]
-    device_compatibility: list[Literal["desktop"]]
+    device_compatibility: list[DeviceName]
     filters: list[replies.Filter]
     content_warnings: list[str]
     content_warning_details: str

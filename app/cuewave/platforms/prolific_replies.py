@@ -90,6 +90,7 @@ class Study(Created):
     project: str | None = None
     completion_codes: Annotated[list[Code], _NullIsEmpty] = []
     filters: Annotated[list[Filter], _NullIsEmpty] = []
+    device_compatibility: Annotated[list[str], _NullIsEmpty] = []
     content_warnings: Annotated[list[str], _NullIsEmpty] = []
     content_warning_details: str | None = None
 

@@ -1,7 +1,7 @@
 """Sessions, what was issued in them and what came back."""
 
 from datetime import datetime
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import ConfigDict, Field, with_config
 from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
@@ -35,11 +35,16 @@ class DeviceReport(TypedDict):
     storage: bool
 
 
+DeviceKind = Literal["computer", "tablet", "phone"]
+
+
 class SessionDevice(DeviceReport):
     """What the browser reported of itself, and the two names read from its user agent."""
 
     browser: str
     system: str
+    later_kinds: NotRequired[list[DeviceKind]]
+    """Other kinds of device on which the session was carried on."""
 
 
 class KeptVerdict(TypedDict):

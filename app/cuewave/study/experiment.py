@@ -39,6 +39,9 @@ email = ""
 platforms = ["prolific"] # also "mturk", "connect" and "sona"
 # capacity = 200         # people to keep; excluded people free their place
 
+[device]
+phones = true # in the waves whose parts all work on one, such as questionnaires
+
 [pay]
 currency = "USD" # amounts are in whole units: 0.80 is eighty cents
 
@@ -58,6 +61,7 @@ type = "custom"
 folder = "{_FOLDER}"
 page = ""
 typical_minutes = 10 # a guess: correct it after your pilot
+# phones = true # if it can be done by touch, on a small screen
 '''
 
 

@@ -30,6 +30,7 @@ class Description:
     gives_consent: bool = False
     trials: str = ""
     """The name of its task's table of trials."""
+    works_on_phones: bool = False
 
     @classmethod
     def of(cls, part: Part, task: Task, parts: Mapping[str, Part]) -> "Description":
@@ -38,6 +39,7 @@ class Description:
             *(part.largest_awards(parts), part.fields_to_publish()),
             *(sorted(part.open_ended_kinds), part.gives_consent),
             task.trials.name if task.trials else "",
+            part.works_on_phones(),
         )
 
 
@@ -63,6 +65,9 @@ class MissingPart(Part):
 
     def minutes(self) -> float:
         return self.known.minutes
+
+    def works_on_phones(self) -> bool:
+        return self.known.works_on_phones
 
     def measure_columns(self) -> Sequence[Column]:
         return self.known.measure_columns

@@ -104,12 +104,14 @@ class Prolific(Section):
 
 
 class Device(Section):
-    """Phones and tablets are always turned away, as the tasks need a keyboard."""
+    """What people may take part on."""
 
+    phones: bool = False
+    """Admit phones and tablets to each wave whose parts all work on them. The presets set it."""
     min_screen_width: int = Field(800, ge=0)
-    """In CSS pixels."""
+    """In CSS pixels, for the waves that need a computer."""
     min_screen_height: int = Field(500, ge=0)
-    """In CSS pixels."""
+    """In CSS pixels, for the waves that need a computer."""
 
 
 class Pay(Section):
@@ -343,6 +345,18 @@ class StudyFile(Section):
     def whole_minutes(self, wave: Wave) -> int:
         """The length that people are told, the same on every page and in every message."""
         return max(1, ceil(self.most_minutes(wave.day, wave.part_names)))
+
+    def needing_a_computer(self, wave: Wave) -> list[str]:
+        """Conditional parts count, as the device is checked before anyone knows who gets them."""
+        return [name for name in wave.part_names if not self.parts[name].works_on_phones()]
+
+    def takes_phones(self, wave: Wave) -> bool:
+        """And so tablets, and a screen of any size."""
+        return self.device.phones and not self.needing_a_computer(wave)
+
+    @property
+    def computer_days(self) -> list[int]:
+        return [wave.day for wave in self.waves if not self.takes_phones(wave)]
 
     def largest_awards(self, wave: Wave) -> list[Award]:
         parts = (self.parts[name] for name in wave.part_names)

@@ -93,7 +93,7 @@ def _with_query(endpoint: str, name: str, **more: str | None) -> str:
 @blueprint.post("/s/<name>/enter")
 def enter_study(name: str) -> Response:
     sent = read_message(messages.EnterRequest)
-    device = describe(sent.device, request.user_agent.string)
+    device = describe(sent.device, request.user_agent.string, sent.touch_points)
     host = urlsplit(current_lab().settings.public_url or request.host_url).hostname or ""
     entry = EntryRequest(name, tidy_query(request.args), device, sent.token, host, sent.browser)
     result = enter(current_lab(), entry)

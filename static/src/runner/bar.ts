@@ -1,6 +1,7 @@
 import { openConsentForm, openHelp } from "./dialogs";
 import { html } from "./dom";
 import { _ } from "./language";
+import { byTouch } from "./touch";
 
 function toggleFullScreen(): void {
   const change = document.fullscreenElement
@@ -32,7 +33,10 @@ export class Bar {
       this.progress,
       help && this.button(_("Help"), () => openHelp(help.cloneNode(true))),
       document.querySelector("#consent-text") && this.button(_("Consent form"), openConsentForm),
-      document.fullscreenEnabled && fullScreen,
+      // A phone's bar has no room for it.
+      document.fullscreenEnabled &&
+        !(byTouch() && Math.min(screen.width, screen.height) < 600) &&
+        fullScreen,
       this.button(_("Withdraw"), withdraw),
     );
   }

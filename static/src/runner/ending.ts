@@ -2,6 +2,7 @@ import type { Ending } from "../protocol";
 import { button, html } from "./dom";
 import { _, locale } from "./language";
 import { showScreen } from "./notices";
+import { byTouch } from "./touch";
 
 const LOCAL_TIME: Intl.DateTimeFormatOptions = {
   weekday: "long",
@@ -26,10 +27,27 @@ export function localizeTimes(root: ParentNode): void {
   }
 }
 
+/** Selecting text with a finger is fiddly, and a slip in the code holds up their pay. */
+function offerToCopy(code: Element): void {
+  async function copy(): Promise<void> {
+    getSelection()?.selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(code.textContent ?? "");
+    } catch {
+      // As in a platform's frame. If this fails too, the code is left selected.
+      if (!document.execCommand("copy")) return;
+    }
+    status.textContent = _("Copied.");
+  }
+  const status = html("span", { role: "status" });
+  code.parentElement?.after(html("p", {}, button(_("Copy the code"), copy), status));
+}
+
 export function showEnding(stage: HTMLElement, ending: Ending, withdraw?: () => void): void {
   const template = html("template");
   template.innerHTML = ending.html;
   localizeTimes(template.content);
+  if (byTouch()) template.content.querySelectorAll(".code code").forEach(offerToCopy);
   if (ending.can_withdraw && withdraw) {
     const label = ending.withdrawn ? _("Have my answers deleted") : _("Withdraw from the study");
     const offer = html("p", { class: "leave" }, button(label, withdraw, "quiet"));

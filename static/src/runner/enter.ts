@@ -53,7 +53,12 @@ async function enter(browser: string): Promise<EnterReply> {
   const earlier = keptCredentials();
   // First, because entering gives no credentials to send them with once the wave has closed.
   if (earlier) await new Outbox(earlier).drain();
-  return call("enter", () => ({ device: device(), token: earlier?.token ?? null, browser }));
+  return call("enter", () => ({
+    device: device(),
+    touch_points: navigator.maxTouchPoints,
+    token: earlier?.token ?? null,
+    browser,
+  }));
 }
 
 async function sendWithdrawals(): Promise<void> {

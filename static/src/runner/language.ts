@@ -13,6 +13,7 @@ const language: Language = JSON.parse(page?.querySelector?.("#language")?.textCo
 const translations = new Map(Object.entries(language.translations ?? {}));
 
 export const locale = page?.documentElement?.lang || "en";
+export const commaIsDecimal = language.decimal === ",";
 
 function filled(sentence: string, values: Values): string {
   const known = new Map(Object.entries(values));
@@ -49,7 +50,7 @@ export function formatNumber(value: number, options?: Intl.NumberFormatOptions):
  * What was typed, or NaN. Where decimals follow a comma a point will do too, except in a number such
  * as 1.500, which may mean fifteen hundred.
  */
-export function parseNumber(typed: string, hasComma = language.decimal === ","): number {
+export function parseNumber(typed: string, hasComma = commaIsDecimal): number {
   if (hasComma && /^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) return Number.NaN;
   const plain = hasComma ? typed.replace(",", ".") : typed;
   return /^-?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : Number.NaN;

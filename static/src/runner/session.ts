@@ -4,6 +4,7 @@ import { Bar } from "./bar";
 import { closeDialogs, openDeletion, openWithdrawal, type Withdrawal } from "./dialogs";
 import { showEnding } from "./ending";
 import { EventLog } from "./events";
+import { forgetHalfFilled, keepHalfFilledFor } from "./half-filled";
 import { setUnderWay } from "./link-memory";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
@@ -43,6 +44,7 @@ export class Session {
     const log: EventLog = new EventLog(outbox, credentials.tab);
     const bar = new Bar(stage, () => openWithdrawal(this.onWithdrawal));
     this.page = { stage, credentials, outbox, log, bar, entries: new Map() };
+    keepHalfFilledFor(credentials.token);
   }
 
   private get stage(): HTMLElement {
@@ -83,7 +85,10 @@ export class Session {
 
   private end(ending: Ending): void {
     this.ended.abort();
-    if (!PASSING_ENDINGS.includes(ending.name)) setUnderWay(false);
+    if (!PASSING_ENDINGS.includes(ending.name)) {
+      setUnderWay(false);
+      forgetHalfFilled();
+    }
     if (ending.name === "gone") this.page.outbox.erase();
     this.page.bar.hide();
     if (!ending.can_withdraw) closeDialogs();

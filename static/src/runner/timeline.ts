@@ -4,6 +4,7 @@ import type { IssuedTrial } from "../protocol";
 import { withSleep } from "../timing/frames";
 import { type RunningTrial, setCurrentTrial } from "./current-trial";
 import { html } from "./dom";
+import { forgetHalfFilled, takeEarlierMs } from "./half-filled";
 import { screenChanged } from "./input-guards";
 
 type Data = Record<string, unknown>;
@@ -83,10 +84,11 @@ export async function runTimeline(
       },
       async on_finish(row: Data) {
         if (stop.aborted) return;
-        const duration_ms = Math.round(elapsedMs() * 10) / 10;
+        const duration_ms = Math.round((elapsedMs() + takeEarlierMs()) * 10) / 10;
         const fields = Object.entries(row).filter(([name]) => !JSPSYCH_FIELDS.includes(name));
         endTrial();
         source.onResponse(trial, { ...Object.fromEntries(fields), duration_ms });
+        forgetHalfFilled();
         afterimage.show(jsPsych.getDisplayElement());
         await addNext();
       },
@@ -106,6 +108,7 @@ export async function runTimeline(
   } finally {
     const cutShort = running !== null;
     endTrial();
+    takeEarlierMs();
     if (cutShort && stop.aborted) jsPsych.abortExperiment();
   }
 }

@@ -23,6 +23,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.sessions import Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
+from cuewave.study.device_notes import about_devices
 from cuewave.study.launch import underpaid_waves
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem, with_lines
@@ -87,6 +88,7 @@ def preview(lab: Lab, name: str, version: int, root: str = "") -> Preview:
             notes += consequences.about_rejudging(tx, study, after, rejudged)
             notes += consequences.about_meanings(before, after)
         notes += consequences.about_new_waves(tx, study, before, standard, now)
+        notes += about_devices(before, after)
         notes += consequences.about_cost(before, after)
         is_present = present_files(lab, tx, amended)
         mended = {

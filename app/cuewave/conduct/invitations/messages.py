@@ -31,7 +31,8 @@ def wording(file: StudyFile, people: Sequence[Due], kind: InvitationKind) -> str
     with speaking(file.speech):
         reset = _("The researcher has reset your visit, so that you can do it again.")
         sentences = [reset] * all(repeats) + _opening(_(file.title), closings, kind)
-        return " ".join([*sentences, _length(file.whole_minutes(wave), pay, file.pay.currency)])
+        length = _on_any_device if file.takes_phones(wave) else _at_a_computer
+        return " ".join([*sentences, length(file.whole_minutes(wave), pay, file.pay.currency)])
 
 
 def _opening(title: str, closings: Sequence[datetime], kind: InvitationKind) -> list[str]:
@@ -48,7 +49,19 @@ def _opening(title: str, closings: Sequence[datetime], kind: InvitationKind) -> 
     ]
 
 
-def _length(minutes: int, pay: Decimal | None, currency: str) -> str:
+def _on_any_device(minutes: int, pay: Decimal | None, currency: str) -> str:
+    length = ngettext("It takes about {count} minute.", "It takes about {count} minutes.", minutes)
+    if pay:
+        length = ngettext(
+            "It takes about {count} minute and pays {amount}.",
+            "It takes about {count} minutes and pays {amount}.",
+            minutes,
+            amount=money(pay, currency),
+        )
+    return " ".join([length, _("You can use a phone, a tablet or a computer.")])
+
+
+def _at_a_computer(minutes: int, pay: Decimal | None, currency: str) -> str:
     if not pay:
         return ngettext(
             "It takes about {count} minute at a computer with a keyboard.",

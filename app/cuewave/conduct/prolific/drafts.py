@@ -9,7 +9,7 @@ from typing import cast
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.payments.ledger import pay_when_stopped
 from cuewave.conduct.studies.codes import shared_code
-from cuewave.core.formats import money
+from cuewave.core.formats import listed, money
 from cuewave.core.language import N_, _, ngettext, speaking
 from cuewave.core.money import to_minor
 from cuewave.errors import Refusal
@@ -20,7 +20,7 @@ from cuewave.platforms import prolific_replies as replies
 from cuewave.platforms.base import Outcome
 from cuewave.platforms.links import study_link
 from cuewave.platforms.prolific import Prolific
-from cuewave.platforms.prolific_api import Draft
+from cuewave.platforms.prolific_api import DeviceName, Draft
 from cuewave.platforms.prolific_replies import SCREEN_OUT_ACTION, Action, Code, Filter
 from cuewave.store.prolific import ProlificWave
 from cuewave.store.studies import Study
@@ -32,6 +32,7 @@ SPARE_PLACES = 1
 one, and Prolific does not have to reopen it for each person."""
 
 _ALLOW_LIST = "participant_group_allowlist"
+_EVERY_DEVICE: tuple[DeviceName, ...] = ("desktop", "tablet", "mobile")
 _CODE_TYPES: dict[Outcome, tuple[str, str | None]] = {
     "finished": ("COMPLETED", None),
     "declined": ("NO_CONSENT", N_("Did not consent")),
@@ -122,7 +123,7 @@ def _draft(
         "maximum_allowed_time": ceil(2 + 3 * minutes + 2 * sqrt(minutes)),
         "reward": to_minor(wave.base_pay, file.pay.currency),
         "completion_codes": [*_codes(study, file, remote.wave, screen_outs)],
-        "device_compatibility": ["desktop"],
+        "device_compatibility": [*_EVERY_DEVICE] if file.takes_phones(wave) else ["desktop"],
         "filters": filters,
     }
     if file.prolific.signed_links:
@@ -167,6 +168,14 @@ def _description(file: StudyFile) -> str:
         "you are paid for that time."
     )
     first = f"<p>{escape(screening)}</p>" * bool(file.groups)
+    if 0 < len(days := file.computer_days) < len(file.waves):
+        need = ngettext(
+            "For the visit on day {days} you need a computer with a keyboard.",
+            "For the visits on days {days} you need a computer with a keyboard.",
+            len(days),
+            days=listed(days),
+        )
+        later = f"<p>{escape(need)}</p>{later}"
     return f"<p>{escape(_(file.description or file.title))}</p>{first}<ul>{items}</ul>{later}"
 
 
@@ -179,7 +188,10 @@ def changes(theirs: replies.Study, ours: Draft, unwanted_list: str | None = None
     )
     differing = {k: v for k, v in ours.items() if k in ours_to_set and getattr(theirs, k) != v}
     stale = cast(Draft, differing)
-    if "reward" in stale:
+    # To Prolific, none means all.
+    if set(theirs.device_compatibility or _EVERY_DEVICE) != set(ours["device_compatibility"]):
+        stale["device_compatibility"] = ours["device_compatibility"]
+    if stale.keys() & {"reward", "device_compatibility"}:
         stale["description"] = ours["description"]
     wanted, held = ours["completion_codes"], theirs.completion_codes
     lacking = {each.code for each in wanted} - {each.code for each in held}

@@ -15,7 +15,7 @@ from cuewave.conduct import identities
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import arrivals
 from cuewave.conduct.sessions.answers import last_entry_at
-from cuewave.conduct.sessions.devices import is_suitable
+from cuewave.conduct.sessions.devices import carried_on, is_suitable
 from cuewave.conduct.sessions.earlier_studies import admits
 from cuewave.conduct.sessions.endings import Ending, with_next_step
 from cuewave.conduct.sessions.entrance import Link, open_link
@@ -40,6 +40,7 @@ from cuewave.store.sessions import (
     StoredResponse,
 )
 from cuewave.store.states import Cohort, SessionStatus, StudyState
+from cuewave.study.model import StudyFile
 
 MAX_SITTINGS = 20
 MAX_PAGE_LOADS = 500
@@ -132,7 +133,8 @@ class _Entry:
                 return self._resume(current)
         sittings = [session for session in sessions if session.wave == wave]
         # A platform signs a link once, so someone who begins a wave again brings the old one.
-        self._check_may_start(vouched_for=any(self._is_link_of(identity, s) for s in sittings))
+        vouched_for = any(self._is_link_of(identity, each) for each in sittings)
+        self._check_may_start(wave, vouched_for=vouched_for)
         if wave == 1 and current:
             self._check_room()
         ends_at = self._deadline(person, wave, windows)
@@ -140,12 +142,10 @@ class _Entry:
 
     def _enrol(self, identity: Identity | None) -> Admission:
         link, arrival = self.link, self.link.arrival
-        self._check_may_start()
-        wave = link.wave or 1
-        if link.platform.is_personal:
-            if not identity:
-                raise _TurnedAway("unknown-link")
-            wave = 1
+        wave = 1 if link.platform.is_personal else link.wave or 1
+        self._check_may_start(wave)
+        if link.platform.is_personal and not identity:
+            raise _TurnedAway("unknown-link")
         if wave > 1 and link.cohort != Cohort.PILOT:
             raise _TurnedAway("not-invited")
         match = identity.match if identity else matching_form(arrival.platform_id)
@@ -190,15 +190,20 @@ class _Entry:
         identity.participant_id = person.id
         return self._start(person, identity, wave, 1, closing(link.file.wave(wave), self.now))
 
-    def _check_may_start(self, *, vouched_for: bool = False) -> None:
+    def _check_may_start(self, wave: int, *, vouched_for: bool = False) -> None:
         link = self.link
         if link.cohort == Cohort.REAL and link.study.state in (StudyState.DRAFT, StudyState.CLOSED):
             raise _TurnedAway("not-running")
         if self.signature_problem and not vouched_for:
             raise self.signature_problem
-        if not is_suitable(self.request.device, link.file.device):
+        if not self._device_suits(link.file, wave):
             # A follow-up is theirs to keep, so it must not offer the code that gives it up.
-            raise _TurnedAway("unsuitable" if link.wave in (1, None) else "wrong-device")
+            raise _TurnedAway("unsuitable" if wave == 1 else "wrong-device")
+
+    def _device_suits(self, version: StudyFile, wave: int) -> bool:
+        """`version` is the one whose parts they would get."""
+        takes_phones = version.takes_phones(version.wave(wave))
+        return is_suitable(self.request.device, self.link.file.device, takes_phones=takes_phones)
 
     def _check_room(self) -> Places:
         """The place itself is taken with consent. This spares people reading the form in vain."""
@@ -338,7 +343,8 @@ class _Entry:
     def _resume(self, session: Session) -> Admission:
         """Makes this page load the live one, if the session can still be played."""
         if self._is_under_way(session):
-            if not is_suitable(self.request.device, self.link.file.device):
+            version = self.lab.version(self.tx, session.study_id, session.version)
+            if not self._device_suits(version, session.wave):
                 raise _TurnedAway("wrong-device")
             if session.tab >= MAX_PAGE_LOADS:
                 raise Refusal(
@@ -350,10 +356,12 @@ class _Entry:
                 )
             session.tab += 1
             session.last_seen_at = self.now
-            self._record_gap(session)
+            if session.device:
+                session.device = carried_on(session.device, self.request.device)
+            self._record_gap(session, version)
         return Admission(token=session.token, tab=session.tab)
 
-    def _record_gap(self, session: Session) -> None:
+    def _record_gap(self, session: Session, file: StudyFile) -> None:
         tx, device, now = self.tx, self.request.device, self.now
         answers = select(StoredResponse.seq, StoredResponse.answered_at)
         answers = answers.filter_by(session_id=session.id).order_by(StoredResponse.seq.desc())
@@ -371,5 +379,4 @@ class _Entry:
             "seconds_away": round((now - left_at).total_seconds()),
             "detail": f"{device['browser']} on {device['system']}",
         }
-        file = self.lab.version(tx, session.study_id, session.version)
         Quota(self.lab.db, tx.connection(), session, file, now).add_events([event], our_own=True)

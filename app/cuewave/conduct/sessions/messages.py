@@ -30,6 +30,8 @@ class Credentials(Message):
 
 class EnterRequest(Message):
     device: DeviceReport
+    touch_points: Count = 0
+    """How many fingers its screen can follow. It is not stored."""
     token: str | None = Field(None, max_length=64)
     """One kept from an earlier load of this same link."""
     browser: str | None = Field(None, min_length=16, max_length=64)

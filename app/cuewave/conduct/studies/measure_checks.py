@@ -22,6 +22,7 @@ from cuewave.store.sessions import PartRun, Session
 from cuewave.store.states import Cohort
 from cuewave.store.studies import Study
 from cuewave.study.condition_checks import rules_that_never_fail
+from cuewave.study.device_notes import device_advice
 from cuewave.study.frozen import reorderings
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Problem
@@ -77,18 +78,20 @@ def advice(lab: Lab, tx: Transaction, study: Study) -> list[str]:
         "may rest on only some rows. "
         for each in silent_on_missing(file)
     ]
+    devices = device_advice(file, launched=bool(study.launched_at))
     if study.launched_at:
         remedy = (
             f"`cuewave study check {study.name}` lists the sessions concerned. To accept that such "
             'rows are left out, add `missing = "skip"`.'
         )
         past = _past_reorderings(lab, tx, study)
-        return [*group_advice(file), *(each + remedy for each in silent), *past]
+        return [*group_advice(file), *devices, *(each + remedy for each in silent), *past]
     pilots = _pilots_of_parts(lab, tx, study, file)
     untried = "No pilot has finished {} with all of its rows, so its rules and bonus are untried."
     return [
         *rules_that_never_fail(file),
         *group_advice(file),
+        *devices,
         *experiment_remarks(lab, tx, study),
         *ability_advice(lab, tx, study),
         *(untried.format(name) for name in pilots if not pilots[name]),

@@ -115,6 +115,8 @@ class Custom(Part):
     devices: list[Device] = Field(default_factory=list, max_length=2)
     """What it may record with: `"microphone"`, `"camera"` or both. The first page tells
     participants."""
+    phones: bool = False
+    """Say so if all of it can be done by touch, on a small screen."""
     measures: dict[Name, Measure] = Field(default_factory=dict, max_length=100)
     """Numbers for rules, the bonus and the `sessions` table."""
     bonus: Bonus | None = None
@@ -173,6 +175,9 @@ class Custom(Part):
         address += query(self.parameters, context)
         show = CustomShow(address=address, told=told, devices=self.devices)
         return show.trial(table=CUSTOM_TRIALS.name)
+
+    def works_on_phones(self) -> bool:
+        return self.phones
 
     def folders(self) -> Sequence[str]:
         return (self.folder,)

@@ -62,6 +62,9 @@ class LotteryResult(Part):
         text = f"{which} {response}\n\n{result}"
         return [screens.pages([screens.page(title, text, cast.timeline(reward, won=won))])]
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return 0.3
 

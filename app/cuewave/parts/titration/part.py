@@ -193,6 +193,9 @@ class Titration(Part, Staircase):
         series: dict[str, list[float | None]] = {"Amount": [float(result.indifference)]}
         return [Chart(title, self.currency, "People", series, "histogram")]
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return 3 * self.has_questionnaire + self.stable_trials / 8
 

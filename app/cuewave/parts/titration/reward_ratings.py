@@ -57,6 +57,9 @@ class RewardRatings(Part):
     def measure(self, context: Context, answers: Sequence[Answer]) -> Json:
         return {row["item"]: row["value"] for answer in answers for row in answer.rows}
 
+    def works_on_phones(self) -> bool:
+        return True
+
     def minutes(self) -> float:
         return 0.4
 

@@ -7,6 +7,7 @@ from werkzeug import Response
 
 from cuewave.conduct.prolific import sync as prolific_sync
 from cuewave.conduct.prolific.drafts import screening_reward
+from cuewave.conduct.sessions.devices import kinds_used
 from cuewave.conduct.simulation.people import simulate, unplayed_parts
 from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.studies import lifecycle
@@ -16,6 +17,7 @@ from cuewave.conduct.studies.versions import raised_waves
 from cuewave.core.words import count_of
 from cuewave.dashboard.ethics import Ethics
 from cuewave.operations.doctor import examine
+from cuewave.study.device_notes import devices_in_words
 from cuewave.study.launch import cost, estimates
 from cuewave.study.platforms import PROLIFIC_MINIMUM_HOURLY
 from cuewave.study.screening import who_fits
@@ -34,6 +36,8 @@ _CHANGES = {
 
 blueprint.add_app_template_global(rehearsal_warning)
 blueprint.add_app_template_global(who_fits)
+blueprint.add_app_template_global(kinds_used)
+blueprint.add_app_template_global(devices_in_words)
 
 
 @blueprint.get("/studies/<name>/setup")

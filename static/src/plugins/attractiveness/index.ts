@@ -5,8 +5,11 @@ import { button, card, html } from "../../runner/dom";
 import { drawFigure } from "../../runner/figures";
 import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { byTouch } from "../../runner/touch";
 import { rewardInWords, rewardLabel } from "../money-choice/reward";
 import { ATTRACTIVENESS } from "./wire";
+
+const THUMB_PX = 26;
 
 function scaleEnd(label: string, anchor?: Reward): HTMLElement {
   const example = anchor && html("span", { class: "small" }, rewardInWords(anchor));
@@ -24,7 +27,7 @@ const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
   const note = html(
     "p",
     { class: "small", role: "status" },
-    _("Drag, click or use the arrow keys."),
+    byTouch() ? _("Drag the slider, or tap the line.") : _("Drag, click or use the arrow keys."),
   );
 
   function submit(): void {
@@ -44,6 +47,17 @@ const attractiveness = screenPlugin(ATTRACTIVENESS, (show, finish, display) => {
       note.className = "small turned";
     });
   }
+  // iOS leaves the thumb where it is when the line is tapped, which would count as that rating.
+  let beforeTouch = "";
+  slider.addEventListener("pointerdown", () => {
+    beforeTouch = slider.value;
+  });
+  slider.addEventListener("pointerup", ({ pointerType, clientX }) => {
+    if (pointerType === "mouse" || slider.value !== beforeTouch) return;
+    const { left, width } = slider.getBoundingClientRect();
+    slider.valueAsNumber = Math.round((100 * (clientX - left - THUMB_PX / 2)) / (width - THUMB_PX));
+    slider.dispatchEvent(new Event("input"));
+  });
   slider.addEventListener("keydown", ({ key, repeat }) => key === "Enter" && !repeat && submit());
 
   const [worst, best] = show.anchors;

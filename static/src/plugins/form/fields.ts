@@ -1,6 +1,7 @@
 import { html, inline } from "../../runner/dom";
-import { _, formatNumber, parseNumber } from "../../runner/language";
+import { _, commaIsDecimal, formatNumber, parseNumber } from "../../runner/language";
 import { clearButton, reminder } from "../../runner/skipping";
+import { byTouch } from "../../runner/touch";
 import type { FormField, FormResponse } from "./wire";
 
 export type Answer = FormResponse["answers"][string];
@@ -53,9 +54,18 @@ function askForNumber(field: FormField): string {
 
 // A text box, because a number box changes under the scroll wheel and hides what it can't read.
 function number(field: FormField, id: string): Control {
-  const element = html("input", { id, class: "number", inputmode: "decimal", maxlength: 15 });
+  // A phone's number pad may have no minus sign, and only the decimal mark of its own region.
+  const inputmode = (field.minimum ?? -1) >= 0 ? "decimal" : "text";
+  const hasComma = commaIsDecimal || (byTouch() && (0.5).toLocaleString().includes(","));
+  const element = html("input", {
+    id,
+    class: "number",
+    inputmode,
+    enterkeyhint: "done",
+    maxlength: 15,
+  });
   const typed = () => element.value.normalize("NFKC").trim();
-  const answer = () => (typed() ? parseNumber(typed()) : null);
+  const answer = () => (typed() ? parseNumber(typed(), hasComma) : null);
   return {
     element,
     answer,
@@ -73,7 +83,7 @@ function text(field: FormField, id: string): Control {
   const element =
     field.type === "text"
       ? html("textarea", { ...attributes, rows: 3 })
-      : html("input", attributes);
+      : html("input", { ...attributes, enterkeyhint: "done" });
   return { element, answer: () => element.value.trim() || null };
 }
 

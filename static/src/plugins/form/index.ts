@@ -1,9 +1,11 @@
 import "./form.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, prose } from "../../runner/dom";
+import { keepHalfFilled } from "../../runner/half-filled";
 import { helpOnChoices } from "../../runner/help";
 import { screenChanged } from "../../runner/input-guards";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { byTouch } from "../../runner/touch";
 import { makeField } from "./fields";
 import { askedFields } from "./shown";
 import { FORM } from "./wire";
@@ -20,6 +22,8 @@ const form = screenPlugin(FORM, (show, finish, display) => {
     // Enter in one box would send the form with the optional questions below it unseen.
     if (event.key === "Enter" && event.target instanceof HTMLInputElement && fields.length > 1) {
       event.preventDefault();
+      // This puts the on-screen keyboard away.
+      if (byTouch()) event.target.blur();
     }
   });
   function reveal() {
@@ -54,6 +58,7 @@ const form = screenPlugin(FORM, (show, finish, display) => {
     }
   });
   display.append(card("form", show.title, prose(show.text_html), element));
+  keepHalfFilled(element);
 });
 
 export default { plugins: [form] } satisfies PluginFolder;

@@ -3,6 +3,7 @@ import { currentTrial } from "../../runner/current-trial";
 import { card, html } from "../../runner/dom";
 import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { byTouch } from "../../runner/touch";
 import { rewardPair } from "./pair";
 import { MONEY_CHOICE } from "./wire";
 
@@ -15,7 +16,8 @@ const moneyChoice = screenPlugin(MONEY_CHOICE, (show, finish, display) => {
     const timer = setTimeout(() => finish(choice), CHOICE_SHOWN_MS);
     signal.addEventListener("abort", () => clearTimeout(timer));
   });
-  const hint = html("p", { class: "small" }, _("Click one, or use the arrow keys."));
+  const how = byTouch() ? _("Tap one.") : _("Click one, or use the arrow keys.");
+  const hint = html("p", { class: "small" }, how);
   display.append(card("money-choice", _("Which would you rather have?"), pair, hint));
 });
 

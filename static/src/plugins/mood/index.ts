@@ -4,6 +4,7 @@ import { currentTrial } from "../../runner/current-trial";
 import { card, html, svg } from "../../runner/dom";
 import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
+import { byTouch } from "../../runner/touch";
 import { MOOD } from "./wire";
 
 const INACTIVE_MS = 500;
@@ -44,7 +45,9 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
     track,
     face(_("Happy"), "M19 39q13 14 26 0M17 20q5-4 10-2M47 20q-5-4-10-2"),
   );
-  const hint = _("Click on the line to answer. Or use the arrow keys, then press Enter.");
+  const hint = byTouch()
+    ? _("Tap the line to answer.")
+    : _("Click on the line to answer. Or use the arrow keys, then press Enter.");
   const panel = card("mood", show.prompt, scale, html("p", { class: "small" }, hint));
   let value = 0.5;
   let moved = false;
@@ -87,7 +90,17 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
     if (event.key === "Enter" && !event.repeat && meant && !onBar(event)) choose();
   }
 
-  panel.addEventListener("pointermove", follow);
+  panel.addEventListener("pointermove", (event) => {
+    // A finger elsewhere is scrolling.
+    if (event.pointerType !== "touch" || track.contains(event.target as Node)) follow(event);
+  });
+  // A finger that has slid along the line makes no click, and one that scrolls is cancelled.
+  track.addEventListener("pointerup", (event) => {
+    if (event.pointerType !== "touch") return;
+    follow(event);
+    choose();
+  });
+  track.addEventListener("pointercancel", () => active() && moveTo(0.5));
   track.addEventListener("click", (event) => {
     // A click from assistive software has no position.
     if (event.detail) follow(event);

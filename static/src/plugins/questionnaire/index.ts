@@ -1,6 +1,7 @@
 import "./questionnaire.css";
 import type { PluginFolder } from "../../plugin-folder";
 import { actions, card, html, inline, prose } from "../../runner/dom";
+import { keepHalfFilled } from "../../runner/half-filled";
 import { helpOnChoices } from "../../runner/help";
 import { screenChanged } from "../../runner/input-guards";
 import { _, ngettext } from "../../runner/language";
@@ -88,6 +89,7 @@ const questionnaire = screenPlugin(QUESTIONNAIRE, (show, finish, display) => {
   helpOnChoices(form, rows, show.help);
   form.style.setProperty("--options", String(show.options.length));
   display.append(card("questionnaire", show.title, prose(show.text_html), note, form));
+  keepHalfFilled(form);
 });
 
 export default { plugins: [questionnaire] } satisfies PluginFolder;
