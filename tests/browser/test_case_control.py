@@ -76,6 +76,10 @@ class Person(Participant):
         if self.harm and trial["part"] == "risk":
             self.page.get_by_label("Ja").check()
             expect(self.page.get_by_role("link", name="www.hulp.example")).to_be_visible()
+        if self.harm and trial["part"] == "demographics":
+            self.page.get_by_label("Hoe oud bent u").fill("20.000")
+            self.page.get_by_role("button", name="Doorgaan").press("Enter")
+            expect(self.page.get_by_text("Bedoelt u 20000 of 20?")).to_be_visible()
         fill_form(self, trial, {"harm": int(self.harm)})
 
     def robot(self, trial):

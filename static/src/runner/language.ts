@@ -46,12 +46,18 @@ export function formatNumber(value: number, options?: Intl.NumberFormatOptions):
   return value.toLocaleString(locale, { numberingSystem: "latn", ...options });
 }
 
+/** For a number such as 1.500, how to type each of its meanings where decimals follow a comma. */
+export function bothReadings(typed: string): { whole: string; fraction: string } | null {
+  if (!/^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) return null;
+  return { whole: typed.replace(".", ""), fraction: String(Number(typed)).replace(".", ",") };
+}
+
 /**
  * What was typed, or NaN. Where decimals follow a comma a point will do too, except in a number such
  * as 1.500, which may mean fifteen hundred.
  */
 export function parseNumber(typed: string, hasComma = commaIsDecimal): number {
-  if (hasComma && /^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) return Number.NaN;
+  if (hasComma && bothReadings(typed)) return Number.NaN;
   const plain = hasComma ? typed.replace(",", ".") : typed;
   return /^-?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : Number.NaN;
 }

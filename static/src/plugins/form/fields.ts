@@ -1,5 +1,5 @@
 import { html, inline } from "../../runner/dom";
-import { _, commaIsDecimal, formatNumber, parseNumber } from "../../runner/language";
+import { _, bothReadings, commaIsDecimal, formatNumber, parseNumber } from "../../runner/language";
 import { clearButton, reminder } from "../../runner/skipping";
 import { byTouch } from "../../runner/touch";
 import type { FormField, FormResponse } from "./wire";
@@ -72,6 +72,8 @@ function number(field: FormField, id: string): Control {
     fault() {
       const value = answer();
       if (value === null) return "";
+      const unclear = hasComma && bothReadings(typed());
+      if (unclear) return _("Do you mean {whole} or {fraction}? Please type it that way.", unclear);
       const inRange = value >= (field.minimum ?? value) && value <= (field.maximum ?? value);
       return inRange ? "" : askForNumber(field);
     },
