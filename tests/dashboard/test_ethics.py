@@ -10,7 +10,7 @@ from cuewave.operations.erasure import unlink
 from cuewave.operations.restoring import restore
 from cuewave.store.backup import back_up
 from cuewave.store.sessions import Session, SessionDevice
-from cuewave.study.starters import preset_files, preset_names, preset_text
+from cuewave.study.starters import derive, preset_files, preset_names, preset_text
 from tests.support.experiments import own_study
 from tests.support.outside import field, mailbox, prolific  # noqa: F401
 from tests.support.studies import prolific_link
@@ -123,3 +123,22 @@ def test_it_owns_up_to_a_reason_for_leaving_and_to_the_copy_from_before_a_restor
     assert b"Too gloomy" in copy.read_bytes() and copy.parent != field.lab.settings.backups
     page = Researcher(field.app).read(PAGE)
     assert "one that they type is stored" in page and "that each restore sets aside" in page
+
+
+def test_the_appendix_has_the_words_that_participants_read(app, lab):
+    changes = 'based_on = "robot-case-control"\nlanguage = "nl"\nsentences.Woman = "Een vrouw"'
+    create_study(lab, "study", derive(changes))
+    appendix = Researcher(app).read(PAGE).partition("Appendix")[2]
+    read = ("runs in Dutch", "18 jaar of ouder", "hulplijn", "Uw achtergrond", "(Een vrouw / Man")
+    assert [words for words in (*read, "dinosaurus") if words not in appendix] == []
+
+
+def test_it_says_who_gets_a_wave_a_part_or_a_question(app, lab):
+    when = 'when = { group = "anxious" }'
+    text = preset_text("robot-case-control")
+    for line in ("day = 14", "[parts.dass]", 'name = "gender"'):
+        text = text.replace(f"\n{line}\n", f"\n{line}\n{when}\n")
+    create_study(lab, "study", text)
+    page = Researcher(app).read(PAGE)
+    for start in ("Day 14 is offered only", "8 questions. Only", "rather not say, asked only"):
+        assert f"{start} when the person's group is anxious" in page

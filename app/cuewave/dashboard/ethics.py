@@ -6,11 +6,13 @@ from inspect import getdoc
 from sqlalchemy import func, select
 
 from cuewave.conduct.invitations.messages import can_mail
+from cuewave.core.language import speaking
 from cuewave.dashboard.server import who_can_see
 from cuewave.dashboard.view import View
 from cuewave.operations import backups
 from cuewave.parts.base import Part
 from cuewave.parts.columns import Table
+from cuewave.parts.consent import Consent, ConsentShow
 from cuewave.parts.form import Form, Question
 from cuewave.parts.questionnaire import Questionnaire
 from cuewave.parts.skipping import in_words
@@ -18,7 +20,9 @@ from cuewave.platforms.links import PLATFORMS
 from cuewave.store.people import Identity, Participant
 from cuewave.store.prolific import ProlificAccount, ProlificWave
 from cuewave.store.states import Cohort
+from cuewave.study import condition_words
 from cuewave.study.missing_tasks import MissingPart
+from cuewave.study.model import StudyFile
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Asked:
     name: str
     part: Part
     days: list[int]
+    file: StudyFile
 
     @property
     def summary(self) -> str:
@@ -37,13 +42,18 @@ class Asked:
 
     @property
     def questions(self) -> list[tuple[str, str]]:
-        """Each with how it is answered."""
-        if isinstance(self.part, Questionnaire):
-            items = enumerate(self.part.wording(), 1)
-            return [(item, in_words(self.part.requires(n))) for n, item in items]
-        if not isinstance(self.part, Form):
-            return []
-        return [(each.label, _way_of_answering(each)) for each in self.part.questions]
+        """Each as participants read it, with how it is answered."""
+        with speaking(self.file.speech):
+            if isinstance(self.part, Questionnaire):
+                items = enumerate(self.part.wording(), 1)
+                return [(item, in_words(self.part.requires(n))) for n, item in items]
+            questions = self.part.questions if isinstance(self.part, Form) else ()
+            return [(each.field().label, _way_of_answering(each, self.file)) for each in questions]
+
+    @property
+    def consent_form(self) -> ConsentShow | None:
+        with speaking(self.file.speech):
+            return self.part.form() if isinstance(self.part, Consent) else None
 
     @property
     def takes_free_text(self) -> bool:
@@ -56,16 +66,19 @@ class Asked:
         return () if self.questions else self.part.tables
 
 
-def _way_of_answering(question: Question) -> str:
-    way = " / ".join(question.options) or ("a number" if question.type == "number" else "free text")
-    return ", ".join(filter(None, (way, in_words(question.required))))
+def _way_of_answering(question: Question, file: StudyFile) -> str:
+    typed = "a number" if question.type == "number" else "free text"
+    way = " / ".join(question.field().options) or typed
+    when = question.when
+    only = f"asked only when {condition_words.in_words(when, file)}" if when else ""
+    return ", ".join(filter(None, (way, in_words(question.required), only)))
 
 
 class Ethics:
     def __init__(self, view: View) -> None:
         tx, study, file = view.tx, view.study, view.file
         self.parts = [
-            Asked(name, part, [wave.day for wave in file.waves if name in wave.part_names])
+            Asked(name, part, [wave.day for wave in file.waves if name in wave.part_names], file)
             for name, part in file.parts_in_use.items()
         ]
         self.has_earned_bonus = any(map(file.largest_awards, file.waves))
