@@ -118,8 +118,9 @@ def _devices(view: View) -> dict[int, Counter[str]]:
     query = select(Session.day, Session.device).join(Participant)
     counts = {wave.day: Counter[str]() for wave in view.file.waves}
     for day, device in view.tx.connection().execute(query.where(view.sessions, SESSION_INCLUDED)):
-        first, *later = kinds_used(device) or ["unknown"]
-        counts.setdefault(day, Counter())["several" if later else first] += 1
+        kinds = kinds_used(device)
+        kind = "several" if kinds[1:] else next(iter(kinds), "unknown")
+        counts.setdefault(day, Counter())[kind] += 1
     return counts
 
 

@@ -10,6 +10,7 @@ from cuewave.study.device_notes import about_devices, device_advice, devices_in_
 from cuewave.study.frozen import design_changes
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_names, preset_text
+from tests.support.amendments import amend
 from tests.support.studies import exported
 from tests.web.admin.researcher import Researcher
 
@@ -124,3 +125,11 @@ def test_a_draft_on_prolific_gets_its_devices_back(field):
     field.prolific.study(3)["device_compatibility"] = []
     prolific_studies.publish(field.lab, "study", 2)
     assert field.prolific.study(3)["device_compatibility"] == ["desktop"]
+
+
+def test_refusing_phones_later_lets_a_session_under_way_finish(field):
+    field.launch_text(study()).visitor(P1, device=PHONE).enter()
+    preview = amend(field.lab, ("phones = true", "phones = false"))
+    assert "were told that they could use one" in " ".join(preview.notes)
+    assert field.visitor(P1, device=PHONE).finish().outcome == "finished"
+    assert field.visitor("PROLIFIC_PID=P2", device=PHONE).enter().outcome == "unsuitable"

@@ -1,5 +1,7 @@
 """What kind of device someone has, and the check that is made on every page load."""
 
+from typing import cast
+
 from cuewave.core.user_agents import read_user_agent
 from cuewave.store.sessions import DeviceKind, DeviceReport, SessionDevice
 from cuewave.study.model import Device
@@ -14,7 +16,7 @@ def describe(report: DeviceReport, user_agent: str, touch_points: int = 0) -> Se
     # An iPad calls itself a Mac, and with a pencil or trackpad it has a fine pointer too.
     if system == "macOS" and (touch_points > 1 or report["touch_only"]):
         system = "iOS"
-    return SessionDevice(**report, browser=browser, system=system or "other")
+    return cast(SessionDevice, {**report, "browser": browser, "system": system or "other"})
 
 
 def kind_of(device: SessionDevice) -> DeviceKind:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from random import Random
+from typing import cast
 
 from sqlalchemy import select, update
 
@@ -45,7 +46,7 @@ DESKTOP: DeviceReport = {
     "framed": False,
     "storage": True,
 }
-SIMULATED_DEVICE = SessionDevice(**DESKTOP, browser="simulated", system="simulated")
+SIMULATED_DEVICE = cast(SessionDevice, {**DESKTOP, "browser": "simulated", "system": "simulated"})
 
 
 def draw_persona(seed: str) -> Persona:
