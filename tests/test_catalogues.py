@@ -92,12 +92,22 @@ _SHOWN = re.compile(r"pages?|pause|form_page|\w+Show|BadLink|Preview|Handback|St
 
 
 def unmarked_in_python(source):
-    for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
+    tree = ast.parse(source)
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
         if name in MARKS and isinstance(call.args[0], ast.JoinedStr | ast.BinOp):
             yield ast.unparse(call)
         elif _SHOWN.fullmatch(name):
             yield from _prose_in(call)
+            for argument in (node for node in ast.walk(call) if isinstance(node, ast.Name)):
+                for value in _assigned(tree, argument.id):
+                    yield from _prose_in(value)
+
+
+def _assigned(tree, name):
+    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Assign)):
+        if any(getattr(each, "id", None) == name for each in ast.walk(node.targets[0])):
+            yield node.value
 
 
 def _prose_in(node):
@@ -117,6 +127,7 @@ def test_the_guards_see_unmarked_words():
     assert [*unmarked_in_python('page(_("Rest"), f"Wait {n}")\n_(f"{n}")')] == [
         *("Wait ", "_(f'{n}')")
     ]
+    assert [*unmarked_in_python('a, b, c = _("Stop"), "Rest", 1\npause(b)')] == ["Rest"]
 
 
 def _read(*patterns):

@@ -3,6 +3,7 @@
 from math import ceil
 from random import Random
 
+from cuewave.core.language import _
 from cuewave.parts import screens
 from cuewave.parts.base import Context, Json, Trial
 from cuewave.parts.columns import CHECKS
@@ -50,7 +51,7 @@ def practice_loop(design: Design, context: Context, cast: Cast, loop: int) -> li
     key = _check_key(context, "practice", PRACTICE_GEM, loop) | {"action": action}
     shows = (
         _show(design, cast.stakes(reward), PRACTICE_GEM, action, random)
-        for _ in range(design.practice_trials)
+        for _trial in range(design.practice_trials)
     )
     return [show.model_copy(update={"practice": True}).trial(key, CHECKS.name) for show in shows]
 
@@ -80,8 +81,8 @@ def task(design: Design, context: Context, cast: Cast) -> list[Trial]:
         if design.query_after(number):
             trials.append(_query(context, cast, queried.pop()))
         if number % design.block_trials == 0 and block < design.blocks:
-            title = f"Block {block} of {design.blocks} done"
-            text = "Rest your eyes and hands. The gems and their rules stay the same."
+            title = _("Block {done} of {blocks} is done", done=block, blocks=design.blocks)
+            text = _("Rest your eyes and hands. The gems and their rules stay the same.")
             trials.append(screens.pause(title, text, design.break_seconds))
     return trials
 
@@ -105,7 +106,7 @@ def _query_order(design: Design, random: Random) -> list[int]:
 
 
 def _query(context: Context, cast: Cast, condition: int) -> Trial:
-    gem, (_, reward) = cast.gems[condition], CONDITIONS[condition]
+    gem, reward = cast.gems[condition], CONDITIONS[condition][1]
     options, answer = [cast.rewards[chest] for chest in CHESTS], CHESTS.index(reward)
     show = QueryShow(gem=gem, edge=options[answer].edge, options=options, answer=answer)
     return show.trial(_check_key(context, "query", gem), CHECKS.name)
