@@ -149,7 +149,13 @@ def test_the_robots_with_their_questions_dialogs_and_notices(lab, server, new_co
 GEMS = """based_on = "gem-demo-short"
 waves = [{ day = 0, base_pay = 9, parts = ["consent", "titration", "gem", "lottery"] }]
 parts.titration.stable_trials = 2
-parts.gem = { rate_gems = true, practice_trials = 1, trials_per_condition = 1, query_every = 4 }
+
+[parts.gem]
+rate_gems = true
+practice_trials = 1
+trials_per_condition = 1
+query_every = 4
+blocks = 2
 """
 
 
@@ -182,6 +188,17 @@ def test_the_gems_with_their_titration_and_lottery(lab, server, new_context):
     person = open_study(lab, server, new_context, GEMS, handlers)
     assert play_and_look(person) == {"consent", "pages", "pause", *handlers}
     assert (person.finish(), person.errors) == ("finished", [])
+
+
+def test_from_right_to_left_a_lists_bullets_are_on_the_right(lab, server, new_context):
+    create_study(lab, "study", f'language = "ar"\n{filled_in(derive(ROBOTS))}')
+    page = new_context(viewport=SMALLEST).new_page()
+    page.goto(server + prolific_link())
+    facts, first = page.locator(".facts"), page.locator(".facts li").first
+    outer, inner = facts.bounding_box(), first.bounding_box()
+    left = inner["x"] - outer["x"]
+    assert outer["width"] - inner["width"] - left > left
+    expect(first).to_have_css("direction", "rtl")
 
 
 def test_every_ending(lab, app, server, clock, new_context):
