@@ -96,9 +96,15 @@ def test_a_bad_sentence_is_refused_with_its_line(line, complaint):
     assert text.splitlines()[problem.line - 1] == line
 
 
-@pytest.mark.parametrize("code", ["Dutch", "xx", "nl_NL", "", "../nl"])
-def test_an_unknown_language_is_refused(code):
-    with pytest.raises(Refusal, match=r"line 1, language: .* is not a language"):
+@pytest.mark.parametrize(
+    ("code", "remedy"),
+    [
+        *(("Dutch", 'write "nl"'), ("nl_NL", 'write "nl-NL"'), ("FR", 'write "fr"')),
+        *(("de-ch", 'write "de-CH"'), ("xx", "such as"), ("", "such as"), ("../nl", "such as")),
+    ],
+)
+def test_an_unknown_language_is_refused(code, remedy):
+    with pytest.raises(Refusal, match=f"line 1, language: .* is not a language code; .*{remedy}"):
         study(code)
 
 
@@ -188,6 +194,11 @@ def test_edits_come_back_into_the_study_file():
     }
 
 
+def test_lines_may_end_as_on_an_old_mac():
+    edited = read_sentence_file(study("nl"), b'# Ours\rmsgid "Begin"\rmsgstr "Los!"\r')
+    assert edited.texts == {"Begin": "Los!"}
+
+
 _PLURAL = 'msgid "in {count} day"\nmsgid_plural "in {count} days"\nmsgstr[0] "a"\n'
 
 
@@ -198,6 +209,7 @@ _PLURAL = 'msgid "in {count} day"\nmsgid_plural "in {count} days"\nmsgstr[0] "a"
         ('msgid "Open {link}"\nmsgstr "{url}"', r"line 4, .*placeholders are \{link\}"),
         (_PLURAL, r"line 4, .*list of 2.*It has 1"),
         (f'{_PLURAL}msgstr[1] "b"\nmsgstr[2] "c"', r"line [4-8]: .*more plural forms"),
+        ('msgid ""\n"Ne"\n"xt"\nmsgstr "Door"', "line 4: this sentence is at line 1 too"),
         ('msgid "Begin"\nmsgstr "Start', "line 5: this is not a line of a .po file"),
         ('msgid "Begin"\nmsgstr “Start”', "line 5: this is not a line of a .po file"),
         ('msgid ""\nmsgstr "Plural-Forms: nplurals=99999999999;"', "line 5: Dutch has nplurals=2"),

@@ -23,7 +23,20 @@ def _known_language(code: str) -> str:
             return code
     except UnknownLocaleError:
         pass
-    raise ValueError(f'"{code[:60]}" is not a language; use a code such as "en", "nl" or "de-CH"')
+    meant = _code_meant(code.strip())
+    remedy = f'write "{meant}"' if meant else 'use a code such as "en", "nl" or "de-CH"'
+    raise ValueError(f'"{code[:60]}" is not a language code; {remedy}')
+
+
+def _code_meant(typed: str) -> str | None:
+    """For a language's English name, or a code in another spelling."""
+    codes = {name.lower(): code for code, name in Locale("en").languages.items()}
+    try:
+        return str(Locale.parse(codes.get(typed.lower(), typed).replace("-", "_"))).replace(
+            "_", "-"
+        )
+    except (UnknownLocaleError, ValueError):
+        return None
 
 
 LanguageCode = Annotated[str, AfterValidator(_known_language)]

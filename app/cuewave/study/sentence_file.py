@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from io import BytesIO, StringIO
+from itertools import takewhile
 from typing import Any
 
 import tomlkit
@@ -104,10 +105,10 @@ def _catalog(language: Language, content: bytes) -> Catalog:
     if len(content) > MAX_BYTES:
         raise StudyRefusal(_HEADING, [Problem((), f"The file is over {MAX_BYTES // 1000} KB.")])
     try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+        text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        problem = Problem((), "this is not UTF-8. Save the file again as UTF-8.", line)
+        problem = Problem((), "this is not UTF-8. Save it again as plain text, in UTF-8.", line)
         raise StudyRefusal(_HEADING, [problem]) from None
     if unreadable := next(_unreadable(language, text), None):
         raise StudyRefusal(_HEADING, [unreadable])
@@ -138,7 +139,24 @@ def _unreadable(language: Language, text: str) -> Iterator[Problem]:
     count = language.plural_count
     if re.search(rf"nplurals(?!\s*=\s*{count}\s*;)", re.sub(r'"\s*"', "", text), re.IGNORECASE):
         found = next((n for n, line in enumerate(lines, 1) if "nplurals" in line), None)
-        yield Problem((), f"{language.name} has nplurals={count}, and this file another.", found)
+        why = (
+            f"{language.name} has nplurals={count}, and this file another. Copy Plural-Forms from "
+            "a file that this study gave you, and give each plural that many forms."
+        )
+        yield Problem((), why, found)
+    yield from _repeated(lines)
+
+
+def _repeated(lines: list[str]) -> Iterator[Problem]:
+    """Babel would keep the first, and so lose a correction that was added at the end."""
+    first: dict[str, int] = {}
+    for number, line in enumerate(lines, 1):
+        if re.match(r'msgid\s*"', line):
+            rest = (lines[index] for index in range(number, len(lines)))
+            pieces = [line, *takewhile(lambda each: each.startswith('"'), rest)]
+            english = "".join(piece.partition('"')[2][:-1] for piece in pieces)
+            if (earlier := first.setdefault(english, number)) != number:
+                yield Problem((), f"this sentence is at line {earlier} too. Keep only one.", number)
 
 
 def changed_sentences(
