@@ -1,11 +1,14 @@
 """Building blocks for everything that a researcher sets in the study file."""
 
 import re
+from contextlib import suppress
+from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SerializationInfo,
@@ -28,6 +31,18 @@ def _blank_in_design(
     value: Any, serialize: SerializerFunctionWrapHandler, info: SerializationInfo
 ) -> Any:
     return None if info.context == DESIGN_ONLY else serialize(value)
+
+
+def _read_share(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}(\.\d+)? ?%", value):
+        return float(Decimal(value[:-1]) / 100)
+    with suppress(TypeError, ValueError):
+        if float(value) < 1:
+            return value
+    raise ValueError(f'{str(value)[:60]} is ambiguous; write a share or a percentage: 0.2 or "20%"')
+
+
+Share = Annotated[float, BeforeValidator(_read_share)]
 
 
 def shaped(pattern: str, in_words: str) -> AfterValidator:

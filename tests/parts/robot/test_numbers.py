@@ -119,6 +119,9 @@ def test_six_modified_blocks_use_all_six_sheets_and_mislead_as_often_as_set():
         ({"showings": 30, "blocks": 8}, "this has 2,880"),
         ({"blocks": 9}, "108 robots, and there are only 96 pictures"),
         ({"sham_share": 0.5}, "less than 0.5"),
+        ({"sham_share": "80%"}, "less than 0.5"),
+        ({"sham_share": 20}, 'a share or a percentage: 0.2 or "20%"'),
+        ({"sham_share": "20"}, 'a share or a percentage: 0.2 or "20%"'),
         ({"variant": "standard", "showings": [10, 20]}, "is one number"),
         ({"variant": "standard", "sham_share": 0.25}, "0.25 of 30 is 7.5.* 0.233 or 0.267"),
         ({"variant": "standard", "sham_share": 0.0001}, "to 0 or 0.033"),
@@ -128,6 +131,11 @@ def test_six_modified_blocks_use_all_six_sheets_and_mislead_as_often_as_set():
 def test_what_cannot_be_scheduled_is_refused_with_the_reason(given, reason):
     with pytest.raises(ValidationError, match=reason):
         robot(**given)
+
+
+@pytest.mark.parametrize("typed", [0.333, "0.333", "33.3%", "33.3 %"])
+def test_misleading_feedback_is_a_share_or_a_percentage(typed):
+    assert robot(sham_share=typed).sham_share == 0.333
 
 
 def test_breaks_bonus_minutes_and_progress_follow_the_numbers():

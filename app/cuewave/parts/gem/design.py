@@ -1,30 +1,18 @@
 """The gem task's settings. The defaults are the paper's."""
 
-import re
-from decimal import Decimal
 from itertools import product
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from cuewave.parts.gem.shows import Action, Chest, Edge
-from cuewave.parts.settings import Name, Section
+from cuewave.parts.settings import Name, Section, Share
 
 ACTIONS: tuple[Action, ...] = ("go", "no-go")
 CHESTS: tuple[Chest, ...] = ("immediate", "delayed")
 CONDITIONS = tuple(product(ACTIONS, CHESTS))
 EDGES: tuple[Edge, ...] = ("orange", "blue")
-
-
-def _read_percentage(value: object) -> object:
-    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value):
-        return float(value[:-1]) / 100
-    if isinstance(value, str) or (isinstance(value, int | float | Decimal) and float(value) >= 1):
-        raise ValueError(f'{value} is ambiguous; write a share or a percentage: 0.01 or "1%"')
-    return value
-
-
-Chance = Annotated[float, Field(gt=0, le=1), BeforeValidator(_read_percentage)]
+Chance = Annotated[Share, Field(gt=0, le=1)]
 
 
 class Design(Section):
@@ -53,7 +41,7 @@ class Design(Section):
     """How long the gem is shown, which is also the time to respond."""
     feedback_ms: int = Field(default=1700, ge=300, le=10_000)
     """How long the chests are shown."""
-    sham_probability: float = Field(default=0.2, ge=0, lt=0.5)
+    sham_probability: Share = Field(default=0.2, ge=0, lt=0.5)
     """The chance, on each trial, that the feedback contradicts the response's correctness."""
     practice_trials: int = Field(default=5, ge=0, le=50)
     """Trials in each practice loop. 0 leaves the practice out."""

@@ -11,6 +11,7 @@ from cuewave.core.money import Amount
 from cuewave.parts.base import Part
 from cuewave.parts.robot.shows import Timing
 from cuewave.parts.robot.symbols import SET_SIZE, SETS, Symbols
+from cuewave.parts.settings import Share
 
 TYPES = 4
 # A block is sent whole, and counts towards the download before the first trial.
@@ -36,7 +37,7 @@ class RobotSettings(Part):
     showings: _Showings | None = None
     """How often each robot is shown. The modified task can take several numbers, and gives each to
     every trial type. Unless set, `[8, 10, 12]` in the modified task and `30` in the standard."""
-    sham_share: float = Field(0.2, ge=0, lt=0.5)
+    sham_share: Share = Field(0.2, ge=0, lt=0.5)
     """The share of trials whose feedback misleads: a chance on each trial in the modified task,
     and an exact share of each robot's showings in the standard."""
     rounds: int | None = Field(None, ge=1)
