@@ -82,3 +82,10 @@ def test_a_refusal_names_its_cause_and_writes_nothing(
     done = run("report", *arguments, "-o", "out", settings=settings)
     assert (done.exit_code, message in done.output) == (1, True)
     assert not (tmp_path / "out").exists()
+
+
+def test_what_one_person_cannot_tell_is_printed_as_a_dash(tmp_path):
+    trials = saved(study_of(1, [1]), tmp_path / "trials.csv")
+    words = run("report", "robot", trials, "-o", tmp_path / "out").output.split()
+    assert "–" in words
+    assert "nan" not in words

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import isnan
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -90,6 +91,8 @@ def _print(frame: "pd.DataFrame") -> None:
 def _written(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
+    if isnan(cell):
+        return "–"
     if 0 < abs(cell) < 0.0005:
         return f"{cell:.1g}"
     return f"{cell:.0f}" if abs(cell) >= 100 else f"{cell:z.3f}"
