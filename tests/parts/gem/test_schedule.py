@@ -141,7 +141,7 @@ def test_any_accepted_settings_give_a_schedule_within_them(seed, chosen):
         ({"query_every": 1}, "no room for 4 attention checks"),
         ({"fixation_ms": [800, 600]}, r"fixation_ms must be \[shortest, longest\]"),
         ({"target_ms": [1, 2]}, "from 100 to 10000"),
-        ({"sham_probability": 20}, "less than 0.5"),
+        ({"sham_probability": 20}, "a share or a percentage"),
     ],
 )
 def test_settings_that_cannot_be_scheduled_are_refused(chosen, message):
