@@ -43,7 +43,7 @@ from cuewave.core.settings import Settings
 from tests.browser.browsers import build_scripts
 from tests.porting.browser import SCREEN, Person, open_browser
 from tests.porting.comparing import differences, lost_saves
-from tests.support.servers import Gunicorn
+from tests.support.servers import Gunicorn, environment_for
 
 PASSED = "passed"
 
@@ -66,9 +66,9 @@ class RefusedError(Exception):
 class User:
     """At the command line, with one study."""
 
-    def __init__(self, home, url, name):
-        self.name, self.copy = name, home / name
-        self._runner = CliRunner(env={"CUEWAVE_HOME": str(home), "CUEWAVE_PUBLIC_URL": url})
+    def __init__(self, settings, url, name):
+        self.name, self.copy = name, settings.home / name
+        self._runner = CliRunner(env=environment_for(settings) | {"CUEWAVE_PUBLIC_URL": url})
 
     def run(self, *words):
         result = self._runner.invoke(cli.main, list(map(str, words)), catch_exceptions=False)
@@ -167,7 +167,7 @@ async def port(browser, user, result, hints, options):
         result.details.append(f"study check: {blockers or 'nothing blocks a launch'}")
 
 
-async def port_all(home, url, options):
+async def port_all(settings, url, options):
     hints = tomllib.loads(options.hints.read_text()) if options.hints else {}
     results = [Result(folder) for folder in options.folders]
     print(
@@ -175,7 +175,7 @@ async def port_all(home, url, options):
     )
     async with open_browser() as browser:
         for result in results:
-            user, began = User(home, url, f"ported-{secrets.token_hex(4)}"), time.monotonic()
+            user, began = User(settings, url, f"ported-{secrets.token_hex(4)}"), time.monotonic()
             try:
                 await port(browser, user, result, hints.get(result.folder.name, {}), options)
             except RefusedError as refusal:
@@ -214,9 +214,9 @@ def main():
     options = parse()
     build_scripts()
     with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        with Gunicorn(Settings(home=home, database_url=None, daily_backups=False)) as server:
-            return summarize(asyncio.run(port_all(home, server.url, options)))
+        settings = Settings(home=Path(folder), database_url=None, daily_backups=False)
+        with Gunicorn(settings) as server:
+            return summarize(asyncio.run(port_all(settings, server.url, options)))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def test_a_sound_experiment_passes_and_a_broken_one_is_explained(
 
     def run(folder):
         options = play.parse([folder, "--hints", str(hints)])
-        status = play.summarize(asyncio.run(play.port_all(settings.home, server, options)))
+        status = play.summarize(asyncio.run(play.port_all(settings, server, options)))
         return status, "".join(capsys.readouterr())
 
     status, printed = run(write_experiment(tmp_path / "sound", SAVE))
