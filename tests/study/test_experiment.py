@@ -68,6 +68,26 @@ def test_of_several_pages_only_an_obvious_one_is_chosen(more, page):
     assert read_upload(zipped(TASK | more)).page == page
 
 
+SECOND = {"second.html": PAGE}
+DRAWS = b'location = Math.random() < 0.5 ? "experiment.html" : "second.html"'
+BEGIN = b'<a href="experiment.html">Begin</a>'
+
+
+@pytest.mark.parametrize(
+    ("index", "more", "page"),
+    [
+        (b'<form action="experiment.html"><input name="age"></form>', {}, "index.html"),
+        (b'<script src="draw.js"></script>', SECOND | {"draw.js": DRAWS}, "index.html"),
+        (BEGIN + b"<script>localStorage.group = draw()</script>", {}, "index.html"),
+        (b'<a href="consent.html">On</a>', {"consent.html": BEGIN}, "index.html"),
+        (BEGIN + b'<a href="second.html">Another</a><script>count()</script>', SECOND, None),
+        (b"<form>About our lab</form>", {}, "experiment.html"),
+    ],
+)
+def test_an_index_that_does_something_before_the_task_is_not_passed_over(index, more, page):
+    assert read_upload(zipped(TASK | more | {"index.html": index})).page == page
+
+
 def test_a_page_that_loads_jspsych_through_its_modules_is_found():
     files = {
         "run.html": b'<script type="module" src="/js/main.js"></script>',
@@ -134,6 +154,7 @@ def test_of_a_nivturk_repository_only_what_a_browser_needs_is_stored(read):
         ("paid.txt", b"5f0a1b2c3d4e5f60718293a4\n6a0a1b2c3d4e5f60718293a4"),
         ("people.csv", b"Participant id,Age\nP1,30"),
         ("demographics.xlsx", b"PK"),
+        ("Ethics application.docx", b"PK"),
         ("Raw data/voice.webm", b""),
         ("results/report.html", b"<p>P1 was 30</p>"),
     ],
@@ -154,6 +175,8 @@ def test_what_participants_must_not_fetch_is_left_out_and_named(path, content):
         ("image = `data/faces/${n}.png`", "data/faces/1.png", b""),
         ('load("lists/" + n + ".csv")', "lists/1.csv", b"word"),
         ('image = "img/" + kind + "/coin.png"', "img/bonus/coin.png", b""),
+        ('link("Your copy.docx")', "Your copy.docx", b"PK"),
+        ('link("Your%20copy.docx")', "Your copy.docx", b"PK"),
         ('load("tokens.json")', "tokens.json", b"[]"),
         ('load("survey.json")', "survey.json", b'{"name": "prolific_id"}'),
         ('import "./node_modules/@a/b/dist/c.js"', "node_modules/@a/b/dist/c.js", b""),

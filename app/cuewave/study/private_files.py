@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from mimetypes import guess_type
+from urllib.parse import quote
 
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
@@ -19,6 +20,7 @@ INSTALLED = "installed packages that no page loads"
 SERVER = "code and settings that are not for a browser"
 KEYS = "keys or passwords"
 DATA = "what looks like collected data"
+DOCUMENTS = "documents that no page names"
 
 _LITTER = re.compile(
     r"(^|/)(__MACOSX|\._[^/]*|\.DS_Store|\.git(keep|ignore|attributes)|\.placeholder)(/|$)"
@@ -73,6 +75,7 @@ _DATABASE = re.compile(
 _TABLE_OR_ARCHIVE = re.compile(
     r"\.(csv|tsv|xlsx?|ods|parquet|j?zip|7z|rar|tar|t?gz)$", re.IGNORECASE
 )
+_DOCUMENT = re.compile(r"\.(docx?|odt|rtf|pages|pptx?|odp|eml|msg)$", re.IGNORECASE)
 _ID_FIELD = re.compile(rb"(?i)\b(?:prolific_?p?id|worker_?id|assignment_?id|participant id)\b")
 _PLATFORM_ID = re.compile(rb"\b(?:[56][0-9a-f]{23}|A(?=[A-Z]*\d)[0-9A-Z]{11,13})\b")
 _LOADED = re.compile(
@@ -132,6 +135,8 @@ class Sieve:
         table = _TABLE_OR_ARCHIVE.search(path)
         if _DATABASE.search(path) or (table and table[0].lower() not in self._endings):
             return self._leave_out(DATA, path)
+        if _DOCUMENT.search(path) and not self._is_named(path) and not self._is_named(quote(path)):
+            return self._leave_out(DOCUMENTS, path)
         return True
 
     def keeps(self, path: str, content: bytes) -> bool:

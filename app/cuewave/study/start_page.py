@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser
 
 from cuewave.parts.custom.folder import FROM_ROOT, Folder, kind_of
+from cuewave.parts.custom.reach import used_by
 
 _JSPSYCH = re.compile("jspsych|jsPsych|JsPsych")
 _SCRIPT_IN_A_SCRIPT = re.compile(r"""["'`]([\w./-]{1,200}\.m?js)["'`]""")
@@ -24,11 +25,12 @@ def all_pages(paths: Collection[str]) -> list[str]:
 
 
 def jspsych_pages(folder: Folder) -> list[str]:
-    """Without the examples that come with jsPsych, unless there is nothing else."""
+    """Those that load it, and an index that leads up to them. Without the examples that come with
+    jsPsych, unless there is nothing else."""
     pages = all_pages(folder.paths)
     for some in ([page for page in pages if not _is_an_example(folder, page)], pages):
         if found := [p for p in some if _loads_jspsych(folder, p) and not needs_build(folder, p)]:
-            return found
+            return all_pages([*found, *_entrances(folder, found)])
     return []
 
 
@@ -37,9 +39,7 @@ def obvious(pages: Sequence[str]) -> str | None:
     if not pages:
         return None
     for page in pages:
-        around, _, name = page.rpartition("/")
-        is_index = name.lower() in ("index.html", "index.htm")
-        if is_index and all(other.startswith(around and f"{around}/") for other in pages):
+        if _is_index_of(page, pages):
             return page
     return None if pages[1:] else pages[0]
 
@@ -62,6 +62,31 @@ def needs_build(folder: Folder, page: str) -> bool:
         if path and _IMPORT_FOR_A_BUNDLER.search(folder.text(path)):
             return True
     return False
+
+
+def _is_index_of(page: str, pages: Collection[str]) -> bool:
+    around, _, name = page.rpartition("/")
+    is_index = name.lower() in ("index.html", "index.htm")
+    return is_index and all(other.startswith(around and f"{around}/") for other in pages)
+
+
+def _entrances(folder: Folder, tasks: Collection[str]) -> Iterator[str]:
+    """An index without jsPsych may screen people or draw their condition. The task would run to its
+    end without that, so no pilot would show that it had been passed over."""
+    for page in folder.paths:
+        if page in tasks or not _is_index_of(page, tasks) or needs_build(folder, page):
+            continue
+        leads_on = any(used.path in tasks for used in used_by(folder, [page]))
+        if leads_on and not _only_lists(folder, page, tasks):
+            yield page
+
+
+def _only_lists(folder: Folder, page: str, tasks: Collection[str]) -> bool:
+    """A menu of experiments, or a page that can do nothing but link to one."""
+    parsed = _parsed(folder, page)
+    links = {_resolved(folder, page, tag.attrs.sget("href")) for tag in parsed.css("a[href]")}
+    listed = len(links.intersection(tasks))
+    return listed > 1 or (listed == 1 and not parsed.css_first("script, input, select, [onclick]"))
 
 
 def _is_an_example(folder: Folder, page: str) -> bool:
