@@ -110,6 +110,27 @@ def test_a_later_page_is_found_from_the_root_and_a_missing_one_is_named(lab, ser
     assert events(lab, "missing-file") == ["thanks.html"]
 
 
+def test_a_form_leads_to_the_next_page_with_its_answers(lab, server, page):
+    forms = b"""<!doctype html><form><button>Stay</button></form>
+      <form action="task.html?old=1"><input name="age" value="2 2">
+      <button name="agree" value="yes">Agree</button></form>"""
+    files = {"task.html": page_with("start([quick(location.search)])")}
+    person = play_in_turn(lab, server, page, {"welcome": forms}, files)
+    person.task.get_by_text("Stay").click()
+    with last_input(page):
+        person.task.get_by_text("Agree").click()
+    expect_to_finish(page)
+    assert names_saved(lab, attempt_ending="finished") == {"welcome": "?age=2+2&agree=yes"}
+
+
+def test_a_survey_on_another_host_is_said_to_be_skipped(lab, server, page):
+    play_in_turn(lab, server, page, {"first": turning_to("http://127.0.0.1:9/survey")})
+    expect_to_finish(page)
+    [said] = events(lab, "blocked")
+    assert said.startswith("http://127.0.0.1:9")
+    assert "a survey on that site is skipped" in said
+
+
 def test_a_later_page_that_does_not_arrive_is_no_finish(lab, server, page):
     page.route("**/second.html", lambda route: route.abort())
     files = {"second.html": page_with('start([quick("b")])')}

@@ -16,6 +16,9 @@ const HELLO_WITHIN_MS = 5000;
 const BUSY_PAGE_MS = 30_000;
 const PROBE_WITHIN_MS = 10_000;
 const NOT_LOADED = "The task's page did not load, or it tried to leave the study before its end.";
+const NEVER_REACHED =
+  "to which the task sends people on. Nobody gets there, so a survey on that site is skipped. " +
+  "Ask its questions in a part of this study.";
 
 export class Hosting {
   readonly ended: Promise<CustomResponse>;
@@ -208,7 +211,9 @@ export class Hosting {
   private onViolation({ effectiveDirective, blockedURI }: SecurityPolicyViolationEvent): void {
     if (effectiveDirective !== "frame-src" || !this.frame.isConnected) return;
     const isServer = [location.href, this.frame.src].some((own) => sameHost(own, blockedURI));
-    if (!isServer && !isOnPlatform(blockedURI)) this.trial.log.record("blocked", blockedURI);
+    if (!isServer && !isOnPlatform(blockedURI)) {
+      this.trial.log.record("blocked", `${blockedURI}, ${NEVER_REACHED}`);
+    }
     this.frame.classList.add("away");
     // WebKit gives the page no sign of it.
     this.tell({ type: "held-back" });

@@ -98,27 +98,44 @@ function catchXhr(absorb: Absorb): void {
   };
 }
 
+/** Where a form that posts nothing leads, if that is a page of the experiment. */
+function nextPage(url: URL, fields: FormData): URL | null {
+  if (url.host !== location.host || !/\.html?$/i.test(url.pathname)) return null;
+  const query = new URLSearchParams();
+  fields.forEach((value, name) => query.append(name, value instanceof File ? value.name : value));
+  url.search = String(query);
+  return url;
+}
+
+/** The frame's policy lets no form be submitted, so each is carried out here. */
 function catchForms(absorb: Absorb): void {
   /** A field's name can hide a form's own properties, so these are read as attributes. */
-  function posted(form: HTMLFormElement, button: HTMLElement | null = null): boolean {
+  function carriedOut(form: HTMLFormElement, button: HTMLElement | null = null): boolean {
     const setting = (name: string) =>
       button?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
     const url = resolved(setting("action") || location.href);
-    if (!url || !sends(setting("method"))) return false;
+    if (!url || /^dialog$/i.test(setting("method"))) return false;
     const leaves = ["", "_self", "_top", "_parent"].includes(setting("target"));
-    // It then goes where the browser would have, which ends the part only if no trial remains.
-    const stored = absorb(url, new FormData(form, button));
-    void waitFor(stored.then(() => leaves && location.assign(url)));
-    return true;
+    if (sends(setting("method"))) {
+      // It then goes where the browser would have, which ends the part only if no trial remains.
+      const stored = absorb(url, new FormData(form, button));
+      void waitFor(stored.then(() => leaves && location.assign(url)));
+      return true;
+    }
+    // One that names no page is mostly submitted by a stray Enter, and would restart the task.
+    const namesPage = /^[^#]/.test(setting("action"));
+    const next = leaves && namesPage && nextPage(url, new FormData(form, button));
+    if (next) location.assign(next);
+    return !!next;
   }
 
   const { submit } = HTMLFormElement.prototype;
   HTMLFormElement.prototype.submit = function () {
-    if (!posted(this)) submit.call(this);
+    if (!carriedOut(this)) submit.call(this);
   };
   addEventListener("submit", (event) => {
     if (event.defaultPrevented || !(event.target instanceof HTMLFormElement)) return;
-    if (posted(event.target, event.submitter)) event.preventDefault();
+    if (carriedOut(event.target, event.submitter)) event.preventDefault();
   });
 }
 
