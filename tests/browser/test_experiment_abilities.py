@@ -10,6 +10,7 @@ from PIL import Image
 from tests.browser.either_browser import in_webkit_too
 from tests.browser.own_experiment import AS_IN_NIVTURK, Player, experiment
 from tests.browser.participant import Participant
+from tests.browser.unedited import names_saved, page_with, play_in_turn
 from tests.support.experiments import own_study
 from tests.support.servers import serve_in_thread, wait_until
 from tests.support.studies import exported, prolific_link
@@ -145,6 +146,15 @@ def test_storage_lasts_between_waves_for_one_person_in_one_study(lab, clock, roo
     clock.advance(days=3)
     assert visit("again", "P1", 3) == ["ada", "level=ada", ["ada"], ["ada"]][: len(first)]
     assert len(first) == (2 if "lab.localhost" in root else 4)
+
+
+def test_what_a_page_stores_as_it_redirects_reaches_the_next(lab, root, page):
+    draws = b"""<script>localStorage.group = "b"; sessionStorage.order = 2; document.cookie = "c=3";
+      location.replace("task.html")</script>"""
+    task = page_with("start([quick(localStorage.group + sessionStorage.order + document.cookie)])")
+    play_in_turn(lab, root, page, {"draws": draws}, {"task.html": task})
+    page.locator(".ending").wait_for()
+    assert names_saved(lab) == {"draws": "b2c=3"}
 
 
 def test_storage_follows_to_a_second_page_and_cannot_crowd_out_responses(lab, server, page):

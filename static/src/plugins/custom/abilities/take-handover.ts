@@ -18,6 +18,8 @@ interface Taken {
 }
 
 const TAKEN = Symbol.for("cuewave.handover");
+/** Each name holds all the values, so a loop that stores many would otherwise stall the page. */
+const MOST_WRITTEN_AT_ONCE = 2 ** 19;
 
 function attempt<T>(read: () => T): T | undefined {
   try {
@@ -33,18 +35,29 @@ function fromRunner(handover: Handover): Taken {
   Object.defineProperty(window, "name", { value: handover.name, writable: true });
   const areas = asAreas(handover.stored);
   const tell = (message: FromAbilities) => parent.postMessage(message, "*");
+  /** The characters of the names that were set since the script last gave way. */
+  let written = 0;
   let due = false;
 
   function rename(): void {
+    const name = JSON.stringify({ handover: { ...handover, stored: asStored(areas) } });
+    written += name.length;
+    setName?.(name);
+  }
+
+  function catchUp(): void {
+    if (due) rename();
     due = false;
-    setName?.(JSON.stringify({ handover: { ...handover, stored: asStored(areas) } }));
+    written = 0;
   }
 
   const change: Change = (area, key, value) => {
     if (!areas[area].change(key, value)) return false;
     tell({ mark: handover.mark, change: { area, key, value } });
-    if (!due) queueMicrotask(rename);
-    due = true;
+    if (!written) queueMicrotask(catchUp);
+    // Chrome may give the next page the name that the frame had as the redirect was made.
+    if (written < MOST_WRITTEN_AT_ONCE) rename();
+    else due = true;
     return true;
   };
   tell({ mark: handover.mark });
