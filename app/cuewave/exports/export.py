@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from typing import IO
 
+from cuewave.conduct.amendments import rejudging
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import NotFound, Refusal
@@ -20,6 +21,11 @@ from cuewave.parts.columns import Column, Table
 
 @contextmanager
 def snapshot(lab: Lab, name: str, selection: Selection) -> Iterator[Scope]:
+    if not selection.rehearsal:
+        # After an interrupted amendment, part of the sample would still have the old verdicts.
+        with lab.db.read() as tx:
+            study = find_study(tx, name)
+        rejudging.catch_up(lab, study)
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)

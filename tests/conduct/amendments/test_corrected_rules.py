@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from cuewave.conduct.amendments import rejudging
 from cuewave.conduct.sessions import answers
-from cuewave.conduct.studies.lifecycle import push_study
+from cuewave.conduct.studies.lifecycle import close_study, push_study
 from cuewave.errors import Refusal
 from cuewave.operations.corrections import correcting
 from cuewave.operations.scheduler import tick
@@ -138,17 +138,28 @@ def test_two_confirmations_at_once_make_one_amendment(field):
     assert outcomes(field.lab, "first-verdicts") == [[0.75, 0.5, "passed"]]
 
 
-def test_the_scheduler_finishes_what_was_interrupted(field, monkeypatch):
+@pytest.fixture
+def interrupted(field, monkeypatch):
+    """A laxer rule has taken in one of three people."""
     people(field, P1=1, P2=1, P3=1)
     monkeypatch.setattr(rejudging, "_SESSIONS_A_TURN", 1)
     turns = [rejudging.turn(field.lab.db), KeyboardInterrupt]
     with patch.object(rejudging, "turn", side_effect=turns), pytest.raises(KeyboardInterrupt):
         amend(field.lab, LAXER)
+    assert [each.judged_version for each in field.rows(Session)].count(None) == 2
+
+
+def test_the_scheduler_finishes_what_was_interrupted(field, interrupted):
     owner = Researcher(field.app)
     assert "2 sessions have yet to be judged" in owner.read("/admin/studies/study")
-    assert sorted(exported(field.lab, "sessions").judged_by) == [0, 0, 1]
     tick(field.lab)
+    assert "yet to be judged" not in owner.read("/admin/studies/study")
     assert set(included_everywhere(field.lab, owner).values()) == {3}
+
+
+def test_an_export_never_has_half_of_a_correction(field, interrupted):
+    sessions = exported(field.lab, "sessions")
+    assert sessions[["judged_by", "excluded"]].to_numpy().tolist() == [[1, 0]] * 3
 
 
 def test_deleting_answers_deletes_the_first_verdicts_and_a_reason_names_nobody(field):
@@ -206,6 +217,23 @@ def test_a_measure_that_no_earlier_row_could_give_is_not_made(lab, client):
     with pytest.raises(Refusal, match="those that it has would be lost"):
         amend(lab, ('task = "practice"', 'task = "tset"'))
     assert exported(lab, "sessions").task_slowness.tolist() == [2000]
+
+
+def test_the_preview_tells_a_lost_value_from_a_new_one(lab, client):
+    own_study(lab, MISTYPED)
+    Experimenter(client, "P1").complete(rows(2000, 600))
+    for who in ("P2", "P3"):
+        Experimenter(client, who).complete(rows(2000, 600)[:1])
+    notes = " ".join(propose(lab, CORRECTED).notes)
+    assert "gets a new value in 1 session," in notes
+    assert "loses its value in 2 sessions," in notes
+
+
+def test_a_closed_study_promises_no_invitations(field):
+    people(field, P1=1)
+    assert "are invited" in " ".join(propose(field.lab, LAXER).notes)
+    close_study(field.lab, "study")
+    assert "are invited" not in " ".join(propose(field.lab, LAXER).notes)
 
 
 def test_a_session_that_ran_out_of_time_is_measured_again_and_can_still_finish(lab, client):

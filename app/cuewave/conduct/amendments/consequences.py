@@ -42,7 +42,8 @@ class PersonChange:
 
 @dataclass
 class MeasureChange:
-    changed: int = 0
+    renewed: int = 0
+    lost: int = 0
     had_a_value: int = 0
     has_a_value: int = 0
 
@@ -107,7 +108,8 @@ def _count_measures(file: StudyFile, old: Measures, new: Measures, found: Rejudg
         for name in (column.name for column in file.parts[part].measure_columns()):
             count = found.measures.setdefault((part, name), MeasureChange())
             was, now = old[part].get(name), values.get(name)
-            count.changed += was != now
+            count.renewed += now not in (was, None)
+            count.lost += was is not None and now is None
             count.had_a_value += was is not None
             count.has_a_value += now is not None
 
@@ -159,12 +161,15 @@ def about_rejudging(
         + (f", for {capacity:,} places." if capacity else ".")
     )
     for (part, name), count in found.measures.items():
-        if count.changed:
-            sessions = count_of(count.changed, "session", "sessions")
+        if count.renewed:
+            sessions = count_of(count.renewed, "session", "sessions")
             yield f"{part}.{name} gets a new value in {sessions}, from the stored rows."
+        if count.lost:
+            sessions = count_of(count.lost, "session", "sessions")
+            yield f"{part}.{name} loses its value in {sessions}, as the stored rows give none."
     if found.left_out:
         yield "People who become left out free their place, and are invited to no later wave."
-    if found.taken_in and file.waves[1:]:
+    if found.taken_in and file.waves[1:] and study.state != StudyState.CLOSED:
         yield (
             "People who become included are invited to the waves that are still open to them. A "
             "window that has closed can be extended on the person's page."
