@@ -41,6 +41,9 @@ def command(file: Path, replace: bool, erasures: tuple[Path, ...]) -> None:
         )
     elif not result.safety_copy:
         click.echo("Withdrawals without deletion and opt-outs since the backup are not known here.")
+    if result.amendments_undone:
+        heading = "These amendments came after the backup, and are undone. Make them again:"
+        click.echo("\n  ".join([heading, *result.amendments_undone]))
     if result.access.kept:
         click.echo("Accounts, passwords, codes and tokens stay as they were before the restore.")
     else:

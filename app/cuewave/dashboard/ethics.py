@@ -69,7 +69,8 @@ class Ethics:
         self.has_earned_bonus = any(map(file.largest_awards, file.waves))
 
         real = select(Participant.source).filter_by(study_id=study.id, cohort=Cohort.REAL)
-        known = select(Identity.platform).filter_by(study_id=study.id)
+        known = select(Identity.platform).filter_by(study_id=study.id).outerjoin(Participant)
+        known = known.where(Participant.id.is_(None) | (Participant.cohort == Cohort.REAL))
         # The file may no longer name a platform from which people have come.
         names = {*file.recruitment.platforms, *tx.scalars(real.union(known))}
         self.platforms = [platform for name, platform in PLATFORMS.items() if name in names]

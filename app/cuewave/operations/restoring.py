@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, case, delete, literal, select, update
 
 from cuewave.conduct import audit
+from cuewave.conduct.amendments.history import IS_MADE
 from cuewave.conduct.lab import Lab, bring_up_to_date
 from cuewave.conduct.payments import payable
 from cuewave.conduct.payments.batches import OPEN_STATES
@@ -29,7 +30,7 @@ from cuewave.store.payments import Batch, LedgerRow, PlatformRecord
 from cuewave.store.people import Purge
 from cuewave.store.replacing import clear_deleted_rows, is_empty, opened_backup, replacing
 from cuewave.store.states import BatchState, Cohort, LedgerState
-from cuewave.store.studies import Study
+from cuewave.store.studies import Amendment, Study
 from cuewave.store.waiting import long_work
 
 _IN_DOUBT = LedgerRow.may_be_paid.is_(True)
@@ -49,6 +50,8 @@ class Restored:
     left_alone: list[str]
     """Withdrawals and opt-outs since the backup, in a sentence for each study."""
     access: Access
+    amendments_undone: list[str]
+    """The changes of each that was made since the backup."""
 
 
 @long_work(alone=True)
@@ -79,6 +82,7 @@ def restore(
             erased = erase_again(copy, lab, [*ours, *records])
             unused = [file for file in others if would_erase(copy, file)]
             left_alone, access = leave_alone(copy, lab), keep_access(copy, lab)
+            undone = _amendments_since(copy, lab)
             held, unknown = _doubt_what_came_since(copy)
             clear_deleted_rows(db, lab.db)
             if holds_data:
@@ -90,7 +94,19 @@ def restore(
                         purge.ask_for(tx, study_id, lab.clock())
             load(db)
         cleared = _clear_the_files(lab) if holds_data else True
-        return Restored(held, unknown, safety_copy, erased, unused, cleared, left_alone, access)
+        return Restored(
+            held, unknown, safety_copy, erased, unused, cleared, left_alone, access, undone
+        )
+
+
+def _amendments_since(copy: Lab, lab: Lab) -> list[str]:
+    """Participants may have been told of a raise or a wave that the backup does not have."""
+    made = select(Study.name, Amendment.version, Amendment.changes).join_from(Study, Amendment)
+    made = made.where(IS_MADE).order_by(Study.name, Amendment.version)
+    with lab.db.read() as now, copy.db.read() as then:
+        studies, kept = set(then.scalars(select(Study.name))), set(then.execute(made))
+        lost = [each for each in now.execute(made) if each.name in studies and each not in kept]
+    return [f"{each.name}: {'. '.join(each.changes.splitlines())}." for each in lost]
 
 
 def _records_of_erasures(lab: Lab, backup: Path) -> tuple[list[Path], list[Path]]:

@@ -82,6 +82,14 @@ def test_a_pilot_of_another_proposal_does_not_count_and_only_its_files_are_prune
     assert "three" in page_of(client, pilot(client, waiting))
 
 
+def test_the_ethics_page_does_not_take_a_pilot_for_a_platform(lab, client, app):
+    own_study(lab)
+    pilot(client, propose(lab, files=mended("mended"))).complete(scored(True))
+    said = Researcher(app).read(f"{STUDY}/ethics")
+    assert "For people from Prolific" in said
+    assert "Rehearsal" not in said
+
+
 def test_what_an_amendment_copies_from_npm_is_pinned_and_listed(lab, client, app, npm):
     def page(*names):
         return "".join(f'<script src="https://unpkg.com/{n}"></script>' for n in names).encode()
@@ -158,7 +166,9 @@ def test_amendments_are_in_the_audit_log_and_in_backups(field):
     tables = {each: exported_bytes(field.lab, each) for each in ("sessions", "first-verdicts")}
     backup = back_up_now(field.lab)
     amend(field.lab, ("below = 0.8", "below = 0.1"))
-    restore(field.lab, backup, replace=True)
+    assert restore(field.lab, backup, replace=True).amendments_undone == [
+        "study: Changed `below` of the rule accuracy from 0.8 to 0.1."
+    ]
     assert {each: exported_bytes(field.lab, each) for each in tables} == tables
     with field.lab.db.read() as tx:
         made = select(AuditEntry.detail).filter_by(action="amended the study")
