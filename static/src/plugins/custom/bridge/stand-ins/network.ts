@@ -102,7 +102,9 @@ function catchXhr(absorb: Absorb): void {
 function nextPage(url: URL, fields: FormData): URL | null {
   if (url.host !== location.host || !/\.html?$/i.test(url.pathname)) return null;
   const query = new URLSearchParams();
-  fields.forEach((value, name) => query.append(name, value instanceof File ? value.name : value));
+  fields.forEach((value, name) => {
+    query.append(name, value instanceof File ? value.name : value);
+  });
   url.search = String(query);
   return url;
 }
