@@ -85,6 +85,29 @@ def test_what_is_refused(old, new, where, why):
     assert why in problem.message
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('["a", "b"]', '["c", "d"]', "from [a, b] to [c, d]"),
+        ('"true"', "true", 'from "true" to true'),
+    ],
+)
+def test_a_list_is_given_whole_and_text_is_told_from_what_it_spells(old, new, said):
+    before, after = (read_study(STUDY.replace('"tset"', each)) for each in (old, new))
+    summary = Amending(before, after, {}, {}).summary
+    assert summary == [f"Changed `measures.rt.where.task` of task {said}"]
+
+
+def test_files_are_said_to_be_changed_added_or_removed():
+    study, same = read_study(STUDY), {"experiment/same": "0"}
+    old, new = (
+        {"experiment/a": "1", "experiment/b": "2"},
+        {"experiment/a": "3", "experiment/c": "4"},
+    )
+    summary = Amending(study, study, same | old, same | new).summary
+    assert summary == ["Changed experiment/a", "Added experiment/c", "Removed experiment/b"]
+
+
 def test_wording_the_order_of_rules_and_unused_parts_are_no_part_of_it():
     edited = STUDY.replace(SLOW, "").replace("] # rules", f"{SLOW}]")
     edited = edited.replace("Text", "Words").replace("blocks = 2", "blocks = 1")

@@ -149,8 +149,12 @@ def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
     preview.check()
     if not yes:
         click.confirm("Make this amendment?", abort=True)
-    click.echo(making.make(lab, name, version, preview.fingerprint))
-    _note_version(folder, name, version)
+
+    def announce(said: str) -> None:
+        _note_version(folder, name, version)
+        click.echo(said)
+
+    making.make(lab, name, version, preview.fingerprint, announce)
 
 
 @command.command()

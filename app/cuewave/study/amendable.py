@@ -1,9 +1,13 @@
 """What an amendment may change in a design. Whatever `AMENDABLE` does not list is refused."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
+from functools import reduce
+from itertools import takewhile
+from operator import getitem
 from typing import Any
 
 from cuewave.parts.custom.part import Custom
@@ -27,20 +31,10 @@ class Change:
     key: str
     """As `AMENDABLE` spells it."""
     place: Place
-    subject: str
-    """What it is a setting of, such as "day 3"."""
     setting: Place
     old: Any
     new: Any
-
-    def __str__(self) -> str:
-        name = f"`{'.'.join(map(str, self.setting))}`"
-        of = f" of {self.subject}" if self.subject else ""
-        if self.old is None:
-            return f"Set {name}{of} to {_shown(self.new)}"
-        if self.new is None:
-            return f"Removed {name}{of}"
-        return f"Changed {name}{of} from {_shown(self.old)} to {_shown(self.new)}"
+    said: str
 
 
 Objection = Callable[[Change, StudyFile], str | None]
@@ -133,7 +127,7 @@ class Amending:
         self._compare_waves()
         self._compare_parts()
         self._compare_rules()
-        self._compare_files(sorted({path for path, _ in old_files.items() ^ new_files.items()}))
+        self._compare_files(old_files, new_files)
 
     def _compare_the_rest(self) -> None:
         old, new = (
@@ -176,7 +170,8 @@ class Amending:
             removed = f"Removed the rule {rule.name}"
             self._note(_changes("rule", ("rules",), "", _given(rule), {}), removed)
 
-    def _compare_files(self, paths: Collection[str]) -> None:
+    def _compare_files(self, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+        paths = sorted({path for path, _ in old.items() ^ new.items()})
         parts = self.before.parts_in_use.values()
         fixed = {name for part in parts if not isinstance(part, Custom) for name in part.folders()}
         for folder in sorted(fixed & {path.partition("/")[0] for path in paths}):
@@ -184,16 +179,22 @@ class Amending:
                 f"The launch froze the files in {folder}. Only an own experiment's can change."
             )
             self.problems.append(Problem((), message))
-        if own := [path for path in paths if not is_copy(path)]:
-            more = len(own) - _MOST_FILES_NAMED
-            named = ", ".join(own[:_MOST_FILES_NAMED]) + f" and {more:,} more" * (more > 0)
-            self.summary.append(f"Changed {named}")
+        kinds = {
+            "Changed": old.keys() & new,
+            "Added": new.keys() - old,
+            "Removed": old.keys() - new,
+        }
+        for verb, kind in kinds.items():
+            if own := [path for path in paths if path in kind and not is_copy(path)]:
+                more = len(own) - _MOST_FILES_NAMED
+                named = ", ".join(own[:_MOST_FILES_NAMED]) + f" and {more:,} more" * (more > 0)
+                self.summary.append(f"{verb} {named}")
         if any(map(is_copy, paths)):
             self.summary.append("Changed the files copied from npm")
 
     def _note(self, changes: Iterator[Change], as_one: str | None = None) -> None:
         found = list(changes)
-        self.summary += [as_one] if as_one else map(str, found)
+        self.summary += [as_one] if as_one else dict.fromkeys(each.said for each in found)
         for change in found:
             reach, objection = AMENDABLE.get(change.key, (_LATER, lambda *_: _FROZEN))
             if message := objection(change, self.before):
@@ -220,7 +221,21 @@ def _changes(
         steps = [table, *map(str, setting)] if table else list(map(str, setting))
         keys = (".".join(steps[:length]) for length in range(len(steps), 0, -1))
         key = next((each for each in keys if each in AMENDABLE), ".".join(steps))
-        yield Change(key, (*place, *setting), subject, setting, was, now)
+        yield Change(key, (*place, *setting), setting, was, now, _said(subject, setting, old, new))
+
+
+def _said(subject: str, setting: Place, old: Any, new: Any) -> str:
+    """`subject` is what it is a setting of, such as "day 3". A list is given whole."""
+    *within, last = takewhile(lambda step: isinstance(step, str), setting)
+    was, now = (reduce(getitem, within, each).get(last) for each in (old, new))
+    name = f"`{'.'.join(map(str, (*within, last)))}`" + f" of {subject}" * bool(subject)
+    if was is None:
+        return f"Set {name} to {_shown(now)}"
+    if now is None:
+        return f"Removed {name}"
+    if _shown(was) == _shown(now):  # As 1 and "1" are.
+        was, now = (json.dumps(each, default=str, ensure_ascii=False) for each in (was, now))
+    return f"Changed {name} from {_shown(was)} to {_shown(now)}"
 
 
 def _shown(value: Any) -> str:

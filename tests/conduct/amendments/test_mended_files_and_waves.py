@@ -143,6 +143,23 @@ def test_an_added_wave_is_for_those_whose_window_has_not_passed(field):
     assert "1 of 2 (50" in owner.read(f"{STUDY}/methods")
 
 
+def test_the_preview_counts_the_windows_that_open_again(lab, client):
+    own_study(lab)
+    Experimenter(client, "long-ago").complete(scored(True))
+    lab.clock.advance(days=10)
+    for who, right in (("came", True), ("missed", True), ("excluded", False)):
+        Experimenter(client, who).complete(scored(right))
+    lab.clock.advance(days=3)
+    Experimenter(client, "came", day=3).complete(scored(True))
+    Experimenter(client, "still-open").complete(scored(True))
+    lab.clock.advance(days=3, hours=1)
+    longer = ("day = 3\n", "day = 3\nwindow_hours = 96\n")
+    notes = propose(lab, longer).notes
+    assert notes[-1] == "Day 3 opens again for 1 person whose window had closed."
+    notes = propose(lab, longer, ("below = 0.6", "below = 0")).notes
+    assert notes[-1].endswith("before the correction, which takes in 1 person and leaves out 0.")
+
+
 def test_an_added_wave_with_a_new_part_can_be_raised_and_exported(field):
     field.launch(days=(0,)).finish("P1")
     lab, part = field.lab, ("rules =", 'parts.feeling = { type = "mood" }\nrules =')

@@ -139,7 +139,7 @@ def test_what_each_pilot_found_is_shown(lab, text, pilot, both):
     assert "Rule restarted: passed, as task.attempts is 1" in check
     assert "\x1b" not in check
     push_study(lab, "study", text, STORED | {"experiment/img/face1.png": b""})
-    assert all("with 5 rows, on earlier files" in said for said in both())
+    assert all("with 5 rows, on other files" in said for said in both())
 
 
 def test_the_error_that_stopped_a_pilot_is_shown_once(text, pilot, both):

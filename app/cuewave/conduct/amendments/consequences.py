@@ -211,6 +211,36 @@ def about_new_waves(
             yield "The study is closed, so nobody can begin the wave until you reopen it."
 
 
+def about_windows(
+    tx: Transaction,
+    study: Study,
+    before: StudyFile,
+    after: StudyFile,
+    found: Rejudged,
+    now: datetime,
+) -> Iterator[str]:
+    counted = len(after.waves) > len(before.waves)
+    for position, (old, new) in enumerate(zip(before.waves[1:], after.waves[1:], strict=False), 2):
+        if new.window_hours > old.window_hours:
+            finished = select(Session.participant_id).filter_by(study_id=study.id, wave=position)
+            query = select(func.count(Participant.id)).filter_by(
+                study_id=study.id, cohort=Cohort.REAL, included=True, withdrawn_at=None
+            )
+            query = query.filter_by(imported=False).where(
+                windows.is_open(position, new, now),
+                ~windows.is_open(position, old, now),
+                Participant.id.not_in(finished.filter_by(status=SessionStatus.FINISHED)),
+            )
+            people = count_of(tx.scalars(query).one(), "person", "people")
+            yield f"Day {new.day} opens again for {people} whose window had closed."
+            counted = True
+    if counted and (found.taken_in or found.left_out):
+        yield (
+            "Those counts are from before the correction, which takes in "
+            f"{count_of(found.taken_in, 'person', 'people')} and leaves out {found.left_out:,}."
+        )
+
+
 def about_cost(before: StudyFile, after: StudyFile) -> Iterator[str]:
     old, new = cost(before), cost(after)
     if old.one_person != new.one_person:

@@ -1,6 +1,6 @@
 """Showing what a proposed amendment would do, and making it once that has been confirmed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -86,6 +86,7 @@ def preview(lab: Lab, name: str, version: int, root: str = "") -> Preview:
             notes += consequences.about_rejudging(tx, study, after, rejudged)
             notes += consequences.about_meanings(before, after)
         notes += consequences.about_new_waves(tx, study, before, after, now)
+        notes += consequences.about_windows(tx, study, before, after, rejudged, now)
         notes += consequences.about_cost(before, after)
         is_present = present_files(lab, tx, amended)
         mended = {
@@ -169,8 +170,15 @@ def _lost_measures(rejudged: Rejudged) -> Iterator[Problem]:
             )
 
 
-def make(lab: Lab, name: str, version: int, fingerprint: str) -> str:
-    """`fingerprint` is that of the preview which was confirmed. Gives what to say."""
+def make(
+    lab: Lab,
+    name: str,
+    version: int,
+    fingerprint: str,
+    once_made: Callable[[str], object] = lambda said: None,
+) -> str:
+    """`fingerprint` is that of the preview which was confirmed. Gives what to say. `once_made`
+    gets that as soon as it is true, since what follows can take long and be interrupted."""
     shown = preview(lab, name, version)
     shown.check()
     if shown.fingerprint != fingerprint:
@@ -185,5 +193,6 @@ def make(lab: Lab, name: str, version: int, fingerprint: str) -> str:
         study.part_descriptions = lab.file(tx, study).part_descriptions()
         amendment.taken_in, amendment.left_out = shown.rejudged.taken_in, shown.rejudged.left_out
         number = history.mark_made(lab, tx, study, amendment)
+    once_made(said := f"Amendment {number} is made. {name} is at version {version}.")
     rejudging.catch_up(lab, study)
-    return f"Amendment {number} is made. {name} is at version {version}."
+    return said

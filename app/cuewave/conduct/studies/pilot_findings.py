@@ -55,7 +55,7 @@ class PartFindings:
     def summary(self) -> str:
         ending = _ENDINGS.get(self.ending or "", "did not reach the end")
         took = "" if self.minutes is None else f" in {self.minutes:.1f} minutes"
-        files = "" if self.is_present else ", on earlier files"
+        files = "" if self.is_present else ", on other files"
         return f"{self.name} {ending}{took}, with {count_of(self.rows, 'row', 'rows')}{files}."
 
     @property
