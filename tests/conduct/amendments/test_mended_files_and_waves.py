@@ -82,6 +82,14 @@ def test_a_pilot_of_another_proposal_does_not_count_and_only_its_files_are_prune
     assert "three" in page_of(client, pilot(client, waiting))
 
 
+def test_the_ethics_page_does_not_take_a_pilot_for_a_platform(lab, client, app):
+    own_study(lab)
+    pilot(client, propose(lab, files=mended("mended"))).complete(scored(True))
+    said = Researcher(app).read(f"{STUDY}/ethics")
+    assert "For people from Prolific" in said
+    assert "Rehearsal" not in said
+
+
 def test_what_an_amendment_copies_from_npm_is_pinned_and_listed(lab, client, app, npm):
     def page(*names):
         return "".join(f'<script src="https://unpkg.com/{n}"></script>' for n in names).encode()
@@ -135,6 +143,23 @@ def test_an_added_wave_is_for_those_whose_window_has_not_passed(field):
     assert "1 of 2 (50" in owner.read(f"{STUDY}/methods")
 
 
+def test_the_preview_counts_the_windows_that_open_again(lab, client):
+    own_study(lab)
+    Experimenter(client, "long-ago").complete(scored(True))
+    lab.clock.advance(days=10)
+    for who, right in (("came", True), ("missed", True), ("excluded", False)):
+        Experimenter(client, who).complete(scored(right))
+    lab.clock.advance(days=3)
+    Experimenter(client, "came", day=3).complete(scored(True))
+    Experimenter(client, "still-open").complete(scored(True))
+    lab.clock.advance(days=3, hours=1)
+    longer = ("day = 3\n", "day = 3\nwindow_hours = 96\n")
+    notes = propose(lab, longer).notes
+    assert notes[-1] == "Day 3 opens again for 1 person whose window had closed."
+    notes = propose(lab, longer, ("below = 0.6", "below = 0")).notes
+    assert notes[-1].endswith("before the correction, which takes in 1 person and leaves out 0.")
+
+
 def test_an_added_wave_with_a_new_part_can_be_raised_and_exported(field):
     field.launch(days=(0,)).finish("P1")
     lab, part = field.lab, ("rules =", 'parts.feeling = { type = "mood" }\nrules =')
@@ -158,7 +183,9 @@ def test_amendments_are_in_the_audit_log_and_in_backups(field):
     tables = {each: exported_bytes(field.lab, each) for each in ("sessions", "first-verdicts")}
     backup = back_up_now(field.lab)
     amend(field.lab, ("below = 0.8", "below = 0.1"))
-    restore(field.lab, backup, replace=True)
+    assert restore(field.lab, backup, replace=True).amendments_undone == [
+        "study: Changed `below` of the rule accuracy from 0.8 to 0.1."
+    ]
     assert {each: exported_bytes(field.lab, each) for each in tables} == tables
     with field.lab.db.read() as tx:
         made = select(AuditEntry.detail).filter_by(action="amended the study")
