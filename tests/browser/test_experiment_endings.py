@@ -148,6 +148,14 @@ def test_a_completion_address_is_no_finish_while_a_trial_remains(lab, server, pa
     expect(page.locator("[data-note=code]")).to_contain_text("Please carry on")
     with last_input(page):
         page.keyboard.press("f")
+    expect(page.locator(".ending")).to_have_attribute("data-ending", "ineligible")
+    assert set(exported(lab, "custom-trials").attempt_ending) == {"aborted"}
+
+
+def test_going_to_another_host_while_a_trial_remains_can_be_tried_again(lab, server, page):
+    script = """const on_load = () => { location.href = "https://survey.example/start"; };
+      start([quick("a"), shows("Wait", { on_load }), shows("Never meant")]);"""
+    play_in_turn(lab, server, page, {"early": page_with(script)})
     expect(page.locator(".problem")).to_contain_text("before its last trial")
     wait_until(lambda: page.evaluate("1") and len(exported(lab, "custom-trials")))
     assert set(exported(lab, "custom-trials").attempt_ending) == {"unfinished"}

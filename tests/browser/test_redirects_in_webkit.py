@@ -21,5 +21,6 @@ def test_a_redirect_finishes_in_the_last_trial_but_not_just_before_it(lab, serve
     wait_until(lambda: in_task(tab, "document.hasFocus() && document.body?.innerText == 'Press'"))
     tab.keyboard.press("f")
     wait_until(lambda: has(tab, ".ending, .problem"))
-    assert "before its last trial" in person.finish()
+    assert has(tab, ".ending[data-ending=ineligible]")
+    assert names_saved(lab, attempt_ending="aborted") == {"before": "b"}
     assert names_saved(lab, attempt_ending="finished") == {"within": "a"}

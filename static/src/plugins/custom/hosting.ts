@@ -19,6 +19,7 @@ const NOT_LOADED = "The task's page did not load, or it tried to leave the study
 const NEVER_REACHED =
   "to which the task sends people on. Nobody gets there, so a survey on that site is skipped. " +
   "Ask its questions in a part of this study.";
+const SENT_BACK = { ending: "aborted", message: "", because: "declared" } as const;
 
 export class Hosting {
   readonly ended: Promise<CustomResponse>;
@@ -218,10 +219,11 @@ export class Hosting {
     // WebKit gives the page no sign of it.
     this.tell({ type: "held-back" });
     // Some browsers leave the page running, and nothing that it does from here on was meant to be.
-    setTimeout(
-      () => this.end(`The task went to ${blockedURI} before its last trial.`),
-      STRAGGLERS_MS,
-    );
+    setTimeout(() => {
+      // That is how scripts turn people away, who must not then be offered another go.
+      if (isOnPlatform(blockedURI)) this.attempt.verdict ??= SENT_BACK;
+      this.end(`The task went to ${blockedURI} before its last trial.`);
+    }, STRAGGLERS_MS);
   }
 
   private end(ifTrialsRemain = NOT_LOADED): void {
