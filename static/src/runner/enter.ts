@@ -87,7 +87,9 @@ export function offerToBegin(
   }
   if (isUnderWay()) {
     const greeting = html("strong", {}, _("Welcome back."), " ");
-    button.before(html("p", {}, greeting, _("Your progress was kept. Press Begin to carry on.")));
+    button.before(
+      html("p", {}, greeting, _("What you have finished is saved. Press Begin to carry on.")),
+    );
   }
   button.disabled = false;
   button.addEventListener("click", () => {

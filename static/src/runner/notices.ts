@@ -89,7 +89,7 @@ export function showProblem(stage: HTMLElement, error: unknown, stop?: AbortSign
     const panel = card(
       "problem",
       _("Something went wrong"),
-      html("p", {}, _("It is not your fault. You can carry on from where you were.")),
+      html("p", {}, _("It is not your fault, and what you have finished is kept.")),
       actions(
         button(_("Try again"), retry, "primary"),
         button(_("Reload the page"), () => location.reload()),
