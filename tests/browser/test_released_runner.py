@@ -13,6 +13,7 @@ from tests.support.studies import exported, live_study, prolific_link, short_rob
 
 FIRST_RELEASE = "1fd1a1f"
 SCRIPT = "text/javascript"
+AS_THEN = 'symbols = "pictures"'
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,11 @@ def old_page(released, context):
 @pytest.mark.parametrize(
     ("study", "table", "rows"),
     [
-        (short_robot(before=["mood", "sample-worry"], after=["comments"]), "robot-trials", 8),
+        (
+            short_robot(before=["mood", "sample-worry"], after=["comments"], robot=AS_THEN),
+            "robot-trials",
+            8,
+        ),
         ('based_on = "gem-demo-short"', "gem-trials", 16),
     ],
     ids=["robots", "gems"],
