@@ -154,7 +154,10 @@ def _sifted(read: Callable[[Wants], dict[str, bytes]]) -> Experiment:
         pages = all_pages(files)
         _check_is_built(folder, pages, manifests)
     if not pages:
-        raise Refusal("There is no HTML page in this, so nothing could start the experiment.")
+        raise Refusal(
+            "There is no HTML page in this, so nothing could start the experiment. If it holds "
+            "another zip, give that one instead."
+        )
     return Experiment(files, pages, wrapper, notes)
 
 
