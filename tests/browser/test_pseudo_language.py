@@ -35,7 +35,7 @@ _WORDS = """() => {
 }"""
 
 # Text may lie below the window only where the person can scroll to it.
-_CUT_OFF = """() => {
+CUT_OFF = """() => {
   const found = [...document.querySelectorAll("html, #stage, dialog, .bar, button, .card")]
     .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.className);
   const onTop = document.querySelector(".cover") ?? document.body;
@@ -66,7 +66,7 @@ _CUT_OFF = """() => {
 
 def look(page):
     assert english_in(page.evaluate(_WORDS)) == []
-    assert page.evaluate(_CUT_OFF) == []
+    assert page.evaluate(CUT_OFF) == []
 
 
 def open_study(lab, server, new_context, changes, handlers):
@@ -149,7 +149,13 @@ def test_the_robots_with_their_questions_dialogs_and_notices(lab, server, new_co
 GEMS = """based_on = "gem-demo-short"
 waves = [{ day = 0, base_pay = 9, parts = ["consent", "titration", "gem", "lottery"] }]
 parts.titration.stable_trials = 2
-parts.gem = { rate_gems = true, practice_trials = 1, trials_per_condition = 1, query_every = 4 }
+
+[parts.gem]
+rate_gems = true
+practice_trials = 1
+trials_per_condition = 1
+query_every = 4
+blocks = 2
 """
 
 
@@ -184,6 +190,17 @@ def test_the_gems_with_their_titration_and_lottery(lab, server, new_context):
     assert (person.finish(), person.errors) == ("finished", [])
 
 
+def test_from_right_to_left_a_lists_bullets_are_on_the_right(lab, server, new_context):
+    create_study(lab, "study", f'language = "ar"\n{filled_in(derive(ROBOTS))}')
+    page = new_context(viewport=SMALLEST).new_page()
+    page.goto(server + prolific_link())
+    facts, first = page.locator(".facts"), page.locator(".facts li").first
+    outer, inner = facts.bounding_box(), first.bounding_box()
+    left = inner["x"] - outer["x"]
+    assert outer["width"] - inner["width"] - left > left
+    expect(first).to_have_css("direction", "rtl")
+
+
 def test_every_ending(lab, app, server, clock, new_context):
     page = open_study(lab, server, new_context, ROBOTS, {}).page
     page.wait_for_selector(".consent")
@@ -212,4 +229,4 @@ def test_every_ending(lab, app, server, clock, new_context):
     page.locator("h1").evaluate("(heading) => heading.append(' So'.repeat(60))")
     page.locator("h1").evaluate("(heading) => { heading.style.whiteSpace = 'nowrap'; }")
     assert english_in(page.evaluate(_WORDS))
-    assert page.evaluate(_CUT_OFF)
+    assert page.evaluate(CUT_OFF)

@@ -156,8 +156,12 @@ def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
     preview.check()
     if not yes:
         click.confirm("Make this amendment?", abort=True)
-    click.echo(making.make(lab, name, version, preview.fingerprint))
-    _note_version(folder, name, version)
+
+    def announce(said: str) -> None:
+        _note_version(folder, name, version)
+        click.echo(said)
+
+    making.make(lab, name, version, preview.fingerprint, announce)
 
 
 @command.command()
@@ -244,6 +248,7 @@ def check(name: str) -> None:
     from cuewave.core.money import format_amount
     from cuewave.core.words import count_of
     from cuewave.study.condition_words import conditions_in_words
+    from cuewave.study.device_notes import devices_in_words
     from cuewave.study.language_notes import language_notes
     from cuewave.study.launch import cost, estimates
     from cuewave.study.problems import StudyRefusal
@@ -264,6 +269,8 @@ def check(name: str) -> None:
             f"{format_amount(each.hourly_pay, file.pay.currency)} an hour"
             + (", which is below Prolific's minimum" if each.below_minimum else "")
         )
+    for wave in file.waves:
+        click.echo(f"Day {wave.day} admits {devices_in_words(file, wave)}.")
     click.echo(f"One person costs at most {cost(file).one_person}.")
     for what, when in conditions_in_words(file):
         click.echo(f"{what} when {when}.")

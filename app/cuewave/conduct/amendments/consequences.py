@@ -42,7 +42,8 @@ class PersonChange:
 
 @dataclass
 class MeasureChange:
-    changed: int = 0
+    renewed: int = 0
+    lost: int = 0
     had_a_value: int = 0
     has_a_value: int = 0
 
@@ -107,7 +108,8 @@ def _count_measures(file: StudyFile, old: Measures, new: Measures, found: Rejudg
         for name in (column.name for column in file.parts[part].measure_columns()):
             count = found.measures.setdefault((part, name), MeasureChange())
             was, now = old[part].get(name), values.get(name)
-            count.changed += was != now
+            count.renewed += now not in (was, None)
+            count.lost += was is not None and now is None
             count.had_a_value += was is not None
             count.has_a_value += now is not None
 
@@ -159,12 +161,15 @@ def about_rejudging(
         + (f", for {capacity:,} places." if capacity else ".")
     )
     for (part, name), count in found.measures.items():
-        if count.changed:
-            sessions = count_of(count.changed, "session", "sessions")
+        if count.renewed:
+            sessions = count_of(count.renewed, "session", "sessions")
             yield f"{part}.{name} gets a new value in {sessions}, from the stored rows."
+        if count.lost:
+            sessions = count_of(count.lost, "session", "sessions")
+            yield f"{part}.{name} loses its value in {sessions}, as the stored rows give none."
     if found.left_out:
         yield "People who become left out free their place, and are invited to no later wave."
-    if found.taken_in and file.waves[1:]:
+    if found.taken_in and file.waves[1:] and study.state != StudyState.CLOSED:
         yield (
             "People who become included are invited to the waves that are still open to them. A "
             "window that has closed can be extended on the person's page."
@@ -212,6 +217,36 @@ def about_new_waves(
         yield "Once it is made, Recruitment has its links and code, and makes its Prolific draft."
         if study.state == StudyState.CLOSED:
             yield "The study is closed, so nobody can begin the wave until you reopen it."
+
+
+def about_windows(
+    tx: Transaction,
+    study: Study,
+    before: StudyFile,
+    after: StudyFile,
+    found: Rejudged,
+    now: datetime,
+) -> Iterator[str]:
+    counted = len(after.waves) > len(before.waves)
+    for position, (old, new) in enumerate(zip(before.waves[1:], after.waves[1:], strict=False), 2):
+        if new.window_hours > old.window_hours:
+            finished = select(Session.participant_id).filter_by(study_id=study.id, wave=position)
+            query = select(func.count(Participant.id)).filter_by(
+                study_id=study.id, cohort=Cohort.REAL, included=True, withdrawn_at=None
+            )
+            query = query.filter_by(imported=False).where(
+                windows.is_open(position, new, now),
+                ~windows.is_open(position, old, now),
+                Participant.id.not_in(finished.filter_by(status=SessionStatus.FINISHED)),
+            )
+            people = count_of(tx.scalars(query).one(), "person", "people")
+            yield f"Day {new.day} opens again for {people} whose window had closed."
+            counted = True
+    if counted and (found.taken_in or found.left_out):
+        yield (
+            "Those counts are from before the correction, which takes in "
+            f"{count_of(found.taken_in, 'person', 'people')} and leaves out {found.left_out:,}."
+        )
 
 
 def about_cost(before: StudyFile, after: StudyFile) -> Iterator[str]:

@@ -1,6 +1,7 @@
 import { html, inline } from "../../runner/dom";
-import { _, formatNumber, parseNumber } from "../../runner/language";
+import { _, bothReadings, commaIsDecimal, formatNumber, parseNumber } from "../../runner/language";
 import { clearButton, reminder } from "../../runner/skipping";
+import { byTouch } from "../../runner/touch";
 import type { FormField, FormResponse } from "./wire";
 
 export type Answer = FormResponse["answers"][string];
@@ -53,15 +54,26 @@ function askForNumber(field: FormField): string {
 
 // A text box, because a number box changes under the scroll wheel and hides what it can't read.
 function number(field: FormField, id: string): Control {
-  const element = html("input", { id, class: "number", inputmode: "decimal", maxlength: 15 });
+  // A phone's number pad may have no minus sign, and only the decimal mark of its own region.
+  const inputmode = (field.minimum ?? -1) >= 0 ? "decimal" : "text";
+  const hasComma = commaIsDecimal || (byTouch() && (0.5).toLocaleString().includes(","));
+  const element = html("input", {
+    id,
+    class: "number",
+    inputmode,
+    enterkeyhint: "done",
+    maxlength: 15,
+  });
   const typed = () => element.value.normalize("NFKC").trim();
-  const answer = () => (typed() ? parseNumber(typed()) : null);
+  const answer = () => (typed() ? parseNumber(typed(), hasComma) : null);
   return {
     element,
     answer,
     fault() {
       const value = answer();
       if (value === null) return "";
+      const unclear = hasComma && bothReadings(typed());
+      if (unclear) return _("Do you mean {whole} or {fraction}? Please type it that way.", unclear);
       const inRange = value >= (field.minimum ?? value) && value <= (field.maximum ?? value);
       return inRange ? "" : askForNumber(field);
     },
@@ -73,7 +85,7 @@ function text(field: FormField, id: string): Control {
   const element =
     field.type === "text"
       ? html("textarea", { ...attributes, rows: 3 })
-      : html("input", attributes);
+      : html("input", { ...attributes, enterkeyhint: "done" });
   return { element, answer: () => element.value.trim() || null };
 }
 
