@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cuewave.analysis.resampling import Resampler, median
+from cuewave.analysis.resampling import Resampler, median, quantile
 
 VALUES = np.random.default_rng(1).normal(0.4, 1, 60)
 
@@ -15,9 +15,10 @@ def resampler():
     return Resampler(np.random.default_rng(0))
 
 
-def test_the_median_ignores_missing_values():
+def test_the_median_and_quantiles_ignore_missing_values():
     values = np.where(np.arange(60) % 7, VALUES, np.nan).reshape(6, 10)
     assert median(values) == pytest.approx(np.nanmedian(values, axis=1))
+    assert quantile(values, 0.25, 0.7) == pytest.approx(np.nanquantile(values, [0.25, 0.7], axis=1))
 
 
 def test_the_sign_flip_tests_match_every_flip_written_out(resampler):
@@ -64,6 +65,15 @@ def test_spearman_with_ties_and_its_interval_match_scipy(resampler):
     ours = resampler.correlation(np.append(x, np.nan), np.append(y, 1))
     assert ours["rho"] == pytest.approx(stats.spearmanr(x, y).statistic)
     assert (ours["lower"], ours["upper"]) == pytest.approx(theirs.confidence_interval, abs=0.02)
+
+
+def test_one_bootstrap_of_people_serves_pairs_that_some_of_them_lack():
+    x = np.column_stack([VALUES, np.where(np.arange(60) % 3, VALUES, np.nan)])
+    y = x + np.roll(VALUES, 1)[:, None]
+    first, second = (Resampler(np.random.default_rng(0), 5) for _ in range(2))
+    for found, weights in zip(first.correlation_draws(x, y), second.weights(5, 60), strict=True):
+        a, b = (pd.DataFrame(np.repeat(each, weights.astype(int), axis=0)) for each in (x, y))
+        assert list(found) == pytest.approx(list(a.corrwith(b, method="spearman")))
 
 
 def test_leaving_ties_out_would_give_too_many_false_positives():

@@ -130,7 +130,7 @@ def robot():
         tests = {
             "measures": measures.within_sessions(values.query("session == 1"), resampler),
             "bands": measures.band_tests(measures.bands(ours.scored)),
-            "studies": compare_studies(values, measures.robot_measures(other), resampler)[0],
+            "studies": compare_studies(values, measures.robot_measures(other), resampler),
         }
         for name, table in tests.items():
             claims[name].append(readings.clear_of_chance(pd.Series(table["p"])).any())

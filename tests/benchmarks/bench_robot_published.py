@@ -16,7 +16,14 @@ import pandas as pd
 
 from cuewave.analysis.robot_fit import fit_robot
 from cuewave.analysis.robot_report import robot_report
-from tests.analysis.robot_fit.published import DAYS, FOLDER, beside_stan, published_trials
+from tests.analysis.robot_fit.published import (
+    DAYS,
+    FOLDER,
+    STAN_NAMES,
+    beside_stan,
+    published_trials,
+    stan_fit,
+)
 from tests.analysis.robot_report.test_published import MEDIANS
 
 CHI_SQUARED = {"gw": 1.163, "ngw": 13.343, "gal": 6.499, "ngal": 5.097}
@@ -28,6 +35,12 @@ IN_SAMPLE = [74915, 70068, 67705, 67133, 67077, 66886, 66362]
 
 def show(title, table):
     print(f"\n{title}\n{table.round(4).to_string()}")
+
+
+def conclude(checks):
+    for name, passed in checks.items():
+        print("ok    " if passed else "FAILED", name)
+    sys.exit(not all(checks.values()))
 
 
 def check_report(trials):
@@ -42,26 +55,31 @@ def check_report(trials):
     }
 
 
-def check_fits(tables):
+def check_models(tables, stan_fits, in_sample):
+    """`stan_fits` has the authors' summary of M7 for each session."""
     checks = {}
-    for session, day in DAYS.items():
-        table = beside_stan(tables, session)
-        show(f"M7, day {day}", table)
-        checks[f"day {day}: group means within 0.25 SD"] = table["gap_in_sd"].max() <= 0.25
-        checks[f"day {day}: people correlate at 0.99"] = table["people_r"].min() >= 0.99
+    for session, path in enumerate(stan_fits, 1):
+        table = beside_stan(tables, session, path)
+        show(f"M7, session {session}", table)
+        checks[f"session {session}: group means within 0.25 SD"] = table["gap_in_sd"].max() <= 0.25
+        checks[f"session {session}: people correlate at 0.99"] = table["people_r"].min() >= 0.99
 
     comparison = tables["comparison"].astype({"session": str})
     deviance = comparison.pivot(index="model", columns="session", values="loo_deviance")
-    overall = comparison[comparison["session"] == "all"].set_index("model")
+    overall = comparison[comparison["session"] == "all"].set_index("model").sort_index()
     shown = ["difference", "difference_se", "high_k", "mean_chance", "in_sample_deviance"]
-    show("LOO deviance by session", deviance.join(overall[shown]).assign(authors=IN_SAMPLE))
+    show("LOO deviance by session", deviance.join(overall[shown]).assign(authors=in_sample))
     checks["LOO prefers M7 on each day and overall"] = (deviance.idxmin() == "M7").all()
     checks["in-sample deviances within 0.1%"] = np.allclose(
-        overall["in_sample_deviance"], IN_SAMPLE, rtol=1e-3
+        overall["in_sample_deviance"], in_sample, rtol=1e-3
     )
+    return checks
 
+
+def check_fits(tables):
+    checks = check_models(tables, map(stan_fit, DAYS), IN_SAMPLE)
     means = tables["reliability"].query("sessions == 'mean'").set_index(["kind", "parameter"])
-    retest = means.loc["test-retest", ["rho", "icc", "correlation"]]
+    retest = means.loc["test-retest", ["rho", "icc", "correlation"]].loc[list(STAN_NAMES)]
     show("Test-retest, mean of three pairs", retest.assign(authors_rho=RHO, authors_icc=ICC))
     show("Split-half, mean of three days", means.loc["split-half", ["rho", "icc", "correlation"]])
     checks["test-retest rho within 0.05"] = (retest["rho"] - RHO).abs().max() <= 0.05
@@ -98,9 +116,7 @@ def main():
     gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
     print(f"\nAll fits: {wall:.0f} s, {cpu:.0f} s of CPU, {gigabytes:.2f} GB at most", end=" ")
     print(f"(load {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores)\n")
-    for name, passed in checks.items():
-        print("ok    " if passed else "FAILED", name)
-    sys.exit(not all(checks.values()))
+    conclude(checks)
 
 
 if __name__ == "__main__":

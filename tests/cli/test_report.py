@@ -42,7 +42,8 @@ def test_files_can_be_joined_filtered_and_compared(tmp_path):
     ]
     assert run("report", "robot", *days, *options, "-o", tmp_path / "out").exit_code == 0
     assert len(pd.read_csv(tmp_path / "out/measures.csv")) == 3 * 2
-    assert set(pd.read_csv(tmp_path / "out/study-comparison.csv")["df"]) == {12 - 4}
+    for name in ("study-comparison", "study-median-comparison"):
+        assert set(pd.read_csv(tmp_path / f"out/{name}.csv")["df"]) == {12 - 4}
 
 
 def test_a_rehearsal_brings_every_table_and_is_marked(lab, settings, tmp_path):

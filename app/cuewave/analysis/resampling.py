@@ -25,6 +25,17 @@ def median(values: Values) -> Values:
     return (low + high)[..., 0] / 2
 
 
+def quantile(values: Values, *levels: float) -> Values:
+    """As `median`, for each level, by linear interpolation."""
+    ordered = np.sort(values)
+    last = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1
+    places = last * np.array(levels)
+    low, high = (
+        np.take_along_axis(ordered, to(places).astype(int), -1) for to in (np.floor, np.ceil)
+    )
+    return np.moveaxis(low + (high - low) * (places % 1), -1, 0)
+
+
 def ratio(top: Values, bottom: Values) -> Values:
     """NaN where there is nothing to divide by."""
     return top / np.where(bottom == 0, np.nan, bottom)
@@ -74,6 +85,12 @@ class Resampler:
 
         return self.repeat(len(values), means)
 
+    def median_draws(self, values: Values) -> Values:
+        """The same for medians."""
+        return self.repeat(
+            values.size, lambda count: median(self.rng.choice(values, (count, len(values))).mT)
+        )
+
     def means(self, values: "pd.Series[float]") -> pd.DataFrame:
         """Means over the index level `subject`, with intervals, by the other levels."""
         wide = values.unstack("subject")
@@ -90,7 +107,7 @@ class Resampler:
         n = len(known)
         if n < 2:
             return {"n": n, "median": known[0] if n else np.nan, "lower": np.nan, "upper": np.nan}
-        lower, upper = interval(self.repeat(n, lambda k: median(self.rng.choice(known, (k, n)))))
+        lower, upper = interval(self.median_draws(known[:, None]))[:, 0]
         return {"n": n, "median": float(median(known)), "lower": lower, "upper": upper}
 
     def median_test(self, values: Values, centre: float = 0) -> dict[str, float]:
@@ -146,6 +163,17 @@ class Resampler:
         lower, upper = interval(self.repeat(n, lambda k: _spearman(x, y, self.weights(k, n))))
         return {"n": n, "rho": _spearman(x, y, np.ones((1, n)))[0], "lower": lower, "upper": upper}
 
+    def correlation_draws(self, first: Values, second: Values) -> Values:
+        """Bootstrap draws of Spearman's rho between first[person, pair] and second[person, pair],
+        ignoring NaN. A draw picks the same people for every pair."""
+
+        def correlations(count: int) -> Values:
+            weights = self.weights(count, len(first))
+            pairs = zip(first.T, second.T, ~np.isnan(first + second).T, strict=True)
+            return np.column_stack([_spearman(x[at], y[at], weights[:, at]) for x, y, at in pairs])
+
+        return self.repeat(first.size, correlations)
+
 
 def _test(values: Values, null: Values) -> dict[str, float]:
     if len(values) < 2:
@@ -169,4 +197,5 @@ def _spearman(x: Values, y: Values, weights: Values) -> Values:
 def _centred_ranks(values: Values, weights: Values) -> Values:
     _, group, sizes = np.unique(values.round(9), return_inverse=True, return_counts=True)
     tied = np.add.reduceat(weights[:, np.argsort(group)], np.cumsum(sizes) - sizes, axis=1)
-    return np.asarray((np.cumsum(tied, axis=1) - tied / 2 - len(values) / 2)[:, group])
+    so_far = np.cumsum(tied, axis=1)
+    return np.asarray((so_far - tied / 2 - so_far[:, -1:] / 2)[:, group])

@@ -19,10 +19,13 @@ def published_trials(*days):
     return robot_trials(*files, exclude=read_exclusions(FOLDER / "day0" / "reject.csv"))
 
 
-def beside_stan(tables, session):
+def stan_fit(session):
+    return FOLDER / f"day{DAYS[session]}" / "pgng_m7_summary.tsv"
+
+
+def beside_stan(tables, session, path=None):
     """M7's group means beside the authors', their gap in posterior SDs, and people's agreement."""
-    path = FOLDER / f"day{DAYS[session]}" / "pgng_m7_summary.tsv"
-    stan = pd.read_csv(path, sep="\t", index_col=0)
+    stan = pd.read_csv(path or stan_fit(session), sep="\t", index_col=0)
     group, people = (
         tables[name].query("model == 'M7' and session == @session", local_dict={"session": session})
         for name in ("group", "subjects")

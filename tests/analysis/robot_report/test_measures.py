@@ -7,7 +7,12 @@ from scipy import stats
 
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.robot_report import measures, robot_measures, robot_report
-from cuewave.analysis.robot_report.comparison import compare_measure, compare_studies
+from cuewave.analysis.robot_report.comparison import (
+    OF_MEANS,
+    OF_MEDIANS,
+    compare_measure,
+    compare_studies,
+)
 from cuewave.analysis.trials import robot_trials
 from cuewave.errors import Refusal
 from tests.analysis.robot_players import session_of, study_of
@@ -71,7 +76,7 @@ def test_the_wald_tests_equal_least_squares_with_contrast_codes(resampler):
     steady = robot_measures(robot_trials(study_of(12, (1, 2, 3), seed=1)))[:-1]
     tables = study_of(10, [1], seed=2), study_of(10, [2, 3, 4], seed=2, skill=0.95)
     learners = robot_measures(robot_trials(*tables))
-    found = compare_studies(steady, learners, resampler)[0].query("measure == 'accuracy'")
+    found = compare_studies(steady, learners, resampler).query("measure == 'accuracy'")
 
     both = pd.concat([steady.assign(code=0.5), learners.query("session < 4").assign(code=-0.5)])
     later = both["session"].map({1: -2 / 3, 2: 1 / 3, 3: 1 / 3})
@@ -86,13 +91,31 @@ def test_the_wald_tests_equal_least_squares_with_contrast_codes(resampler):
     assert (found["p"] < 0.01).all()
 
 
-def test_a_gap_between_studies_does_not_pass_for_a_practice_effect():
+def test_the_wald_tests_of_medians_have_the_variance_that_theory_gives_a_median():
+    rng, people = np.random.default_rng(0), 4000
+    a, b = rng.exponential(size=(2, people, 3))
+    a += [0, 0.2, 0.4]
+    b[:1000, 2] = np.nan
+    weights = np.array([[1 / 3, -1], [1 / 3, 0.5], [1 / 3, 0.5]])
+    found = compare_measure(a, b, weights, Resampler(rng, 200), OF_MEDIANS)
+
+    assert found["against"] == pytest.approx(np.nanmedian(b, axis=0) @ weights)
+    difference = (np.median(a, axis=0) - np.nanmedian(b, axis=0)) @ weights
+    assert found["difference"] == pytest.approx(difference)
+    # The density at the median is 1/2, so a median's variance is 1/n.
+    variance = (1 / people + 1 / np.array([people, people, people - 1000])) @ weights**2
+    assert found["F"] == pytest.approx(difference**2 / variance, rel=0.1)
+    assert found["upper"] - found["lower"] == pytest.approx(3.92 * np.sqrt(variance), rel=0.2)
+
+
+@pytest.mark.parametrize("by", [OF_MEANS, OF_MEDIANS], ids=["means", "medians"])
+def test_a_gap_between_studies_does_not_pass_for_a_practice_effect(by):
     rng = np.random.default_rng(0)
     weights = np.array([[-1], [0.5], [0.5]])
     p = []
     for _ in range(300):
         a, b = rng.normal(size=(2, 30, 1)) + 0.7 * rng.normal(size=(2, 30, 3))
-        p.append(compare_measure(a + 3, b, weights, Resampler(rng, 99))["p"])
+        p.append(compare_measure(a + 3, b, weights, Resampler(rng, 99), by)["p"])
     assert 0.02 < np.mean(np.array(p) <= 0.05) < 0.085
 
 

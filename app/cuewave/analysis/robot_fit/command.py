@@ -7,6 +7,7 @@ from cuewave.analysis.nuts import Budget
 from cuewave.analysis.predictors.reading import read_predictors
 from cuewave.analysis.results import Results
 from cuewave.analysis.robot_fit.choosing import CLASSIC_IN_FULL, models_named, unambiguous
+from cuewave.analysis.robot_fit.comparing import compare_fits
 from cuewave.analysis.robot_fit.fitting import fit_robot
 from cuewave.analysis.robot_fit.models import MODELS
 from cuewave.analysis.robot_fit.recovery import recover_robot
@@ -68,5 +69,6 @@ FIT = Analysis(
     spelled=unambiguous,
     check=_check,
     needs_fit_extra=True,
+    compare=compare_fits,
 )
 RECOVER = replace(FIT, run=_recover, options=["fit", *SAMPLING_OPTIONS])

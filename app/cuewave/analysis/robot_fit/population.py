@@ -12,7 +12,7 @@ from scipy import stats
 from cuewave.analysis.page import listed
 from cuewave.analysis.robot_fit.interface import Model, Values, latent_of
 from cuewave.analysis.robot_fit.models import MODELS, kind_of
-from cuewave.core.csvfile import read_table
+from cuewave.analysis.robot_fit.saved import saved_sheet
 from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PUBLISHED_M7
 
@@ -99,10 +99,7 @@ def read_population(folder: Path, session: int | None = None) -> Population:
 
 
 def _read_means(folder: Path, name: str) -> "pd.Series[float]":
-    path = folder / f"{name}.csv"
-    if not path.is_file():
-        raise Refusal(f"{folder} has no {path.name}. Name a folder that `cuewave fit robot` wrote.")
-    sheet = read_table(path, ["session", "model", "parameter", "mean"])
+    sheet = saved_sheet(folder, name, ["session", "model", "parameter", "mean"])
     cells = sheet.frame
     sheet = sheet.only(~(cells["model"].isin(MODELS) & cells["parameter"].isin(_CONTRASTS)))
     model, parameter = sheet.text("model"), sheet.text("parameter")

@@ -11,7 +11,7 @@ from cuewave.analysis.resampling import DRAWS, Resampler
 from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.robot_report import measures as statistics
 from cuewave.analysis.robot_report import performance, stability
-from cuewave.analysis.robot_report.comparison import compare_studies
+from cuewave.analysis.robot_report.comparison import OF_MEDIANS, compare_studies, study_means
 from cuewave.analysis.trials import SESSION, Trials, robot_trials
 
 _STAGES = 7
@@ -79,9 +79,11 @@ def robot_report(
     resampler = next_stage()
     if against:
         other = statistics.robot_measures(against)
-        tests, means = compare_studies(measures, other, resampler)
-        tables |= {"study-comparison": tests, "study-means": means}
-        stability.add_comparison(page, tests, means, trials, against)
+        tests = tables["study-comparison"] = compare_studies(measures, other, resampler)
+        means = tables["study-means"] = study_means(measures, other, resampler)
+        of_medians = compare_studies(measures, other, resampler, OF_MEDIANS)
+        tables["study-median-comparison"] = of_medians
+        stability.add_comparison(page, tests, of_medians, means, trials, against)
     progress("Robot report", _STAGES, _STAGES)
     shown = {"within-sessions": ["measure", "session", "n", "median", "lower", "upper", "p"]}
     return Results(with_rows(tables), page, shown=shown)

@@ -1,10 +1,11 @@
 """The robot report's sections on whether results hold across halves, days, symbols and studies."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from cuewave.analysis import plots, readings
 from cuewave.analysis.figures import BLUE, GREY, VERMILION
-from cuewave.analysis.page import Page, listed, p_value, with_interval
+from cuewave.analysis.page import Format, Page, listed, p_value, with_interval
 from cuewave.analysis.robot_report.measures import CHANCE, MEASURES
 from cuewave.analysis.robot_report.performance import in_text
 from cuewave.analysis.trials import SessionNames, Trials
@@ -80,7 +81,12 @@ def add_symbol_sets(page: Page, sets: pd.DataFrame, differences: pd.DataFrame) -
 
 
 def add_comparison(
-    page: Page, tests: pd.DataFrame, means: pd.DataFrame, trials: Trials, against: Trials
+    page: Page,
+    tests: pd.DataFrame,
+    of_medians: pd.DataFrame,
+    means: pd.DataFrame,
+    trials: Trials,
+    against: Trials,
 ) -> None:
     page.section("Against the other study")
     theirs = (warning.replace("--exclude", "--against-exclude") for warning in against.warnings)
@@ -102,22 +108,34 @@ def add_comparison(
     tested = "the " + tests["contrast"].replace("effect", "level") + " of "
     p = tests["p"].set_axis(tested + tests["measure"].map(in_text))
     reading += " " + readings.findings("What differs between the studies", p)
-    unit, ticks = plots.session_ticks(names)
-    places = {session: place for place, session in enumerate(names)}
-    studies = (("study", "This study", BLUE, -0.08), ("against", "The other", VERMILION, 0.08))
+    in_points = means.assign(**100 * means[["mean", "lower", "upper"]])
     with page.figure("The two studies", reading) as figure:
         panels = plots.panels(figure, MEASURES.values())
         for axes, name in zip(panels, MEASURES, strict=True):
-            for (source, label, colour, offset), marker in zip(studies, "os", strict=True):
-                rows = means[(means["measure"] == name) & (means["source"] == source)]
-                x = rows["session"].map(places) + offset
-                axes.vlines(x, 100 * rows["lower"], 100 * rows["upper"], colour, linewidth=0.8)
-                axes.plot(x, 100 * rows["mean"], marker=marker, color=colour, label=label)
+            draw_studies(axes, in_points[means["measure"] == name], names)
             plots.reference(axes, 100 * CHANCE[name])
-            axes.set_xticks(range(len(names)), list(ticks.values()))
-            axes.set(xlabel=unit, xlim=(-0.5, len(names) - 0.5))
         panels[0].set_ylabel("Per cent, or percentage points")
         plots.legend(figure, panels[0])
+    _add_wald_tests(
+        page,
+        "Wald tests of means",
+        tests,
+        "In percentage points. The effect is the mean over sessions; the practice effect is the "
+        "later sessions’ mean less the first session’s. F is from least squares on study by "
+        "session. p comes from shuffling residuals, people between the studies and sessions within "
+        "people, without correction.",
+    )
+    _add_wald_tests(
+        page,
+        "Wald tests of medians",
+        of_medians,
+        "The same for each session’s median, with F from a median regression. This is the original "
+        "paper’s test. The two can disagree where scores are skewed, as they are near a ceiling, "
+        "so choose one before you look.",
+    )
+
+
+def _add_wald_tests(page: Page, title: str, tests: pd.DataFrame, note: str) -> None:
     shown = {
         "Measure": tests["measure"].map(MEASURES),
         "Contrast": tests["contrast"].str.capitalize(),
@@ -128,12 +146,24 @@ def add_comparison(
         "df": "1, " + tests["df"].astype(str),
         "p": tests["p"],
     }
-    page.table(
-        "Wald tests",
-        pd.DataFrame(shown),
-        "In percentage points. The effect is the mean over sessions; the practice effect is the "
-        "later sessions’ mean less the first session’s. F is from least squares on study by "
-        "session. p comes from shuffling residuals, people between the studies and sessions within "
-        "people, without correction.",
-        {"This study": "z.1f", "The other": "z.1f", "F": ".2f", "p": p_value},
-    )
+    formats: dict[str, Format] = {
+        "This study": "z.1f",
+        "The other": "z.1f",
+        "F": ".2f",
+        "p": p_value,
+    }
+    page.table(title, pd.DataFrame(shown), note, formats)
+
+
+def draw_studies(axes: Axes, table: pd.DataFrame, names: SessionNames) -> None:
+    """Each `source`'s `mean` by session, with its intervals."""
+    unit, ticks = plots.session_ticks(names)
+    places = {session: place for place, session in enumerate(names)}
+    studies = (("study", "This study", BLUE, -0.08), ("against", "The other", VERMILION, 0.08))
+    for (source, label, colour, offset), marker in zip(studies, "os", strict=True):
+        rows = table[table["source"] == source]
+        x = rows["session"].map(places) + offset
+        axes.vlines(x, rows["lower"], rows["upper"], colour, linewidth=0.8)
+        axes.plot(x, rows["mean"], marker=marker, color=colour, label=label)
+    axes.set_xticks(range(len(names)), list(ticks.values()))
+    axes.set(xlabel=unit, xlim=(-0.5, len(names) - 0.5))
