@@ -32,6 +32,26 @@ class _TaskChoice(click.Choice[str]):
         return tuple(analysed_tasks())
 
 
+task_argument = click.argument("task", type=_TaskChoice())
+
+
+def output_options(command: Command) -> Command:
+    """The command gets `folder` and `seed`."""
+    return with_options(
+        command,
+        click.option(
+            "-o",
+            "--output",
+            "folder",
+            type=click.Path(path_type=Path),
+            metavar="DIR",
+            required=True,
+            help="The folder to write to.",
+        ),
+        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed (0)."),
+    )
+
+
 def source_options(command: Command) -> Command:
     """The command gets `task`, `source`, `folder` and `seed`."""
 
@@ -48,18 +68,9 @@ def source_options(command: Command) -> Command:
 
     return with_options(
         cast(Command, with_source),
-        click.argument("task", type=_TaskChoice()),
+        task_argument,
         click.argument("names", metavar="SOURCE...", nargs=-1, required=True),
-        click.option(
-            "-o",
-            "--output",
-            "folder",
-            type=click.Path(path_type=Path),
-            metavar="DIR",
-            required=True,
-            help="The folder to write to.",
-        ),
-        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed (0)."),
+        output_options,
         click.option(
             "--exclude",
             type=FILE,
