@@ -61,6 +61,7 @@ class Commands:
 
     def __init__(self, output, reuse):
         self.output, self.reuse = output, reuse
+        output.mkdir(parents=True, exist_ok=True)
 
     def __call__(self, name, command, *arguments):
         folder = self.output / name
@@ -87,12 +88,12 @@ def rejects(study):
 
 
 def check_reports(run, first, second):
-    surveys = [
-        o for day in days(first, 1, 2, 3, 4) for o in ("--surveys", day.with_name("surveys.csv"))
-    ]
-    tables = run(
-        "first-report", "report", *days(first, 1, 2, 3, 4), "--exclude", rejects(first), *surveys
-    )
+    # One person appears on day 28 alone. The authors keep only those whom they screened.
+    files, unscreened = days(first, 1, 2, 3, 4), run.output / "unscreened.txt"
+    last, screened = (set(pd.read_csv(path)["subject"]) for path in (files[-1], rejects(first)))
+    unscreened.write_text("\n".join(last - screened))
+    excluded = ["--exclude", rejects(first), "--exclude", unscreened]
+    tables = run("first-report", "report", *files, *excluded)
     medians = 100 * tables["measures"].groupby("session")[list(MEDIANS)].median()
     bands = tables["band-tests"].set_index("robot")[["chi_squared", "df"]]
     published = pd.Series(np.concatenate(list(FAMILY_WISE_P.values())))
@@ -116,7 +117,7 @@ def check_reports(run, first, second):
         "raw reliabilities equal those of pandas": check_raw_reliability(tables, first),
     }
 
-    against = [option for day in days(first, 1, 2, 3, 4) for option in ("--against", day)]
+    against = [option for day in files for option in ("--against", day)]
     against += ["--against-exclude", rejects(first)]
     both = run(
         "both-report", "report", *days(second, 1, 2, 3), "--exclude", rejects(second), *against

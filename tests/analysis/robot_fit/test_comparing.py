@@ -175,19 +175,17 @@ def test_the_command_refuses_by_name(folders, tmp_path, task, options, message):
 
 def test_the_command_reads_real_fits_and_says_what_is_wrong_with_them(tmp_path):
     table = played(5, exposures=4, sessions=(1, 2))
-    fits = [
-        fit_robot(table, models="M3", budget=BRIEF, joint=joint, reliability=True)
-        for joint in (False, True)
-    ]
-    for name, fit in zip("ab", fits, strict=True):
-        fit.save(tmp_path / name)
+    for name, joint in (("a", False), ("b", True)):
+        options = {"models": "M3", "budget": BRIEF, "joint": joint, "reliability": True}
+        fit_robot(table, **options).save(tmp_path / name)
     done = run("compare", "robot", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out")
     assert done.exit_code == 1
     assert done.output.startswith("Not converged")
     assert "share subjects (5)" in done.output
     assert "Only one of the fits is joint" in done.output
     found = pd.read_csv(tmp_path / "out/parameter-comparison.csv", index_col=[0, 1])
-    a, b = (fit.tables["group"].query("parameter == 'eta'")["mean"].to_numpy() for fit in fits)
+    groups = (pd.read_csv(tmp_path / name / "group.csv") for name in "ab")
+    a, b = (group.query("parameter == 'eta'")["mean"].to_numpy() for group in groups)
     expected = [(a - b).mean(), np.diff(a - b).item()]
     assert list(found["difference"]["eta"]) == pytest.approx(expected, abs=1e-5)
     assert len(pd.read_csv(tmp_path / "out/reliability-comparison.csv")) == 5 * 2 * 4
