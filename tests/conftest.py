@@ -16,6 +16,7 @@ from tests.support.npm import npm as npm
 from tests.support.postgres import Postgres
 from tests.support.servers import SharedClock, serve
 
+pytest.register_assert_rewrite("tests.browser.accessibility", "tests.browser.saved")
 pytest_plugins = ["tests.support.warm", "tests.support.watchdog"]
 
 hypothesis_settings.register_profile(

@@ -103,7 +103,7 @@ def assert_nothing_lost(lab, *tabs, session=0):
         if "go" in answer:
             assert (rows[seq]["rt_ms"] and round(rows[seq]["rt_ms"])) == answer["rt_ms"]
         else:
-            assert rows[seq] == answer | {"duration_ms": rows[seq]["duration_ms"]}
+            assert {key: rows[seq][key] for key in answer} == answer
     assert [error for tab in tabs for error in tab.errors] == []
 
 

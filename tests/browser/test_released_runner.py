@@ -65,7 +65,7 @@ def test_the_released_script_finishes_a_session(lab, server, old_page, study, ta
 
 
 def test_what_the_released_script_queued_is_sent_and_accepted(lab, server, context, old_page):
-    live_study(lab)
+    live_study(lab, short_robot(robot=AS_THEN))
     reach(old_page.begin(server + prolific_link()), "robot")
     old_page.page.evaluate("void (fetch = () => Promise.reject(new TypeError('offline')))")
     old_page.play_trials(3)

@@ -159,7 +159,7 @@ def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, serve
     page = person.page
     person.play_trials(1)
     page.reload()
-    assert "Your progress was kept" in page.inner_text("#stage")
+    assert "What you have finished is saved" in page.inner_text("#stage")
     assert_accessible(page)
     person.begin().trial()
     expect(page.get_by_role("alert")).to_contain_text("Your progress was kept")
@@ -172,7 +172,7 @@ def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, serve
 
     page.reload()
     expect(page.locator("#begin")).to_be_enabled()
-    assert "Your progress was kept" not in page.inner_text("#stage")
+    assert "What you have finished is saved" not in page.inner_text("#stage")
 
 
 def test_a_computer_that_slept_in_a_pause_was_away_by_both_clocks(lab, server, context, clock):

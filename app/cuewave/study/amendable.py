@@ -7,7 +7,6 @@ from decimal import Decimal
 from enum import Enum, auto
 from functools import reduce
 from itertools import takewhile
-from operator import getitem
 from typing import Any
 
 from cuewave.parts.conditions import EVERY_PART, conditions_in
@@ -235,7 +234,10 @@ def _changes(
 def _said(subject: str, setting: Place, old: Any, new: Any) -> str:
     """`subject` is what it is a setting of, such as "day 3". A list is given whole."""
     *within, last = takewhile(lambda step: isinstance(step, str), setting)
-    was, now = (reduce(getitem, within, each).get(last) for each in (old, new))
+    # A table whose order is frozen comes as a list of pairs.
+    was, now = (
+        reduce(lambda at, key: dict(at[key]), within, each).get(last) for each in (old, new)
+    )
     name = f"`{'.'.join(map(str, (*within, last)))}`" + f" of {subject}" * bool(subject)
     if was is None:
         return f"Set {name} to {_shown(now)}"

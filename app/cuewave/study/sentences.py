@@ -19,7 +19,7 @@ from cuewave.study.problems import Place, Problem
 
 _NEVER_SHOWN = (
     *("contact", "recruitment", "prolific", "pay", "waves", "rules", "sentences"),
-    *("source", "public_fields", "email"),
+    *("source", "public_fields", "email", "simulated_outcomes"),
 )
 MOST_EXPLAINED = 20
 """Finding the sentence that was meant takes a while."""

@@ -36,7 +36,7 @@ def table():
 
 @pytest.fixture(scope="module")
 def brief(table):
-    return fit_robot(table, models=["m3", "M1"], sessions=[3, 1], budget=BRIEF)
+    return fit_robot(table, models=["m3", "m1"], sessions=[3, 1], budget=BRIEF)
 
 
 @needs_published_data
