@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cuewave.analysis.resampling import Resampler, median, quantile
+from cuewave.analysis.resampling import Resampler, median
 
 VALUES = np.random.default_rng(1).normal(0.4, 1, 60)
 
@@ -15,10 +15,9 @@ def resampler():
     return Resampler(np.random.default_rng(0))
 
 
-def test_the_median_and_quantiles_ignore_missing_values():
+def test_the_median_ignores_missing_values():
     values = np.where(np.arange(60) % 7, VALUES, np.nan).reshape(6, 10)
     assert median(values) == pytest.approx(np.nanmedian(values, axis=1))
-    assert quantile(values, 0.25, 0.7) == pytest.approx(np.nanquantile(values, [0.25, 0.7], axis=1))
 
 
 def test_the_sign_flip_tests_match_every_flip_written_out(resampler):

@@ -126,11 +126,12 @@ def robot():
         ours, other = (
             robot_trials(study_of(30, (1, 2), 15, 2 * seed + n, skill=0.5)) for n in range(2)
         )
-        values = measures.robot_measures(ours)
+        values, others = map(measures.robot_measures, (ours, other))
         tests = {
             "measures": measures.within_sessions(values.query("session == 1"), resampler),
             "bands": measures.band_tests(measures.bands(ours.scored)),
-            "studies": compare_studies(values, measures.robot_measures(other), resampler),
+            "studies": compare_studies(values, others, resampler),
+            "studies' medians": compare_studies(values, others, resampler, medians=True),
         }
         for name, table in tests.items():
             claims[name].append(readings.clear_of_chance(pd.Series(table["p"])).any())

@@ -126,11 +126,11 @@ def check_reports(run, first, second):
     show("Experiment 2 against 1, by medians", tests)
     show("By means", both["study-comparison"])
     show("Raw reliability, experiment 2", raw_means(both["reliability"]))
+    *gaps, last = (tests["F"] / tests["paper_F"] - 1).abs()
     return checks | {
-        "the ten F values within 1%, on 589 df": np.allclose(
-            tests["F"], tests["paper_F"], rtol=0.01
-        )
-        and set(tests["df"]) == {589}
+        "nine F values within 0.2%, on 589 df": max(gaps) <= 0.002 and set(tests["df"]) == {589},
+        # Its first session has two middle scores, 0.36 points apart. Any value between is a median.
+        "the practice effect in feedback sensitivity: F within 10%": last <= 0.1,
     }
 
 

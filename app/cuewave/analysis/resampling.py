@@ -25,17 +25,6 @@ def median(values: Values) -> Values:
     return (low + high)[..., 0] / 2
 
 
-def quantile(values: Values, *levels: float) -> Values:
-    """As `median`, for each level, by linear interpolation."""
-    ordered = np.sort(values)
-    last = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1
-    places = last * np.array(levels)
-    low, high = (
-        np.take_along_axis(ordered, to(places).astype(int), -1) for to in (np.floor, np.ceil)
-    )
-    return np.moveaxis(low + (high - low) * (places % 1), -1, 0)
-
-
 def ratio(top: Values, bottom: Values) -> Values:
     """NaN where there is nothing to divide by."""
     return top / np.where(bottom == 0, np.nan, bottom)

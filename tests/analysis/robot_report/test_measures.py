@@ -8,9 +8,8 @@ from scipy import stats
 from cuewave.analysis.resampling import Resampler
 from cuewave.analysis.robot_report import measures, robot_measures, robot_report
 from cuewave.analysis.robot_report.comparison import (
-    OF_MEANS,
-    OF_MEDIANS,
     compare_measure,
+    compare_medians,
     compare_studies,
 )
 from cuewave.analysis.trials import robot_trials
@@ -97,7 +96,7 @@ def test_the_wald_tests_of_medians_have_the_variance_that_theory_gives_a_median(
     a += [0, 0.2, 0.4]
     b[:1000, 2] = np.nan
     weights = np.array([[1 / 3, -1], [1 / 3, 0.5], [1 / 3, 0.5]])
-    found = compare_measure(a, b, weights, Resampler(rng, 200), OF_MEDIANS)
+    found = compare_medians(a, b, weights, Resampler(rng, 200))
 
     assert found["against"] == pytest.approx(np.nanmedian(b, axis=0) @ weights)
     difference = (np.median(a, axis=0) - np.nanmedian(b, axis=0)) @ weights
@@ -108,14 +107,34 @@ def test_the_wald_tests_of_medians_have_the_variance_that_theory_gives_a_median(
     assert found["upper"] - found["lower"] == pytest.approx(3.92 * np.sqrt(variance), rel=0.2)
 
 
-@pytest.mark.parametrize("by", [OF_MEANS, OF_MEDIANS], ids=["means", "medians"])
-def test_a_gap_between_studies_does_not_pass_for_a_practice_effect(by):
+def test_a_wider_spread_does_not_pass_for_a_difference_in_medians():
+    rng = np.random.default_rng(0)
+    weights = np.array([[0.5, -1], [0.5, 1]])
+    p = []
+    for _ in range(300):
+        a, b = rng.normal(size=(2, 40, 1)) + rng.normal(size=(2, 40, 2))
+        p.append(compare_medians(3 * a, b, weights, Resampler(rng, 199))["p"])
+    assert 0.01 < np.mean(np.array(p) <= 0.05) < 0.07
+
+
+@pytest.mark.filterwarnings("error")
+def test_medians_of_few_people_or_of_equal_scores_claim_nothing(resampler):
+    weights, apart = np.ones((1, 1)), np.arange(9.0)[:, None]
+    few = compare_medians(apart + 20, apart, weights, resampler)
+    assert few["difference"] == 20
+    assert np.isnan([few[name] for name in ("F", "p", "lower", "upper")]).all()
+    equal = compare_medians(np.full((12, 1), 0.1 + 0.2), np.full((12, 1), 0.3), weights, resampler)
+    assert np.isnan(equal["F"])
+    assert equal["p"] == 1
+
+
+def test_a_gap_between_studies_does_not_pass_for_a_practice_effect():
     rng = np.random.default_rng(0)
     weights = np.array([[-1], [0.5], [0.5]])
     p = []
     for _ in range(300):
         a, b = rng.normal(size=(2, 30, 1)) + 0.7 * rng.normal(size=(2, 30, 3))
-        p.append(compare_measure(a + 3, b, weights, Resampler(rng, 99), by)["p"])
+        p.append(compare_measure(a + 3, b, weights, Resampler(rng, 99))["p"])
     assert 0.02 < np.mean(np.array(p) <= 0.05) < 0.085
 
 

@@ -38,7 +38,7 @@ def compare_fits(
     model = _shared_model(both, list(weights.index), model)
     rng = np.random.default_rng(seed)
     studies = [_Study.of(each, model, rng) for each in both]
-    names = [name for name in studies[0].means if name in studies[1].means]
+    names = [name for name in studies[0].linked if name in studies[1].linked]
     tables = {
         "parameter-comparison": _contrasts(studies, names, weights),
         "study-values": _by_source([study.values(names) for study in studies]),
@@ -111,7 +111,7 @@ class _Study:
         means = pd.DataFrame({session: each.mean() for session, each in draws.items()}).T
         linked, independent = {}, {}
         picks = rng.integers(len(draws[sessions[0]]), size=_DRAWS)
-        for name in means:
+        for name in means.columns:
             own = {session: each[name].to_numpy() for session, each in draws.items()}
             if fit.is_joint():
                 linked[name] = independent[name] = pd.DataFrame(own).iloc[picks]
@@ -146,7 +146,8 @@ class _Study:
 def _with_relative(values: pd.DataFrame) -> pd.DataFrame:
     """Adds each go bias over its outcome sensitivity, which sets the scale that it acts on."""
     relative = {
-        name + RELATIVE: values[name] / values.get(name.replace("tau", "beta"), values.get("beta"))
+        name + RELATIVE: values[name]
+        / values["beta" if "beta" in values else name.replace("tau", "beta")]
         for name in ("tau", "tau_win", "tau_lose")
         if name in values
     }

@@ -54,7 +54,7 @@ def _add_parameters(page: Page, tests: pd.DataFrame, values: pd.DataFrame, short
         )
     reading = "The median person’s values, with 95% intervals."
     for contrast, rows in tests.groupby("contrast", sort=False):
-        what = "level" if contrast == "effect" else contrast
+        what = "level" if contrast == "effect" else str(contrast)
         reading += f" {_directions(f'The {what}', rows, short)}"
     reading += f" That is by {readings.CORRECTED}. For the rest, the data are inconclusive."
     sessions = sorted(set(values["session"]))

@@ -1,63 +1,21 @@
 """Two studies' effects and practice effects, by Wald tests of means or of medians."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from cuewave.analysis.resampling import Resampler, Values, interval, median, p_of, quantile, ratio
+from cuewave.analysis.resampling import Resampler, Values, interval, median, p_of, ratio
 from cuewave.analysis.robot_report.measures import MEASURES, by_session
 from cuewave.errors import Refusal
 
 STUDIES = ("study", "against")
+# With fewer people, the bootstrap of a median has too few values to pick from.
+_FEWEST_FOR_MEDIANS = 10
 _IQR_OF_NORMAL = 1.34
 # Hall and Sheather's (1988) bandwidth at the median is this over the cube root of the sample size.
 _BANDWIDTH = (special.ndtri(0.975) ** 2 * 1.5 / (2 * np.pi)) ** (1 / 3)
-
-
-@dataclass(frozen=True)
-class Regression:
-    """On study by session. Its solution is each cell's centre, so shuffles need no fitting."""
-
-    centres: Callable[[Values], Values]
-    """Over the people of values[..., person, session]."""
-    bootstrap: Callable[[Resampler, Values], Values]
-    """Draws of the centres."""
-    variance: Callable[[Values, Values, Values], Values]
-    """A centre's variance times its cell's size, from residuals[draw, value], scores and df."""
-
-
-def _means(values: Values) -> Values:
-    known = ~np.isnan(values)
-    sums, counts = (
-        np.einsum("...ps->...s", each, dtype=float) for each in (np.where(known, values, 0), known)
-    )
-    return ratio(sums, counts)
-
-
-def _variance_of_means(residuals: Values, _scores: Values, df: Values) -> Values:
-    return ratio(np.nansum(residuals**2, axis=1), df)
-
-
-def _variance_of_medians(residuals: Values, scores: Values, _df: Values) -> Values:
-    """From the residuals' density at 0, by Epanechnikov's kernel with the width that the authors'
-    statsmodels takes. It is undefined for under eight values, or if their middle half are equal."""
-    count = np.count_nonzero(~np.isnan(scores), axis=1).clip(1)
-    centred = scores - np.nansum(scores, axis=1, keepdims=True) / count[:, None]
-    sd = np.sqrt(np.nansum(centred**2, axis=1) / count)
-    low, high = quantile(residuals, 0.25, 0.75)
-    spread = np.minimum(sd, (high - low) / _IQR_OF_NORMAL).round(9)
-    width = 2 * spread * special.ndtri(0.5 + _BANDWIDTH / np.cbrt(count))
-    kernel = 0.75 * np.fmax(1 - ratio(residuals, width[:, None]) ** 2, 0)
-    return ratio(count * width, 2 * kernel.sum(axis=1)) ** 2
-
-
-OF_MEANS = Regression(_means, Resampler.mean_draws, _variance_of_means)
-OF_MEDIANS = Regression(
-    lambda values: median(values.mT), Resampler.median_draws, _variance_of_medians
-)
 
 
 def session_contrasts(ours: Collection[int], other: Collection[int]) -> pd.DataFrame:
@@ -75,17 +33,18 @@ def session_contrasts(ours: Collection[int], other: Collection[int]) -> pd.DataF
 
 
 def compare_studies(
-    ours: pd.DataFrame, other: pd.DataFrame, resampler: Resampler, by: Regression = OF_MEANS
+    ours: pd.DataFrame, other: pd.DataFrame, resampler: Resampler, *, medians: bool = False
 ) -> pd.DataFrame:
     """Compare two tables of measures, as `ours` less `other`, over the sessions that both have."""
     weights = session_contrasts(ours["session"], other["session"])
+    compare = compare_medians if medians else compare_measure
     tables = []
     for name in MEASURES:
         a, b = (
             by_session(study[study["session"].isin(weights.index)], name).to_numpy()
             for study in (ours, other)
         )
-        found = compare_measure(a, b, weights.to_numpy(), resampler, by)
+        found = compare(a, b, weights.to_numpy(), resampler)
         tables.append(pd.DataFrame({"measure": name, "contrast": weights.columns} | found))
     return pd.concat(tables, ignore_index=True)
 
@@ -101,37 +60,77 @@ def study_means(ours: pd.DataFrame, other: pd.DataFrame, resampler: Resampler) -
 
 
 def compare_measure(
-    a: Values, b: Values, weights: Values, resampler: Resampler, by: Regression = OF_MEANS
+    a: Values, b: Values, weights: Values, resampler: Resampler
 ) -> dict[str, Values]:
     """Test the contrasts weights[session, contrast] on two studies' values[person, session]."""
     # Residuals are shuffled, not scores. A difference between the studies would otherwise pass for
     # variance between people, and make practice effects look more significant than they are.
-    everyone = np.vstack([values - by.centres(values) for values in (a, b)])
+    everyone = np.vstack([v - ratio(np.nansum(v, 0), (~np.isnan(v)).sum(0)) for v in (a, b)])
 
     def shuffled_f(count: int) -> Values:
         people = resampler.shuffle_slots(count, np.arange(len(everyone), dtype=float)[None])[:, 0]
         shuffled = resampler.rng.permuted(everyone[people.astype(int)], axis=2)
-        return _wald(shuffled[:, : len(a)], shuffled[:, len(a) :], weights, by)["F"]
+        return _wald(shuffled[:, : len(a)], shuffled[:, len(a) :], weights)["F"]
 
-    found = {name: values[0] for name, values in _wald(a[None], b[None], weights, by).items()}
-    lower, upper = interval((by.bootstrap(resampler, a) - by.bootstrap(resampler, b)) @ weights)
+    found = {name: values[0] for name, values in _wald(a[None], b[None], weights).items()}
+    lower, upper = interval((resampler.mean_draws(a) - resampler.mean_draws(b)) @ weights)
     p = p_of(found["F"], resampler.repeat(everyone.size, shuffled_f))
     return found | {"p": p, "lower": lower, "upper": upper}
 
 
-def _wald(a: Values, b: Values, weights: Values, by: Regression) -> dict[str, Values]:
-    """For values[draw, person, session]."""
-    counts = np.array([np.einsum("dps->ds", ~np.isnan(values), dtype=float) for values in (a, b)])
-    centres = np.array([by.centres(a), by.centres(b)])
-    scores = np.hstack([a, b]).reshape(len(a), -1)
-    residuals = np.hstack([a - centres[0, :, None], b - centres[1, :, None]]).reshape(len(a), -1)
+def _wald(a: Values, b: Values, weights: Values) -> dict[str, Values]:
+    """Least squares on study by session, for values[draw, person, session]."""
+    both = (a, b)
+    counts = np.array([np.einsum("dps->ds", ~np.isnan(v), dtype=float) for v in both])
+    known = [np.where(np.isnan(values), 0, values) for values in both]
+    sums = np.array([np.einsum("dps->ds", values) for values in known])
+    means = ratio(sums, counts)
+    squares = sum(np.einsum("dps,dps->d", values, values) for values in known)
     df = (counts - 1).sum(axis=(0, 2))
-    cells = ratio(np.ones(1), counts).sum(axis=0) @ weights**2
-    ours, other = centres @ weights
+    residual = ratio(squares - (sums * means).sum(axis=(0, 2)), df)
+    variance = residual[:, None] * (ratio(np.ones(1), counts).sum(axis=0) @ weights**2)
+    ours, other = means @ weights
     return {
         "study": ours,
         "against": other,
         "difference": ours - other,
-        "F": ratio((ours - other) ** 2, by.variance(residuals, scores, df)[:, None] * cells),
+        "F": ratio((ours - other) ** 2, variance),
         "df": df.astype(int),
     }
+
+
+def compare_medians(
+    a: Values, b: Values, weights: Values, resampler: Resampler
+) -> dict[str, Values]:
+    """As `compare_measure`, by median regression, whose solution is each session's median.
+
+    p is the bootstrap's. Shuffling people finds false differences between the medians of studies
+    that differ in spread.
+    """
+    ours, other = median(a.T), median(b.T)
+    counts = np.array([np.count_nonzero(~np.isnan(values), axis=0) for values in (a, b)])
+    difference, untested = (ours - other) @ weights, np.full(weights.shape[1], np.nan)
+    found = {"study": ours @ weights, "against": other @ weights, "difference": difference}
+    found |= {"F": untested, "df": np.full(len(difference), (counts - 1).sum())}
+    if counts.min() < _FEWEST_FOR_MEDIANS:
+        return found | dict.fromkeys(["p", "lower", "upper"], untested)
+    density = _density_at_zero(np.vstack([a - ours, b - other]), np.vstack([a, b]))
+    f = (2 * density * difference) ** 2 / ((1 / counts).sum(axis=0) @ weights**2)
+    # Rounding keeps differences that are 0 in exact arithmetic from counting as either side.
+    draws = ((resampler.median_draws(a) - resampler.median_draws(b)) @ weights).round(9)
+    beyond = len(draws) - np.maximum((draws > 0).sum(axis=0), (draws < 0).sum(axis=0))
+    lower, upper = interval(draws)
+    p = np.minimum(2 * (1 + beyond) / (1 + len(draws)), 1)
+    return found | {"F": f, "p": p, "lower": lower, "upper": upper}
+
+
+def _density_at_zero(residuals: Values, scores: Values) -> float:
+    """By Epanechnikov's kernel, with the width that the authors' statsmodels takes. Undefined if
+    the middle half of the residuals are equal."""
+    known = residuals[~np.isnan(residuals)]
+    low, high = np.quantile(known, [0.25, 0.75])
+    spread = min(np.nanstd(scores), (high - low) / _IQR_OF_NORMAL).round(9)
+    if not spread:
+        return np.nan
+    width = 2 * spread * special.ndtri(0.5 + _BANDWIDTH / np.cbrt(len(known)))
+    return float(np.mean(0.75 * np.fmax(1 - (known / width) ** 2, 0)) / width)

@@ -11,7 +11,7 @@ from cuewave.analysis.resampling import DRAWS, Resampler
 from cuewave.analysis.results import Progress, Results, no_progress, with_rows
 from cuewave.analysis.robot_report import measures as statistics
 from cuewave.analysis.robot_report import performance, stability
-from cuewave.analysis.robot_report.comparison import OF_MEDIANS, compare_studies, study_means
+from cuewave.analysis.robot_report.comparison import compare_studies, study_means
 from cuewave.analysis.trials import SESSION, Trials, robot_trials
 
 _STAGES = 7
@@ -81,7 +81,7 @@ def robot_report(
         other = statistics.robot_measures(against)
         tests = tables["study-comparison"] = compare_studies(measures, other, resampler)
         means = tables["study-means"] = study_means(measures, other, resampler)
-        of_medians = compare_studies(measures, other, resampler, OF_MEDIANS)
+        of_medians = compare_studies(measures, other, resampler, medians=True)
         tables["study-median-comparison"] = of_medians
         stability.add_comparison(page, tests, of_medians, means, trials, against)
     progress("Robot report", _STAGES, _STAGES)

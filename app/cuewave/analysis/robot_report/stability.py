@@ -129,9 +129,10 @@ def add_comparison(
         page,
         "Wald tests of medians",
         of_medians,
-        "The same for each session’s median, with F from a median regression. This is the original "
-        "paper’s test. The two can disagree where scores are skewed, as they are near a ceiling, "
-        "so choose one before you look.",
+        "The same for each session’s median, as in the original paper. F is from a median "
+        "regression, and p from the bootstrap, which takes ten people in each session. The two "
+        "tables can disagree where scores are skewed, as they are near a ceiling, so choose one "
+        "before you look.",
     )
 
 
