@@ -5,15 +5,19 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 BROWSER_SOURCES := $(shell find static/src static/build.mjs -type f)
 SHELL_SCRIPTS := $(wildcard .ci/*) $(addprefix deploy/,common.sh cuewave install install-compose new-env)
 BUILT_TESTS := node_modules/.cache/tests
+# Three workers for two cores, as many tests wait for a server, a browser or a time limit.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 
-.PHONY: demo test test-typescript lint bench browser
+.PHONY: demo test test-long test-typescript lint bench browser
 
 demo: .venv/.server static/dist/runner.js
 	@CUEWAVE_HOME="$${CUEWAVE_HOME:-$(CURDIR)/.demo}" exec $(BIN)/cuewave demo --port $(PORT)
 
-# Three workers for two cores, as many tests wait for a server, a browser or a time limit.
 test: .venv/.everything static/dist/runner.js browser test-typescript
-	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+	$(PYTEST) -m "not long" $(ARGS)
+
+test-long: .venv/.everything static/dist/runner.js browser
+	$(PYTEST) -m long --postgres $(ARGS)
 
 # The banner is for jsPsych, which writes to `window` as it loads.
 test-typescript: node_modules/.package-lock.json

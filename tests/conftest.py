@@ -34,6 +34,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_is_enough: what it tests is not the database's work")
+    config.addinivalue_line("markers", "long: left to `make test-long`, as it takes 6 seconds or more")
 
 
 def pytest_generate_tests(metafunc):
@@ -42,7 +43,8 @@ def pytest_generate_tests(metafunc):
     if "engine" in metafunc.fixturenames and metafunc.config.getoption("--postgres"):
         in_browser = "browser" in metafunc.fixturenames
         if not in_browser and metafunc.definition.nodeid.split("/")[1] not in _SQLITE_IS_ENOUGH:
-            metafunc.parametrize("engine", ["sqlite", "postgresql"], indirect=True)
+            engines = ["sqlite", pytest.param("postgresql", marks=pytest.mark.long)]
+            metafunc.parametrize("engine", engines, indirect=True)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """An administrator hands one study to a colleague, who needs one-time codes, and takes it back."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import assert_accessible
@@ -30,6 +31,7 @@ def give_code(page, code):
     page.keyboard.press("Enter")
 
 
+@pytest.mark.long
 def test_from_a_new_account_to_the_end_of_its_access(lab, clock, server, page, new_context):
     for name in ("robots", "other"):
         live_study(lab, name=name)

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.browsers import ROOT
@@ -31,6 +32,7 @@ def bundled(source, *options):
     return made.stdout
 
 
+@pytest.mark.long
 def test_each_version_is_saved_with_its_late_edits_and_is_told_the_subject(lab, server, page):
     pages = {f"v{version}": page_with(EDITS_LATE, version) for version in (6, 7, 8)}
     settings = 'parameters = { group = "{cell.colour} {wave}", id = "" }'
@@ -69,6 +71,7 @@ def test_modules_and_bundles_are_found_without_a_global(lab, server, page):
     assert person.errors == []
 
 
+@pytest.mark.long
 def test_several_timelines_and_pages_are_one_attempt(lab, server, page):
     again = 'start([quick("a")], { on_finish: () => setTimeout(start, 500, [quick("b")]) })'
     on_a_click = """start([quick("a")], { on_finish() {
@@ -132,6 +135,7 @@ def test_what_is_missing_or_blocked_is_named_and_stops_nothing(lab, server, page
     ]
 
 
+@pytest.mark.long
 def test_an_error_that_leaves_people_stuck_is_named_and_can_be_tried_again(lab, server, page):
     in_a_trial = 'start([quick("a", { on_finish: () => absent() }), quick("b")])'
     failures = [

@@ -1,5 +1,6 @@
 """Skipping, help and links, as a participant meets them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.participant import Participant
@@ -16,6 +17,7 @@ def go_on(page):
     page.get_by_role("button", name="Continue").click()
 
 
+@pytest.mark.long
 def test_help_comes_at_the_choice_and_before_the_ending(lab, server, page):
     launch(lab)
     referrers = []

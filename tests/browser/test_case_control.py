@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 import tomlkit
 from playwright.sync_api import expect
 from sqlalchemy import select
@@ -97,6 +98,7 @@ class Person(Participant):
         return " ".join(self.page.inner_text("#stage").split())
 
 
+@pytest.mark.long
 def test_five_people_are_screened_paid_and_invited_back(field, mailbox, server, new_context):
     lab, owner = field.launch_text(dutch_copy()).lab, Researcher(field.app)
 

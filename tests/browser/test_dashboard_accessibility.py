@@ -56,12 +56,14 @@ def check(lab, context, owner):
         yield check
 
 
+@pytest.mark.long
 def test_empty_pages(lab, check):
     check("/admin", "/admin/access", "/admin/audit", "/admin/sign-in")
     create_study(lab, "study", preset_text("jspsych"), preset_files("jspsych"))
     check(*(STUDY + tab for tab in (*TABS, "/file", "/wording")))
 
 
+@pytest.mark.long
 def test_full_pages(lab, client, clock, owner, check):
     ruled_study(lab, before=("sample-worry",), after=("demographics",))
     play(client, "P1")

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.participant import Participant
@@ -59,6 +60,7 @@ def take_part(context, link, clock):
     return [given["go"] for given in participant.answered.values() if "go" in given]
 
 
+@pytest.mark.long
 def test_from_a_new_study_to_its_csv_and_a_paid_batch(lab, clock, server, page, new_context):
     problems = []
     page.on("pageerror", lambda error: problems.append(error))

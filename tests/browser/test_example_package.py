@@ -112,6 +112,7 @@ def test_the_page_shows_every_file_of_the_package_as_it_is():
     }
 
 
+@pytest.mark.long
 def test_the_installed_task_is_simulated_played_exported_reported_and_removed(installed, page):
     where = installed.succeed(
         installed.bin / "python", "-c", "import cuewave as c; print(c.__file__)"

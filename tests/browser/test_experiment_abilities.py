@@ -126,6 +126,7 @@ def test_a_pdf_shows_and_a_link_opens_a_tab_that_is_told_nothing(lab, root, page
     assert set(asked) == {None}
 
 
+@pytest.mark.long
 def test_storage_lasts_between_waves_for_one_person_in_one_study(lab, clock, root, page):
     for name in ("study", "other"):
         own_study(lab, "rules = []\n" + AS_IN_NIVTURK, waiting(), name=name)
@@ -226,6 +227,7 @@ def test_where_only_frames_are_blocked_trying_again_uses_the_main_address(lab, s
     assert inside(person).evaluate("origin") == "null"
 
 
+@pytest.mark.long
 def test_only_a_part_that_asks_can_record_and_the_first_page_says_so(lab, server, browser):
     own_study(lab, AS_IN_NIVTURK + 'devices = ["microphone"]', waiting())
     own_study(lab, AS_IN_NIVTURK, waiting(), name="other")

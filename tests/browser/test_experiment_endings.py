@@ -52,6 +52,7 @@ def test_closing_the_window_on_the_last_page_still_answers_the_part(lab, server,
     wait_until(lambda: names_saved(lab, attempt_ending="finished") == {"closing": "a"})
 
 
+@pytest.mark.long
 def test_a_trial_that_takes_no_key_but_ends_itself_is_not_endless(lab, server, page):
     ways = {
         "timer": ("setTimeout(done, 900)", 6),
@@ -78,6 +79,7 @@ def test_a_trial_that_takes_no_key_but_ends_itself_is_not_endless(lab, server, p
     assert names_saved(lab) == dict.fromkeys(pages, "a b")
 
 
+@pytest.mark.long
 def test_a_redirect_at_the_end_loses_nothing(lab, server, page):
     leaves = "jsPsych.data.get().addToLast({ name: 'z' }); %s"
     at_the_end = 'start([quick("a"), quick("b")], { on_finish() { ' + leaves + " } })"
@@ -99,6 +101,7 @@ def turning_to(address):
     return page_with(f'start([quick("a")], {{ on_finish() {{ location = "{address}"; }} }})')
 
 
+@pytest.mark.long
 def test_a_later_page_is_found_from_the_root_and_a_missing_one_is_named(lab, server, page):
     pages = {"rooted": turning_to("/more/second.html?x=1"), "missing": turning_to("thanks.html")}
     second = 'start([quick(location.search)], { on_finish() { location = "/complete"; } })'
@@ -131,6 +134,7 @@ def test_a_survey_on_another_host_is_said_to_be_skipped(lab, server, page):
     assert "a survey on that site is skipped" in said
 
 
+@pytest.mark.long
 def test_a_later_page_that_does_not_arrive_is_no_finish(lab, server, page):
     page.route("**/second.html", lambda route: route.abort())
     files = {"second.html": page_with('start([quick("b")])')}

@@ -75,6 +75,7 @@ def sign_in(context, lab, role):
     return page
 
 
+@pytest.mark.long
 def test_a_script_learns_no_id_and_can_neither_use_nor_replace_a_sign_in(site, new_context, page):
     lab, _ = site
     main, own = lab.settings.public_url, lab.settings.experiments_url

@@ -37,6 +37,7 @@ def reload(person):
     return step.value.json()["trials"]
 
 
+@pytest.mark.long
 def test_the_exports_equal_what_was_done_through_two_reloads(lab, server, page):
     live_study(lab, gem_study())
     control_time(page)

@@ -39,6 +39,7 @@ def blocked(browser, tmp_path):
     context.close()
 
 
+@pytest.mark.long
 def test_a_framed_worker_without_cookies_submits_the_right_form_and_is_known_on_day_3(
     field, blocked
 ):

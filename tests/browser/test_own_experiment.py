@@ -38,6 +38,7 @@ def assert_export_equals(lab, own_data, **which):
         assert own["subject"] == row["subject"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("version", [7, 8])
 def test_the_export_equals_jspsychs_data_after_a_reload_and_going_offline(
     lab, server, clock, context, version

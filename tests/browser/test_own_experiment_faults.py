@@ -119,6 +119,7 @@ def test_a_script_that_fails_before_it_starts_says_so(lab, server, page):
     expect(page.locator(".problem")).to_contain_text("jsPsychMissing is not defined")
 
 
+@pytest.mark.long
 def test_a_page_that_does_not_load_says_so(lab, server, page):
     page.clock.install()
     page.route("**/experiment.html?*", lambda route: route.fulfill(status=503, body="Away"))

@@ -52,6 +52,7 @@ def assert_no_error(lab):
     assert not {"error", "missing-file", "blocked"} & set(exported(lab, "events").event)
 
 
+@pytest.mark.long
 def test_the_jspsych_preset(tab, lab, server):
     create_study(lab, "study", filled_in(preset_text("jspsych")), preset_files("jspsych"))
     launch_unpiloted(lab)
@@ -90,6 +91,7 @@ def test_the_jspsych_preset(tab, lab, server):
     assert_no_error(lab)
 
 
+@pytest.mark.long
 def test_the_robot_game_in_real_time(tab, lab, server):
     live_study(lab, short_robot(rounds=1, robot=f"window_ms = {WINDOW_MS}\nfeedback_ms = 100"))
     person = SoleParticipant(tab, lab).begin(server + prolific_link())

@@ -8,6 +8,7 @@ from tests.support.servers import wait_until
 from tests.support.studies import prolific_link
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("tab", ["webkit"], indirect=True)
 def test_a_redirect_finishes_in_the_last_trial_but_not_just_before_it(lab, server, tab):
     within = 'start([quick("a"), shows("Bye", { on_load() { location = PROLIFIC; } })])'

@@ -44,6 +44,7 @@ def old_page(released, context):
     return Participant(page, GEM_HANDLERS | {"robot": play_robot}, clock=True)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("study", "table", "rows"),
     [

@@ -46,6 +46,7 @@ def trials_passed_by_a_reload(tab):
     return int(showing(tab)) - int(before)
 
 
+@pytest.mark.long
 def test_a_robot_is_shown_again_only_if_its_points_were_not(tab, lab, server):
     live_study(lab, short_robot(rounds=1))
     reach_the_game(tab, server + prolific_link())
@@ -67,6 +68,7 @@ def test_a_robot_is_shown_again_only_if_its_points_were_not(tab, lab, server):
     assert events(lab, "second-answer", "unreadable-response", "error") == []
 
 
+@pytest.mark.long
 def test_a_gem_or_query_is_shown_again_only_if_its_outcome_was_not(tab, lab, server):
     live_study(lab, GEMS)
     reach_the_game(tab, server + prolific_link())

@@ -26,6 +26,7 @@ def answer_form(participant, trial):
     return fill_form(participant, trial, answers)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("variant", "window_ms", "feedback_ms", "lights", "robots"),
     [

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from flask import render_template
 from playwright.sync_api import expect
 
@@ -17,6 +18,7 @@ SMALL = {"width": 800, "height": 500}
 PHONE = {"width": 340, "height": 640}
 
 
+@pytest.mark.long
 def test_every_screen_of_a_session_in_a_small_window(lab, server, new_context):
     forms = ["demographics", "ratings", "comments"]
     live_study(lab, short_robot(rounds=1, before=["mood", "sample-worry"], after=forms))

@@ -174,6 +174,7 @@ def test_help_loads_none_of_the_heavy_libraries():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
+@pytest.mark.long
 def test_the_demo_prints_one_address_and_a_sign_in_and_shows_a_simulated_cohort(tmp_path):
     elsewhere = {"CUEWAVE_DATABASE_URL": f"sqlite:///{tmp_path}/real.sqlite"}
     with (

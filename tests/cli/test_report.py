@@ -45,6 +45,7 @@ def test_files_can_be_joined_filtered_and_compared(tmp_path):
     assert set(pd.read_csv(tmp_path / "out/study-comparison.csv")["df"]) == {12 - 4}
 
 
+@pytest.mark.long
 def test_a_rehearsal_brings_every_table_and_is_marked(lab, settings, tmp_path):
     create_study(lab, "gems", preset_text("gem"))
     simulate(lab, "gems", 4, seed=1)

@@ -281,6 +281,7 @@ class History:
             assert sum(as_bonuses) <= sum(theirs.bonuses), (who, day)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(5))
 def test_counts_agree_nothing_is_paid_twice_and_nothing_earned_is_lost(field, tmp_path, seed):
     history = History(field.launch(DAYS).publish(), seed, tmp_path)

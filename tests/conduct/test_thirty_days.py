@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from random import Random
 
+import pytest
+
 from cuewave.conduct.payments import batches, proposals
 from cuewave.conduct.prolific import payments as prolific_payments
 from cuewave.conduct.prolific import reconciliation
@@ -105,6 +107,7 @@ def pay_everything(field, paid_by_hand):
         batches.mark_paid(lab, "study", number)
 
 
+@pytest.mark.long
 def test_everyone_eligible_is_invited_once_a_wave_and_paid_to_the_cent(
     field, prolific, mailbox, clock, caplog
 ):

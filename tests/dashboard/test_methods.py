@@ -112,6 +112,7 @@ def test_the_gem_studys_titrated_amounts_are_binned(lab):
     assert list(counts) == np.histogram(amounts, [*edges, histogram.x_range[1]])[0].tolist()
 
 
+@pytest.mark.long
 @needs_published_data
 def test_the_published_files_give_the_papers_sample(tmp_path):
     # On SQLite alone, as importing 84,000 trials takes a while.

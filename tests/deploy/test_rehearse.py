@@ -6,6 +6,8 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
 from cuewave.store.backup import back_up
 from tests.support.servers import environment_for
 
@@ -25,6 +27,7 @@ def rehearse(backup, variables):
     )
 
 
+@pytest.mark.long
 def test_a_rehearsal_sends_no_invitation_that_is_due(field, mailbox, tmp_path):
     field.clock.now = datetime.now(UTC)
     field.launch().add_people("ann@example.org")

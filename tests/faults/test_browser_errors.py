@@ -37,6 +37,7 @@ def spoil(person, seq, change):
     person.page.route(SAVES, handle)
 
 
+@pytest.mark.long
 def test_a_refused_response_is_set_aside_and_the_rest_go_through(lab, context, person):
     first = reach(person, "robot")["seq"]
     spoil(person, first + 2, {"seq": 999})

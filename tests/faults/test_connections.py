@@ -34,6 +34,7 @@ def connect(server):
     return socket.create_connection(("127.0.0.1", server.port), timeout=30)
 
 
+@pytest.mark.long
 def test_idle_and_half_sent_requests_starve_nobody(running):
     lab, server = running
     with ExitStack() as stack:

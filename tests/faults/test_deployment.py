@@ -49,6 +49,7 @@ def caddy(folder, port, replicas, prefix=None, **names):
         yield folder / "caddy/pki/authorities/local/root.crt", log
 
 
+@pytest.mark.long
 @needs_caddy
 def test_with_two_replicas_behind_caddy_one_can_be_killed_and_the_other_restarted(
     request, tmp_path, monkeypatch
@@ -83,6 +84,7 @@ def test_with_two_replicas_behind_caddy_one_can_be_killed_and_the_other_restarte
             assert b"MARKER" not in log.read()
 
 
+@pytest.mark.long
 @needs_caddy
 def test_behind_https_under_a_prefix_everything_keeps_the_public_address(browser, tmp_path):
     port = free_port()

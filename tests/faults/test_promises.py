@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -156,6 +157,7 @@ class Promises(RuleBasedStateMachine):
                 assert ("base" in kinds) == (visit.status == "finished")
 
 
+@pytest.mark.long
 def test_the_promises_hold_in_any_order_of_events(lab, client):
     live_study(lab, short_robot(days=(0, 3), rounds=1))
     run_state_machine_as_test(

@@ -46,6 +46,7 @@ def workers_of(server):
     return [int(n) for n in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
+@pytest.mark.long
 def test_kill_9_during_saves_loses_nothing_that_was_acknowledged(lab):
     with Gunicorn(lab.settings) as server, crowd_playing(lab, server.url) as outcome:
         server.kill()
@@ -53,6 +54,7 @@ def test_kill_9_during_saves_loses_nothing_that_was_acknowledged(lab):
     assert outcome["result"].retries
 
 
+@pytest.mark.long
 def test_a_restart_drains_requests_and_people_carry_on(sqlite_lab):
     with Gunicorn(sqlite_lab.settings) as server, crowd_playing(sqlite_lab, server.url):
         server.stop()
@@ -76,6 +78,7 @@ def test_kill_9_during_the_finishing_transaction_leaves_none_of_it(lab, client, 
     assert len(exported(lab, "robot-trials")) == 8
 
 
+@pytest.mark.long
 def test_a_crash_and_restart_of_postgresql_loses_nothing(request, tmp_path):
     if not request.config.getoption("--postgres"):
         pytest.skip("needs --postgres")
@@ -89,6 +92,7 @@ def test_a_crash_and_restart_of_postgresql_loses_nothing(request, tmp_path):
     assert outcome["result"].retries
 
 
+@pytest.mark.long
 def test_a_file_locked_by_another_program_delays_saves_and_loses_none(sqlite_lab):
     path = sqlite_lab.db.engine.url.database
     with (
@@ -101,6 +105,7 @@ def test_a_file_locked_by_another_program_delays_saves_and_loses_none(sqlite_lab
     assert outcome["result"].retries
 
 
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform != "linux", reason="sets another process's limits")
 def test_a_full_disk_acknowledges_nothing_until_there_is_room_again(sqlite_lab):
     def allow_files_up_to(size):

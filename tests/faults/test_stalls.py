@@ -63,6 +63,7 @@ def statuses(requests):
     return [request.result().status_code for request in requests]
 
 
+@pytest.mark.long
 def test_with_the_database_suspended_all_are_answered_in_time_and_everyone_finishes(
     request, lab, server
 ):
@@ -135,6 +136,7 @@ def test_a_researcher_is_told_what_happened(request, lab, app, monkeypatch):
     assert "may or may not have been made" in words(reply.text)
 
 
+@pytest.mark.long
 def test_a_browser_carries_on_by_itself_after_a_503_to_each_call(
     request, lab, impatient_server, context
 ):

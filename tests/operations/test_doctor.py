@@ -255,6 +255,7 @@ def test_setup_shows_the_same_and_gives_the_servers_details_only_to_administrato
     assert "Public address: wrong" in page and home not in page
 
 
+@pytest.mark.long
 @needs_caddy
 def test_the_command_passes_behind_the_shipped_proxy_and_fails_once_the_server_is_gone(
     settings, tmp_path

@@ -33,6 +33,7 @@ def write_experiment(folder, step=""):
     return str(folder)
 
 
+@pytest.mark.long
 def test_a_sound_experiment_passes_and_a_broken_one_is_explained(
     server, settings, tmp_path, capsys
 ):

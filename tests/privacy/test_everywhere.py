@@ -9,6 +9,8 @@ import zipfile
 from dataclasses import replace
 from html import unescape
 
+import pytest
+
 from cuewave.conduct.studies.lifecycle import create_study, find_study, push_study
 from cuewave.exports.catalogue import all_tables
 from cuewave.operations import accounts
@@ -171,6 +173,7 @@ class Planted:
         return found
 
 
+@pytest.mark.long
 def test_no_id_or_address_spreads_and_erasing_and_unlinking_take_all_back(field, mailbox, caplog):
     caplog.set_level(logging.INFO, "cuewave")
     planted = Planted(field, mailbox)

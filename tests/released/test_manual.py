@@ -81,6 +81,7 @@ def test_the_blocks_are_all_of_the_releases():
     assert {path.stem: block(path.stem) for path in MANUAL.iterdir()} == printed
 
 
+@pytest.mark.long
 def test_the_parity_task_passes_its_own_tests_once_it_is_registered(tmp_path):
     Path("parity.py").write_text(block("adding-a-part-1.py"))
     Path("test_parity.py").write_text(block("adding-a-part-2.py"))
@@ -131,6 +132,7 @@ def test_reading_a_table_from_the_server(lab, client, server, monkeypatch):
     pd.testing.assert_frame_equal(data, exported(lab, "robot-trials", "robots"))
 
 
+@pytest.mark.long
 @pytest.mark.sqlite_is_enough
 def test_the_robot_fit(lab):
     trials = rehearse(lab, short_robot(rounds=10), 6, "robot-trials")

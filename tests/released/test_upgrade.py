@@ -165,6 +165,7 @@ def test_every_exported_value_is_what_the_release_exported(release, restored, la
     assert not found, "\n".join(found[:25])
 
 
+@pytest.mark.long
 def test_the_owner_signs_in_as_before_and_every_page_opens(release, lab, app):
     owner = Researcher(app, role=None)
     assert owner.sign_in(**release.facts["owner"]).status_code == 303

@@ -21,6 +21,7 @@ from tests.analysis.gng_players import gng_table
 from tests.analysis.own_models.model_files import NOTEBOOK, R_SCRIPT
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_arviz_finds_our_loo_in_the_saved_draws(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -59,6 +60,7 @@ def test_results_show_their_report_in_a_frame_that_runs_nothing():
     assert "Analysed: 12 trials" in trials and "<b>" not in trials
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_the_analysis_from_r(tmp_path):
     table = gng_table(6, 10)

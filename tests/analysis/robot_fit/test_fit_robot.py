@@ -39,6 +39,7 @@ def brief(table):
     return fit_robot(table, models=["m3", "m1"], sessions=[3, 1], budget=BRIEF)
 
 
+@pytest.mark.long
 @needs_published_data
 def test_m7_on_day_0_agrees_with_the_authors_stan_fit(day_0):
     agreement = beside_stan(day_0.tables, session=1)

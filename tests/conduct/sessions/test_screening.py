@@ -93,6 +93,7 @@ def test_the_ending_is_the_same_for_every_reason_and_for_every_later_try(field):
     assert field.enter({"prolific_pid": "between", "session_id": "another"}).name == "other-link"
 
 
+@pytest.mark.long
 def test_200_simultaneous_screenings_fill_two_quotas_exactly_with_balanced_cells(field):
     field.launch_text(screening_study(60, 30, 'counterbalance.side = ["a", "b", "c"]'))
     asks = [answer_screening(field, f"P{n}", HIGH if n % 2 else LOW) for n in range(200)]

@@ -77,6 +77,7 @@ def test_markup_stays_text_on_every_page(lab, owner):
         assert escape("<img src=x") in pages[path], path
 
 
+@pytest.mark.long
 def test_the_id_is_not_in_the_servers_log(lab, settings):
     """Even when the database fails on the very statement that holds it."""
     ruled_study(lab)
