@@ -9,6 +9,7 @@ _CLASSIC = Task(
     parts=(),
     fit="cuewave.analysis.gng_fit.command:FIT",
     recover="cuewave.analysis.gng_fit.command:RECOVER",
+    power="cuewave.analysis.gng_fit.command:POWER",
 )
 
 

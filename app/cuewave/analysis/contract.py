@@ -1,4 +1,4 @@
-"""What a task's `report`, `fit` and `recover` point at: an `Analysis`."""
+"""What a task's `report`, `fit`, `recover` and `power` point at: an `Analysis`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from cuewave.analysis.companions import Sources
+from cuewave.analysis.power.plan import Plan
 from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.analysis.trials import Trials
 
@@ -43,10 +44,12 @@ class Request:
     log_likelihood: bool = False
     sampling: SamplingOptions = field(default_factory=SamplingOptions)
     fit: Path | None = None
-    """In a recovery, the folder of a fit that gives the true parameters."""
+    """For recovery and power, the folder of a fit that gives the true parameters."""
     session: int | None = None
     participants: int | None = None
     repeats: int = 1
+    plan: Plan = field(default_factory=Plan)
+    """For `power.analysis.estimate_power`."""
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,5 @@ class Analysis:
     check: Callable[[Request], None] = lambda request: None
     """Refuses what can't be done, before any data are read."""
     needs_fit_extra: bool = False
+    compare: Callable[..., Results] | None = None
+    """Of a fit: gets two folders that it wrote, and `model` and `seed` by name."""

@@ -5,7 +5,7 @@ from random import Random
 
 import pandas as pd
 
-from cuewave.analysis.dispatch import TaskAnalysis
+from cuewave.analysis.dispatch import Kind, TaskAnalysis
 from cuewave.analysis.results import Progress, no_progress
 from cuewave.analysis.trials import Trials
 from cuewave.errors import Refusal
@@ -23,11 +23,12 @@ def design_trials(
     session: int | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    kind: Kind = "recover",
 ) -> Trials:
     """One session of the task as played by simulated people: by default, the first that has it."""
     check_people(people)
-    recovery = TaskAnalysis(task, "recover")
-    table = recovery.trials_table
+    analysis = TaskAnalysis(task, kind)
+    table = analysis.trials_table
     having = [
         position
         for position, wave in enumerate(study.waves, 1)
@@ -41,7 +42,7 @@ def design_trials(
     for person in range(people):
         rows += _rows_of(study, session or having[0], table, person, Persona(f"{seed}/{person}"))
         progress("Drawing schedules", person + 1, people)
-    return recovery.read(pd.DataFrame(rows).assign(excluded=0, complete=1, valid=1))
+    return analysis.read(pd.DataFrame(rows).assign(excluded=0, complete=1, valid=1))
 
 
 def check_people(people: int) -> None:

@@ -1,4 +1,4 @@
-"""Finds a task's report, fit or recovery, and holds what was asked against what it takes."""
+"""Finds a task's report, fit, recovery or power, and holds what was asked against what it takes."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,8 +14,8 @@ from cuewave.analysis.results import Results
 from cuewave.analysis.trials import REHEARSAL_WARNING, exported_trials
 from cuewave.errors import NotFound, Refusal
 
-Kind = Literal["report", "fit", "recover"]
-_ALWAYS_TAKEN = ("seed", "session", "participants", "repeats")
+Kind = Literal["report", "fit", "recover", "power"]
+_ALWAYS_TAKEN = ("seed", "session", "participants", "repeats", "plan")
 
 
 class TaskAnalysis:
@@ -40,7 +40,7 @@ class TaskAnalysis:
         self.trials_table = table.name if table else ""
         """Empty for a task that no study runs."""
         self.tables = [self.trials_table, *declared.tables]
-        self._kind: Kind = kind
+        self.kind: Kind = kind
 
     def request(self, models: Sequence[str] = (), **options: Any) -> Request:
         """From a command's options, as the command line gave them."""
@@ -59,7 +59,7 @@ class TaskAnalysis:
                 continue
             option, takers = f"--{name.replace('_', '-')}", self._tasks_that_take(name)
             if not takers:
-                raise Refusal(f"The {self.task} task's {self._kind} takes no {option}.")
+                raise Refusal(f"The {self.task} task's {self.kind} takes no {option}.")
             raise Refusal(f"{option} is for the {listed(takers)} task{'s' * (len(takers) > 1)}.")
 
     def _takes(self, option: str) -> bool:
@@ -85,7 +85,7 @@ class TaskAnalysis:
         takers = []
         for task in analysed_tasks():
             with suppress(Refusal, ImportError):
-                if TaskAnalysis(task, self._kind)._takes(option):
+                if TaskAnalysis(task, self.kind)._takes(option):
                     takers.append(task)
         return takers
 

@@ -24,6 +24,16 @@ outcomes_option = click.option(
     type=click.Choice(["binary", "signed"], case_sensitive=False),
     help="Gem: winning nothing is worth 0 (binary, the default) or -1 (signed).",
 )
+truth_option = click.option(
+    "--fit",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder from `cuewave fit` to take true parameters from, in place of the paper's.",
+)
+
+
+def check_apart(fit: Path | None, folder: Path) -> None:
+    if fit and fit.resolve() == folder.resolve():
+        raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
 
 def sampling_options(command: Command) -> Command:

@@ -14,6 +14,7 @@ from cuewave.cli._options import FILE, Command, with_options
 from cuewave.errors import NotFound, Refusal
 
 if TYPE_CHECKING:
+    from cuewave.analysis.contract import Request
     from cuewave.analysis.dispatch import TaskAnalysis
     from cuewave.analysis.trials import Trials
     from cuewave.study.model import StudyFile
@@ -32,6 +33,26 @@ class _TaskChoice(click.Choice[str]):
         return tuple(analysed_tasks())
 
 
+task_argument = click.argument("task", type=_TaskChoice())
+
+
+def output_options(command: Command) -> Command:
+    """The command gets `folder` and `seed`."""
+    return with_options(
+        command,
+        click.option(
+            "-o",
+            "--output",
+            "folder",
+            type=click.Path(path_type=Path),
+            metavar="DIR",
+            required=True,
+            help="The folder to write to.",
+        ),
+        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed (0)."),
+    )
+
+
 def source_options(command: Command) -> Command:
     """The command gets `task`, `source`, `folder` and `seed`."""
 
@@ -48,18 +69,9 @@ def source_options(command: Command) -> Command:
 
     return with_options(
         cast(Command, with_source),
-        click.argument("task", type=_TaskChoice()),
+        task_argument,
         click.argument("names", metavar="SOURCE...", nargs=-1, required=True),
-        click.option(
-            "-o",
-            "--output",
-            "folder",
-            type=click.Path(path_type=Path),
-            metavar="DIR",
-            required=True,
-            help="The folder to write to.",
-        ),
-        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed (0)."),
+        output_options,
         click.option(
             "--exclude",
             type=FILE,
@@ -123,6 +135,29 @@ class Source:
         if self.study and not analysis.trials_table:
             raise NotFound(f"There is no file {self.study}, and no study runs {analysis.task}.")
         return self.study
+
+    def planned_study(self, analysis: "TaskAnalysis") -> "StudyFile | None":
+        """The study or preset whose design is to be simulated, unless files give it."""
+        if not (name := self.study_for(analysis)):
+            return None
+        if self.exclude or self.include:
+            raise Refusal(f"--{'exclude' if self.exclude else 'include'} is for trial files.")
+        return design_named(name)
+
+    def design(
+        self, analysis: "TaskAnalysis", study: "StudyFile | None", request: "Request", people: int
+    ) -> "Trials":
+        """One session's schedules: of so many people who play the study, or else of the files."""
+        from cuewave.analysis.design import design_trials
+
+        session, seed, progress = request.session, request.seed, request.progress
+        if study is None:
+            design, _ = self.load(analysis)
+            return design.only_session(min(design.sessions) if session is None else session)
+        task, kind = analysis.task, analysis.kind
+        return design_trials(
+            study, task, people, session=session, seed=seed, progress=progress, kind=kind
+        )
 
     def load(
         self, analysis: "TaskAnalysis", *, people: bool = False

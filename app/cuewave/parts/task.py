@@ -62,6 +62,7 @@ class Task:
     """Tasks are listed by this, and then by name."""
     locales: Path | None = None
     """A folder with its sentences in `sentences.pot`, and a `.po` file for each language."""
+    power: str | None = None
 
     @cached_property
     def part_types(self) -> dict[str, type[Part]]:
@@ -81,9 +82,9 @@ class Task:
     def demo_files(self) -> dict[str, Path]:
         return _study_files(self.demos)
 
-    def load(self, what: Literal["importer", "report", "fit", "recover"]) -> Any:
+    def load(self, what: Literal["importer", "report", "fit", "recover", "power"]) -> Any:
         if (reference := getattr(self, what)) is None:
-            raise Refusal(f"The {self.name} task has no {what}.")
+            raise Refusal(f"The {self.name} task has no {what}{' analysis' * (what == 'power')}.")
         return resolve_name(reference)
 
 

@@ -1,10 +1,10 @@
-"""What `cuewave fit gem` and `cuewave recover gem` take, run and print."""
+"""What `cuewave fit gem`, `recover gem` and `power gem` take, run and print."""
 
 from dataclasses import replace
 
 from cuewave.analysis.contract import SAMPLING_OPTIONS, Analysis, Request
 from cuewave.analysis.gem_fit.learning_report import fit_gem
-from cuewave.analysis.gem_fit.models import MIXED_MODELS, MODELS
+from cuewave.analysis.gem_fit.models import MIXED, MIXED_MODELS, MODELS
 from cuewave.analysis.gem_fit.recovery import recover_gem
 from cuewave.analysis.predictors.reading import read_predictors
 from cuewave.analysis.results import Results
@@ -80,6 +80,29 @@ def _recover(design: Trials, request: Request) -> Results:
     )
 
 
+def _power(design: Trials, request: Request) -> Results:
+    from cuewave.analysis.gem_fit.power import power_gem
+    from cuewave.analysis.nuts import Budget
+
+    return power_gem(
+        design,
+        request.plan,
+        truth=request.fit,
+        outcomes=request.outcomes,
+        budget=Budget(**request.sampling),
+        seed=request.seed,
+        progress=request.progress,
+    )
+
+
+def _check_power(request: Request) -> None:
+    from cuewave.analysis.gem_fit.power import tested
+
+    if set(request.models) - {MIXED}:
+        raise Refusal("The gem task's power is that of --model mixed, which takes predictors.")
+    tested(request.plan.parameter)
+
+
 FIT = Analysis(
     _fit,
     gem_trials,
@@ -92,3 +115,4 @@ FIT = Analysis(
 RECOVER = replace(
     FIT, run=_recover, options=["fit", "outcomes", *SAMPLING_OPTIONS], other_models=[]
 )
+POWER = replace(RECOVER, run=_power, other_models=MIXED_MODELS, check=_check_power)

@@ -42,13 +42,24 @@ class MixedDensity:
         self._data = tuple(np.array(array, dtype=float, order="C") for array in arrays)
         self._terms, self._people = design.shape[1], sums.shape[1]
         first_shift = 2 * self._terms + math.comb(self._terms, 2)
-        self._shifts = slice(first_shift, first_shift + predictors.shape[1] * self._terms)
-        self._group_size = self._shifts.stop + len(normal)
+        self.shifts = slice(first_shift, first_shift + predictors.shape[1] * self._terms)
+        self._group_size = self.shifts.stop + len(normal)
         self.dimension: int = self._group_size + self._terms * self._people
 
     def start(self, rng: np.random.Generator) -> Values:
         position = rng.uniform(-1, 1, self.dimension)
         position[2 * self._terms : self._group_size] /= 3
+        return position
+
+    def near_posterior(self, rng: np.random.Generator) -> Values:
+        """A first position that needs little warm-up, for a run whose chains are not compared."""
+        guess, precision = self._data[-2:]
+        weights = precision / (1 + precision)
+        mean = np.average(guess, axis=1, weights=weights)
+        excess = np.average((guess - mean[:, None]) ** 2 - 1 / precision, 1, weights**2)
+        position = np.zeros(self.dimension)
+        position[: 2 * self._terms] = [*mean, *np.log(np.maximum(excess, 0.01)) / 2]
+        position[self._group_size :] = rng.standard_normal(self._terms * self._people)
         return position
 
     def __call__(self, position: Values) -> tuple[float, Values]:
@@ -62,8 +73,8 @@ class MixedDensity:
         covariance = factor @ factor.T
         sds = np.sqrt(np.diag(covariance))
         correlations = (covariance / np.outer(sds, sds))[np.tril_indices(len(sds), -1)]
-        residual = np.exp(position[self._shifts.stop : self._group_size])
-        group = position[: len(sds)], sds, correlations, position[self._shifts], residual
+        residual = np.exp(position[self.shifts.stop : self._group_size])
+        group = position[: len(sds)], sds, correlations, position[self.shifts], residual
         return np.concatenate([*group, effects.ravel()])
 
     def _evaluate(self, position: Values) -> tuple[float, Values, Values, Values]:

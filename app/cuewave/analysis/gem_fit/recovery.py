@@ -56,9 +56,9 @@ def recover_gem(
     check_people(people)
     if not 1 <= people * repeats <= MAX_SIMULATED:
         raise Refusal(f"People times repeats must be from 1 to {MAX_SIMULATED:,}.")
-    fitted = None if truth is None else _read_fit(truth, design)
+    fitted = None if truth is None else read_fit(truth, design)
     chosen = models_named(models or (MODELS if fitted is None else set(fitted["model"])))
-    coded = _outcomes(outcomes, fitted)
+    coded = outcomes_of(outcomes, fitted)
     slots = np.tile(np.arange(people) % len(schedules), repeats)
     runs = Runs.of(copied(schedules.frame, slots, range(1, len(slots) + 1)), coded)
     owners = schedules.people["subject"].iloc[slots]
@@ -125,7 +125,7 @@ def typical_people(count: int, seed: int) -> pd.DataFrame:
     return traits[:count].assign(alpha0=traits["alpha"][count:].to_numpy(), alpha1=traits["alpha"])
 
 
-def _outcomes(asked: str | None, fitted: pd.DataFrame | None) -> Outcomes:
+def outcomes_of(asked: str | None, fitted: pd.DataFrame | None) -> Outcomes:
     if fitted is None:
         return outcomes_named("binary" if asked is None else asked)
     own, *others = map(outcomes_named, fitted["outcomes"].unique())
@@ -139,7 +139,7 @@ def _outcomes(asked: str | None, fitted: pd.DataFrame | None) -> Outcomes:
     return own
 
 
-def _read_fit(truth: Path | pd.DataFrame, design: Trials) -> pd.DataFrame:
+def read_fit(truth: Path | pd.DataFrame, design: Trials) -> pd.DataFrame:
     source = truth / "subjects.csv" if isinstance(truth, Path) and truth.is_dir() else truth
     sheet = read_table(source, ["subject", "session", "model", "tau"], [*BOUNDS, "outcomes"])
     if sheet.frame.empty:

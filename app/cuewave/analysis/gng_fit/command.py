@@ -1,4 +1,4 @@
-"""What `cuewave fit gng` and `cuewave recover gng` take, run and print."""
+"""What `cuewave fit gng`, `recover gng` and `power gng` take, run and print."""
 
 from dataclasses import replace
 
@@ -24,4 +24,4 @@ def _classic(analysis: Analysis) -> Analysis:
     )
 
 
-FIT, RECOVER = _classic(robot.FIT), _classic(robot.RECOVER)
+FIT, RECOVER, POWER = map(_classic, (robot.FIT, robot.RECOVER, robot.POWER))

@@ -1,4 +1,4 @@
-"""What `cuewave fit robot` and `cuewave recover robot` take, run and print."""
+"""What `cuewave fit robot`, `recover robot` and `power robot` take, run and print."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from cuewave.analysis.results import Results
 from cuewave.analysis.robot_fit.choosing import CLASSIC_IN_FULL, models_named, unambiguous
 from cuewave.analysis.robot_fit.fitting import fit_robot
 from cuewave.analysis.robot_fit.models import MODELS
+from cuewave.analysis.robot_fit.power import one_model, power_robot, tested
 from cuewave.analysis.robot_fit.recovery import recover_robot
 from cuewave.analysis.trials import Trials, robot_trials
 
@@ -54,6 +55,23 @@ def _recover(design: Trials, request: Request) -> Results:
     )
 
 
+def _power(design: Trials, request: Request) -> Results:
+    return power_robot(
+        design,
+        request.plan,
+        model=one_model(request.models or _DEFAULT_MODELS),
+        truth=request.fit,
+        session=request.session,
+        budget=Budget(**request.sampling),
+        seed=request.seed,
+        progress=request.progress,
+    )
+
+
+def _check_power(request: Request) -> None:
+    tested(one_model(request.models or _DEFAULT_MODELS), request.plan.parameter)
+
+
 def _check(request: Request) -> None:
     models_named(request.models or _DEFAULT_MODELS)
 
@@ -70,3 +88,4 @@ FIT = Analysis(
     needs_fit_extra=True,
 )
 RECOVER = replace(FIT, run=_recover, options=["fit", *SAMPLING_OPTIONS])
+POWER = replace(RECOVER, run=_power, check=_check_power)

@@ -17,6 +17,7 @@ TASK = Task(
     report="cuewave.analysis.gem_report.report:REPORT",
     fit="cuewave.analysis.gem_fit.command:FIT",
     recover="cuewave.analysis.gem_fit.command:RECOVER",
+    power="cuewave.analysis.gem_fit.command:POWER",
     title="the gem game",
     summary="Learn which gems to collect, for money today or more money later.",
     position=2,

@@ -17,6 +17,7 @@ TASK = Task(
     report="cuewave.analysis.robot_report.report:REPORT",
     fit="cuewave.analysis.robot_fit.command:FIT",
     recover="cuewave.analysis.robot_fit.command:RECOVER",
+    power="cuewave.analysis.robot_fit.command:POWER",
     title="the robot factory",
     summary="Learn which robots to repair, to win points or to avoid losing them.",
     position=1,
