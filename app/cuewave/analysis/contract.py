@@ -73,5 +73,3 @@ class Analysis:
     check: Callable[[Request], None] = lambda request: None
     """Refuses what can't be done, before any data are read."""
     needs_fit_extra: bool = False
-    compare: Callable[..., Results] | None = None
-    """Of a fit: gets two folders that it wrote, and `model` and `seed` by name."""

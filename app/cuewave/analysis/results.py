@@ -33,6 +33,8 @@ class Results:
     """False for a sampled model whose numbers can't be trusted. The page must say so first."""
     shown: Mapping[str, Sequence[str]] = field(default_factory=dict, kw_only=True)
     """The tables that a command also prints, each with the columns to print."""
+    answer: Sequence[str] = field(default=(), kw_only=True)
+    """Sentences of the page that a command prints after them."""
 
     def html(self) -> str:
         return self.page.html()

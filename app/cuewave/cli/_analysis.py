@@ -81,6 +81,8 @@ def conclude(results: "Results", folder: Path) -> None:
             table = results.tables.get(name)
             if table is not None and len(table) <= _MOST_ROWS_SHOWN:
                 _print(table[[column for column in columns if column in table]])
+        for sentence in results.answer:
+            click.echo(sentence)
     click.echo(f"Wrote {folder / 'report.html'} and {len(results.tables)} tables.")
     if others := sorted({path.name for path in folder.glob("*.csv")} - set(written)):
         click.echo(f"Also there, but not from this run: {', '.join(others)}.")

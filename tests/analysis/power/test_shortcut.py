@@ -49,8 +49,8 @@ def test_a_run_is_longer_only_near_a_threshold(z, verdict):
 
 
 def test_a_chain_that_wanders_or_sticks_gives_no_verdict():
-    assert judged(np.random.default_rng(0).normal(size=(1600, 10)).cumsum(axis=0))[0] is None
-    assert judged(np.ones((1600, 10)))[0] is None
+    assert judged(np.random.default_rng(0).normal(size=(6400, 10)).cumsum(axis=0))[0] is None
+    assert judged(np.ones((6400, 10)))[0] is None
 
 
 def robots():
@@ -78,7 +78,7 @@ def test_a_difference_is_in_sds_of_the_true_pavlovian_bias():
     learners = robot.Learners(robot_trials(study_of(1, rounds=1)), MODELS["M7"])
     study, _ = Studies(learners, Plan(difference=1), 0).simulated(Place(2000, 1, 1))
     bias, second = 5 * (study.latent[:, 2] - study.latent[:, 3]), study.coding.matrix[:, 0] > 0
-    # From the published sigmas of the two go biases.
-    sd = 5 * np.hypot(0.195, 0.123)
+    # From the published sigmas of the two go biases, and their correlation.
+    sd = 5 * np.sqrt(0.195**2 + 0.123**2 - 2 * 0.46 * 0.195 * 0.123)
     assert bias[second].std() == pytest.approx(sd, rel=0.06)
     assert bias[second].mean() - bias[~second].mean() == pytest.approx(sd, rel=0.12)

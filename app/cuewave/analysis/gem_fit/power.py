@@ -95,14 +95,18 @@ class Learners(Simulator):
             name=f"{words} ({symbol})",
             people=(
                 f"They followed {model.name}, with parameters drawn {origin}. The mean of "
-                f"{symbol} is {number(people[name].mean())} and its SD {number(sd)}. That is the "
-                "SD of people’s estimates, which overstates how much they truly differ, and so "
-                f"the power. In the mixed model, {symbol} shows as the {term} term. "
+                f"{symbol} is {number(people[name].mean())} and its SD {number(sd)}. "
+                f"In the mixed model, {symbol} shows as the {term} term. "
                 + outcomes_in_words(self.outcomes).partition(". ")[0]
                 + "."
             ),
             exclusion=0.11,
             exclusion_source="as in the gem paper (22 of 206 people)",
+            warnings=[
+                f"The SD of {symbol} here is that of people’s estimates, which overstates how much "
+                "they truly differ. So an effect of this size is easier to find here than in a "
+                "real study. Plan for a smaller one than you expect."
+            ],
             libraries=["numba", "nutpie"],
         )
         self._runs: dict[int, Runs] = {}

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.core.money import from_minor, to_minor
 from cuewave.errors import Refusal
 
-_STAGES = 10
+_STAGES = 20
 _SHOWN = ["participants", "power", "power_se", "power_holm", "false_positive", "recruit", "cost"]
 
 
@@ -50,35 +51,39 @@ def estimate_power(
         | _recruiting(people, plan, exclusion)
         for people in plan.sizes
     )
+    page, answer = power_page(studies, power, table, coding, exclusion)
     return Results(
         {"power": power, "studies": table},
-        power_page(studies, power, table, coding, exclusion),
+        page,
         {n: partial(Path.write_text, data=t, encoding="utf-8") for n, t in about.files.items()},
         converged=bool(1 - table["converged"].mean() <= MOST_UNCONVERGED),
         shown={"power": [name for name in _SHOWN if power[name].notna().any()]},
+        answer=answer,
     )
 
 
 def _verdicts(studies: Studies, progress: Progress) -> dict[Place, Verdict]:
     journal, places = Journal(studies), studies.places
     due = [place for place in places if place not in journal.verdicts]
-    kept = done = len(places) - len(due)
+    kept = len(places) - len(due)
     stride = math.ceil(len(places) / _STAGES)
-
-    def show() -> None:
-        # A log gets a line for each new stage.
-        start = min(done, len(places) - 1) // stride * stride
-        first, last = max(start, kept) + 1, min(start + stride, len(places))
-        progress(f"Studies {first:,} to {last:,} of {len(places):,}", done, len(places))
+    stage = "Simulating and fitting" + f", with {kept:,} studies kept from before" * (kept > 0)
+    times: list[float] = []
 
     def finished(place: Place, verdict: Verdict) -> None:
-        nonlocal done
+        nonlocal stage
         journal.add(place, verdict)
-        done += 1
-        show()
+        times.append(monotonic())
+        done = kept + len(times)
+        # A log gets a line for each new stage, so the words change only now and then.
+        if len(times) % stride == 0 and len(times) > 1 and done < len(places):
+            left_s = (times[-1] - times[0]) / (len(times) - 1) * (len(places) - done)
+            minutes = math.ceil(left_s / 60)
+            stage = f"Past {done:,} of {len(places):,} studies, about {minutes:,} min left"
+        progress(stage, done, len(places))
 
     if due:
-        show()
+        progress(stage, kept, len(places))
     work_through(studies.verdict, due, finished, studies.plan.workers or cores())
     return {place: journal.verdicts[place] for place in places}
 

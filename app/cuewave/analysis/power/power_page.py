@@ -27,16 +27,18 @@ _TESTS = {"": "One planned test", "_holm": "After Holm’s correction"}
 
 def power_page(
     studies: Studies, power: pd.DataFrame, verdicts: pd.DataFrame, coding: Coding, exclusion: float
-) -> Page:
+) -> tuple[Page, list[str]]:
+    """With the sentences that answer the question."""
     plan, about = studies.plan, studies.simulator.about
     page = Page(f"{about.task}: power", studies.seed, libraries=about.libraries)
     report = _Report(page, plan, about, power, coding, exclusion, int(verdicts["effects"].max()))
     report.warn(verdicts)
-    report.add_answer()
+    answer = report.answer()
+    report.add_answer(answer)
     report.add_false_positives()
     report.add_recruitment()
     report.add_method(studies.simulator.schedules, verdicts)
-    return page
+    return page, answer
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,8 @@ class _Report:
                 "200 or more to plan a study."
             )
 
-    def add_answer(self) -> None:
-        page, plan, term = self.page, self.plan, self.coding.terms.iloc[0]
-        page.section("How many people are needed?")
+    def answer(self) -> list[str]:
+        plan, term = self.plan, self.coding.terms.iloc[0]
         if plan.predictor == GROUP:
             way = "higher" if plan.size > 0 else "lower"
             effect = (
@@ -76,12 +77,17 @@ class _Report:
             )
         else:
             effect = f"truly correlates at r = {number(plan.size, 'g')} with a score"
-        page.text(f"Suppose that {self.about.name} {effect}.")
-        page.text(f"If that is the one test that you planned: {self._needed('')}")
-        page.text(
+        return [
+            f"Suppose that {self.about.name} {effect}.",
+            f"If that is the one test that you planned: {self._needed('')}",
             f"If it must stand after Holm’s correction for all {self.effects:,} effects that are "
-            f"estimated: {self._needed('_holm')}"
-        )
+            f"estimated: {self._needed('_holm')}",
+        ]
+
+    def add_answer(self, answer: list[str]) -> None:
+        self.page.section("How many people are needed?")
+        for paragraph in answer:
+            self.page.text(paragraph)
         self._draw()
         self._add_rates(
             "The chance of finding the effect",
@@ -158,7 +164,7 @@ class _Report:
         reading = {
             1: "That is above the 5% that the test should give, so it overstates power too.",
             0: "That agrees with the 5% that the test should give.",
-            -1: "That is under 5%, so the test is on the cautious side.",
+            -1: f"That is under 5%, so the test is on the cautious side. {self.about.why_cautious}",
         }[readings.side({"lower": bounds.low, "upper": bounds.high}, readings.LEVEL)]
         self.page.text(
             f"With no true effect, the planned test found one in {false:,} of "

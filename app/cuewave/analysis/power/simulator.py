@@ -33,6 +33,8 @@ class About:
     """The share of finishers to expect to exclude."""
     exclusion_source: str = ""
     """Such as "as in the paper"."""
+    why_cautious: str = ""
+    """Sentences for when false positives are clearly under 5%."""
     warnings: Sequence[str] = ()
     libraries: Sequence[str] = ()
     files: Mapping[str, str] = field(default_factory=dict)

@@ -12,11 +12,13 @@ from cuewave.analysis.power.simulator import ShortRun, Study
 from cuewave.analysis.predictors.effects import effect_rows, with_verdicts
 
 SHORT, FULL = "short", "full"
-DRAWS = (100, 200, 400, 800, 1600)
+DRAWS = (100, 200, 400, 800, 1600, 3200, 6400)
 """A short run is looked at after each of these."""
 _MARGIN = 2.5
 """Monte Carlo standard errors, by which the effect must be clear of each threshold."""
-_ESS_TO_STOP, _ESS_AT_END = 40, 150
+_ESS_TO_STOP = 40
+# A verdict that is still in doubt after this much is in doubt in a full fit too.
+_ENOUGH_DRAWS, _ENOUGH_ESS = 1600, 150
 
 
 class Verdict(NamedTuple):
@@ -62,7 +64,7 @@ class Judge:
             ess = min(length, diagnose(halves[..., [row]])[["ess", "ess_tail"]].to_numpy().min())
             effects = effect_rows(halves)
             verdict = self._verdict(effects, row, SHORT)
-            if length == DRAWS[-1] and ess >= _ESS_AT_END:
+            if length >= _ENOUGH_DRAWS and ess >= _ENOUGH_ESS:
                 return verdict
             if ess >= _ESS_TO_STOP and self._is_settled(effects, row, ess, verdict):
                 return verdict

@@ -24,6 +24,7 @@ from cuewave.analysis.robot_fit.interface import PAVLOVIAN_BIAS, Model
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
+from cuewave.analysis.robot_fit.win_and_lose import correlation_in
 from cuewave.analysis.trials import Trials, copied, robot_trials
 from cuewave.errors import Refusal
 
@@ -88,20 +89,25 @@ class Learners(Simulator):
     ) -> None:
         self.model, self.budget = model, budget or Budget()
         self.schedules = schedules_of(design, session)
-        population = PUBLISHED if truth is None else read_population(Path(truth), session)
+        fit = None if truth is None else Path(truth)
+        population = PUBLISHED if fit is None else read_population(fit, session)
         self.mean, sigma = (np.asarray(each, float) for each in population.latent(model))
         self.sigma = np.maximum(sigma, _LEAST_SIGMA)
-        self.sds = self.sigma * model.effect_scales
         name = tested(model, parameter)
         parts = [model.parameters.index(each) for each in model.contrasts.get(name, (name,))]
         if not sigma[parts].any():
             raise Refusal(f"People don't differ in {name} in {population.origin}.")
-        self.step = np.zeros(len(sigma))
+        correlations, weights = np.eye(len(sigma)), np.zeros(len(sigma))
+        weights[parts] = [1, -1][: len(parts)]
+        self.correlation = correlation_in(model, name, fit, session) if len(parts) > 1 else 0
+        """Between the win and lose values, if their difference is tested."""
+        correlations[parts[1:], parts[0]] = correlations[parts[0], parts[1:]] = self.correlation
+        sds = self.sigma * model.effect_scales
+        self.factor = sds[:, None] * np.linalg.cholesky(correlations)
+        self.step = weights * np.linalg.norm(weights @ self.factor) / len(parts)
         """What raises the tested value by one SD. Win and lose each do half of a contrast's."""
-        self.step[parts] = (
-            np.linalg.norm(self.sds[parts]) / len(parts) * np.array([1, -1])[: len(parts)]
-        )
-        self.settings = repr((model.name, model.files, self.budget, *self.mean, *self.sigma))
+        people = (self.mean.tolist(), self.factor.tolist())
+        self.settings = repr((model.name, model.files, self.budget, people))
         self.about = self._about(design, name, population.origin_of([model]), truth is None)
         self._lanes: dict[int, Lanes] = {}
 
@@ -112,7 +118,7 @@ class Learners(Simulator):
             for way in (-1, 0, 1)
         )
         people = (
-            f"They followed {model.name}, with parameters drawn independently from {origin}. "
+            f"They followed {model.name}, with parameters drawn from {origin}. "
             f"The median person’s {name} is {number(middle, '.3g')}, and one SD either side of it "
             f"runs from {number(low, '.3g')} to {number(high, '.3g')}."
         )
@@ -120,11 +126,19 @@ class Learners(Simulator):
             people += " SDs and effect sizes are on the latent scale, where people are normal."
         if name in model.contrasts:
             win, lose = model.contrasts[name]
-            people += f" Half of the effect is in {win}, and half the other way in {lose}."
+            people += (
+                f" People’s true {win} and {lose} correlate at {number(self.correlation)}, and "
+                f"their other parameters are independent. Half of the effect is in {win}, and half "
+                f"the other way in {lose}."
+            )
         guessed = (
             f"Nothing says how much people differ in {model.name}, so that is a guess from its "
             "priors, and the power is a guess too. Fit a pilot or an earlier study, and give its "
             "folder with --fit."
+        )
+        cautious = (
+            "The fit takes a person’s win and lose values for independent. They go together here, "
+            "so its interval for their difference is wider than it need be."
         )
         biased = model.meaning(name) == "Pavlovian bias"
         exclusion, source = (0, "for lack of a published rate") if design.task else _EXCLUDED
@@ -134,6 +148,7 @@ class Learners(Simulator):
             parameter=name,
             name="the Pavlovian bias" if biased else f"“{model.label(name)}”",
             people=people,
+            why_cautious=cautious * (self.correlation > 0),
             exclusion=exclusion,
             exclusion_source=source,
             warnings=[guessed] * (by_default and bool(model.files)),
@@ -144,7 +159,8 @@ class Learners(Simulator):
     def study(self, coding: Coding, shifts: Values, rng: np.random.Generator) -> "_Study":
         if (people := len(shifts)) not in self._lanes:
             self._lanes[people] = Lanes.of(copied(self.schedules, range(people), coding.subjects))
-        latent = rng.normal(self.mean + np.outer(shifts, self.step), self.sds)
+        own = np.einsum("ik,pk->ip", rng.standard_normal((people, len(self.mean))), self.factor)
+        latent = self.mean + np.outer(shifts, self.step) + own
         return _Study(self, simulate(self.model, self._lanes[people], latent, rng), coding, latent)
 
 
