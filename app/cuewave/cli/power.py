@@ -130,7 +130,7 @@ def _groups(study: "StudyFile") -> dict[str, int]:
 def _shares(typed: Sequence[str], groups: Sequence[str]) -> dict[str, float]:
     if typed and not groups:
         raise Refusal("--eligible is for a study that screens people into groups.")
-    shares = {}
+    shares: dict[str, float] = {}
     for each in sorted(typed, key=lambda each: "=" in each):
         name, _, share = each.rpartition("=")
         try:

@@ -23,7 +23,7 @@ from cuewave.analysis.results import Progress, Results, no_progress
 from cuewave.core.money import from_minor, to_minor
 from cuewave.errors import Refusal
 
-_STAGES = 20
+_STAGES = 10
 _SHOWN = ["participants", "power", "power_se", "power_holm", "false_positive", "recruit", "cost"]
 
 
@@ -97,7 +97,7 @@ def _rates(studies: pd.DataFrame, size: float) -> dict[str, float]:
         "false_positive": none["planned"] != 0,
         "false_positive_holm": none["holm"] != 0,
     }
-    rates = {}
+    rates: dict[str, float] = {}
     for name, hit in hits.items():
         share = float(hit.mean())
         lower, upper = stats.binomtest(int(hit.sum()), len(hit)).proportion_ci(method="wilson")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cuewave.analysis.nuts import Budget
 from cuewave.analysis.page import number
@@ -187,7 +188,7 @@ class _Study(Study):
         slopes = np.zeros(count * len(self.coding.terms))
         group = [self.learners.mean, np.log(self.learners.sigma)]
 
-        def position_in(hierarchy: Hierarchy, latent: Values) -> Values:
+        def position_in(hierarchy: Hierarchy, latent: NDArray[np.floating]) -> Values:
             """People's values are linear in their coordinates."""
             ends = [np.concatenate([*group, np.full(len(latent), z), slopes]) for z in (0.0, 1.0)]
             at_0, at_1 = hierarchy.quantities(np.array(ends))[:, own]

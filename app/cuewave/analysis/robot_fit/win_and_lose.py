@@ -45,7 +45,11 @@ def correlation_in(model: Model, contrast: str, fit: Path | None, session: int |
     rows = rows.assign(mean=sheet.numbers("mean"), sd=sheet.numbers("sd", 0))
     # Of the built-in models that split it, the last by name is the largest.
     nearest = max(rows["model"], key=lambda name: (name == model.name, name), default="")
-    people = rows[rows["model"] == nearest].set_index(keys).unstack().dropna()
-    if len(people) < _FEWEST_PEOPLE or (people["mean"].nunique() > 1).sum() < len(pair):
+    own = rows[rows["model"] == nearest]
+    means, sds = (
+        own.pivot(index="subject", columns="parameter", values=column).dropna()
+        for column in ("mean", "sd")
+    )
+    if len(means) < _FEWEST_PEOPLE or (means.nunique() > 1).sum() < len(pair):
         return published
-    return true_correlation(people["mean"], people["sd"])
+    return true_correlation(means, sds)
