@@ -24,6 +24,16 @@ outcomes_option = click.option(
     type=click.Choice(["binary", "signed"], case_sensitive=False),
     help="Gem: winning nothing is worth 0 (binary, the default) or -1 (signed).",
 )
+truth_option = click.option(
+    "--fit",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder from `cuewave fit` to take true parameters from, in place of the paper's.",
+)
+
+
+def check_apart(fit: Path | None, folder: Path) -> None:
+    if fit and fit.resolve() == folder.resolve():
+        raise Refusal("That would overwrite the fit's report. Write to another folder.")
 
 
 def sampling_options(command: Command) -> Command:
@@ -71,6 +81,8 @@ def conclude(results: "Results", folder: Path) -> None:
             table = results.tables.get(name)
             if table is not None and len(table) <= _MOST_ROWS_SHOWN:
                 _print(table[[column for column in columns if column in table]])
+        for sentence in results.answer:
+            click.echo(sentence)
     click.echo(f"Wrote {folder / 'report.html'} and {len(results.tables)} tables.")
     if others := sorted({path.name for path in folder.glob("*.csv")} - set(written)):
         click.echo(f"Also there, but not from this run: {', '.join(others)}.")
