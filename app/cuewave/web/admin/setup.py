@@ -1,6 +1,4 @@
-"""Getting a study ready, rehearsing it, and changing its state."""
-
-from typing import Annotated
+"""Getting a study ready, and changing its state."""
 
 from flask import g, render_template, request, url_for
 from werkzeug import Response
@@ -8,33 +6,25 @@ from werkzeug import Response
 from cuewave.conduct.prolific import sync as prolific_sync
 from cuewave.conduct.prolific.drafts import screening_reward
 from cuewave.conduct.sessions.devices import kinds_used
-from cuewave.conduct.simulation.people import simulate, unplayed_parts
-from cuewave.conduct.simulation.rehearsals import discard_outdated, rehearsal_warning
 from cuewave.conduct.studies import lifecycle
 from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
 from cuewave.conduct.studies.versions import raised_waves
-from cuewave.core.words import count_of
 from cuewave.dashboard.ethics import Ethics
 from cuewave.operations.doctor import examine
 from cuewave.study.device_notes import devices_in_words
 from cuewave.study.launch import cost, estimates
 from cuewave.study.platforms import PROLIFIC_MINIMUM_HOURLY
 from cuewave.study.screening import who_fits
-from cuewave.web.admin.fields import between, otherwise
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
-from cuewave.web.child_process import in_child_process
 
-MOST_REHEARSED = 100
-People = Annotated[int, between(1, MOST_REHEARSED), otherwise("Give a whole number of people.")]
 _CHANGES = {
     "launch": (lifecycle.launch_study, "The study is live."),
     "pause": (lifecycle.pause_study, "Newcomers are turned away. Follow-ups go on."),
     "close": (lifecycle.close_study, "The study is closed. Sessions under way may finish."),
 }
 
-blueprint.add_app_template_global(rehearsal_warning)
 blueprint.add_app_template_global(who_fits)
 blueprint.add_app_template_global(kinds_used)
 blueprint.add_app_template_global(devices_in_words)
@@ -55,8 +45,6 @@ def setup(name: str) -> str:
             advice=advice(g.lab, view.tx, study),
             raised=raised_waves(view.tx, study, view.file),
             wave_links=wave_links(study, view.file, request.url_root),
-            unplayed=unplayed_parts(view.file),
-            most_rehearsed=MOST_REHEARSED,
         )
 
 
@@ -80,16 +68,3 @@ def change_state(name: str, change: str) -> Response:
     act(g.lab, name)
     message += prolific_sync.follow_state(g.lab, name)
     return back(message, to=url_for(".recruitment", name=name) if change == "launch" else None)
-
-
-@blueprint.post("/studies/<name>/rehearse")
-def rehearse(name: str, *, people: People) -> Response:
-    in_child_process(simulate, g.lab, name=name, participants=people, seed=1)
-    who = count_of(people, "simulated person has", "simulated people have")
-    return back(f"{who} been through the study.", url_for(".overview", name=name, data="rehearsal"))
-
-
-@blueprint.post("/studies/<name>/discard-rehearsal")
-def discard_rehearsal(name: str) -> Response:
-    in_child_process(discard_outdated, g.lab, name=name)
-    return back("The simulated people and the out-of-date pilots are gone.")
