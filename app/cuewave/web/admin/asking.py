@@ -16,13 +16,14 @@ def question() -> str:
     return re.sub(r"\{(\w+)\}", lambda name: form.get(name[1], name[0]), asked)
 
 
-def page(asked: str) -> str:
-    """Its form sends the same fields to the same address, without the question."""
+def page(asked: str, **answer: str) -> str:
+    """Its form sends the same fields to the same address, without the question. A view that asks
+    its own question names the fields that say yes."""
     heading, mark, consequence = asked.partition("? ")
     return render_template(
         "admin/question.html",
         question=heading + mark.strip(),
         consequence=consequence,
         stamp=request.form.get(posted.STAMP),
-        fields=posted.typed() + posted.files_as_fields(),
+        fields=posted.typed() + posted.files_as_fields() + list(answer.items()),
     )

@@ -60,6 +60,13 @@ def held_draft() -> Draft | None:
     return draft
 
 
+def kept_for_this_page() -> MultiDict[str, str]:
+    """For a page whose fields depend on what was typed, and so can't just be filled in."""
+    draft: Draft | None = sent_forms.kept(g.lab, session[KEPT]) if KEPT in session else None
+    is_ours = draft and draft["action"] == request.script_root + request.path
+    return MultiDict((name, value) for name, value in (draft["typed"] if draft and is_ours else ()))
+
+
 def refill(response: Response) -> Response:
     if response.mimetype != "text/html" or "HX-Request" in request.headers:
         return response

@@ -11,13 +11,17 @@ from cuewave.conduct.studies.links import wave_links
 from cuewave.conduct.studies.measure_checks import advice
 from cuewave.conduct.studies.versions import raised_waves
 from cuewave.dashboard.ethics import Ethics
+from cuewave.dashboard.picture import spare_parts, wave_columns
 from cuewave.operations.doctor import examine
 from cuewave.study.device_notes import devices_in_words
+from cuewave.study.forms.sheets import TOPICS
 from cuewave.study.launch import cost, estimates
 from cuewave.study.platforms import PROLIFIC_MINIMUM_HOURLY
 from cuewave.study.screening import who_fits
+from cuewave.study.toml_edits import as_tables
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
+from cuewave.web.admin.setup_forms import remark_on
 
 _CHANGES = {
     "launch": (lifecycle.launch_study, "The study is live."),
@@ -33,12 +37,18 @@ blueprint.add_app_template_global(devices_in_words)
 @blueprint.get("/studies/<name>/setup")
 def setup(name: str) -> str:
     with viewing(name) as view:
-        study = view.study
+        study, columns = view.study, wave_columns(view.file)
+        blockers = lifecycle.launch_blockers(g.lab, view.tx, study)
+        tables = as_tables(lifecycle.study_text(view.tx, study)) if blockers else {}
         return study_page(
             "setup",
             view,
-            blockers=lifecycle.launch_blockers(g.lab, view.tx, study),
-            estimates=estimates(view.file),
+            blockers=[remark_on(each, name, tables) for each in blockers],
+            unready={each.place[1:2] for each in blockers if each.place[:1] == ("parts",)},
+            columns=columns,
+            spare=spare_parts(view.file),
+            topics=TOPICS,
+            estimates=[each.estimate for each in columns],
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
             screening_pay=view.file.groups and screening_reward(view.file),

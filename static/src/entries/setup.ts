@@ -1,0 +1,6 @@
+import "../admin/picture.css";
+import "../admin/settings.css";
+import { enhanceSettings, focusWhatMoved } from "../admin/settings";
+
+enhanceSettings();
+focusWhatMoved();
