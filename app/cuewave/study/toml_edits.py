@@ -247,7 +247,8 @@ class _Layout:
 
 
 def _is_a_table_of_tables(value: Tables) -> bool:
-    return _are_tables(list(value.values()))
+    """Such as all the groups, which need no header of their own. A condition stays in braces."""
+    return "when" not in value and _are_tables(list(value.values()))
 
 
 def _header(place: Place) -> str:

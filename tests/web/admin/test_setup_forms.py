@@ -223,13 +223,19 @@ def test_conditions_are_built_from_controls(lab, form):
     )
 
 
+def test_conditions_follow_a_group_that_is_renamed(lab, owner):
+    text = preset_text("robot-case-control").replace('"mood"\n', '"mood"\nwhen.group = "anxious"\n')
+    create_study(lab, "study", text)
+    SetupForm(owner, "groups").save({"study.groups.0._": "High worry"})
+    renamed = text.replace(".anxious]", ".high-worry]").replace('"anxious"', '"high-worry"')
+    assert stored_text(lab) == renamed != text
+
+
 def test_a_rule_keeps_its_short_form_until_it_needs_the_long(lab, form):
     test = "study.rules.5.when.tests.0"
     form("rules").save({f"{test}.value": "60%"})
     assert stored_text(lab) == ROBOT.replace("below = 0.55", "below = 0.6", 1)
-    assert (
-        "share from 0 to 1" in form("rules").refused({f"{test}.value": "60"})["study.rules.5.when"]
-    )
+    assert "share from 0 to 1" in form("rules").refused({f"{test}.value": "60"})[test]
     form("rules").fill({f"{test}.how": "at_least at_most"}).do("draw").save({f"{test}.to": "0.7"})
     rule = tables(lab)["rules"][5]
     assert (list(rule["when"]), "below" in rule) == (["measure", "at_least", "at_most"], False)
@@ -339,9 +345,9 @@ def test_after_launch_a_form_saves_amends_or_says_that_it_cannot(lab, owner):
         wave = SetupForm(owner, topic)
         wave.refused(typed)
         assert "This takes an amendment" in wave.text
-        wave.refused(amend="yes")
+        wave.refused()
         assert "Give a reason" in wave.text
-        assert wave.save({"reason": "More time"}, amend="yes").location.endswith("/amendment")
+        assert wave.save({"reason": "More time"}).location.endswith("/amendment")
     assert stored_text(lab) == launched
     Page(owner, wave.location).press("Make")
     waves = current_file(lab, "study").waves

@@ -1,12 +1,14 @@
 """Moving and removing waves and parts. Each function gives new tables, and leaves the old as they
 are. Waves go by their day, so that a page which is out of date can't reach the wrong one."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from cuewave.errors import Refusal
 from cuewave.study.forms.own_controls import as_written
-from cuewave.study.toml_edits import Rows, Tables, rows_of
+from cuewave.study.toml_edits import Named, Rows, Tables, rows_of
+
+Keys = tuple[str, ...]
 
 _SINCE = "The study has changed since you opened the page"
 
@@ -106,22 +108,26 @@ def remove_wave(tables: Tables, day: int) -> Tables:
 def following_the_day(tables: Tables, old: int, new: int) -> Tables:
     """Rules and conditions that name a wave go on naming it when its day changes."""
 
-    def follow(value: Any, keys: tuple[str, ...]) -> Any:
-        if isinstance(value, list):
-            rows = Rows((origin, follow(each, keys)) for origin, each in rows_of(value))
-            return rows if isinstance(value, Rows) else list(rows)
-        return dict(pairs(value, keys)) if isinstance(value, dict) else value
+    def is_a_day(keys: Keys) -> bool:
+        return keys == ("rules", "days") or ("when" in keys and keys[-1] == "day")
 
-    def pairs(table: Tables, keys: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
-        for key, each in table.items():
-            if key == "days" and keys[:1] == ("rules",):
-                yield key, [new if day == old else day for day in each]
-            elif key == "day" and "when" in keys:
-                yield key, new if each == old else each
-            else:
-                yield key, follow(each, (*keys, key))
+    return dict(_replaced(tables, (), is_a_day, {old: new}))
 
-    return dict(pairs(tables, ()))
+
+def following_the_groups(tables: Tables, names: Mapping[str, str]) -> Tables:
+    return dict(_replaced(tables, (), lambda keys: "when" in keys and keys[-1] == "group", names))
+
+
+def _replaced(
+    value: Any, keys: Keys, is_meant: Callable[[Keys], bool], by: Mapping[Any, Any]
+) -> Any:
+    if isinstance(value, list):
+        rows = Rows((at, _replaced(each, keys, is_meant, by)) for at, each in rows_of(value))
+        return rows if isinstance(value, Rows) else list(rows)
+    if isinstance(value, dict):
+        table = {key: _replaced(each, (*keys, key), is_meant, by) for key, each in value.items()}
+        return Named(table, value.renamed) if isinstance(value, Named) else table
+    return by.get(value, value) if is_meant(keys) else value
 
 
 def without_rules(tables: Tables, gone: Collection[int]) -> Tables:

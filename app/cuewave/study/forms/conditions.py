@@ -174,7 +174,7 @@ class Joined(Control):
             is_new_join = inner.name.rpartition(".")[2].startswith("j")
             if self.may_nest and (is_new_join or (inner.stored or {}).keys() & _JOINS):
                 return Joined(replace(inner, label="Joined tests"), depth=depth + 1)
-            return Test(inner)
+            return Test(replace(inner, label=slot.label))
 
         tests = held[self.written] if self.written else [held] if held else None
         # A condition that has to be given starts with a row to fill in.

@@ -349,7 +349,9 @@ class Listing(Control):
             name, stored = (None, None) if origin is None else self.held[origin]
             inner = slot.within(row_id, value_label, stored, required=True)
             named = key and key(slot.within(f"{row_id}._", key_label, name, required=True))
-            self.rows.append(Row(row_id, origin, value(inner), named))
+            self.rows.append(Row(row_id, origin, control := value(inner), named))
+            if isinstance(control, Fields):
+                control.label = ""
 
     def _after_the_button(self) -> list[str]:
         sitting = self.slot.sitting

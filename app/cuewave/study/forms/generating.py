@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from cuewave.parts.conditions import Condition
-from cuewave.parts.settings import Share
+from cuewave.parts.settings import Name, Share
 from cuewave.study.forms import labels, typed
 from cuewave.study.forms.conditions import Joined
 from cuewave.study.forms.controls import (
@@ -38,7 +38,7 @@ OWN_FORMS: dict[type[BaseModel], Callable[[Slot], Fields]] = {}
 
 _NUMBERS = (int, float, Decimal)
 _LONG_TEXTS = {"text": 6, "description": 3, "help": 3, "content_warning_details": 2}
-_A_SHARE = get_args(Share)[1]
+_A_SHARE, _A_NAME = get_args(Share)[1], get_args(Name)[1]
 
 
 def _marks(annotation: Any) -> Iterator[Any]:
@@ -109,6 +109,8 @@ def control_for(annotation: Any, slot: Slot, marks: Collection[Any] = ()) -> Con
         return Choice(slot, [*unset, *_options(slot.key, kinds)])
     if all(kind in _NUMBERS for kind in kinds):
         return _number(slot, marks, whole=kinds == [int])
+    if kinds == [str] and _A_NAME in marks:
+        return Box(slot, typed.name, size="medium")
     if kinds == [str]:
         rows = _LONG_TEXTS.get(slot.key)
         blank = "" if slot.default is not None or (slot.required and slot.stored == "") else None
@@ -125,12 +127,13 @@ def control_for(annotation: Any, slot: Slot, marks: Collection[Any] = ()) -> Con
         name, value = partial(_row_name, inner[0]), partial(control_for, inner[1])
         return Listing(slot, value, name, ordered=slot.key in ("groups", "counterbalance"))
     if isinstance(origin, type) and issubclass(origin, Collection):
-        return _list(slot, inner[0], optional=optional)
+        return _list(slot, inner[0], optional=optional, is_pair=origin is tuple)
     return _anything(slot, several=isinstance(slot.present, list))
 
 
 def _row_name(annotation: Any, slot: Slot) -> Control:
-    return control_for(annotation, slot) if choices(annotation) else Box(slot, size="medium")
+    is_plain = not (choices(annotation) or _A_NAME in _marks(annotation))
+    return Box(slot, size="medium") if is_plain else control_for(annotation, slot)
 
 
 def _options(key: str, kinds: Collection[Any]) -> Iterator[Option]:
@@ -148,15 +151,17 @@ def _number(slot: Slot, marks: Collection[Any], *, whole: bool) -> Box:
     return Box(slot, partial(typed.number, whole=whole, share=share), size="short")
 
 
-def _list(slot: Slot, item: Any, *, optional: bool) -> Control:
+def _list(slot: Slot, item: Any, *, optional: bool, is_pair: bool) -> Control:
     kinds = branches(item)
     if all(map(choices, kinds)):
         return Ticks(slot, list(_options(slot.key, kinds)))
     if all(kind in _NUMBERS for kind in kinds):
-        read = partial(typed.numbers, whole=kinds == [int])
+        read = partial(typed.numbers, whole=kinds == [int], ends_only=is_pair)
         box = Box(slot, read, _with_commas, blank=[] if slot.default and not optional else None)
         box.size = "medium"
         return box
+    if kinds == [str] and _A_NAME in _marks(item):
+        return lines(slot, lambda each: [*map(typed.name, ",".join(each).split(","))])
     return lines(slot) if kinds == [str] else Listing(slot, partial(control_for, item))
 
 

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from cuewave.core.pasted_text import without_numbers
 from cuewave.parts.base import Part
 from cuewave.parts.conditions import Comparison
+from cuewave.parts.custom.measures import Bonus
 from cuewave.parts.custom.part import Custom
 from cuewave.parts.form import Question
-from cuewave.parts.questionnaire import Questionnaire
-from cuewave.parts.settings import Section
+from cuewave.parts.questionnaire import AttentionItem, Questionnaire
+from cuewave.parts.settings import Name, Section
 from cuewave.parts.text import Text
 from cuewave.study.alerts import Alert
 from cuewave.study.forms import labels, typed
@@ -83,6 +84,23 @@ def _page(slot: Slot) -> Control:
 @_for(Custom, "phones")
 def _by_touch(slot: Slot) -> Control:
     return Tick(replace(slot, label="It works on phones"))
+
+
+@_for(Bonus, "rate")
+def _rate(slot: Slot) -> Control:
+    return Box(
+        slot, partial(typed.amount, currency=slot.currency), size="short", unit=slot.currency
+    )
+
+
+@_for(AttentionItem, "text")
+def _one_item(slot: Slot) -> Control:
+    return Box(replace(slot, label="Its wording", help=""))
+
+
+@_for(Questionnaire, "text")
+def _instruction(slot: Slot) -> Control:
+    return prose(replace(slot, label="Instruction"), 2)
 
 
 @_for(StudyFile, "language")
@@ -220,7 +238,7 @@ def _scores(slot: Slot) -> Control:
         return box
 
     said = "Each score sums some items. Give their numbers, such as 1, 2, 5-7, or the word all."
-    return Listing(replace(slot, help=said), numbers, partial(Box, size="medium"), ordered=False)
+    return Listing(replace(slot, help=said), numbers, partial(control_for, Name), ordered=False)
 
 
 class _QuestionnaireFields(Fields):

@@ -5,12 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from cuewave.errors import NotFound
 from cuewave.parts.registry import part_types
-from cuewave.parts.settings import Name
-from cuewave.study.forms import arranging, labels, own_controls
+from cuewave.study.forms import arranging, labels, own_controls, typed
 from cuewave.study.forms.controls import Box, Control, Fields, Sitting, Slot
 from cuewave.study.forms.generating import fields_of, form_of
 from cuewave.study.forms.merging import Clashes, merged
@@ -52,17 +49,13 @@ TOPICS = {
     ),
     "alerts": Topic("Alerts", ("alerts",)),
 }
-_NAME = TypeAdapter(Name)
 _NEW_PARTS: dict[str, Tables] = {"questionnaire": {"subscales": {"total": "all"}}}
 _OF_ITS_STUDY = ("when", "only_when")
 _DAYS_TO_A_NEW_WAVE = 7
 
 
-def part_name(typed: str, taken: Iterable[str]) -> str:
-    try:
-        name = _NAME.validate_python("-".join(typed.lower().split()))
-    except ValidationError:
-        raise ValueError("Use up to 40 letters from a to z, digits, - and _.") from None
+def part_name(text: str, taken: Iterable[str]) -> str:
+    name = typed.name(text)
     if name in taken:
         raise ValueError(f"This study already has a part called {name}. Choose another name.")
     return name
@@ -132,6 +125,12 @@ class TopicSheet(Sheet):
 
     def mine(self) -> Tables:
         return dict(self.form.value())
+
+    def applied_to(self, latest: Tables, clashes: Clashes) -> Tables:
+        tables = super().applied_to(latest, clashes)
+        renamed = getattr(tables.get("groups"), "renamed", {}).items()
+        names = {old: new for new, old in renamed if old not in tables["groups"]}
+        return arranging.following_the_groups(tables, names) if names else tables
 
     def within(self, place: Place, tables: Tables) -> Place | None:
         return place if place and place[0] in self.keys else None

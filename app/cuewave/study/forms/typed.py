@@ -5,8 +5,10 @@ from decimal import Decimal
 from unicodedata import normalize
 
 from babel.numbers import get_currency_symbol
+from pydantic import TypeAdapter, ValidationError
 
 from cuewave.core.money import Currency
+from cuewave.parts.settings import Name
 
 Number = int | Decimal
 
@@ -15,6 +17,7 @@ _THOUSANDS = re.compile(r"(-?[1-9]\d{0,2}([,. '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[
 _AMOUNT = re.compile(r"([^\d.,-]*)([\d.,'’ -]*?)(?:[.,]-)?([^\d.,-]*)")
 _RANGE = re.compile(r"(\d{1,4})-(\d{1,4})")
 _LONGEST = 60
+_NAME = TypeAdapter[str](Name)
 
 
 def _tidy(typed: str) -> str:
@@ -69,9 +72,10 @@ def amount(typed: str, currency: Currency) -> Number:
     return number(found[2], money=True)
 
 
-def numbers(typed: str, *, whole: bool) -> list[Number]:
-    """Such as "1, 2, 5-7", or "0 0,5 1"."""
-    text = re.sub(r"(?<=\d) ?(?:-|to) ?(?=\d)", "-", " ".join(_tidy(typed).strip("[]").split()))
+def numbers(typed: str, *, whole: bool, ends_only: bool = False) -> list[Number]:
+    """Such as "1, 2, 5-7", or "0 0,5 1". With `ends_only`, 5-7 is just 5 and 7."""
+    dash = ";" if ends_only else "-"
+    text = re.sub(r"(?<=\d)(?:-| - | to )(?=\d)", dash, " ".join(_tidy(typed).strip("[]").split()))
     commas_part = whole or not re.search("[; ]", text)
     found: list[Number] = []
     for word in filter(None, re.split("[,; ]" if commas_part else ",? |;|,$", text)):
@@ -92,6 +96,16 @@ def loose(typed: str) -> bool | Number | str:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     return number(text) if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?", text) else text
+
+
+def name(typed: str) -> str:
+    """Names go into links and column headings, so "High worry" becomes high-worry."""
+    try:
+        return _NAME.validate_python("-".join(typed.lower().split()))
+    except ValidationError:
+        raise ValueError(
+            f"{_shown(typed)} can't be a name. Use up to 40 letters from a to z, digits, - and _."
+        ) from None
 
 
 def as_typed(value: object) -> str:

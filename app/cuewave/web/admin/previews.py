@@ -6,7 +6,7 @@ from flask import render_template
 
 from cuewave.conduct.sessions.messages import SentTrial
 from cuewave.core.language import speaking
-from cuewave.parts.registry import part_types, tasks
+from cuewave.parts.registry import tasks
 from cuewave.study.forms.sheets import PartSheet, Sheet, TopicSheet, WaveSheet
 from cuewave.study.model import StudyFile
 from cuewave.study.preview import first_screens
@@ -24,20 +24,25 @@ def preview_of(sheet: Sheet, unsaved: Callable[[], StudyFile | None]) -> dict[st
         return None
     if (file := unsaved()) is None:
         return {"note": _NEEDS_MORE}
-    with speaking(file.speech):
-        if not isinstance(sheet, PartSheet):
-            day = sheet.new_day if isinstance(sheet, WaveSheet) else 0
-            wave = file.wave(file.position_of(day) or 1)
-            if not set(file.parts) >= {name for each in file.waves for name in each.part_names}:
-                return {"note": _NEEDS_MORE}
-            return {"page": render_template("participant/preview.html", file=file, wave=wave)}
-        try:
-            trials = [
-                SentTrial(seq=n, kind=each.kind, part=sheet.called, show=each.show, progress=0)
-                for n, each in enumerate(first_screens(file, sheet.called))
-            ]
-        except (LookupError, ValueError, RecursionError, AssertionError):
-            return {"note": "This part builds on others that are not set up for it yet."}
-        owners = [task for task in tasks().values() if part_types()[sheet.type] in task.parts]
-        shown = {"trials": for_display(trials), "tasks": owners}
-        return {"page": render_template("participant/preview.html", file=file, **shown)}
+    try:
+        with speaking(file.speech):
+            return {
+                "page": render_template(
+                    "participant/preview.html", file=file, **_shown(sheet, file)
+                )
+            }
+    except (LookupError, ValueError, RecursionError, AssertionError):
+        # Each table has been checked, but not that all which they name is there.
+        return {"note": "This rests on a part or setting that the study does not have yet."}
+
+
+def _shown(sheet: Sheet, file: StudyFile) -> dict[str, object]:
+    if not isinstance(sheet, PartSheet):
+        day = sheet.new_day if isinstance(sheet, WaveSheet) else 0
+        return {"wave": file.wave(file.position_of(day) or 1)}
+    trials = [
+        SentTrial(seq=n, kind=each.kind, part=sheet.called, show=each.show, progress=0)
+        for n, each in enumerate(first_screens(file, sheet.called))
+    ]
+    owners = [task for task in tasks().values() if sheet.model in task.parts]
+    return {"trials": for_display(trials), "tasks": owners}

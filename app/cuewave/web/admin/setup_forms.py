@@ -153,7 +153,7 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
         version = _whole_number(sent.get("version", "")) or view.study.version
         sheet, latest = _sheet(view, topic, sent, version), view.study.version
     outcome, saving = _Outcome(), request.method == "POST" and "do" not in sent
-    reason = sent.get("reason", "") if "amend" in sent else None
+    reason = sent.get("reason")
     if saving:
         try:
             saved = _save(name, sheet, outcome, replacing == latest, reason)
