@@ -1,8 +1,9 @@
 """Saving what a form of Setup changed. The change is made to the latest version, so work that was
 saved since the page was opened stays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from sqlalchemy import select
 
@@ -19,10 +20,13 @@ from cuewave.store.studies import Study
 from cuewave.study.amendable import Amending
 from cuewave.study.folder import check_files
 from cuewave.study.forms.arranging import without_rules
+from cuewave.study.forms.merging import Clashes
+from cuewave.study.forms.sheets import Sheet
+from cuewave.study.forms.typed import as_typed
 from cuewave.study.frozen import design_changes
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import parse_study, read_study
-from cuewave.study.problems import StudyRefusal
+from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.toml_edits import Tables, as_tables, rewritten
 
 _ATTEMPTS = 3
@@ -33,10 +37,10 @@ class NeedsAmendment(Refusal):
 
 
 class RulesInTheWay(Refusal):
-    """Nothing is wrong with the change, except that these rules would be left without a subject."""
+    """Nothing is wrong with the change, except that these rules rest on what it removes."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__(f"These rules would have nothing left to judge: {', '.join(names)}.")
+        super().__init__(f"These rules rest on what you are removing: {', '.join(names)}.")
         self.names = names
 
 
@@ -78,6 +82,70 @@ def save(lab: Lab, name: str, change: Change, reason: str | None = None) -> int 
                 if find_study(tx, name).version == study.version or not attempts_left:
                     raise
     raise AssertionError
+
+
+@dataclass
+class Outcome:
+    """What came of a form. If it was not saved, its own fields may say why."""
+
+    is_saved: bool = False
+    version: int | None = None
+    """None if nothing differed."""
+    problems: list[Problem] = field(default_factory=list)
+    """Those that it has no field for."""
+    tables: Tables = field(default_factory=dict)
+    """What their places refer to."""
+    clashed: bool = False
+    needs_amendment: bool = False
+
+
+def save_sheet(
+    lab: Lab, name: str, sheet: Sheet, reason: str | None, *, replaces: bool, with_rules: bool
+) -> Outcome:
+    """Where another change to the same setting was saved meanwhile, only one that `replaces` it
+    is saved."""
+    outcome = Outcome(needs_amendment=reason is not None)
+
+    def make(latest: Tables) -> Tables:
+        clashes: Clashes = []
+        change.tables = sheet.applied_to(latest, clashes)
+        if sheet.has_errors:
+            raise StudyRefusal("", _other_faults(sheet, change))
+        if clashes and not replaces:
+            outcome.clashed, change.tables = True, sheet.mine()
+            raise StudyRefusal("", [Problem(place, _saved_since(now)) for place, now in clashes])
+        return change.tables
+
+    change = Change(make, removes=sheet.leaves_a_wave, with_rules=with_rules)
+    try:
+        outcome.version, outcome.is_saved = save(lab, name, change, reason), True
+    except NeedsAmendment:
+        outcome.needs_amendment = True
+    except RulesInTheWay:
+        raise
+    except StudyRefusal as refusal:
+        outcome.tables = change.tables
+        outcome.problems = [p for p in refusal.problems if not sheet.show(p, change.tables)]
+    except Refusal as refusal:
+        outcome.problems = [Problem((), str(refusal))]
+    return outcome
+
+
+def _other_faults(sheet: Sheet, change: Change) -> Sequence[Problem]:
+    """Some fields can't be read. The faults of the rest are wanted in the same go."""
+    try:
+        change.tables = sheet.applied_to(sheet.base, [])
+        sheet.as_a_study(change.tables)
+    except Refusal as refusal:
+        return refusal.problems if isinstance(refusal, StudyRefusal) else ()
+    return ()
+
+
+def _saved_since(now: object) -> str:
+    is_short = isinstance(now, str | int | Decimal)
+    what = f"to “{as_typed(now)[:300]}”" if is_short else "in another way"
+    did = "removed" if now is None else f"changed {what}"
+    return f"This was {did} in another tab, by someone else or by the amendment that is waiting."
 
 
 def _checked(before: str, change: Change, paths: frozenset[str]) -> str:

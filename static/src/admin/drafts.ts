@@ -36,7 +36,8 @@ function restore(form: HTMLFormElement, values: Drafts[string]): void {
   form.closest("details")?.setAttribute("open", "");
 }
 
-const FORMS = 'form[method="post"][autocomplete="off"]';
+// A form whose rows come and go can't be filled in again, so `settings.ts` has it redrawn.
+const FORMS = 'form[method="post"][autocomplete="off"]:not(.redrawn)';
 const PREFIX = "cuewave drafts ";
 
 function restoreAll(key: string): void {
@@ -61,10 +62,18 @@ function forgetAll(): void {
   }
 }
 
-export function keepDrafts(): void {
+export function keyOfThisVisit(): string {
   // Where history entries have no keys, all visits to a page share its latest draft.
   const { navigation } = window as { navigation?: { currentEntry: { key: string } | null } };
-  const key = PREFIX + (navigation?.currentEntry?.key ?? location.href);
+  return PREFIX + (navigation?.currentEntry?.key ?? location.href);
+}
+
+export function arrivedBy(): NavigationTimingType | undefined {
+  return (performance.getEntriesByType("navigation") as PerformanceNavigationTiming[])[0]?.type;
+}
+
+export function keepDrafts(): void {
+  const key = keyOfThisVisit();
   const touched = new Set<HTMLFormElement>();
   for (const type of ["input", "submit"]) {
     document.addEventListener(type, ({ target }) => {
@@ -78,7 +87,6 @@ export function keepDrafts(): void {
   });
   addEventListener("pageshow", ({ persisted }) => persisted && restoreAll(key));
 
-  const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  if (arrival?.type === "back_forward") restoreAll(key);
-  else if (arrival?.type === "reload") sessionStorage.removeItem(key);
+  if (arrivedBy() === "back_forward") restoreAll(key);
+  else if (arrivedBy() === "reload") sessionStorage.removeItem(key);
 }

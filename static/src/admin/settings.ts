@@ -3,7 +3,10 @@
  * server draws it again. Here that happens in place, and the preview follows what is typed.
  */
 
+import { arrivedBy, keyOfThisVisit } from "./drafts";
+
 const PAUSE_MS = 700;
+const LONGEST_WAIT_MS = 20_000;
 
 function fieldsOf(form: HTMLFormElement, action: string): URLSearchParams {
   const fields = new URLSearchParams();
@@ -16,9 +19,13 @@ function fieldsOf(form: HTMLFormElement, action: string): URLSearchParams {
 }
 
 /** Null if the answer is not the form, as when the sign-in has lapsed or the network is away. */
-async function drawn(form: HTMLFormElement, action: string): Promise<Document | null> {
+async function drawn(fields: URLSearchParams): Promise<Document | null> {
   try {
-    const reply = await fetch(location.href, { method: "POST", body: fieldsOf(form, action) });
+    const reply = await fetch(location.href, {
+      method: "POST",
+      body: fields,
+      signal: AbortSignal.timeout(LONGEST_WAIT_MS),
+    });
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     return reply.ok && page.querySelector("#fields") ? page : null;
   } catch {
@@ -49,12 +56,51 @@ function focusTheMarked(): void {
   document.querySelector<HTMLElement>(`[data-focus] ${controls}`)?.focus();
 }
 
+interface Draft {
+  fields: string;
+  wasSent: boolean;
+}
+
+/** Back brings what was typed, with its rows. What was saved has no draft, but the new version. */
+async function keepAcrossBack(form: HTMLFormElement): Promise<void> {
+  // The answer to a refused form would otherwise ask, on Back, to be sent again.
+  history.replaceState(null, "");
+  const key = `${keyOfThisVisit()} settings`;
+  const typed = () => String(fieldsOf(form, "draw"));
+  const untouched = document.querySelector("#not-saved") ? "" : typed();
+  const version = form.elements.namedItem("version") as HTMLInputElement;
+  const draft: Draft | null = JSON.parse(sessionStorage.getItem(key) ?? "null");
+  let wasSent = false;
+  let isSigningOut = false;
+  document.addEventListener("submit", ({ target }) => {
+    wasSent = target === form;
+    isSigningOut = target instanceof Element && target.matches(".sign-out");
+  });
+  addEventListener("pagehide", () => {
+    if (isSigningOut || typed() === untouched) sessionStorage.removeItem(key);
+    else sessionStorage.setItem(key, JSON.stringify({ fields: typed(), wasSent }));
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && wasSent && location.reload());
+
+  const fields = new URLSearchParams(draft?.fields);
+  const isSaved = draft?.wasSent && fields.get("version") !== version.value;
+  if (!draft || isSaved || arrivedBy() !== "back_forward") return;
+  fields.set("csrf_token", fieldsOf(form, "").get("csrf_token") ?? "");
+  form.setAttribute("aria-busy", "true");
+  const page = await drawn(fields);
+  form.removeAttribute("aria-busy");
+  if (!page) return;
+  version.value = fields.get("version") ?? version.value;
+  showFields(page);
+  showPreview(page);
+}
+
 export function enhanceSettings(): void {
   const form = document.querySelector("#fields")?.closest("form");
   if (!form) return;
   let timer = 0;
   let latest = 0;
-  let redrawing = Promise.resolve();
+  let redrawing = keepAcrossBack(form).catch(() => {});
 
   /** What is typed while the server draws would be drawn over, so then it is asked again. */
   async function redraw(form: HTMLFormElement, action: string): Promise<void> {
@@ -62,7 +108,7 @@ export function enhanceSettings(): void {
     latest += 1;
     const sent = String(fieldsOf(form, action));
     form.setAttribute("aria-busy", "true");
-    const page = await drawn(form, action);
+    const page = await drawn(fieldsOf(form, action));
     if (page && sent !== String(fieldsOf(form, action))) return redraw(form, action);
     form.removeAttribute("aria-busy");
     document.querySelector("#unanswered")?.toggleAttribute("hidden", page !== null);
@@ -93,15 +139,20 @@ export function enhanceSettings(): void {
     if (!document.querySelector("#preview")) return;
     timer = window.setTimeout(async () => {
       const asked = ++latest;
-      const page = await drawn(form, "draw");
+      const page = await drawn(fieldsOf(form, "draw"));
       if (page && asked === latest) showPreview(page);
     }, PAUSE_MS);
   });
   document.querySelector<HTMLElement>("#not-saved")?.focus();
 }
 
-/** After a move in the picture, the keyboard goes on from the part that moved. */
-export function focusWhatMoved(): void {
+export function enhancePicture(): void {
+  // If the page has been drawn again by then, a double click's second half hits another part.
+  document.querySelector<HTMLElement>(".picture")?.addEventListener("click", (event) => {
+    const isOnAButton = event.target instanceof HTMLButtonElement;
+    if (isOnAButton && event.detail > 1) event.preventDefault();
+  });
+  // After a move, the keyboard goes on from the part that moved.
   const moved = document.getElementById(location.hash.slice(1));
   if (!moved?.closest(".picture")) return;
   const target = moved.matches(":disabled") ? moved.closest("li")?.querySelector("a") : moved;

@@ -1,6 +1,6 @@
 import "../admin/picture.css";
 import "../admin/settings.css";
-import { enhanceSettings, focusWhatMoved } from "../admin/settings";
+import { enhancePicture, enhanceSettings } from "../admin/settings";
 
 enhanceSettings();
-focusWhatMoved();
+enhancePicture();

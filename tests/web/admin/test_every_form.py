@@ -32,6 +32,10 @@ NEED_NOT_ASK = {
     "choose_page": "choose again",
     "add_measure": "every version is kept",
     "edit_file": "every version is kept",
+    "edit_settings": "every version is kept",
+    "arrange": "every version is kept; deleting a part and removing a wave ask",
+    "add_experiment": "delete the part",
+    "replace_folder": "every version is kept",
     "edit_wording": "every version is kept",
     "upload_sentences": "every version is kept",
     "propose_amendment": "real participants get nothing of it",
@@ -61,12 +65,12 @@ NEED_NOT_ASK = {
 OWN_ROUTE = {
     "file.html": "edit_file",
     "amend.html": "propose_amendment",
+    "settings.html": "edit_settings",
     "wording.html": "edit_wording",
     "recruitment.html": "add_people",
     "corrections.html": "correct",
     "person_pay.html": "correct",
 }
-FOR_EARLIER_PAGES = {"replace_folder"}
 SOURCES = {path.name: path.read_text() for path in (TEMPLATES / "admin").glob("*.html")}
 
 
@@ -132,7 +136,7 @@ def test_every_form_asks_first_or_is_listed_as_needing_no_question():
 
 def test_every_route_that_takes_a_form_has_one_made_by_the_macro(app):
     routes = {rule.endpoint.removeprefix("admin.") for rule in post_rules(app)}
-    assert routes - FOR_EARLIER_PAGES == {change.split(":")[0] for change, _ in every_change()}
+    assert routes == {change.split(":")[0] for change, _ in every_change()}
     by_hand = re.compile(r'method="post"|hx-(post|put|patch|delete)|formaction', re.IGNORECASE)
     assert [name for name, source in SOURCES.items() if by_hand.search(source)] == ["parts.html"]
 

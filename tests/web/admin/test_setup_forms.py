@@ -273,7 +273,7 @@ def test_rows_that_were_added_outlast_a_lapsed_sign_in(lab, owner, form):
 def test_taking_out_a_part_asks_before_its_rules_go_too(lab, owner):
     create_study(lab, "study", ROBOT)
     page = Page(owner, f"{STUDY}/setup/part?which=robot").press("Delete this part")
-    assert "nothing left to judge: go-on-win" in page.text
+    assert "rest on what you are removing: go-on-win" in page.text
     assert stored_text(lab) == ROBOT
     page.press("Yes")
     assert [rule["name"] for rule in tables(lab)["rules"]] == [

@@ -88,7 +88,7 @@ def swap_waves(tables: Tables, day: int, other: int) -> Tables:
     """Each takes the other's day."""
     for index, new in [(index_of(tables, day), other), (index_of(tables, other), day)]:
         tables = with_wave(tables, index, tables["waves"][index] | {"day": new})
-    return by_day(tables)
+    return by_day(following_the_days(tables, {day: other, other: day}))
 
 
 def remove_wave(tables: Tables, day: int) -> Tables:
@@ -105,13 +105,13 @@ def remove_wave(tables: Tables, day: int) -> Tables:
     return tables | ({"rules": Rows(enumerate(rules))} if rules else {})
 
 
-def following_the_day(tables: Tables, old: int, new: int) -> Tables:
+def following_the_days(tables: Tables, days: Mapping[int, int]) -> Tables:
     """Rules and conditions that name a wave go on naming it when its day changes."""
 
     def is_a_day(keys: Keys) -> bool:
         return keys == ("rules", "days") or ("when" in keys and keys[-1] == "day")
 
-    return dict(_replaced(tables, (), is_a_day, {old: new}))
+    return dict(_replaced(tables, (), is_a_day, days))
 
 
 def following_the_groups(tables: Tables, names: Mapping[str, str]) -> Tables:

@@ -6,7 +6,8 @@ from typing import Any
 
 from cuewave.parts.conditions import EVERY_PART, MAX_NESTING, Comparison, Condition, Item
 from cuewave.study.forms import typed
-from cuewave.study.forms.controls import Box, Choice, Control, Listing, Option, Slot, Ticks
+from cuewave.study.forms.controls import Box, Choice, Control, Option, Slot, Ticks
+from cuewave.study.forms.listings import Listing
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place
 from cuewave.study.toml_edits import Rows
@@ -60,7 +61,7 @@ class Test(Control):
 
     def __init__(self, slot: Slot) -> None:
         super().__init__(slot)
-        study, held = slot.sitting.study, slot.stored or {}
+        study, held = slot.context.study, slot.stored or {}
         kinds = (key for key in ("measure", "answer", "level") if key in held)
         was = next((f"{key} {held[key]}" for key in kinds), "group" if held else None)
         self.subject = Choice(slot.within("what", "What to test", was), list(_subjects(study)))

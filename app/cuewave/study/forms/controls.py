@@ -14,15 +14,10 @@ from cuewave.study.forms import labels
 from cuewave.study.forms.typed import as_typed
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place
-from cuewave.study.toml_edits import Named, Rows
-
-_MOST_ROWS = 2000
-_MOST_UNFOLDED = 4
-FILL_IN = "Fill this in."
 
 
 @dataclass
-class Sitting:
+class FormContext:
     """What all the controls of one form share."""
 
     study: StudyFile
@@ -40,7 +35,7 @@ class Sitting:
 
 @dataclass(frozen=True)
 class Slot:
-    sitting: Sitting
+    context: FormContext
     name: str
     key: str = ""
     label: str = ""
@@ -55,7 +50,7 @@ class Slot:
         return self.default if self.stored is None else self.stored
 
     def within(self, step: str, label: str = "", stored: Any = None, **more: Any) -> "Slot":
-        inner = Slot(self.sitting, f"{self.name}.{step}", self.key, label, "", stored)
+        inner = Slot(self.context, f"{self.name}.{step}", self.key, label, "", stored)
         return replace(inner, currency=self.currency, **more)
 
 
@@ -85,7 +80,7 @@ class Control:
         try:
             value = self.read() if self.changed or self.slot.stored is None else self.slot.stored
             if value is None and self.slot.required:
-                raise ValueError(FILL_IN)
+                raise ValueError("Fill this in.")
         except ValueError as error:
             self.complain(str(error))
             return self.slot.stored
@@ -94,6 +89,10 @@ class Control:
     def complain(self, message: str) -> None:
         """The first complaint is the cause, and later ones follow from it."""
         self.errors = self.errors or [message]
+
+    def caution(self) -> str:
+        """What to check after a change that is valid, but may not be what was meant."""
+        return ""
 
     def at(self, place: Place) -> "Control":
         """The nearest control to that place in its value."""
@@ -106,7 +105,7 @@ class Control:
 
     @property
     def needs_showing(self) -> bool:
-        focus = self.slot.sitting.focus
+        focus = self.slot.context.focus
         return any(each.errors or each.name == focus for each in self.walk())
 
 
@@ -133,7 +132,7 @@ class Box(Control):
         super().__init__(slot)
         self.parse, self.blank, self.size, self.unit = parse, blank, size, unit
         self.shown = "" if slot.present is None else _as_sent(show(slot.present))
-        self.typed = _as_sent(slot.sitting.sent.get(self.name, [self.shown])[-1])
+        self.typed = _as_sent(slot.context.sent.get(self.name, [self.shown])[-1])
         self.rows = rows if rows == 1 and "\n" not in self.typed else self._height(rows)
         self.suggestions: Mapping[str, str] = {}
 
@@ -196,7 +195,7 @@ class Choice(Control):
         self.shown = [each.token for each in held]
         offered = {each.token for each in options}
         self.options = [*(each for each in held if each.token not in offered), *options]
-        sent = slot.sitting.sent.get(self.name, self.shown)
+        sent = slot.context.sent.get(self.name, self.shown)
         self.chosen = [each.token for each in self.options if each.token in sent]
         if not (self.chosen or self.several):
             self.chosen = self.shown
@@ -232,7 +231,7 @@ class Tick(Control):
     def __init__(self, slot: Slot) -> None:
         super().__init__(slot)
         self.was = slot.present in (True, "true")
-        self.on = "on" in slot.sitting.sent.get(self.name, ["on"] * self.was)
+        self.on = "on" in slot.context.sent.get(self.name, ["on"] * self.was)
 
     @property
     def changed(self) -> bool:
@@ -277,7 +276,7 @@ class Fields(Control):
         return self
 
 
-class Optional(Control):
+class OptionalTable(Control):
     """A table that a tick brings in."""
 
     kind = "optional"
@@ -296,109 +295,3 @@ class Optional(Control):
 
     def at(self, place: Place) -> Control:
         return self.inner.at(place) if self.tick.on else self.tick
-
-
-@dataclass
-class Row:
-    id: str
-    origin: int | None
-    control: Control
-    key: Control | None = None
-    """Its name, if the rows make a table."""
-
-    @property
-    def summary(self) -> tuple[str, str] | None:
-        """For a row with so many controls that it is folded away: its name, and what it says."""
-        fields = self.control.fields if isinstance(self.control, Fields) else {}
-        if len(fields) <= _MOST_UNFOLDED:
-            return None
-        boxes = (self.key or fields.get("name"), fields.get("label") or fields.get("meaning"))
-        name, says = (each.typed if isinstance(each, Box) else "" for each in boxes)
-        return name, says
-
-    @property
-    def is_open(self) -> bool:
-        controls = filter(None, (self.key, self.control))
-        return self.origin is None or any(each.needs_showing or each.changed for each in controls)
-
-
-class Listing(Control):
-    """Rows that can be added, moved and removed. The buttons send `do`, and the form is drawn
-    again with all that was typed. A row's ID is the place that it has in the file, or n and a
-    number for a new one."""
-
-    kind = "listing"
-
-    def __init__(
-        self,
-        slot: Slot,
-        value: Callable[[Slot], Control],
-        key: Callable[[Slot], Control] | None = None,
-        *,
-        ordered: bool = True,
-    ) -> None:
-        super().__init__(slot)
-        self.noun, key_label, value_label = labels.row_labels(slot.key)
-        self.ordered, self.is_named = ordered, key is not None
-        held = slot.present or []
-        self.held = list(held.items() if isinstance(held, dict) else enumerate(held))
-        self.shown = [str(n) for n in range(len(self.held))]
-        self.rows = []
-        for row_id in self._after_the_button():
-            origin = int(row_id) if row_id in self.shown else None
-            name, stored = (None, None) if origin is None else self.held[origin]
-            inner = slot.within(row_id, value_label, stored, required=True)
-            named = key and key(slot.within(f"{row_id}._", key_label, name, required=True))
-            self.rows.append(Row(row_id, origin, control := value(inner), named))
-            if isinstance(control, Fields):
-                control.label = ""
-
-    def _after_the_button(self) -> list[str]:
-        sitting = self.slot.sitting
-        sent = sitting.one(self.name).split() if self.name in sitting.sent else self.shown
-        ids = [each for each in dict.fromkeys(sent) if re.fullmatch("[nj]?[0-9]{1,4}", each)]
-        verb, name, which, *_ = [*sitting.one("do").split(" "), "", ""]
-        if name != self.name:
-            return ids[:_MOST_ROWS]
-        if verb in ("add", "join"):
-            number = max((int(each[1:]) for each in ids if not each.isdigit()), default=0) + 1
-            ids.append(which := f"{'n' if verb == 'add' else 'j'}{number}")
-        elif which in ids:
-            at = ids.index(which)
-            ids.remove(which)
-            if verb != "remove":
-                ids.insert(max(at - 1, 0) if verb == "up" else at + 1, which)
-        sitting.focus = f"{name}.{which}" if which in ids else name
-        return ids[:_MOST_ROWS]
-
-    @property
-    def children(self) -> Sequence[Control]:
-        return [each for row in self.rows for each in (row.key, row.control) if each]
-
-    @property
-    def changed(self) -> bool:
-        return [row.id for row in self.rows] != self.shown or super().changed
-
-    def read(self) -> Any:
-        if not self.changed:
-            return self.slot.stored
-        if not self.rows and not (self.slot.required or self.slot.default):
-            return None
-        if not self.is_named:
-            return Rows((row.origin, row.control.value()) for row in self.rows)
-        named, renamed = {}, {}
-        for row in self.rows:
-            assert row.key
-            name, value = as_typed(row.key.value()), row.control.value()
-            if name in named:
-                row.key.complain(f"Another {self.noun} has this name. Give each its own.")
-            named[name] = value
-            if row.origin is not None:
-                renamed[name] = str(self.held[row.origin][0])
-        return Named(named, renamed)
-
-    def at(self, place: Place) -> Control:
-        for n, row in enumerate(self.rows if place else ()):
-            if place[0] == (as_typed(row.key.value()) if row.key else n):
-                return row.control.at(place[1:])
-        return self

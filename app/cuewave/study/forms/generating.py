@@ -1,4 +1,4 @@
-"""A control for each setting, chosen by its type. So an installed task gets its forms for free."""
+"""A control for each setting, chosen by its type. So an installed task needs no form of its own."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
@@ -20,15 +20,15 @@ from cuewave.study.forms.controls import (
     Choice,
     Control,
     Fields,
-    Listing,
     Option,
-    Optional,
+    OptionalTable,
     Slot,
     Tick,
     Ticks,
     lines,
     prose,
 )
+from cuewave.study.forms.listings import Listing
 from cuewave.study.keys import branches, choices, keys_of, meaning
 
 Maker = Callable[[Slot], Control | None]
@@ -39,6 +39,14 @@ OWN_FORMS: dict[type[BaseModel], Callable[[Slot], Fields]] = {}
 _NUMBERS = (int, float, Decimal)
 _LONG_TEXTS = {"text": 6, "description": 3, "help": 3, "content_warning_details": 2}
 _A_SHARE, _A_NAME = get_args(Share)[1], get_args(Name)[1]
+
+
+def control_of(model: type[BaseModel], *keys: str) -> Callable[[Maker], Maker]:
+    def register(maker: Maker) -> Maker:
+        OWN_CONTROLS.update({(model, key): maker for key in keys})
+        return maker
+
+    return register
 
 
 def _marks(annotation: Any) -> Iterator[Any]:
@@ -82,7 +90,7 @@ def fields_of(model: type[BaseModel], slot: Slot, only: Collection[str] = ()) ->
     keys = keys_of(model)
     if "currency" in keys:
         own = slot_of(slot, "currency", keys["currency"])
-        slot = replace(slot, currency=str(slot.sitting.one(own.name) or own.present).upper())
+        slot = replace(slot, currency=str(slot.context.one(own.name) or own.present).upper())
     made = {}
     # Who gets a thing is asked after what it is.
     for key in only or sorted(keys, key=lambda each: each in ("when", "only_when")):
@@ -121,7 +129,7 @@ def control_for(annotation: Any, slot: Slot, marks: Collection[Any] = ()) -> Con
     if kinds[1:]:
         return _anything(slot, several=any(get_origin(each) is list for each in kinds))
     if isinstance(origin, type) and issubclass(origin, BaseModel):
-        return Optional(slot, partial(form_of, kind)) if optional else form_of(kind, slot)
+        return OptionalTable(slot, partial(form_of, kind)) if optional else form_of(kind, slot)
     inner = (*get_args(kind), Any, Any)
     if isinstance(origin, type) and issubclass(origin, Mapping):
         name, value = partial(_row_name, inner[0]), partial(control_for, inner[1])
@@ -157,16 +165,14 @@ def _list(slot: Slot, item: Any, *, optional: bool, is_pair: bool) -> Control:
         return Ticks(slot, list(_options(slot.key, kinds)))
     if all(kind in _NUMBERS for kind in kinds):
         read = partial(typed.numbers, whole=kinds == [int], ends_only=is_pair)
-        box = Box(slot, read, _with_commas, blank=[] if slot.default and not optional else None)
+        box = Box(
+            slot, read, typed.with_commas, blank=[] if slot.default and not optional else None
+        )
         box.size = "medium"
         return box
     if kinds == [str] and _A_NAME in _marks(item):
         return lines(slot, lambda each: [*map(typed.name, ",".join(each).split(","))])
     return lines(slot) if kinds == [str] else Listing(slot, partial(control_for, item))
-
-
-def _with_commas(values: Any) -> str:
-    return ", ".join(map(typed.as_typed, values if isinstance(values, list) else [values]))
 
 
 def _anything(slot: Slot, *, several: bool) -> Box:

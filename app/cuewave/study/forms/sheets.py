@@ -7,13 +7,14 @@ from typing import Any
 
 from cuewave.errors import NotFound
 from cuewave.parts.registry import part_types
-from cuewave.study.forms import arranging, labels, own_controls, typed
-from cuewave.study.forms.controls import Box, Control, Fields, Sitting, Slot
+from cuewave.study.forms import arranging, labels, own_controls, questions, typed
+from cuewave.study.forms.controls import Box, Control, Fields, FormContext, Slot
 from cuewave.study.forms.generating import fields_of, form_of
 from cuewave.study.forms.merging import Clashes, merged
 from cuewave.study.model import StudyFile, Wave
+from cuewave.study.parsing import read_study
 from cuewave.study.problems import Place, Problem
-from cuewave.study.toml_edits import Tables
+from cuewave.study.toml_edits import Tables, as_tables, rewritten
 from cuewave.study.wording import blanks
 
 
@@ -49,7 +50,7 @@ TOPICS = {
     ),
     "alerts": Topic("Alerts", ("alerts",)),
 }
-_NEW_PARTS: dict[str, Tables] = {"questionnaire": {"subscales": {"total": "all"}}}
+_NEW_PARTS: dict[str, Tables] = {"questionnaire": {"subscales": {"total": questions.ALL_ITEMS}}}
 _OF_ITS_STUDY = ("when", "only_when")
 _DAYS_TO_A_NEW_WAVE = 7
 
@@ -78,12 +79,12 @@ class Sheet:
     source = ""
     """The questionnaire of another study that it was filled in from."""
 
-    def __init__(self, base: Tables, sitting: Sitting) -> None:
-        self.base, self.sitting = base, sitting
+    def __init__(self, text: str, context: FormContext) -> None:
+        self.text, self.base, self.context = text, as_tables(text), context
 
     def _slot(self, name: str, stored: Tables) -> Slot:
-        currency = self.sitting.study.pay.currency
-        return Slot(self.sitting, name, stored=stored, required=True, currency=currency)
+        currency = self.context.study.pay.currency
+        return Slot(self.context, name, stored=stored, required=True, currency=currency)
 
     def controls(self) -> Iterator[Control]:
         for top in (*self.extras, self.form):
@@ -92,6 +93,16 @@ class Sheet:
     @property
     def has_errors(self) -> bool:
         return any(control.errors for control in self.controls())
+
+    def cautions(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (each.caution() for each in self.controls()))))
+
+    @property
+    def leaves_a_wave(self) -> bool:
+        return False
+
+    def as_a_study(self, tables: Tables) -> StudyFile:
+        return read_study(rewritten(self.text, tables))
 
     def mine(self) -> Tables:
         """The file that it began with, as the form would have it."""
@@ -117,10 +128,10 @@ class Sheet:
 
 
 class TopicSheet(Sheet):
-    def __init__(self, base: Tables, sitting: Sitting, topic: Topic) -> None:
-        super().__init__(base, sitting)
+    def __init__(self, text: str, context: FormContext, topic: Topic) -> None:
+        super().__init__(text, context)
         self.title, self.about, self.keys = topic.title, topic.about, topic.keys
-        slot = self._slot("study", base)
+        slot = self._slot("study", self.base)
         self.form = Fields(slot, fields_of(StudyFile, slot, topic.keys))
 
     def mine(self) -> Tables:
@@ -139,16 +150,16 @@ class TopicSheet(Sheet):
 class WaveSheet(Sheet):
     """Without a day, for a new wave, which starts as the last one is."""
 
-    def __init__(self, base: Tables, sitting: Sitting, day: int | None) -> None:
-        super().__init__(base, sitting)
-        self.day, self.is_new, waves = day, day is None, base["waves"]
+    def __init__(self, text: str, context: FormContext, day: int | None) -> None:
+        super().__init__(text, context)
+        self.day, self.is_new, waves = day, day is None, self.base["waves"]
         if day is None:
             kept = ("window_hours", "base_pay", "retention_bonus", "parts")
-            wave = {"day": sitting.study.waves[-1].day + _DAYS_TO_A_NEW_WAVE}
+            wave = {"day": context.study.waves[-1].day + _DAYS_TO_A_NEW_WAVE}
             wave |= {key: waves[-1][key] for key in kept if key in waves[-1]}
             self.index, self.title = len(waves), "A new wave"
-        elif sitting.study.position_of(day):
-            self.index, self.title = arranging.index_of(base, day), f"Day {day}"
+        elif context.study.position_of(day):
+            self.index, self.title = arranging.index_of(self.base, day), f"Day {day}"
             wave = waves[self.index]
         else:
             raise NotFound(f"This study has no wave on day {day}.")
@@ -174,7 +185,7 @@ class WaveSheet(Sheet):
             )
             self.form.at(("day",)).complain(f"{why}. Choose another day.")
         elif self.day not in (None, day):
-            tables = arranging.following_the_day(tables, self.day or 0, day)
+            tables = arranging.following_the_days(tables, {self.day or 0: day})
         return arranging.by_day(tables)
 
     def within(self, place: Place, tables: Tables) -> Place | None:
@@ -189,15 +200,15 @@ class PartSheet(Sheet):
 
     def __init__(
         self,
-        base: Tables,
-        sitting: Sitting,
+        text: str,
+        context: FormContext,
         name: str = "",
         part_type: str = "",
         day: int | None = None,
         source: tuple[str, Tables] | None = None,
     ) -> None:
-        super().__init__(base, sitting)
-        self.is_new, self.called = not name, name
+        super().__init__(text, context)
+        base, self.is_new, self.called = self.base, not name, name
         new = {"type": part_type} | _NEW_PARTS.get(part_type, {})
         part = base["parts"].get(name, {}) if name else new
         if part.get("type") not in part_types():
@@ -210,9 +221,9 @@ class PartSheet(Sheet):
         self.title = f"{kind}: {name}" if name else f"New part: {kind}"
         self.about = labels.for_a_form(self.model.__doc__ or "")
         self.form = form_of(self.model, self._slot("part", part))
-        self._say_how_it_is_scored(sitting.study if not source else None)
+        self._say_how_it_is_scored(context.study if not source else None)
 
-        around = Slot(sitting, "its")
+        around = Slot(context, "its")
         self.days_before = arranging.days_of(base, name)
         given = self.days_before if name else [day] * (day is not None)
         self.days = own_controls.days(around.within("days", "Given on", given))

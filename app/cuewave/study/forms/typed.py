@@ -114,3 +114,7 @@ def as_typed(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}"
     return "" if value is None else str(value)
+
+
+def with_commas(values: object) -> str:
+    return ", ".join(map(as_typed, values if isinstance(values, list) else [values]))

@@ -7,7 +7,7 @@ from flask import g, request, url_for
 from flask.typing import ResponseReturnValue
 
 from cuewave.conduct.studies.lifecycle import study_text
-from cuewave.errors import Refusal
+from cuewave.errors import NotFound, Refusal
 from cuewave.operations import form_edits
 from cuewave.operations.form_edits import Change
 from cuewave.parts.registry import part_types
@@ -20,14 +20,16 @@ from cuewave.web.admin import posted
 from cuewave.web.admin.editing import Version
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
-from cuewave.web.admin.setup_forms import ask_about_rules, remark_on
+from cuewave.web.admin.setup_forms import ask_about_rules, proposal_in_hand, remark_on
 
 Verb = Literal["up", "down", "out", "give", "delete", "swap", "remove"]
 
 
 def _save(name: str, change: Change) -> None:
+    with viewing(name) as view:
+        proposal = proposal_in_hand(view)
     try:
-        form_edits.save(g.lab, name, change)
+        form_edits.save(g.lab, name, change, proposal.reason if proposal else None)
     except StudyRefusal as refusal:
         remarks = (remark_on(each, name, change.tables) for each in refusal.problems)
         lines = (": ".join(filter(None, (each.where, each.message))) for each in remarks)
@@ -57,7 +59,7 @@ def arrange(
         "remove": (lambda t: arranging.remove_wave(as_seen(t), day), f"Removed day {day}.", ""),
     }
     make, said, anchor = acts[do]
-    removes = do in ("out", "delete", "remove", "swap")
+    removes = do in ("out", "delete", "remove")
     try:
         _save(name, Change(make, removes=removes, with_rules="with_rules" in request.form))
     except form_edits.RulesInTheWay as refusal:
@@ -68,8 +70,10 @@ def arrange(
 @blueprint.get("/studies/<name>/parts")
 def choose_part(name: str) -> str:
     with viewing(name) as view:
-        day = request.args.get("day", type=int)
-        wave = next((each for each in view.file.waves if each.day == day), view.file.waves[0])
+        day, proposal = request.args.get("day", type=int), proposal_in_hand(view)
+        file = view.lab.version(view.tx, view.study.id, (proposal or view.study).version)
+        if not (wave := next((each for each in file.waves if each.day == day), None)):
+            raise NotFound("This study has no such wave. Go back to Setup, and choose one.")
         others = form_edits.other_studies(g.lab, view.tx, view.study)
         kinds = {
             kind: (labels.part_label(kind), labels.for_a_form(model.__doc__ or ""))
@@ -80,9 +84,11 @@ def choose_part(name: str) -> str:
             "add_part",
             view,
             wave=wave,
+            its_own=[part for part in file.parts if part not in wave.part_names],
+            proposed=1 if proposal else None,
             part_kinds=dict(sorted(kinds.items(), key=lambda each: each[1])),
             library=dict(form_edits.pasted_questionnaires(others)),
-            suggested=free_name("task", view.file.parts),
+            suggested=free_name("task", file.parts),
         )
 
 

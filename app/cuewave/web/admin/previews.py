@@ -1,11 +1,12 @@
 """What participants will see of a form's settings, before they are saved."""
 
-from collections.abc import Callable
+from contextlib import suppress
 
 from flask import render_template
 
 from cuewave.conduct.sessions.messages import SentTrial
 from cuewave.core.language import speaking
+from cuewave.errors import Refusal
 from cuewave.parts.registry import tasks
 from cuewave.study.forms.sheets import PartSheet, Sheet, TopicSheet, WaveSheet
 from cuewave.study.model import StudyFile
@@ -15,14 +16,14 @@ from cuewave.web.prose import for_display
 _NEEDS_MORE = "The preview appears when the form is complete, and has no errors."
 
 
-def preview_of(sheet: Sheet, unsaved: Callable[[], StudyFile | None]) -> dict[str, str] | None:
+def preview_of(sheet: Sheet) -> dict[str, str] | None:
     """A whole `page`, or a `note` on why there is none. None if the form shows people nothing."""
     if isinstance(sheet, TopicSheet) and "title" not in sheet.keys:
         return None
     if isinstance(sheet, PartSheet) and sheet.model.measured_by_browser:
         # A researcher's own script must not run with the dashboard's sign-in.
         return None
-    if (file := unsaved()) is None:
+    if (file := _unsaved(sheet)) is None:
         return {"note": _NEEDS_MORE}
     try:
         with speaking(file.speech):
@@ -34,6 +35,14 @@ def preview_of(sheet: Sheet, unsaved: Callable[[], StudyFile | None]) -> dict[st
     except (LookupError, ValueError, RecursionError, AssertionError):
         # Each table has been checked, but not that all which they name is there.
         return {"note": "This rests on a part or setting that the study does not have yet."}
+
+
+def _unsaved(sheet: Sheet) -> StudyFile | None:
+    """The study as the form would have it, if that is a study."""
+    with suppress(Refusal):
+        tables = sheet.applied_to(sheet.base, [])
+        return None if sheet.has_errors else sheet.as_a_study(tables)
+    return None
 
 
 def _shown(sheet: Sheet, file: StudyFile) -> dict[str, object]:

@@ -3,6 +3,7 @@
 from flask import g, render_template, request, url_for
 from werkzeug import Response
 
+from cuewave.conduct.amendments import history
 from cuewave.conduct.prolific import sync as prolific_sync
 from cuewave.conduct.prolific.drafts import screening_reward
 from cuewave.conduct.sessions.devices import kinds_used
@@ -37,7 +38,9 @@ blueprint.add_app_template_global(devices_in_words)
 @blueprint.get("/studies/<name>/setup")
 def setup(name: str) -> str:
     with viewing(name) as view:
-        study, columns = view.study, wave_columns(view.file)
+        study, proposal = view.study, history.proposed(view.tx, view.study)
+        amended = g.lab.version(view.tx, study.id, proposal.version) if proposal else None
+        columns = wave_columns(view.file, amended)
         blockers = lifecycle.launch_blockers(g.lab, view.tx, study)
         tables = as_tables(lifecycle.study_text(view.tx, study)) if blockers else {}
         return study_page(
@@ -48,7 +51,7 @@ def setup(name: str) -> str:
             columns=columns,
             spare=spare_parts(view.file),
             topics=TOPICS,
-            estimates=[each.estimate for each in columns],
+            estimates=[each.estimate for each in columns if not each.is_proposed],
             minimum=PROLIFIC_MINIMUM_HOURLY.get(view.file.pay.currency),
             cost=cost(view.file),
             screening_pay=view.file.groups and screening_reward(view.file),

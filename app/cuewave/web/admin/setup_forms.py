@@ -1,31 +1,28 @@
 """The forms of Setup. One view draws any of them, again as it is filled in, and saves it."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-from flask import g, request, url_for
+from flask import flash, g, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import OnErrorOmit
 from werkzeug.datastructures import MultiDict
 
+from cuewave.conduct.amendments import history
 from cuewave.conduct.studies.lifecycle import is_frozen, study_text
+from cuewave.conduct.studies.links import pilot_link
 from cuewave.dashboard.view import View
-from cuewave.errors import NotFound, Refusal
+from cuewave.errors import NotFound
 from cuewave.operations import form_edits
 from cuewave.operations.experiment_edits import stored_folder
-from cuewave.operations.form_edits import Change, NeedsAmendment
+from cuewave.operations.form_edits import Outcome
 from cuewave.parts.custom.part import Custom
+from cuewave.store.studies import Amendment
 from cuewave.study.forms import labels
-from cuewave.study.forms.controls import Sitting
-from cuewave.study.forms.merging import Clashes
+from cuewave.study.forms.controls import FormContext
 from cuewave.study.forms.sheets import TOPICS, PartSheet, Sheet, TopicSheet, WaveSheet, whereabouts
-from cuewave.study.forms.typed import as_typed
-from cuewave.study.model import StudyFile
-from cuewave.study.parsing import read_study
-from cuewave.study.problems import Problem, StudyRefusal
+from cuewave.study.problems import Problem
 from cuewave.study.start_page import all_pages
-from cuewave.study.toml_edits import Tables, as_tables, rewritten
+from cuewave.study.toml_edits import Tables
 from cuewave.web.admin import asking, refilling
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
@@ -49,17 +46,9 @@ def remark_on(problem: Problem, name: str, tables: Tables) -> Remark:
     return Remark(at.words, labels.for_a_form(problem.message), address or None)
 
 
-@dataclass
-class _Outcome:
-    """Why a form was not saved, apart from what stands beside its fields."""
-
-    remarks: list[Remark] = field(default_factory=list)
-    clashed: bool = False
-    needs_amendment: bool = False
-
-
-class _NotYet(Refusal):
-    """The form's own fields say why."""
+def proposal_in_hand(view: View) -> Amendment | None:
+    """A wave that is only proposed is changed within its proposal, by addresses that say so."""
+    return history.proposed(view.tx, view.study) if "proposed" in request.args else None
 
 
 def _whole_number(typed: str) -> int | None:
@@ -67,112 +56,49 @@ def _whole_number(typed: str) -> int | None:
 
 
 def _sheet(view: View, topic: str, sent: MultiDict[str, str], version: int) -> Sheet:
-    base = as_tables(study_text(view.tx, view.study, version))
+    text = study_text(view.tx, view.study, version)
     file = view.lab.version(view.tx, view.study.id, version)
-    sitting, which = Sitting(file, sent.to_dict(flat=False)), request.args.get("which", "")
+    context, which = FormContext(file, sent.to_dict(flat=False)), request.args.get("which", "")
     part, part_type = file.parts.get(which), request.args.get("type", "")
     if topic == "recruitment" or "questionnaire" in (part_type, part and part.type):
-        sitting.others = form_edits.other_studies(view.lab, view.tx, view.study)
+        context.others = form_edits.other_studies(view.lab, view.tx, view.study)
     if topic in TOPICS:
-        return TopicSheet(base, sitting, TOPICS[topic])
+        return TopicSheet(text, context, TOPICS[topic])
     if topic == "wave" and (not which or _whole_number(which) is not None):
-        return WaveSheet(base, sitting, _whole_number(which))
+        return WaveSheet(text, context, _whole_number(which))
     if topic != "part":
         raise NotFound("Setup has no such form.")
     if isinstance(part, Custom):
-        sitting.pages = all_pages(stored_folder(view.tx, view.study, part).paths)
+        context.pages = all_pages(stored_folder(view.tx, view.study, part).paths)
     source = sent.get("source", request.args.get("source", ""))
     if sent.get("do") == "borrow" and sent.get("offered"):
         source = sent["offered"]
-        stay = {n: v for n, v in sitting.sent.items() if n.startswith(("its.", "part.when"))}
-        sitting.sent, sitting.focus = stay, "part.title"
-    start = form_edits.borrowed(view.tx, dict(sitting.others), source) if source else None
-    sheet = PartSheet(base, sitting, which, part_type, request.args.get("day", type=int), start)
+        stay = {n: v for n, v in context.sent.items() if n.startswith(("its.", "part.when"))}
+        context.sent, context.focus = stay, "part.title"
+    start = form_edits.borrowed(view.tx, dict(context.others), source) if source else None
+    sheet = PartSheet(text, context, which, part_type, request.args.get("day", type=int), start)
     sheet.source = source
     return sheet
-
-
-def _unsaved(view: View, sheet: Sheet, version: int) -> StudyFile | None:
-    """The study as the form would have it, if that is a study."""
-    with suppress(Refusal):
-        tables = sheet.applied_to(sheet.base, [])
-        if not sheet.has_errors:
-            return read_study(rewritten(study_text(view.tx, view.study, version), tables))
-    return None
-
-
-def _save(
-    name: str, sheet: Sheet, outcome: _Outcome, replaces: bool, reason: str | None
-) -> int | None:
-    def make(latest: Tables) -> Tables:
-        clashes: Clashes = []
-        change.tables = tables = sheet.applied_to(latest, clashes)
-        if sheet.has_errors:
-            # The other fields' faults are wanted in the same go.
-            with suppress(_NotYet):
-                _read_on(name, tables)
-            raise _NotYet
-        if clashes and not replaces:
-            outcome.clashed = True
-            change.tables = sheet.mine()
-            raise StudyRefusal("", [Problem(place, _saved_since(now)) for place, now in clashes])
-        return tables
-
-    change = Change(make, removes=isinstance(sheet, PartSheet) and sheet.leaves_a_wave)
-    change.with_rules = "with_rules" in request.form
-    try:
-        return form_edits.save(g.lab, name, change, reason)
-    except StudyRefusal as refusal:
-        elsewhere = (each for each in refusal.problems if not sheet.show(each, change.tables))
-        outcome.remarks += [remark_on(each, name, change.tables) for each in elsewhere]
-        raise _NotYet from None
-
-
-def _read_on(name: str, tables: Tables) -> None:
-    with viewing(name) as view:
-        text = study_text(view.tx, view.study)
-    try:
-        read_study(rewritten(text, tables))
-    except StudyRefusal:
-        raise
-    except Refusal:
-        raise _NotYet from None
-
-
-def _saved_since(now: Any) -> str:
-    is_short = isinstance(now, str | int | float) or not isinstance(now, list | dict | None)
-    what = f"to “{as_typed(now)[:300]}”" if is_short else "in another way"
-    did = "removed" if now is None else f"changed {what}"
-    return f"Since you opened this page, this was {did} in another tab or by someone else."
 
 
 @blueprint.route("/studies/<name>/setup/<topic>", methods=["GET", "POST"])
 def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> ResponseReturnValue:
     sent = request.form if request.method == "POST" else refilling.kept_for_this_page()
     with viewing(name) as view:
-        version = _whole_number(sent.get("version", "")) or view.study.version
-        sheet, latest = _sheet(view, topic, sent, version), view.study.version
-    outcome, saving = _Outcome(), request.method == "POST" and "do" not in sent
-    reason = sent.get("reason")
+        proposal, latest = proposal_in_hand(view), view.study.version
+        version = _whole_number(sent.get("version", "")) or (proposal or view.study).version
+        sheet = _sheet(view, topic, sent, version)
+    reason, saving = sent.get("reason"), request.method == "POST" and "do" not in sent
+    outcome = Outcome(needs_amendment=bool(proposal) or reason is not None)
     if saving:
+        answers = {"replaces": replacing == latest, "with_rules": "with_rules" in sent}
         try:
-            saved = _save(name, sheet, outcome, replacing == latest, reason)
-        except NeedsAmendment:
-            outcome.needs_amendment = True
+            outcome = form_edits.save_sheet(g.lab, name, sheet, reason, **answers)
         except form_edits.RulesInTheWay as refusal:
             return ask_about_rules(refusal)
-        except Refusal as refusal:
-            outcome.needs_amendment = reason is not None
-            if not isinstance(refusal, _NotYet):
-                outcome.remarks.append(Remark("", str(refusal), None))
-        else:
-            if saved and reason is not None:
-                return back(to=url_for(".review_amendment", name=name))
-            said = f"Saved, as version {saved}." if saved else "Nothing had changed."
-            return back(said, url_for(".setup", name=name))
+    if outcome.is_saved:
+        return _after_saving(name, sheet, outcome)
     with viewing(name) as view:
-        # Reading a form marks what is missing, which is no error before it is sent.
-        trial = _sheet(view, topic, sent, version)
         page = study_page(
             "settings",
             view,
@@ -180,12 +106,31 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
             topic=topic,
             version=version,
             outcome=outcome,
+            remarks=[remark_on(each, name, outcome.tables) for each in outcome.problems],
             refused=saving,
             frozen=is_frozen(view.tx, view.study),
-            preview=preview_of(trial, lambda: _unsaved(view, trial, version)),
-            library=dict(form_edits.pasted_questionnaires(dict(sheet.sitting.others))),
+            # Reading a form marks what is missing, which is no error before it is sent.
+            preview=preview_of(_sheet(view, topic, sent, version)),
+            pilot=_pilot_link(view, sheet),
+            library=dict(form_edits.pasted_questionnaires(dict(sheet.context.others))),
         )
     return page, 422 if saving else 200
+
+
+def _after_saving(name: str, sheet: Sheet, outcome: Outcome) -> ResponseReturnValue:
+    if not outcome.version:
+        return back("Nothing had changed.", url_for(".setup", name=name))
+    for caution in sheet.cautions():
+        flash(caution, "late")
+    if outcome.needs_amendment:
+        return back(to=url_for(".review_amendment", name=name))
+    return back(f"Saved, as version {outcome.version}.", url_for(".setup", name=name))
+
+
+def _pilot_link(view: View, sheet: Sheet) -> str | None:
+    part = sheet.called if isinstance(sheet, PartSheet) and not sheet.is_new else None
+    wave = next((each for each in view.file.waves if part in each.part_names), None)
+    return wave and f"{pilot_link(view.study, wave, request.url_root)}&part={part}"
 
 
 def ask_about_rules(refusal: form_edits.RulesInTheWay) -> str:
