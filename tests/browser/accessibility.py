@@ -16,5 +16,6 @@ _TOO_WIDE = """() => [...document.querySelectorAll("html, #stage, dialog")]
 def assert_accessible(page):
     if not page.evaluate("!!window.axe"):
         page.evaluate(f"() => {{ {AXE.read_text(encoding='utf-8')} }}")
-    assert page.evaluate(_VIOLATIONS) == []
+    violations = page.evaluate(_VIOLATIONS)
+    assert violations == [], violations
     assert page.evaluate(_TOO_WIDE) == []

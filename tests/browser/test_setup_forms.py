@@ -17,6 +17,26 @@ TOML = re.compile(r"\w = |\[\[|\[parts|\.toml|TOML")
 SCRIPT = """initJsPsych().run([{ type: jsPsychHtmlKeyboardResponse, stimulus: "+",
   choices: "NO_KEYS", trial_duration: 1 }]);"""
 
+_WATCH_THE_FOCUS = """() => {
+  const controls = "a[href], button, input, select, textarea, summary";
+  const usable = (each) => each.checkVisibility() && !each.disabled && each.tabIndex >= 0;
+  const all = document.querySelectorAll(`main :is(${controls})`);
+  window.unreached = new Set([...all].filter(usable));
+  addEventListener("focusin", ({ target }) => unreached.delete(target));
+  document.querySelector(".skip").focus();
+  return unreached.size;
+}"""
+
+
+def assert_tab_reaches_everything(page):
+    for _ in range(page.evaluate(_WATCH_THE_FOCUS) + 5):
+        page.keyboard.press("Tab")
+    for _ in range(20):  # For stops that are no controls of the page, such as the preview's.
+        if not (left := page.evaluate("[...unreached].map((each) => each.outerHTML)")):
+            return
+        page.keyboard.press("Tab")
+    assert not left, page.url
+
 
 def check(page):
     """With all that is folded away unfolded, and then as it was."""
@@ -25,6 +45,7 @@ def check(page):
     folded.evaluate("all => all.forEach((each) => { each.open = true })")
     assert not TOML.findall(page.locator("main").inner_text()), page.url
     assert_accessible(page)
+    assert_tab_reaches_everything(page)
     size = page.viewport_size
     page.set_viewport_size({"width": 360, "height": 720})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
@@ -171,6 +192,8 @@ def tab_to(page, name, keys="Enter"):
     """By the Tab key alone."""
     target = page.get_by_label(name, exact=True).or_(page.get_by_text(name, exact=True))
     target = target.and_(page.locator("a, button, input, select, textarea, summary")).first
+    target.wait_for()
+    page.wait_for_load_state()
     stops = page.evaluate_handle("new Set()")
     while not target.evaluate("each => each === document.activeElement"):
         page.keyboard.press("Tab")
@@ -184,25 +207,30 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     waves = 'parts = ["consent", "about", "mood"]'
     about = '{ name = "age", label = "Age?", type = "number" }'
     text = preset_text("blank").replace('parts = ["consent"]', waves)
-    text += f'[parts.mood]\ntype = "mood"\n[parts.about]\ntype = "form"\ntitle = "You"\nquestions = [{about}]\n'
+    text += '[parts.mood]\ntype = "mood"\n[parts.about]\ntype = "form"\ntitle = "You"\n'
+    text += f"questions = [{about}]\n"
     create_study(lab, "study", text)
     page.context.add_init_script(path=AXE)
     sign_in(page, f"{server}/admin/studies/study/setup", lab)
 
     tab_to(page, "Move about down on day 0")
     expect(page.locator(".part > a")).to_have_text(["consent", "mood", "about"])
-    expect(page.get_by_role("link", name="about", exact=True)).to_be_focused()
+    expect(page.locator(".part > a").last).to_be_focused()
     page.keyboard.press("Enter")
     tab_to(page, "Add a question")
     expect(page.get_by_label("Question", exact=True).last).to_be_focused()
-    page.keyboard.type("Do you smoke?\tsmokes\tO")
+    page.keyboard.type("Do you smoke?")
+    for typed in ("smokes", "O"):
+        page.keyboard.press("Tab")
+        page.keyboard.type(typed)
     expect(page.get_by_label("Options", exact=True).last).to_be_visible()
     expect(page.get_by_label("Kind").last).to_be_focused()
-    page.keyboard.type("\tYes\nNo")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Yes\nNo")
     tab_to(page, "Move question 2 up")
     expect(page.locator(".entry summary").first).to_contain_text("smokes")
     check(page)
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save").press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Saved")
 
     tab_to(page, "Alerts")
@@ -214,8 +242,7 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     expect(page.get_by_label("1: Yes")).to_be_visible()
     tab_to(page, "1: Yes", "Space")
     check(page)
-    tab_to(page, "Cancel", "Shift+Tab")
-    page.keyboard.press("Enter")
+    page.get_by_label("Name").press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Saved")
     file = current_file(lab, "study")
     assert [each.name for each in file.parts["about"].questions] == ["smokes", "age"]
@@ -227,3 +254,31 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
             adds.first.press("Enter")
         check(page)
         page.get_by_role("link", name="Cancel").press("Enter")
+
+
+def test_back_double_clicks_and_a_cut_network_lose_and_double_nothing(lab, server, page):
+    create_study(lab, "study", preset_text("blank"))
+    sign_in(page, f"{server}/admin/studies/study/setup", lab)
+    follow(page, "Groups")
+    page.get_by_role("button", name="Add a group").dblclick()
+    fill(page, Name="everyone")
+    page.route("**/setup/groups", lambda route: route.abort(), times=1)
+    press(page, "Add a group")
+    expect(page.get_by_role("alert")).to_contain_text("What you typed is still here")
+
+    follow(page, "Studies")
+    page.go_back()
+    expect(page.get_by_label("Name")).to_have_value("everyone")
+    fill(page, People_to_keep="many")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("is not a number")
+    fill(page, People_to_keep="30")
+    save(page, checked=False)
+
+    # What was saved is now the form's starting point, so it can be undone there.
+    page.go_back()
+    expect(page.get_by_label("People to keep")).to_have_value("30")
+    fill(page, People_to_keep="")
+    save(page, checked=False)
+    groups = current_file(lab, "study").groups
+    assert {name: each.capacity for name, each in groups.items()} == {"everyone": None}

@@ -15,13 +15,20 @@ _MOST_STEPS = 600
 def first_screens(study: StudyFile, name: str) -> list[Trial]:
     """Call it in the study's language. A simulated person plays the parts that it builds on."""
     levels = study.levels(study.cells[0])
-    facts = Facts(levels=levels, skipped_ahead=True)
+    played: dict[str, list[Answer]] = {}
     context = Context(
-        name, _SEED, cell=levels, currency=study.pay.currency, parts=study.parts, facts=facts
+        name,
+        _SEED,
+        cell=levels,
+        currency=study.pay.currency,
+        parts=study.parts,
+        answers_of=lambda part: played.get(part, ()),
+        facts=Facts(levels=levels, skipped_ahead=True),
     )
     for earlier in study.with_prerequisites(name)[:-1]:
         own = replace(context, name=earlier)
-        measures = study.parts[earlier].measure(own, _played(study.parts[earlier], own))
+        played[earlier] = _played(study.parts[earlier], own)
+        measures = study.parts[earlier].measure(own, played[earlier])
         context = replace(context, earlier={**context.earlier, earlier: measures})
     step = study.parts[name].next_step(context, [])
     return step[:_MOST_SCREENS] if isinstance(step, list) else []

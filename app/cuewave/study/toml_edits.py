@@ -46,6 +46,7 @@ def same(one: Any, other: Any) -> bool:
         return keys(one) == keys(other) and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
+    one, other = (Decimal(str(n)) if isinstance(n, float) else n for n in (one, other))
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 

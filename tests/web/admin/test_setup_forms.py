@@ -92,7 +92,10 @@ recruitment.not_after = ["unknown"]
 prolific.filters = [{ filter_id = "age", selected_range = { lower = 18 }, weightings = { a = 1 } }]
 groups = { x = { when = { answer = "f.a", is = 1 }, meaning = @words }, y = {} }
 alerts = [{ name = "a", when = { answer = "q.2", at_least = 1 }, show = @show }]
-rules = [{ name = "r", when = @when, days = [3, 0] }, { name = "s", measure = "q.total", above = @amount }]
+rules = [
+  { name = "r", when = @when, days = [3, 0] },
+  { name = "s", measure = "q.total", above = @amount },
+]
 
 [[waves]]
 day = 0
@@ -113,6 +116,7 @@ title = @words
 options = [@words, @words]
 items = [@words, @words, @words]
 subscales.total = [3, 1]
+subscales.whole = [1, 2, 3]
 item_required = { 2 = "ask-again" }
 attention = { text = @words, penalties = [0, 0.50] }
 [parts.f]
@@ -196,13 +200,24 @@ def test_pasted_items_keep_their_comments_and_must_fit_the_scores(lab, form):
     assert '  "Item e", # 5: reward\n' in stored_text(lab)
 
 
-def test_a_new_wave_takes_its_place_and_rules_follow_a_day_that_changes(lab, form):
+def test_a_score_of_all_items_takes_in_a_new_one_and_other_numbers_get_a_caution(lab, form):
+    typed = {"its.name": "q", "part.title": "Q", "part.options": "No\nYes", "part.items": "A\nB"}
+    form("part?type=questionnaire&day=0").save(typed | {"part.reversed": "2"})
+    assert "Check that" not in form("part?which=q").save({"part.items": "A\nB\nC"}).text
+    assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2, 3]}
+    assert "names an item by its number" in form("part?which=q").save({"part.items": "B\nC"}).text
+    assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2]}
+
+
+def test_a_new_wave_takes_its_place_and_rules_follow_a_day_that_changes(lab, owner, form):
     form("wave").save({"wave.day": "7"})
     form("rules").save({"study.rules.0.days": ["0", "3"]})
     assert "day 14 already" in form("wave?which=3").refused({"wave.day": "14"})["wave.day"]
     form("wave?which=3").save({"wave.day": "20"})
     assert [wave["day"] for wave in tables(lab)["waves"]] == [0, 7, 14, 20, 28]
     assert tables(lab)["rules"][0]["days"] == [0, 20]
+    owner.post(f"{STUDY}/arrange", do="swap", version=4, day=20, other=28)
+    assert tables(lab)["rules"][0]["days"] == [0, 28]
 
 
 def test_conditions_are_built_from_controls(lab, form):
@@ -345,13 +360,17 @@ def test_after_launch_a_form_saves_amends_or_says_that_it_cannot(lab, owner):
         wave = SetupForm(owner, topic)
         wave.refused(typed)
         assert "This takes an amendment" in wave.text
-        wave.refused()
-        assert "Give a reason" in wave.text
+        wave.refused({"reason": ""})
+        assert "Nothing was saved" in wave.text
         assert wave.save({"reason": "More time"}).location.endswith("/amendment")
+    assert "Day 10 proposed" in owner.read(f"{STUDY}/setup")
+    assert "Add a part to day 10" in owner.read(f"{STUDY}/parts?day=10&proposed=1")
+    assert SetupForm(owner, "part?type=mood&day=10&proposed=1").save().location == wave.location
     assert stored_text(lab) == launched
     Page(owner, wave.location).press("Make")
     waves = current_file(lab, "study").waves
     assert [(each.day, each.window_hours) for each in waves[1:]] == [(3, 96), (10, 48)]
+    assert waves[2].parts == ["consent", "robot", "mood"]
 
 
 def test_an_installed_task_gets_a_form_and_a_preview(lab, owner, reinstall, monkeypatch):

@@ -70,7 +70,7 @@ def arrange(
 @blueprint.get("/studies/<name>/parts")
 def choose_part(name: str) -> str:
     with viewing(name) as view:
-        day, proposal = request.args.get("day", type=int), proposal_in_hand(view)
+        day, proposal = request.args.get("day", 0, type=int), proposal_in_hand(view)
         file = view.lab.version(view.tx, view.study.id, (proposal or view.study).version)
         if not (wave := next((each for each in file.waves if each.day == day), None)):
             raise NotFound("This study has no such wave. Go back to Setup, and choose one.")
