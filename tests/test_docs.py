@@ -46,10 +46,14 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    pages = (path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md"))
-    assert [page for page in pages if f"({page})" not in readme] == []
+@pytest.mark.parametrize(
+    "contents", [ROOT / "README.md", ROOT / "docs/index.md"], ids=["readme", "index"]
+)
+def test_the_contents_list_every_page(contents):
+    text = contents.read_text("utf-8")
+    others = set(ROOT.glob("docs/**/*.md")) - {contents}
+    pages = (path.relative_to(contents.parent).as_posix() for path in others)
+    assert [page for page in pages if f"({page})" not in text] == []
 
 
 def test_every_documented_command_and_option_exists():

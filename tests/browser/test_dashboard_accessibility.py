@@ -81,6 +81,10 @@ def test_full_pages(lab, client, clock, owner, check):
     check(f"{STUDY}/setup")
 
 
+def test_the_manual(check):
+    check("/admin/manual/", "/admin/manual/exports")
+
+
 def test_participant_pages_without_a_runner(lab, check):
     ruled_study(lab)
     preview = "/s/study?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H"

@@ -29,9 +29,9 @@ COMMANDS = re.findall(r"^cuewave (.*)", "".join(re.findall(r"```sh\n(.*?)```", P
 def copy_of_cuewave(copy):
     """With browser code built for itself, as other tests are using the checkout's."""
     unbuilt = shutil.ignore_patterns("dist", "__pycache__")
-    for folder in ("app", "migrations", "static", "templates"):
+    for folder in ("app", "docs", "migrations", "static", "templates"):
         shutil.copytree(ROOT / folder, copy / folder, ignore=unbuilt)
-    for name in (".gitignore", "LICENSE", "README.md", "pyproject.toml", "tsconfig.json"):
+    for name in (".gitignore", "LICENSE", "pyproject.toml", "tsconfig.json", *ROOT.glob("*.md")):
         shutil.copy(ROOT / name, copy)
     (copy / "node_modules").symlink_to(ROOT / "node_modules")
     subprocess.run(["node", "static/build.mjs"], cwd=copy, check=True)
@@ -105,6 +105,19 @@ def play(page, url):
     return [trial["show"]["digit"] for trial in person.shown if trial["kind"] == "parity"]
 
 
+def read_the_manual(installed, page, url):
+    password = installed.cuewave("user add reader@lab.example").split()[-1]
+    page.goto(f"{url}/admin/manual/robot-study")
+    page.get_by_label("E-mail").fill("reader@lab.example")
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+    expect(page.get_by_alt_text("A robot in the scanner")).not_to_have_js_property(
+        "naturalWidth", 0
+    )
+    for address in ("changelog", "contributing", "reference/columns", "models/m4.py"):
+        assert page.goto(f"{url}/admin/manual/{address}").ok
+
+
 def test_the_page_shows_every_file_of_the_package_as_it_is():
     files = [path for path in EXAMPLE.rglob("*.*") if path.is_file() and path.suffix != ".pyc"]
     assert dict(FILE_AND_CODE.findall(PAGE)) == {
@@ -127,6 +140,7 @@ def test_the_installed_task_is_simulated_played_exported_reported_and_removed(in
         if line.startswith("serve"):
             with installed.serving(port):
                 digits = play(page, url)
+                read_the_manual(installed, page, url)
         else:
             installed.cuewave(line)
 

@@ -105,6 +105,15 @@ def test_systemd_accepts_the_unit_and_finds_it_confined(name, tmp_path):
     assert analyze("security", "--offline=yes", "--threshold=25").returncode == 0
 
 
+def test_the_image_and_the_installer_get_all_that_goes_into_the_wheel():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    included = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
+    needed = {Path(path).parts[0] for path in included}
+    assert needed <= set(re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
+    [copied] = re.findall(r'tar -C "\$clone"([^|]*)', (DEPLOY / "install").read_text())
+    assert needed <= set(copied.split())
+
+
 def test_the_image_has_all_that_the_browser_code_is_built_from(tmp_path):
     """Without tsconfig.json the build succeeds, but its code is not in strict mode."""
     first_stage = (ROOT / "Dockerfile").read_text().split("\nFROM")[0]

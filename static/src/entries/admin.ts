@@ -7,6 +7,7 @@ import "../admin/tables.css";
 import "../admin/data.css";
 import "../admin/charts.css";
 import "../admin/statement.css";
+import "../admin/manual.css";
 import { keepDrafts } from "../admin/drafts";
 import { sendDroppedFile } from "../admin/dropping";
 import { enhanceEditor } from "../admin/editor";

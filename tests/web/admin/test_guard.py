@@ -37,6 +37,8 @@ ANALYSTS_PAGES = {
         "exports",
         "sign_in",
         "set_up_codes",
+        "manual",
+        "manual_page",
     ]
 }
 
@@ -53,7 +55,7 @@ def routes(app, lab, client):
     ruled_study(lab)
     play(client, "P1")
     examples = {"name": "study", "subject": subject_of(lab, "P1"), "change": "close"}
-    examples |= {"table": "sessions", "task": "robot"}
+    examples |= {"table": "sessions", "task": "robot", "page": "payments"}
     urls = app.url_map.bind("")
     found = [
         (rule.endpoint, method, urls.build(rule.endpoint, values, method))

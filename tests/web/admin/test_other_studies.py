@@ -215,6 +215,7 @@ def test_a_route_is_closed_unless_it_says_otherwise(app, lab):
     owner = Researcher(app, "owner")
     own = {"home", "access", "audit_log", "sign_in", "enter_code", "sign_out", "change_password"}
     own |= {"set_up_codes", "turn_on_codes", "turn_off_codes", "end_own_sign_ins"}
+    own |= {"manual", "manual_page"}
     for rule in app.url_map.iter_rules():
         in_dashboard = rule.rule.startswith("/admin")
         assert in_dashboard == rule.endpoint.startswith("admin."), rule

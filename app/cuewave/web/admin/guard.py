@@ -41,7 +41,8 @@ class _Dashboard(Blueprint):
         but not yet a code. A view's keyword-only parameters are the fields of its form."""
         of_a_study = rule.startswith("/studies/<name>")
         open_to = open_to or ("owners" if of_a_study else "administrators")
-        if "<" in rule and not of_a_study and open_to != "administrators":
+        could_name_a_study = "<" in rule and not rule.startswith("/manual/")
+        if could_name_a_study and not of_a_study and open_to != "administrators":
             raise ValueError(f"{rule} could reach any study. Put it under /studies/<name>.")
 
         def add(view: Callable[..., Any]) -> Callable[..., Any]:

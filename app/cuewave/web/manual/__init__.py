@@ -1,0 +1,1 @@
+"""The manual in `docs`, as pages of the dashboard."""
