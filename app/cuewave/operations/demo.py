@@ -32,7 +32,7 @@ def check_demo_home(home: Path) -> None:
 def _not_the_demos(home: Path) -> str | None:
     names = sorted(path.name for path in home.iterdir()) if home.is_dir() else []
     # Without its database, a secret is that of a server on PostgreSQL.
-    own = (".", "cuewave.", "secret", "backups", "before-upgrade-")
+    own = (".", "cuewave.", "secret", "backups", "cache", "before-upgrade-")
     ours = own if _DATABASE in names else (".",)
     if others := [name for name in names if not name.startswith(ours) and ".log" not in name]:
         return f'"{others[0]}"'
@@ -53,8 +53,8 @@ def _not_the_demos_rows(path: Path) -> str | None:
             return "someone's account"
         studies = database.execute(
             "SELECT name, text FROM studies JOIN study_versions ON study_id = id AND number = 1 "
-            # A draft that was made in the demo's own dashboard is the demo's.
-            "WHERE launched_at IS NOT NULL OR NOT EXISTS "
+            # A study that was made in the demo's own dashboard is the demo's.
+            "WHERE NOT EXISTS "
             "(SELECT 1 FROM audit WHERE study = name AND actor = ? AND action = ?)",
             [DEMO_EMAIL, "created the study"],
         )
