@@ -111,9 +111,8 @@ def read_the_manual(installed, page, url):
     page.get_by_label("E-mail").fill("reader@lab.example")
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
-    expect(page.get_by_alt_text("A robot in the scanner")).not_to_have_js_property(
-        "naturalWidth", 0
-    )
+    picture = page.get_by_alt_text("A robot in the scanner")
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
     for address in ("changelog", "contributing", "reference/columns", "models/m4.py"):
         assert page.goto(f"{url}/admin/manual/{address}").ok
 

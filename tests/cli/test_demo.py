@@ -53,7 +53,9 @@ def test_the_demo_starts_in_an_empty_home_and_again_in_its_own(start_demo):
     assert [start_demo().exit_code, start_demo().exit_code] == [0, 0]
 
 
-def test_the_demo_starts_in_its_own_home_after_an_upgrade_and_serving_an_experiment(tmp_path, start_demo):
+def test_the_demo_starts_in_its_own_home_after_an_upgrade_and_serving_an_experiment(
+    tmp_path, start_demo
+):
     fill(tmp_path, set_up_demo_studies)
     (tmp_path / "before-upgrade-20260302-150000-ab12.sqlite").touch()
     (tmp_path / "cache").mkdir()

@@ -107,8 +107,8 @@ def test_systemd_accepts_the_unit_and_finds_it_confined(name, tmp_path):
 
 def test_the_image_and_the_installer_get_all_that_goes_into_the_wheel():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    included = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
-    needed = {Path(path).parts[0] for path in included}
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = {Path(path).parts[0] for path in (*wheel["only-include"], *wheel["force-include"])}
     assert needed <= set(re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
     [copied] = re.findall(r'tar -C "\$clone"([^|]*)', (DEPLOY / "install").read_text())
     assert needed <= set(copied.split())
