@@ -188,7 +188,7 @@ def test_a_measure_is_defined_from_a_pilots_fields_and_needs_no_new_pilot(lab, a
     assert "already has a measure" in page.press("Add the measure", **form, missing="skip").text
     added = (
         '\n[parts.task.measures.gain]\ntake = "mean"\nof = "gain"\nmissing = "zero"\n'
-        'where = {block = "it\'s <1>"}\n'
+        'where = { block = "it\'s <1>" }\n'
     )
     with lab.db.read() as tx:
         assert study_text(tx, find_study(tx, "study")).replace(added, "") == text

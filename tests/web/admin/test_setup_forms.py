@@ -248,7 +248,7 @@ def test_conditions_follow_a_group_that_is_renamed(lab, owner):
 
 def test_a_rule_keeps_its_short_form_until_it_needs_the_long(lab, form):
     test = "study.rules.5.when.tests.0"
-    form("rules").save({f"{test}.value": "60%"})
+    assert re.search("Check that “.*55%", form("rules").save({f"{test}.value": "60%"}).text)
     assert stored_text(lab) == ROBOT.replace("below = 0.55", "below = 0.6", 1)
     assert "share from 0 to 1" in form("rules").refused({f"{test}.value": "60"})[test]
     form("rules").fill({f"{test}.how": "at_least at_most"}).do("draw").save({f"{test}.to": "0.7"})

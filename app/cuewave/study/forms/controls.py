@@ -268,6 +268,14 @@ class Fields(Control):
         inner = self.fields.get(str(place[0])) if place else None
         return inner.at(place[1:]) if inner and not inner.hidden else self
 
+    def caution(self) -> str:
+        """A rule's or group's `meaning` often quotes its threshold."""
+        when, meaning = self.fields.get("when"), self.fields.get("meaning")
+        if when and when.changed and isinstance(meaning, Box) and not meaning.changed:
+            said = f"Check that “{meaning.shown[:120]}” still fits the condition that you changed."
+            return said if meaning.shown else ""
+        return ""
+
     def named_in(self, message: str) -> Control:
         """A fault of the whole table stands beside the first key that it names."""
         for marked, first, bare in re.findall(r"`(\w+)|^(\w+)|\b([a-z]+_\w+)", message):

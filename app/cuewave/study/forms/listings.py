@@ -30,8 +30,15 @@ class Row:
         if len(fields) <= _MOST_UNFOLDED:
             return None
         boxes = (self.key or fields.get("name"), fields.get("label") or fields.get("meaning"))
-        name, says = (each.typed if isinstance(each, Box) else "" for each in boxes)
-        return name, says
+        name, says, its_set = (
+            each.typed if isinstance(each, Box) else "" for each in (*boxes, fields.get("set"))
+        )
+        return name, f"({its_set} only) {says}" if its_set else says
+
+    @property
+    def is_brief(self) -> bool:
+        """Without hints, its controls fit on a line."""
+        return not any(each.help for each in self.control.walk())
 
     @property
     def is_open(self) -> bool:

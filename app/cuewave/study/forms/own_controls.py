@@ -37,7 +37,7 @@ from cuewave.study.forms.generating import (
 )
 from cuewave.study.forms.listings import Listing
 from cuewave.study.languages import shipped_languages
-from cuewave.study.model import Prolific, Recruitment, StudyFile, Wave
+from cuewave.study.model import PlatformName, Prolific, Recruitment, StudyFile, Wave
 from cuewave.study.problems import Place
 from cuewave.study.rules import Rule
 
@@ -89,6 +89,12 @@ def _rule_set(slot: Slot) -> Control:
     choice = Choice(slot, [Option(None, "Not set"), *(Option(name, name) for name in sets)])
     choice.hidden = not (sets or slot.stored)
     return choice
+
+
+@control_of(Recruitment, "platforms")
+def _platforms(slot: Slot) -> Control:
+    said = "Whose links are accepted. Personal links, which you hand out yourself, always are."
+    return control_for(list[PlatformName], replace(slot, help=said))
 
 
 @control_of(Recruitment, "not_after", "only_after")

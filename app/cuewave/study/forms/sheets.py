@@ -53,6 +53,7 @@ TOPICS = {
 _NEW_PARTS: dict[str, Tables] = {"questionnaire": {"subscales": {"total": questions.ALL_ITEMS}}}
 _OF_ITS_STUDY = ("when", "only_when")
 _DAYS_TO_A_NEW_WAVE = 7
+_MOST_CAUTIONS = 3
 
 
 def part_name(text: str, taken: Iterable[str]) -> str:
@@ -95,7 +96,8 @@ class Sheet:
         return any(control.errors for control in self.controls())
 
     def cautions(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, (each.caution() for each in self.controls()))))
+        said = filter(None, (each.caution() for each in self.controls()))
+        return list(dict.fromkeys(said))[:_MOST_CAUTIONS]
 
     @property
     def leaves_a_wave(self) -> bool:

@@ -130,7 +130,7 @@ def _after_saving(name: str, sheet: Sheet, outcome: Outcome) -> ResponseReturnVa
 def _pilot_link(view: View, sheet: Sheet) -> str | None:
     part = sheet.called if isinstance(sheet, PartSheet) and not sheet.is_new else None
     wave = next((each for each in view.file.waves if part in each.part_names), None)
-    return wave and f"{pilot_link(view.study, wave, request.url_root)}&part={part}"
+    return f"{pilot_link(view.study, wave, request.url_root)}&part={part}" if wave else None
 
 
 def ask_about_rules(refusal: form_edits.RulesInTheWay) -> str:
