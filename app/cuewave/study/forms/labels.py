@@ -90,8 +90,8 @@ _ROWS = {
     "where": ("field", "Field", "Is"),
 }
 RARE = frozenset(
-    """after_abort completion_code completion_url connect_url devices exchange_rates feedback_ms
-    idle_minutes in_rehearsals item_required largest_amount low_end max_missing min_screen_height
+    """after_abort completion_code completion_url connect_url devices feedback_ms
+    idle_minutes in_rehearsals item_required low_end max_missing min_screen_height
     min_screen_width only_when parameters practice_cap public_fields reminder_hours
     robots_per_block rounds set showings signed_links simulated_outcomes sona_url source table
     window_ms""".split()  # noqa: SIM905

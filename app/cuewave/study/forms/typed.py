@@ -30,7 +30,7 @@ def _shown(typed: str) -> str:
 
 def number(typed: str, *, whole: bool = False, share: bool = False, money: bool = False) -> Number:
     """Decimals may follow a point or a comma, and thousands may be set apart."""
-    text = _tidy(typed)[: _LONGEST + 1]
+    text = _tidy(typed).strip('"')[: _LONGEST + 1]
     if share and text.endswith("%"):
         return Decimal(number(text[:-1])) / 100
     if grouped := _THOUSANDS.fullmatch(text):
