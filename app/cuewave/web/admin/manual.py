@@ -19,7 +19,7 @@ _GUIDE_OF_A_TAB = {
     "exports": "exports",
     "methods_page": "dashboard#write-your-methods-section",
     "ethics_page": "privacy",
-    "setup": "dashboard",
+    "setup": "setup",
 }
 _GUIDE_OF_A_VIEW = {
     "access": "access",
