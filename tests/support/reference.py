@@ -8,7 +8,6 @@ from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
 import click
-from pydantic import BaseModel
 
 from cuewave.cli import main
 from cuewave.core.settings import Settings
@@ -16,8 +15,9 @@ from cuewave.exports.catalogue import all_tables
 from cuewave.parts.base import Part
 from cuewave.parts.conditions import Condition
 from cuewave.parts.registry import part_types
+from cuewave.study.keys import default_of, meaning, section_in
 from cuewave.study.model import StudyFile
-from cuewave.study.parsing import load_study, section_in
+from cuewave.study.parsing import load_study
 from cuewave.study.starters import preset_names, preset_text
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
@@ -54,16 +54,13 @@ def _kind(annotation):
 def _default(field):
     if field.is_required():
         return "required"
-    value = field.get_default(call_default_factory=True)
-    if value is None or isinstance(value, BaseModel) or value in ("", [], {}):
-        return ""
-    return f"`{value if isinstance(value, Decimal | Path) else json.dumps(value, default=str)}`"
+    return f"`{written}`" if (written := default_of(field)) else ""
 
 
 def _section(title, model, skip=()):
     fields = {name: field for name, field in model.model_fields.items() if name not in skip}
     rows = [
-        (f"`{f.alias or name}`", _kind(f.annotation), _default(f), f.description or "See below.")
+        (f"`{f.alias or name}`", _kind(f.annotation), _default(f), meaning(f))
         for name, f in fields.items()
     ]
     yield f"## {title}\n\n{_line(model.__doc__)}"

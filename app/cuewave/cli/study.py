@@ -3,10 +3,13 @@ from typing import BinaryIO
 
 import click
 
+from cuewave.cli._amending import confirm_amendment, link_root, yes_option
+from cuewave.cli._versions import COMMANDS, VERSION
 
-@click.group("study")
+
+@click.group("study", commands=COMMANDS)
 def command() -> None:
-    """Create, edit, check, launch, amend and close studies."""
+    """Create, edit, check, launch, amend, copy and close studies."""
 
 
 class _PresetOption(click.Option):
@@ -63,16 +66,8 @@ def _new_from(name: str, source: Path, page: str | None) -> None:
     click.echo(f"Before launch (`cuewave study pull {name} -o {name}` writes the study file):")
     for problem in problems:
         click.echo(f"- {problem}")
-    link = wave_links(study, file, _root(lab.settings.public_url))[0].pilot_link
+    link = wave_links(study, file, link_root(lab.settings.public_url))[0].pilot_link
     click.echo(f"While `cuewave serve` is running, pilot it at {link}")
-
-
-def _root(public_url: str | None) -> str:
-    if not public_url:
-        click.echo(
-            "Links use a stand-in address. Set CUEWAVE_PUBLIC_URL to the real one.", err=True
-        )
-    return public_url or "http://127.0.0.1:8000"
 
 
 @command.command("list")
@@ -94,7 +89,7 @@ def list_studies() -> None:
 @command.command()
 @click.argument("name")
 @click.option("-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path))
-@click.option("--version", type=click.IntRange(1, 10**9), help="An earlier version.")
+@click.option("--version", type=VERSION, help="An earlier version.")
 @click.option("--force", is_flag=True, help="Overwrite files that differ.")
 def pull(name: str, output: Path, version: int | None, force: bool) -> None:
     """Write study.toml and its files to a folder."""
@@ -136,7 +131,7 @@ def push(name: str, folder: Path, force: bool) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
 @click.option("--reason", required=True, metavar="TEXT", help="Why. Methods will list it.")
 @click.option("--force", is_flag=True, help="Replace a version that was saved since the pull.")
-@click.option("--yes", is_flag=True, help="Confirm the action without prompting.")
+@yes_option
 def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
     """Change a launched study, on the record.
 
@@ -145,23 +140,18 @@ def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
 
     Mended files need a pilot first: it prints the link, and you run it again afterwards.
     """
-    from cuewave.conduct.amendments import making, proposing
+    from cuewave.conduct.amendments import proposing
     from cuewave.conduct.lab import open_lab
     from cuewave.study.folder import read_folder
 
     lab, based_on = open_lab(), None if force else _pulled_version(folder, name)
     version = proposing.propose(lab, name, *read_folder(folder), reason=reason, based_on=based_on)
-    preview = making.preview(lab, name, version, _root(lab.settings.public_url))
-    click.echo("\n".join(preview.lines()))
-    preview.check()
-    if not yes:
-        click.confirm("Make this amendment?", abort=True)
 
     def announce(said: str) -> None:
         _note_version(folder, name, version)
         click.echo(said)
 
-    making.make(lab, name, version, preview.fingerprint, announce)
+    confirm_amendment(lab, name, version, yes=yes, once_made=announce)
 
 
 @command.command()
@@ -169,7 +159,7 @@ def amend(name: str, folder: Path, reason: str, force: bool, yes: bool) -> None:
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The .po file to write."
 )
-@click.option("--version", type=click.IntRange(1, 10**9), help="Write those of an earlier version.")
+@click.option("--version", type=VERSION, help="Write those of an earlier version.")
 @click.option("--force", is_flag=True, help="Overwrite a file that is there.")
 @click.option(
     "--load", type=click.File("rb"), help="An edited .po file, to store as a new version."
@@ -230,10 +220,36 @@ def _note_version(folder: Path, name: str, version: int) -> None:
         marker.write_text(str(version))
 
 
+def _check_folder(name: str, folder: Path | None, stored: str) -> None:
+    """Or someone who has edited a pulled folder would take the stored version's check for its."""
+    from cuewave.study.folder import STUDY_FILE, read_folder
+    from cuewave.study.parsing import parse_study
+
+    if folder:
+        text, files = read_folder(folder)
+        parse_study(text, frozenset(files))
+        click.echo(f"The study file in {folder} has no errors.")
+    pulled = (
+        each for each in (Path(name), Path()) if each.is_dir() and _pulled_version(each, name)
+    )
+    if folder := folder or next(pulled, None):
+        path = folder / STUDY_FILE if folder.is_dir() else folder
+        if path.is_file() and path.read_text("utf-8-sig", "replace") != stored:
+            click.echo(
+                f"{path} differs from the stored version, which the rest of this check is about. "
+                f"To store it: cuewave study push {name} {folder}"
+            )
+
+
 @command.command()
 @click.argument("name")
-def check(name: str) -> None:
+@click.argument(
+    "folder", metavar="[DIR]", required=False, type=click.Path(exists=True, path_type=Path)
+)
+def check(name: str, folder: Path | None) -> None:
     """List everything that blocks a launch, with each wave's length and pay.
+
+    With DIR, it first looks for errors in that folder's study.toml, and stores nothing.
 
     For an own experiment, it shows what the latest pilots found.
 
@@ -242,7 +258,7 @@ def check(name: str) -> None:
     """
     from cuewave.conduct.amendments import history
     from cuewave.conduct.lab import open_lab
-    from cuewave.conduct.studies.lifecycle import find_study, launch_blockers
+    from cuewave.conduct.studies.lifecycle import find_study, launch_blockers, study_text
     from cuewave.conduct.studies.measure_checks import advice, doubtful_sessions
     from cuewave.conduct.studies.pilot_findings import latest_pilots
     from cuewave.core.money import format_amount
@@ -256,6 +272,7 @@ def check(name: str) -> None:
     lab = open_lab()
     with lab.db.read() as tx:
         study = find_study(tx, name)
+        _check_folder(name, folder, study_text(tx, study))
         file, problems = lab.file(tx, study), launch_blockers(lab, tx, study)
         notes = [
             line for pilot in reversed(latest_pilots(lab, tx, study)) for line in pilot.lines()
@@ -307,7 +324,7 @@ def links(name: str) -> None:
     with lab.db.read() as tx:
         study = find_study(tx, name)
         file = lab.file(tx, study)
-    for each in wave_links(study, file, _root(lab.settings.public_url)):
+    for each in wave_links(study, file, link_root(lab.settings.public_url)):
         click.echo(f"Day {each.wave.day}")
         for label, text in {**each.links, **each.codes, "Pilot": each.pilot_link}.items():
             click.echo(f"  {label}: {text}")

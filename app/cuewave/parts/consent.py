@@ -34,11 +34,11 @@ class Consent(Part):
 
     type: Literal["consent"]
     title: Wording = N_("Your consent")
-    """The heading."""
+    """The heading above the consent form."""
     text: Wording = ""
     """The form that your ethics board approved. Needed before launch."""
     who_may_take_part: Correctable[list[str]] = Field(default_factory=list)
-    """Conditions beyond being 18 or over, which is always stated."""
+    """What people confirm about themselves, besides being 18 or over, which is always stated."""
 
     responses: ClassVar = responses_to(ConsentShow)
     gives_consent: ClassVar = True

@@ -56,13 +56,14 @@ class Question(Section):
     """One question of a form."""
 
     name: Name
-    """Its `item` in the export."""
+    """A short name for the question, which is its `item` in the export."""
     label: Wording
-    """The question."""
+    """The question, as participants read it."""
     type: QuestionType
-    """A scale is a row of options, coded from 1. A line is short text."""
+    """How the question is answered. A scale is a row of options, coded from 1. A line is short
+    text."""
     options: list[Wording] = Field(default_factory=list, max_length=50)
-    """For a choice, a scale or checkboxes."""
+    """The answers to choose from, for a choice, a scale or checkboxes."""
     required: Required = True
     """Whether it must be answered. With `"ask-again"` it can be skipped after one reminder."""
     minimum: float | None = None
@@ -152,7 +153,7 @@ class Form(Part):
 
     type: Literal["form"]
     title: Wording
-    """The heading."""
+    """The heading that participants see."""
     text: Wording = ""
     """Text above the questions."""
     table: Literal["surveys", "ratings"] = "surveys"

@@ -64,7 +64,7 @@ class AttentionItem(Section):
     """An item with an obvious answer. It takes the number after the last real item."""
 
     text: Wording
-    """The item."""
+    """The wording of the attention item."""
     penalties: list[float]
     """The penalty for each option, from left to right."""
     position: Literal["anywhere", "not-first", "middle"] = "not-first"

@@ -16,7 +16,7 @@ class Text(Part):
 
     type: Literal["text"]
     title: Wording = ""
-    """The heading."""
+    """The heading that participants see."""
     text: Wording = ""
     """What the page says. Needed before launch."""
 

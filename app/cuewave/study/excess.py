@@ -9,25 +9,19 @@ from pydantic import BaseModel
 
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem
+from cuewave.study.toml_text import TOKEN, line_at
 
 MAX_DEPTH = 20
 MAX_DIGITS = 100
 _MAX_POWER = 12
 
-_STRING = (
-    r'"""(?:[^"\\]|\\.|"(?!""))*+(?:"{3,5}|\\?\Z)'
-    r"|'''(?:[^']|'(?!''))*+(?:'{3,5}|\Z)"
-    r'|"(?:[^"\\\n]|\\[^\n])*+"?'
-    r"|'[^'\n]*+'?"
-)
-_TOKEN = re.compile(rf"{_STRING}|#[^\n]*+|[\w+-]++|[^ \t]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:0x[\da-f_]++|0[ob][\d_]++|[\d_]++(?:e[+-]?([\d_]++))?)", re.I)
 
 
 def excess(text: str) -> Problem | None:
     """Safe on any text, so it comes before parsing."""
     depth = steps = 0
-    for found in _TOKEN.finditer(text):
+    for found in TOKEN.finditer(text):
         token = found[0]
         depth += (token in "[{") - (token in "]}")
         steps = 0 if token in "=,[]{}\n" else steps + (token == ".")
@@ -41,7 +35,7 @@ def excess(text: str) -> Problem | None:
             )
         else:
             continue
-        return Problem((), why, text.count("\n", 0, found.start()) + 1)
+        return Problem((), why, line_at(text, found.start()))
     return None
 
 

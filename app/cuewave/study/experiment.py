@@ -15,7 +15,7 @@ from cuewave.parts.custom.abilities import devices_in_trials
 from cuewave.parts.custom.folder import Folder, kind_of
 from cuewave.parts.custom.jatos import first_page
 from cuewave.study.archive import Wants
-from cuewave.study.folder import MAX_FOLDER_BYTES, read_files, wrappers, zipped_files
+from cuewave.study.folder import ABOUT_FILE, MAX_FOLDER_BYTES, read_files, wrappers, zipped_files
 from cuewave.study.part_edits import with_settings
 from cuewave.study.private_files import Sieve, is_code
 from cuewave.study.start_page import all_pages, jspsych_pages, needs_build, obvious, title_of
@@ -143,7 +143,12 @@ def read_upload(content: bytes, name: str = "") -> Experiment:
 
 def _sifted(read: Callable[[Wants], dict[str, bytes]]) -> Experiment:
     """The code is read first, as it tells which of the other files are needed."""
-    code = read(lambda path: is_code(path) or _is_manifest(path))
+    code = read(lambda path: is_code(path) or _is_manifest(path) or path.endswith(ABOUT_FILE))
+    if any(path.endswith(ABOUT_FILE) for path in code):
+        raise Refusal(
+            'This is a whole study, with its study file. Load its zip under "Load a study" on the '
+            "dashboard's first page, or with `cuewave study load`."
+        )
     manifests = [code.pop(path) for path in list(code) if _is_manifest(path)]
     sieve = Sieve(code, jspsych_pages(_as_folder(code)) or all_pages(code))
     files = {path: held for path, held in read(sieve.wants).items() if sieve.keeps(path, held)}

@@ -11,6 +11,8 @@ from cuewave.study.archive import Wants, check_name, unzip
 from cuewave.study.parsing import MAX_STUDY_FILE_CHARACTERS, read_study
 
 STUDY_FILE = "study.toml"
+ABOUT_FILE = "About this cuewave study.txt"
+"""Beside the study file, in a study's zip."""
 MAX_FILES = 5000
 MAX_FILE_BYTES = 25 * 2**20
 MAX_FOLDER_BYTES = 200 * 2**20
@@ -25,15 +27,22 @@ def read_folder(folder: Path) -> tuple[str, dict[str, bytes]]:
     # No character takes more than four bytes.
     if path.stat().st_size > 4 * MAX_STUDY_FILE_CHARACTERS:
         raise Refusal(f"{path} is longer than {MAX_STUDY_FILE_CHARACTERS:,} characters.")
-    content = path.read_bytes()
+    text = decoded(path.read_bytes(), str(path))
+    return text, read_files(path.parent, starts=named_folders(text))
+
+
+def decoded(content: bytes, name: str) -> str:
     try:
-        text = content.decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Refusal(f"{path}, line {line}: this is not UTF-8. Save it again as UTF-8.") from None
+        raise Refusal(f"{name}, line {line}: this is not UTF-8. Save it again as UTF-8.") from None
+
+
+def named_folders(text: str) -> list[str]:
+    """Each ends in a slash."""
     parts = read_study(text).parts.values()
-    named = sorted({f"{name}/" for part in parts for name in part.folders()})
-    return text, read_files(path.parent, starts=named)
+    return sorted({f"{name}/" for part in parts for name in part.folders()})
 
 
 def read_files(

@@ -12,7 +12,8 @@ class Group(Section):
     meaning: Wording = ""
     """A few words for the dashboard and the codebook. Participants never see them."""
     when: Condition | None = None
-    """Who fits. Unless set, everyone who fits no earlier group."""
+    """The condition for being in this group. Unless set, it takes everyone who fits no earlier
+    group."""
     capacity: Correctable[int | None] = Field(None, ge=1, le=1_000_000)
     """How many of its people to keep. Excluded people and drop-outs give their place back. It may
     change after launch."""

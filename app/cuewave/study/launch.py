@@ -11,6 +11,7 @@ from cuewave.study.condition_checks import futile_conditions
 from cuewave.study.model import StudyFile, Wave
 from cuewave.study.platforms import hourly_minimums, platform_blockers
 from cuewave.study.possibilities import Claim, Possibilities
+from cuewave.study.private_values import gaps_left
 from cuewave.study.problems import Problem
 
 
@@ -119,6 +120,7 @@ def blockers(
     yield from platform_blockers(study)
     yield from _missing_help(study)
     yield from futile_conditions(study)
+    yield from gaps_left(study)
 
 
 def _missing_help(study: StudyFile) -> Iterator[Problem]:

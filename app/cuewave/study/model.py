@@ -52,9 +52,9 @@ class Contact(Section):
     """Whom participants write to."""
 
     name: Wording = ""
-    """A person or a lab. Needed before launch."""
+    """The person or lab that participants are told to write to. Needed before launch."""
     email: Correctable[EmailAddress] = ""
-    """Needed before launch."""
+    """The e-mail address that participants can write to. Needed before launch."""
 
     def __str__(self) -> str:
         return ", ".join(filter(None, (self.name, self.email))) or _("the researcher")
@@ -72,7 +72,8 @@ class Recruitment(Section):
     """Recruitment pauses once this many people have been paid for a day 0 that they did not finish.
     Unless set, as many as `capacity`, or 100 without one. With groups, it is ten times that."""
     idle_minutes: int = Field(30, ge=1, le=2880)
-    """A starter who is silent this long gives their place back. They may still return."""
+    """Someone who has started and then does nothing for this many minutes gives their place back.
+    They may still return."""
     not_after: list[Name] = Field(default_factory=list)
     """Studies on this server whose participants may not take part."""
     only_after: list[Source] = Field(default_factory=list, max_length=50)
@@ -109,16 +110,16 @@ class Device(Section):
     phones: bool = False
     """Admit phones and tablets to each wave whose parts all work on them. The presets set it."""
     min_screen_width: int = Field(800, ge=0)
-    """In CSS pixels, for the waves that need a computer."""
+    """The narrowest screen that is admitted to a wave that needs a computer, in CSS pixels."""
     min_screen_height: int = Field(500, ge=0)
-    """In CSS pixels, for the waves that need a computer."""
+    """The shortest screen that is admitted to a wave that needs a computer, in CSS pixels."""
 
 
 class Pay(Section):
     """Amounts are in whole units of the currency: 1.50 is a dollar and a half."""
 
     currency: Currency = "USD"
-    """What participants are paid in."""
+    """The currency that participants are paid in, as a code such as USD, GBP or EUR."""
     largest_amount: Correctable[Amount] = Decimal(30)
     """A guard against slips such as 150 for 1.50: no single amount may be larger."""
     exchange_rates: dict[Currency, Annotated[Decimal, Field(gt=0)]] = Field(default_factory=dict)
@@ -137,11 +138,13 @@ class Wave(Section):
     """A planned visit."""
 
     day: int = Field(ge=0, le=3650)
-    """It opens this many times 24 hours after the person finished day 0."""
+    """How many days after the person finished day 0 this wave opens. The first wave is day 0."""
     window_hours: float = Field(48, gt=0, le=8760)
-    """How long it stays open. For day 0, how long someone who has started has to finish."""
+    """How many hours the wave stays open. For day 0, how long someone who has started has to
+    finish."""
     parts: list[Name | list[Name]] = Field(min_length=1)
-    """Its parts, in order. Those in an inner list are shuffled for each session."""
+    """The names of this wave's parts, in order. Those in an inner list are shuffled for each
+    session."""
     when: Condition | None = None
     """Offer this wave only to people for whom this holds, by their earlier sessions."""
     base_pay: Amount = Decimal(0)
@@ -149,7 +152,7 @@ class Wave(Section):
     retention_bonus: Amount = Decimal(0)
     """A bonus for finishing this wave. It may be raised after launch."""
     completion_code: Correctable[Code | None] = None
-    """Unless set, cuewave makes one for this study and wave."""
+    """The code that people get for finishing this wave. Unless set, cuewave makes one."""
     connect_url: Correctable[WebAddress | None] = None
     """The completion redirect of this wave's CloudResearch Connect project."""
     sona_url: Correctable[WebAddress | None] = None
@@ -196,15 +199,22 @@ class StudyFile(Section):
     prolific: Correctable[Prolific] = Prolific()
     device: Device = Device()
     pay: Pay = Pay()
+    """The currency, and limits on amounts. What each wave pays is set in that wave."""
     counterbalance: dict[Name, Annotated[list[Name], Field(min_length=2, max_length=24)]] = Field(
         default_factory=dict, max_length=3
     )
-    """Factors with their levels. Each newcomer gets the least-filled combination, for good."""
+    """What to counterbalance, as factors with their levels. Each newcomer gets the combination that
+    has the fewest people, and keeps it."""
     groups: dict[Name, Group] = Field(default_factory=dict, max_length=24)
+    """The groups that screening sorts people into, each under a name of your choice."""
     waves: list[Wave] = Field(min_length=1, max_length=400)
+    """The visits that each person is asked to make, in order, with their parts and pay."""
     parts: dict[Name, Annotated[SerializeAsAny[Part], BeforeValidator(_as_its_type)]]
+    """The pages, questionnaires and tasks that waves can give, each under a name of your choice."""
     rules: list[Rule] = Field(default_factory=list)
+    """The checks on each finished session, which can exclude a person or flag their data."""
     alerts: list[Alert] = Field(default_factory=list, max_length=50)
+    """The answers that should show someone help at once, and be brought to your attention."""
     sentences: Correctable[dict[str, Sentence | list[Sentence]]] = Field(
         default_factory=dict, max_length=5000
     )

@@ -11,6 +11,7 @@ from textwrap import shorten
 from cuewave.errors import Refusal
 
 Place = tuple[str | int, ...]
+MOST_PROBLEMS = 200
 
 _HEADER = re.compile(r"\s*+(\[\[?)([\w.\"\- ]{1,500}+)\]\]?\s*+(#.*)?$")
 _KEY = re.compile(r"\s*+([\w.\"\- ]{1,500}+)=")
@@ -44,7 +45,10 @@ class StudyRefusal(Refusal):
 
 def with_lines(problems: Sequence[Problem], text: str) -> list[Problem]:
     """Points each problem at the line of its key or, failing that, of the table around it."""
-    lines = dict(_places(text))
+    found = list(places(text))
+    # A table may have no heading of its own, as `part` has none in [part.mood].
+    lines = {place[:n]: line for place, line in reversed(found) for n in range(1, len(place))}
+    lines |= dict(found)
 
     def line_of(place: Place) -> int | None:
         around = (place[:length] for length in range(len(place), 0, -1))
@@ -53,7 +57,8 @@ def with_lines(problems: Sequence[Problem], text: str) -> list[Problem]:
     return [replace(problem, line=line_of(problem.place)) for problem in problems]
 
 
-def _places(text: str) -> Iterator[tuple[Place, int]]:
+def places(text: str) -> Iterator[tuple[Place, int]]:
+    """Each heading and key, with its line."""
     table: Place = ()
     array_lengths: Counter[Place] = Counter()
     in_long_string = False

@@ -38,12 +38,12 @@ class Rule(Section):
     name: Name
     """What exports and the dashboard call it."""
     meaning: Wording = ""
-    """A sentence for the dashboard."""
+    """A sentence that explains the rule on the dashboard."""
     when: Condition | None = None
-    """When it fails. If that is unknown, the rule is not evaluated."""
+    """The condition under which a session fails. If that is unknown, the rule is not evaluated."""
     measure: MeasureName | None = None
-    """With one of the next four, short for a `when`: `PART.MEASURE`, or `*.MEASURE` for the sum
-    over the session's parts that have it."""
+    """The measure to compare with `above`, `below`, `at_least` or `at_most`, in place of a `when`.
+    It is `PART.MEASURE`, or `*.MEASURE` for the sum over the session's parts that have it."""
     above: float | None = None
     """Fails when the value is greater than this."""
     below: float | None = None
@@ -59,7 +59,7 @@ class Rule(Section):
     """Its effect after day 0, such as `drop-session`, so that a bad follow-up does not remove a
     good day 0. Unless set, the same as `effect`."""
     days: list[int] | None = None
-    """The waves that it applies to. Unless set, all."""
+    """The days of the waves that the rule applies to. Unless set, it applies to all."""
     set: Name | None = None
     """Apply it only when the study's `rule_set` has this name."""
     holds_bonus: bool = False

@@ -18,6 +18,7 @@ from cuewave.exports.catalogue import PAYMENTS
 from cuewave.exports.downloads import CUSTOM_FILES, PSYCH_DS, download
 from cuewave.exports.export import tables_as_csv
 from cuewave.exports.scope import Selection
+from cuewave.operations.study_copies import download_study
 from cuewave.parts.registry import tasks
 from cuewave.web.admin import caller, posted
 from cuewave.web.child_process import in_child_process
@@ -37,6 +38,8 @@ def _authorise() -> None:
     caller.check_study()
     if (request.view_args or {}).get("table") == PAYMENTS.name and not g.is_owner:
         abort(403, "payments holds platform IDs, so only a signed-in owner can download it.")
+    if request.endpoint == "api.study_zip" and not g.is_owner:
+        abort(403, "A study's zip is for its signed-in owners, as the study file is.")
 
 
 @blueprint.after_request
@@ -106,6 +109,15 @@ def psych_ds(name: str) -> Response:
 @blueprint.get("/custom-files.zip")
 def custom_files(name: str) -> Response:
     return _send(download, name, CUSTOM_FILES, ".zip")
+
+
+@blueprint.get("/study.zip")
+def study_zip(name: str) -> Response:
+    return _send(_write_study, name, "study", ".zip")
+
+
+def _write_study(lab: Lab, name: str, output: IO[bytes], **_filters: object) -> None:
+    download_study(lab, name, output)
 
 
 @blueprint.app_template_global()

@@ -53,7 +53,7 @@ class Preview:
     def lines(self) -> Iterator[str]:
         """For a terminal."""
         for file in self.files:
-            yield from (f"{file.path} is {file.how}.", *(f"  {line}" for line in file.lines))
+            yield from file.for_a_terminal()
         yield from ("", *(f"{change}." for change in self.changes), *self.notes)
         if self.rejudged.sessions:
             yield "Who would change:" if self.rejudged.people else "No verdict changes for anyone."

@@ -15,6 +15,8 @@ from cuewave.store.database import Transaction
 from cuewave.store.studies import Amendment, Study
 from cuewave.study.problems import Problem, StudyRefusal, with_lines
 
+PROPOSED = "proposed an amendment"
+
 
 def propose(
     lab: Lab,
@@ -54,7 +56,7 @@ def propose(
         )
         version = edit.store(lab, tx, study)
         history.add(tx, study, version, edit.amending, reason)
-        audit.record(lab, tx, "proposed an amendment", study, f"version {version}: {reason}")
+        audit.record(lab, tx, PROPOSED, study, f"version {version}: {reason}")
         return version
 
     version = lifecycle.save_edit(lab, name, text, files, based_on, check, keep)

@@ -37,7 +37,10 @@ def with_copies(
     is_frozen = study and study.launched_at and same_pages
     if is_frozen and own_before == {path: blobs.digest_of(own[path]) for path in own}:
         return None
-    everything = own | copies_for(edited, Folder(own, own.__getitem__), Folder(stored, read))
+    # Copies that come with the files, as an earlier version's or another study's do, stay pinned.
+    given = {path: content for path, content in files.items() if is_copy(path)}
+    earlier = Folder(stored.keys() | given, lambda p: given[p] if p in given else read(p))
+    everything = own | copies_for(edited, Folder(own, own.__getitem__), earlier)
     try:
         check_files(everything)
     except Refusal as error:

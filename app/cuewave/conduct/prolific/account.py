@@ -16,6 +16,7 @@ from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.errors import Refusal
 from cuewave.platforms.prolific_api import ProlificApi
 from cuewave.store import gate
+from cuewave.store.database import Transaction
 from cuewave.store.prolific import ProlificAccount, ProlificWave
 
 _PLAIN = re.compile(r"[A-Za-z0-9_-]{1,500}")
@@ -71,15 +72,22 @@ def disconnect(lab: Lab, name: str) -> None:
         audit.record(lab, tx, "disconnected Prolific", study)
 
 
+def stored_token(lab: Lab, tx: Transaction, study_id: int) -> str | None:
+    """None if there is none, or if the server's secret has changed."""
+    account = tx.get(ProlificAccount, study_id)
+    try:
+        return _cipher(lab).decrypt(account.sealed_token).decode() if account else None
+    except InvalidToken:
+        return None
+
+
 def client(lab: Lab, study_id: int) -> ProlificApi:
     with lab.db.read() as tx:
-        account = tx.get(ProlificAccount, study_id)
+        account, token = tx.get(ProlificAccount, study_id), stored_token(lab, tx, study_id)
     if account is None:
         raise Refusal("This study is not connected to Prolific. Give it your API token first.")
-    try:
-        token = _cipher(lab).decrypt(account.sealed_token).decode()
-    except InvalidToken:
-        raise Refusal("The server's secret has changed. Give the Prolific token again.") from None
+    if token is None:
+        raise Refusal("The server's secret has changed. Give the Prolific token again.")
     return _client(lab, study_id, token)
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.amendments import history
@@ -30,6 +30,24 @@ def file_digests(tx: Transaction, study: Study, version: int | None = None) -> d
     for path in folders_among(digests):
         del digests[path]
     return digests
+
+
+def stored_files(tx: Transaction, study: Study, version: int | None = None) -> dict[str, bytes]:
+    """With what was copied in from npm."""
+    digests = file_digests(tx, study, version)
+    return {path: blobs.read(tx.connection(), digest) for path, digest in digests.items()}
+
+
+def lacks_its_files(lab: Lab, tx: Transaction, study: Study, version: int) -> bool:
+    """It never had them, or they were pruned."""
+    if tx.scalar(select(StudyAsset.path).filter_by(study_id=study.id, version=version).limit(1)):
+        return False
+    return any(part.folders() for part in lab.version(tx, study.id, version).parts.values())
+
+
+def last_number(tx: Transaction, study: Study) -> int:
+    """It is above the present version if that is followed by proposals."""
+    return tx.scalar(select(func.max(StudyVersion.number)).filter_by(study_id=study.id)) or 0
 
 
 def same_design(lab: Lab, tx: Transaction, study: Study, version: int) -> bool:

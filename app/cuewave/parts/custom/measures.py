@@ -152,7 +152,7 @@ class Bonus(Section):
     """Pays a measure times a rate, and never less than nothing or more than the cap."""
 
     measure: Name
-    """One of this part's measures."""
+    """The name of the measure, among this part's own, that the bonus is paid for."""
     rate: Decimal = Field(Decimal(1), gt=0, le=1_000_000)
     """What one unit of the measure is worth, such as 0.01 for a cent a point."""
     cap: Amount

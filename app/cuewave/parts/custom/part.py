@@ -116,7 +116,7 @@ class Custom(Part):
     """What it may record with: `"microphone"`, `"camera"` or both. The first page tells
     participants."""
     phones: bool = False
-    """Say so if all of it can be done by touch, on a small screen."""
+    """Whether all of the experiment can be done by touch, on a small screen."""
     measures: dict[Name, Measure] = Field(default_factory=dict, max_length=100)
     """Numbers for rules, the bonus and the `sessions` table."""
     bonus: Bonus | None = None

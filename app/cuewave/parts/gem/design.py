@@ -28,7 +28,7 @@ class Design(Section):
     rate_gems: bool = True
     """Ask how attractive each gem is, before the instructions and again after the last trial."""
     trials_per_condition: int = Field(default=50, ge=1, le=250)
-    """Trials with each of the four gems."""
+    """How many trials there are with each of the four gems."""
     blocks: int = Field(default=4, ge=1, le=50)
     """Blocks of equal length that the trials are divided into."""
     break_seconds: int = Field(default=20, ge=0, le=600)

@@ -31,9 +31,10 @@ class RobotSettings(Part):
     symbols: Symbols = "pictures"
     """What the robots wear: unfamiliar shapes, as in the presets, or pictures of things."""
     blocks: int = Field(2, ge=1, le=12)
-    """Each block has new robots. The paper has 2."""
+    """How many blocks are played, each with new robots. The paper has 2."""
     robots_per_block: int | None = Field(None, ge=TYPES, le=48)
-    """A multiple of 4. Unless set, 12 in the modified task and 4 in the standard."""
+    """How many robots a block has, as a multiple of 4. Unless set, 12 in the modified task and 4 in
+    the standard."""
     showings: _Showings | None = None
     """How often each robot is shown. The modified task can take several numbers, and gives each to
     every trial type. Unless set, `[8, 10, 12]` in the modified task and `30` in the standard."""
@@ -44,7 +45,8 @@ class RobotSettings(Part):
     """Cuts each block short after this many rounds, for demos and pilots. A round shows each robot
     in play once, and the paper's blocks have 30."""
     window_ms: int | None = Field(None, ge=200, le=10_000)
-    """The response window. Unless set, 1300 in the modified task and 1500 in the standard."""
+    """How many milliseconds people have to respond. Unless set, 1300 in the modified task and 1500
+    in the standard."""
     feedback_ms: int | None = Field(None, ge=100, le=10_000)
     """How long points are shown. Unless set, 1200 in the modified task and 1000 in the standard."""
     practice: bool = True

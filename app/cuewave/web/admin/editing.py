@@ -13,6 +13,7 @@ from cuewave.dashboard.view import View
 from cuewave.errors import Refusal
 from cuewave.operations import file_edits
 from cuewave.store.studies import Study
+from cuewave.study.keys import key_help
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks
 from cuewave.web.admin import posted
@@ -21,6 +22,8 @@ from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
 
 Version = Annotated[int, between(1, lambda view: view.study.version)]
+
+blueprint.add_app_template_global(key_help)
 
 
 def uploaded_zips() -> dict[str, bytes]:
