@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from mimetypes import guess_type
 
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
@@ -11,7 +10,7 @@ from cuewave.parts.custom.part import Custom
 from cuewave.parts.custom.pins import is_copy
 from cuewave.study.folder import STUDY_FILE, zipped_files
 from cuewave.study.model import StudyFile
-from cuewave.study.private_files import Sieve, is_code
+from cuewave.study.private_files import Sieve, is_code, is_media
 from cuewave.study.private_values import REMOVED, Scrubber, without_private_settings
 
 _MOST_NAMED = 5
@@ -33,7 +32,8 @@ def clean_copy(
     clean_comment: Callable[[str], str],
 ) -> CleanCopy:
     own = {path: content for path, content in files.items() if not is_copy(path)}
-    texts = {path: as_text(content) for path, content in own.items() if not _is_media(path)}
+    readable = (path for path in own if not is_media(path) or path.lower().endswith(".svg"))
+    texts = {path: as_text(own[path]) for path in readable}
     for each in (text, *texts.values()):
         # A binary file's bytes could spell anything.
         scrubber.learn_from("" if "\0" in each else each)
@@ -95,11 +95,6 @@ def _texts(content: bytes) -> Iterator[str]:
     """A spreadsheet or a document is a zip."""
     held = zipped_files(content).values() if content.startswith(b"PK") else [content]
     return map(as_text, held)
-
-
-def _is_media(path: str) -> bool:
-    kind = guess_type(path)[0] or ""
-    return kind.startswith(("image/", "audio/", "video/", "font/")) and "svg" not in kind
 
 
 def _named(paths: list[str]) -> str:

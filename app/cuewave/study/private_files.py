@@ -140,7 +140,7 @@ class Sieve:
         return True
 
     def keeps(self, path: str, content: bytes) -> bool:
-        if _is_media(path):
+        if is_media(path):
             return True
         if key := next(filter(None, (pattern.search(content) for pattern in _KEYS)), None):
             if path in self._pages or (kind_of(path) and self._is_named(path)):
@@ -197,9 +197,9 @@ class Sieve:
         """Lists of trials and pictures live in folders called data too, under paths that a script
         puts together."""
         name = folder.split("/")[-2]
-        if path.endswith(_SOURCES) or (_is_media(path) and not _MAY_HOLD_RECORDINGS.search(name)):
+        if path.endswith(_SOURCES) or (is_media(path) and not _MAY_HOLD_RECORDINGS.search(name)):
             return True
-        if _is_media(path) or kind_of(path):
+        if is_media(path) or kind_of(path):
             return self._is_named(path) or self._is_named(f"{name}/")
         return self._is_named(path) or name in self._fetched_from
 
@@ -235,5 +235,5 @@ def _folders_around(path: str) -> Iterator[str]:
     return (path[: slash.end()] for slash in re.finditer("/", path))
 
 
-def _is_media(path: str) -> bool:
+def is_media(path: str) -> bool:
     return (guess_type(path)[0] or "").startswith(("image/", "audio/", "video/", "font/"))

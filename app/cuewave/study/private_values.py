@@ -48,7 +48,7 @@ _TOKEN = re.compile(
     r"""((?:(?<=["'`])(?=[A-Za-z_-]{0,200}\d)|(?=(?:[A-Za-z_-]{0,200}+\d){4}))[\w-]{12,400}+)"""
     r"|\b(cw_[\w-]{43})"
 )
-_BEFORE_A_WORD = rf"(?i:code\w{{0,20}}|\bcc|\benter){_BETWEEN}"
+_BEFORE_A_WORD = rf"(?i:code\w{{0,20}}|\bcc|\benter|token|secret){_BETWEEN}"
 _BEFORE_CAPITALS = r"""(?i:code|\bcc|\btype |\benter )[^\n]{0,40}?|["'`>]"""
 _LONG_RUN = re.compile(r"(?<![\w/-])(?=[A-Za-z_-]{0,200}\d)(?=[\d_-]{0,200}[A-Za-z])[\w-]{32,}+")
 _FLAT_LIST = re.compile(r"\[([^\[\]{}()]{5,}+)\]")

@@ -243,7 +243,11 @@ class _Stop:
 
     def _types(self) -> list[Any]:
         """What this line's key takes. All above the line is sound, and tells a part's type."""
-        tables = tomllib.loads(self.text[: self.line_start])
+        try:
+            tables = tomllib.loads(self.text[: self.line_start])
+        except tomllib.TOMLDecodeError:
+            # The line only looks like a setting, and is the end of a text of several lines.
+            return []
         place: Place = next((at for at, line in places(self.text) if line == self.number), ("",))
         return keys.types_at(place, tables)
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import insert, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.alerts.launching import mail_blockers, try_mail
@@ -14,7 +14,12 @@ from cuewave.conduct.copies.storing import with_copies
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.locks import lock_study
 from cuewave.conduct.studies.measure_checks import pilot_blockers
-from cuewave.conduct.studies.versions import check_room, file_digests, launched_versions
+from cuewave.conduct.studies.versions import (
+    check_room,
+    file_digests,
+    last_number,
+    launched_versions,
+)
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.custom.pins import is_copy
 from cuewave.store import blobs
@@ -33,8 +38,10 @@ from cuewave.study.sentences import untranslated
 
 Files = Mapping[str, bytes]
 
+CREATED, SAVED = "created the study", "saved the study file"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _ATTEMPTS = 10
+_TAKEN = 'There is already a study called "{}". Choose another name.'
 _KEEPS_CHANGING = "Someone else keeps saving this study, so nothing was changed. Please try again."
 
 
@@ -53,7 +60,7 @@ def current_file(lab: Lab, name: str) -> StudyFile:
 def study_text(tx: Transaction, study: Study, version: int | None = None) -> str:
     stored = tx.get(StudyVersion, (study.id, version or study.version))
     if stored is None:
-        raise NotFound(f'"{study.name}" has versions 1 to {study.version}.')
+        raise NotFound(f'"{study.name}" has versions 1 to {last_number(tx, study)}.')
     return stored.text
 
 
@@ -68,12 +75,22 @@ def study_paths(tx: Transaction, study: Study) -> list[str]:
     return sorted(path for path in file_digests(tx, study) if not is_copy(path))
 
 
-def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> None:
+def check_new_name(lab: Lab, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise Refusal(
             f'"{name}" can\'t name a study, as it goes into links: use up to 40 lower-case '
             "letters, digits and hyphens."
         )
+    with lab.db.read() as tx:
+        if tx.scalar(select(Study.id).filter_by(name=name)):
+            raise Refusal(_TAKEN.format(name))
+
+
+def create_study(
+    lab: Lab, name: str, text: str, files: Files | None = None, *, origin: str = ""
+) -> None:
+    """`origin` is for the audit log."""
+    check_new_name(lab, name)
     parsed = parse_study(text, frozenset(files or ()))
     descriptions = parsed.part_descriptions()
     digests, contents = _by_digest(with_copies(lab, None, parsed, files) or {})
@@ -81,11 +98,11 @@ def create_study(lab: Lab, name: str, text: str, files: Files | None = None) -> 
     with lab.db.write() as tx:
         new = {"name": name, "salt": secrets.token_hex(16), "created_at": lab.clock()}
         if not tx.scalar(lab.db.insert_new(Study).values(new).returning(Study.id)):
-            raise Refusal(f'There is already a study called "{name}". Choose another name.')
+            raise Refusal(_TAKEN.format(name))
         study = find_study(tx, name)
         study.part_descriptions = descriptions
         _store_version(lab, tx, study, study.version, text, digests, contents)
-        audit.record(lab, tx, "created the study", study)
+        audit.record(lab, tx, CREATED, study, origin)
 
 
 @dataclass(frozen=True)
@@ -101,18 +118,24 @@ class Edit:
 
     def store(self, lab: Lab, tx: Transaction, study: Study) -> int:
         """As a new version, whose number it gives. The study does not use it yet."""
-        last = select(func.max(StudyVersion.number)).filter_by(study_id=study.id)
-        number = (tx.scalar(last) or 0) + 1
+        number = last_number(tx, study) + 1
         text = without_forgotten(tx.connection(), study.id, self.text)
         _store_version(lab, tx, study, number, text, self.digests, self.contents)
         return number
 
 
 def push_study(
-    lab: Lab, name: str, text: str, files: Files | None = None, *, based_on: int | None = None
+    lab: Lab,
+    name: str,
+    text: str,
+    files: Files | None = None,
+    *,
+    based_on: int | None = None,
+    note: str = "",
 ) -> int:
     """Stores a new version if anything differs, and gives its number. Without `files`, the study
-    keeps those it has. `based_on` is the version that was edited, to catch crossing edits."""
+    keeps those it has. `based_on` is the version that was edited, to catch crossing edits.
+    `note` is for the audit log."""
 
     def check(tx: Transaction, study: Study, edit: Edit) -> None:
         if frozen := _frozen(lab, tx, study, edit):
@@ -122,7 +145,7 @@ def push_study(
     def keep(tx: Transaction, study: Study, edit: Edit) -> int:
         study.version = edit.store(lab, tx, study)
         study.part_descriptions = edit.file.part_descriptions()
-        audit.record(lab, tx, "saved the study file", study, f"version {study.version}")
+        audit.record(lab, tx, SAVED, study, f"version {study.version}{note}")
         if study.launched_at and edit.amending.summary:
             # Only a raise in pay gets this far.
             history.mark_made(lab, tx, study, history.add(tx, study, study.version, edit.amending))
