@@ -28,6 +28,8 @@ PROLIFIC = """[prolific]
 filters = [
   { filter_id = "custom_blocklist", selected_values = ["Blocked0042"] },
   { filter_id = "age", selected_range = { lower = 18, upper = 65 } },
+  { filter_id = "or", selected_filters = [
+    { filter_id = "custom_allowlist", selected_values = ["Blocked0042"] }] },
 ]
 """
 
@@ -73,7 +75,7 @@ def test_it_holds_no_id_free_text_date_or_completion_code(lab, files):
     for name, text in files.items():
         assert not re.search(r"Elm Road|Blocked0042|PAYME|sub-P1|2026-03|platform_id", text), name
     design = parse_study(files["materials/study.toml"], frozenset())
-    assert [each["filter_id"] for each in design.prolific.filters] == ["age"]
+    assert [each["filter_id"] for each in design.prolific.filters] == ["age", "or"]
     assert design.parts["robot"].rounds == 2
 
 

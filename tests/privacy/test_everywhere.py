@@ -37,6 +37,10 @@ recruitment.platforms = ["prolific", "sona"]
 filter_id = "custom_allowlist"  # {ERASED} asked to be added
 selected_values = ["{ERASED}", "{KEPT}", "{LISTED}"]
 
+[[prolific.filters]]
+filter_id = "or"
+selected_filters = [{{ filter_id = "custom_blocklist", selected_values = ["{ERASED}", "x1"] }}]
+
 [[waves]]
 day = 0
 base_pay = 4.00

@@ -1,5 +1,6 @@
 """The slips that people make in a study file. Each gets its own line, and words that mend it."""
 
+import pickle
 import re
 
 import pytest
@@ -150,6 +151,12 @@ def test_a_slip_is_named_at_its_line_in_plain_words(old, new, words):
 def test_several_slips_are_all_listed_at_once():
     text = FILE.replace("3.00", "$3").replace("= true", "= Yes").replace('"Mood"', "“Mood”")
     assert [problem.line for problem in problems_of(text)] == [1, 10, 25]
+
+
+def test_the_problems_can_come_back_from_a_child_process():
+    sent = StudyRefusal("No:", problems_of(FILE.replace("3.00", "$3")))
+    received = pickle.loads(pickle.dumps(sent))
+    assert (str(received), received.problems) == (str(sent), sent.problems)
 
 
 def test_a_missing_key_says_what_it_is_for():

@@ -13,6 +13,11 @@ def waves(*days):
         ("a = 1 # one", "a = 1 # One", []),
         (waves(0, 7), waves(0, 3, 7), [("wave on day 3", None, "day: 3")]),
         (waves(0, 7), waves(0, 8), [("wave on day 8 › day", "7", "8")]),
+        (
+            waves(0, 3, 7),
+            waves(0, 7, 9),
+            [("wave on day 3", "day: 3", None), ("wave on day 9", None, "day: 9")],
+        ),
         ("", "[pay]\ncurrency = 'GBP'", [("pay › currency", None, "GBP")]),
         ("q.items = ['a', 'b']", "q.items = ['a', 'c']", [("q › items › 2", "b", "c")]),
         ("q.parts = ['a']", "q.parts = [['a', 'b']]", [("q › parts", "a", "(a, b)")]),

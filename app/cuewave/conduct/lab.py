@@ -14,9 +14,9 @@ from cuewave.errors import Refusal
 from cuewave.store import backup_folder, schema
 from cuewave.store.backup import back_up, why_it_failed
 from cuewave.store.database import Database, Transaction
-from cuewave.store.people_lists import names_people
 from cuewave.store.studies import Study, StudyVersion
 from cuewave.store.waiting import OUTAGES
+from cuewave.study.filter_lists import lists_of_people
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import load_study
 
@@ -46,7 +46,7 @@ class Lab:
 
     def file(self, source: Transaction | Connection, study: Study) -> StudyFile:
         file = self.version(source, study.id, study.version)
-        if any(map(names_people, file.prolific.filters)):
+        if lists_of_people(file.prolific.filters):
             # Any process may since have erased someone from its lists.
             return _read_version(source, study.id, study.version)
         return file

@@ -83,10 +83,10 @@ def _summary(lab: Lab, tx: Transaction, study: Study, old: int, new: int) -> str
     named = [change.where[:80] for change in changes[:_MOST_NAMED]]
     if more := changes[_MOST_NAMED:]:
         named.append(count_of(len(more), "other setting", "other settings"))
-    if not any(lacks_its_files(lab, tx, study, each) for each in (old, new)):
-        differing = file_digests(tx, study, old).items() ^ file_digests(tx, study, new).items()
-        if paths := {path for path, _ in differing if not is_copy(path)}:
-            named.append(count_of(len(paths), "file", "files"))
+    differing = file_digests(tx, study, old).items() ^ file_digests(tx, study, new).items()
+    paths = {path for path, _ in differing if not is_copy(path)}
+    if paths and not any(lacks_its_files(lab, tx, study, each) for each in (old, new)):
+        named.append(count_of(len(paths), "file", "files"))
     return "; ".join(named) or "No setting changed"
 
 

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import IO, Any
-from urllib.parse import parse_qsl, urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import tomlkit
@@ -20,10 +19,10 @@ from cuewave.exports.scope import Contents, Scope
 from cuewave.parts.base import Json
 from cuewave.parts.columns import Table
 from cuewave.store.gate import AnswerGate
+from cuewave.study.filter_lists import is_a_list
+from cuewave.study.private_values import private_settings, without_private_settings
 
 _PUBLIC = ("number", "label")
-_SECRET_KEYS = ("_code", "_url")
-_SHORTEST_TOKEN = 8
 
 _README = """# {title}
 
@@ -99,31 +98,24 @@ def _description(scope: Scope, design: Json, tables: Sequence[Table]) -> str:
 def _design(scope: Scope) -> Json:
     """The study file, less Prolific's lists of people and every code and address by which pay or
     credit is claimed. Its comments are lost in parsing."""
-    study = tomllib.loads(study_text(scope.tx, scope.study))
-    prolific = study.get("prolific", {})
-    if filters := prolific.get("filters"):
-        filters[:] = [each for each in filters if "list" not in str(each.get("filter_id"))]
-    for table in (prolific, *study["waves"]):
-        for key in [key for key in table if key.endswith(_SECRET_KEYS)]:
-            del table[key]
+    text = study_text(scope.tx, scope.study)
+    study = tomllib.loads(without_private_settings(text)[0])
+    if filters := study.get("prolific", {}).get("filters"):
+        filters[:] = [each for each in filters if not is_a_list(each)]
     for alert in study.get("alerts", ()):
         alert.pop("email", None)
     named_nobody = AnswerGate(scope.tx.connection(), None).clean(study)
-    return dict(_without_codes(scope, named_nobody))
+    return dict(_without_codes(scope, named_nobody, private_settings(text)[0]))
 
 
-def _without_codes(scope: Scope, value: Any) -> Any:
+def _without_codes(scope: Scope, value: Any, in_settings: set[str]) -> Any:
     """The wording may repeat a code or a completion link. Only text with a space or a slash in it
     is looked at, as a code can be spelt like a setting's value."""
-    file, secrets = scope.file, set[str | None]()
-    addresses: list[str | None] = [file.prolific.completion_url]
-    for wave in file.waves:
-        secrets |= {codes.shared_code(scope.study, wave, each) for each in codes.CODED_OUTCOMES}
-        secrets.add(wave.connect_url)
-        addresses += (wave.connect_url, wave.sona_url)
-    for address in filter(None, addresses):
-        query = parse_qsl(urlsplit(address).query)
-        secrets |= {value for key, value in query if key == "cc" or len(value) >= _SHORTEST_TOKEN}
+    secrets = in_settings | {
+        codes.shared_code(scope.study, wave, outcome)
+        for wave in scope.file.waves
+        for outcome in codes.CODED_OUTCOMES
+    }
     known = "|".join(map(re.escape, sorted(filter(None, secrets), key=len, reverse=True)))
     pattern = re.compile(rf"(?<![A-Za-z0-9])(?:{known})(?![A-Za-z0-9])|(?<=[?&]cc=)[\w-]+")
 

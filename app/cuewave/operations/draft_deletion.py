@@ -12,7 +12,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Import
 from cuewave.store.prolific import ProlificWave
 from cuewave.store.sessions import Session
-from cuewave.store.studies import Study
+from cuewave.store.studies import Study, StudyVersion
 from cuewave.store.waiting import long_work
 
 
@@ -27,7 +27,9 @@ def why_it_stays(lab: Lab, tx: Transaction, study: Study) -> str | None:
         return "it holds people's personal links. Remove them under Recruitment first."
     if purge.is_pending(tx, study.id):
         return "what was removed from it has yet to be cleared from the database. Try again later."
-    for other in tx.scalars(select(Study).where(Study.id != study.id)).all():
+    others = select(Study).join(StudyVersion).where(Study.id != study.id)
+    present = others.where(StudyVersion.number == Study.version)
+    for other in tx.scalars(present.where(StudyVersion.text.contains(study.name))).all():
         recruitment = lab.file(tx, other).recruitment
         if study.name in (*recruitment.not_after, *dict(recruitment.sources)):
             who = (

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import tomlkit
 from sqlalchemy import Connection, select, update
@@ -11,14 +10,8 @@ from sqlalchemy import Connection, select, update
 from cuewave.store.gate import erased_names
 from cuewave.store.redaction import Name, Names, squeezed
 from cuewave.store.studies import Study, StudyVersion
-
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|#[^\n]*', re.DOTALL
-)
-
-
-def names_people(prolific_filter: Mapping[str, Any]) -> bool:
-    return bool(re.fullmatch(r"custom_\w*list", str(prolific_filter.get("filter_id"))))
+from cuewave.study.filter_lists import lists_of_people
+from cuewave.study.toml_text import TOKEN
 
 
 def without_forgotten(
@@ -45,20 +38,15 @@ def without_forgotten(
             return found[0]
         return names.out_of_prose(found[0], study_id, lookalikes=bool(unlinked))
 
-    filters = tomllib.loads(text).get("prolific", {}).get("filters", []) if "list" in text else []
-    lists = {n: each.get("selected_values") for n, each in enumerate(filters) if names_people(each)}
-    shorter = {
-        place: list(filter(stays, values))
-        for place, values in lists.items()
-        if isinstance(values, list) and not all(map(stays, values))
-    }
-    if shorter:
-        document: Any = tomlkit.parse(text)
-        for place, values in shorter.items():
-            # The filter stays, even empty: without it the study would be open to everyone.
-            document["prolific"]["filters"][place]["selected_values"] = values
+    lists = lists_of_people(tomllib.loads(text).get("prolific")) if "list" in text else []
+    if not all(stays(value) for each in lists for value in each["selected_values"]):
+        document = tomlkit.parse(text)
+        for each, written in zip(lists, lists_of_people(document["prolific"]), strict=True):
+            if (shorter := list(filter(stays, each["selected_values"]))) != each["selected_values"]:
+                # The filter stays, even empty: without it the study would be open to everyone.
+                written["selected_values"] = shorter
         text = tomlkit.dumps(document)
-    return _STRING_OR_COMMENT.sub(comment, text)
+    return TOKEN.sub(comment, text)
 
 
 def rewritten(

@@ -53,7 +53,8 @@ def clean_copy(
         notes.append(f"Left out files that name people or hold a code: {_named(left_out)}.")
     if changed:
         where = _named(changed)
-        notes.insert(0, f"Took codes, tokens or IDs out of {where}. Look for {REMOVED} there.")
+        look = f"Look there for {REMOVED}, and for lists that are now empty."
+        notes.insert(0, f"Took codes, tokens or IDs out of {where}. {look}")
     if gone:
         notes.insert(0, f"Left out or emptied these settings: {', '.join(gone)}.")
     from_npm = {path: content for path, content in files.items() if is_copy(path)}

@@ -5,12 +5,13 @@ the words before them, and are then taken out wherever else they stand too."""
 
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import tomlkit
 
+from cuewave.study.filter_lists import lists_in
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import Place, Problem
 from cuewave.study.toml_text import TOKEN
@@ -55,21 +56,6 @@ _FLAT_LIST = re.compile(r"\[([^\[\]{}()]{5,}+)\]")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 
 
-def is_a_list_filter(table: Mapping[str, Any]) -> bool:
-    """Prolific's allow-lists and block-lists, be they of people, groups or studies."""
-    return "list" in str(table.get("filter_id"))
-
-
-def _lists(filters: Any) -> Iterator[Any]:
-    """A filter may hold others."""
-    if isinstance(filters, Mapping):
-        if is_a_list_filter(filters) and "selected_values" in filters:
-            yield filters
-        filters = list(filters.values())
-    for inner in filters if isinstance(filters, list) else ():
-        yield from _lists(inner)
-
-
 def _private_keys(study: Any) -> Iterator[tuple[Any, str]]:
     for wave in study["waves"]:
         keys = ("completion_code", *_ADDRESSES["waves"])
@@ -88,7 +74,7 @@ def private_settings(text: str) -> tuple[set[str], set[str]]:
         query = parse_qsl(urlsplit(table[key]).query)
         codes |= {value for name, value in query if name == "cc" or len(value) >= 8}
         codes |= {table[key]} if key == "connect_url" else set()
-    listed = (each["selected_values"] for each in _lists(study.get("prolific")))
+    listed = (each["selected_values"] for each in lists_in(study.get("prolific")))
     return codes, {text for values in listed for _, text in _strings(values)}
 
 
@@ -100,7 +86,7 @@ def without_private_settings(text: str) -> tuple[str, list[str]]:
     for table, key in list(_private_keys(document)):
         del table[key]
         gone.append(key)
-    for each in _lists(document.get("prolific")):
+    for each in lists_in(document.get("prolific")):
         if each["selected_values"]:
             each["selected_values"] = []
             gone.append(str(each["filter_id"]))

@@ -40,7 +40,11 @@ class Problem:
 class StudyRefusal(Refusal):
     def __init__(self, heading: str, problems: Sequence[Problem]) -> None:
         super().__init__("\n".join([heading, *(f"- {problem}" for problem in problems)]))
-        self.problems = problems
+        self.heading, self.problems = heading, problems
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can come back from a child process."""
+        return type(self), (self.heading, self.problems)
 
 
 def with_lines(problems: Sequence[Problem], text: str) -> list[Problem]:

@@ -40,9 +40,11 @@ def _changes(old: Any, new: Any, steps: Steps) -> Iterator[SettingChange]:
         return
     elif all(map(_is_tables, (old, new))):
         was, now = _by_label(old or [], steps[-1]), _by_label(new or [], steps[-1])
-        if len(was) == len(now) and was.keys() != now.keys():
-            # One has another name or day, so they are paired by position.
-            was = dict(zip(now, was.values(), strict=True))
+        if len(was) == len(now):
+            was = {
+                renamed if label not in now and renamed not in was else label: table
+                for (label, table), renamed in zip(was.items(), now, strict=True)
+            }
         yield from _reordered(was, now, steps)
         for label in was | now:
             yield from _changes(was.get(label), now.get(label), (*steps[:-1], label))

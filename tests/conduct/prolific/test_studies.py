@@ -211,8 +211,10 @@ def test_filters_are_compared_by_meaning(field, prolific, age, countries, same):
     assert (statuses(prolific) == ["ACTIVE"], "lacks" not in page.text) == (same, same)
 
 
-def test_an_emptied_allow_list_is_not_sent(field, prolific):
-    emptied = 'prolific.filters = [{ filter_id = "custom_allowlist", selected_values = [] }]'
+@pytest.mark.parametrize("around", ["%s", '{ filter_id = "or", selected_filters = [%s] }'])
+def test_an_emptied_allow_list_is_not_sent(field, prolific, around):
+    filters = around % '{ filter_id = "custom_allowlist", selected_values = [] }'
+    emptied = f"prolific.filters = [{filters}]"
     with pytest.raises(Refusal, match="has no `selected_values`"):
         field.launch((0,), emptied).connect()
     assert not prolific.studies

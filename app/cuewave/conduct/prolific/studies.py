@@ -19,6 +19,7 @@ from cuewave.platforms.prolific_api import Draft, ProlificApi
 from cuewave.store.prolific import ProlificAccount, ProlificWave
 from cuewave.store.states import HaltedBy, StudyState
 from cuewave.store.studies import Study
+from cuewave.study.filter_lists import lists_in
 from cuewave.study.model import StudyFile
 
 MOST_PLACES = 100_000
@@ -129,7 +130,8 @@ def _write_draft(
     """Only some workspaces have paid screen-outs, which we learn only by asking for one."""
     ours = remote.draft(screen_outs=screen_outs)
     # Erasing people can empty an allow-list, and Prolific might take that for no filter at all.
-    if any(each.get("selected_values") == [] for each in ours["filters"]):
+    filters = (*ours["filters"], *lists_in(ours["filters"]))
+    if any(each.get("selected_values") == [] for each in filters):
         raise Refusal("A filter under [prolific] has no `selected_values`. Fill it or remove it.")
     needs_list = drafts.needs_allow_list(remote.file, remote.row.wave)
     moved: Draft = {} if theirs and theirs.project in projects else {"project": projects[0]}
