@@ -46,6 +46,7 @@ def trials_passed_by_a_reload(tab):
     return int(showing(tab)) - int(before)
 
 
+@pytest.mark.long
 def test_a_robot_is_shown_again_only_if_its_points_were_not(tab, lab, server):
     live_study(lab, short_robot(rounds=1))
     reach_the_game(tab, server + prolific_link())
@@ -67,6 +68,7 @@ def test_a_robot_is_shown_again_only_if_its_points_were_not(tab, lab, server):
     assert events(lab, "second-answer", "unreadable-response", "error") == []
 
 
+@pytest.mark.long
 def test_a_gem_or_query_is_shown_again_only_if_its_outcome_was_not(tab, lab, server):
     live_study(lab, GEMS)
     reach_the_game(tab, server + prolific_link())
@@ -159,7 +161,7 @@ def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, serve
     page = person.page
     person.play_trials(1)
     page.reload()
-    assert "Your progress was kept" in page.inner_text("#stage")
+    assert "What you have finished is saved" in page.inner_text("#stage")
     assert_accessible(page)
     person.begin().trial()
     expect(page.get_by_role("alert")).to_contain_text("Your progress was kept")
@@ -172,7 +174,7 @@ def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, serve
 
     page.reload()
     expect(page.locator("#begin")).to_be_enabled()
-    assert "Your progress was kept" not in page.inner_text("#stage")
+    assert "What you have finished is saved" not in page.inner_text("#stage")
 
 
 def test_a_computer_that_slept_in_a_pause_was_away_by_both_clocks(lab, server, context, clock):
