@@ -34,7 +34,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_is_enough: what it tests is not the database's work")
-    config.addinivalue_line("markers", "long: left to `make test-long`, as it takes 6 seconds or more")
+    config.addinivalue_line(
+        "markers", "long: left to `make test-long`, as it takes 6 seconds or more"
+    )
 
 
 def pytest_generate_tests(metafunc):

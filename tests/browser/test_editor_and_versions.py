@@ -23,7 +23,7 @@ def test_a_slip_is_mended_with_the_help_and_the_save_is_taken_back(lab, server, 
     page.set_viewport_size(DESKTOP)
     sign_in(page, f"{server}{STUDY}/file", lab)
     editor, beside = page.get_by_label("Study file"), page.get_by_label("Problems and help")
-    editor.fill(text.replace("base_pay = ", "base_pay = $1"))
+    editor.fill(text.replace("base_pay = ", "base_pay = $1", 1))
     save(page)
     expect(beside.get_by_text("no currency sign")).to_be_in_viewport(ratio=1)
     expect(beside).to_contain_text("It takes an amount")
@@ -33,7 +33,7 @@ def test_a_slip_is_mended_with_the_help_and_the_save_is_taken_back(lab, server, 
     expect(page.locator(".gutter [data-problem]")).to_have_text(str(line + 1))
     beside.get_by_role("button", name="window_hours").click()
     expect(beside).to_contain_text("Unless set, it is 48")
-    editor.fill(text.replace("base_pay = ", "base_pay = 1"))
+    editor.fill(text.replace("base_pay = ", "base_pay = 1", 1))
     save(page)
 
     follow(page, "See the versions")

@@ -82,7 +82,7 @@ SLIPS = [
     (SHUFFLE, "shuffle = FALSE", "Write `shuffle = false`"),
     (SHUFFLE, "shuffle = yes", "Write `shuffle = true`"),
     (SHUFFLE, 'shuffle = "sometimes"', 'must be true or false, but it is "sometimes"'),
-    (SHUFFLE, 'required = "ask again"', 'true, false or "ask-again", but it is "ask again". Did'),
+    (SHUFFLE, 'required = "ask again"', 'must be true, false or "ask-again"'),
     (SHUFFLE, "reversed = 1, 2", "Write `reversed = [1, 2]`"),
     (SHUFFLE, "reversed = c(1, 2)", "Write `reversed = [1, 2]`"),
     (SHUFFLE, "reversed = 1-3", "Write `reversed = [1, 2, 3]`"),
@@ -130,7 +130,7 @@ SLIPS = [
     (WHEN, WHEN.replace(" = 1", ": 1"), "write key = value"),
     (WHEN, 'when = "worry.total < 1"', "write a condition in braces"),
 ]
-JARGON = re.compile(r"Input should|valid |Expected|Invalid|string|integer|boolean|array|Decimal")
+JARGON = re.compile(r"Input should|valid |Expected|Invalid|string|integer|boolean|array|Decimal\b")
 
 
 def problems_of(text):

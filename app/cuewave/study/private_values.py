@@ -169,7 +169,7 @@ class Scrubber:
         text = _without(self._known_in(text), text)
         for code in (code for code in self._plain_codes if code in text):
             cue = _BEFORE_A_WORD if code.islower() or code.isdigit() else _BEFORE_CAPITALS
-            exact = rf"{_NO_WORD_BEFORE}{re.escape(code)}(?![A-Za-z0-9])"
+            exact = rf"{_NO_WORD_BEFORE}{re.escape(code)}(?![A-Za-z0-9(]| ?=)"
             text = re.sub(f"({cue}){exact}", rf"\g<1>{REMOVED}", text)
         return text
 

@@ -47,12 +47,19 @@ def _changes(old: Any, new: Any, steps: Steps) -> Iterator[SettingChange]:
             }
         yield from _reordered(was, now, steps)
         for label in was | now:
-            yield from _changes(was.get(label), now.get(label), (*steps[:-1], label))
+            if label in was and label in now:
+                yield from _changes(was[label], now[label], (*steps[:-1], label))
+            else:
+                yield _as_a_whole(was.get(label), now.get(label), (*steps[:-1], label))
     elif steps[-1] in ("items", "options") and old and new and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True), 1):
             yield from _changes(pair[0], pair[1], (*steps, str(number)))
     else:
-        yield SettingChange(steps, *(each if each is None else _shown(each) for each in (old, new)))
+        yield _as_a_whole(old, new, steps)
+
+
+def _as_a_whole(old: Any, new: Any, steps: Steps) -> SettingChange:
+    return SettingChange(steps, *(each if each is None else _shown(each) for each in (old, new)))
 
 
 def _reordered(old: dict[str, Any], new: dict[str, Any], steps: Steps) -> Iterator[SettingChange]:
@@ -78,7 +85,8 @@ def _by_label(tables: list[dict[str, Any]], key: str) -> dict[str, dict[str, Any
 
 def _shown(value: Any, *, is_inner: bool = False) -> str:
     if isinstance(value, dict):
-        text = "; ".join(f"{key}: {_shown(each, is_inner=True)}" for key, each in value.items())
+        pairs = (f"{key}: {_shown(each, is_inner=True)}" for key, each in value.items())
+        text = ("; " if is_inner else "\n").join(pairs)
     elif isinstance(value, list):
         text = ", ".join(_shown(each, is_inner=True) for each in value)
     else:

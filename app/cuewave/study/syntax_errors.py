@@ -56,7 +56,11 @@ class _Stop:
         self.text, self.said, self.lines = text, said, text.split("\n")
         at = re.search(r"\(at line (\d+), column (\d+)\)$", said)
         self.at_the_end = not at
-        self.number = int(at[1]) if at else line_at(text, len(text.rstrip()))
+        end = len(text.rstrip())
+        if said.startswith('Expected "\'"'):
+            # The parser looks for the closing ' down to the end of the file.
+            end = next((t.end() for t in TOKEN.finditer(text) if _is_left_open(t[0])), end)
+        self.number = int(at[1]) if at else line_at(text, end)
         self.line = self.lines[self.number - 1]
         self.column = int(at[2]) - 1 if at else len(self.line)
         self.line_start = sum(len(each) + 1 for each in self.lines[: self.number - 1])
@@ -154,7 +158,7 @@ class _Stop:
     def _quotes(self) -> _Finding | None:
         rest = self.line[self.column :]
         strings = [t[0] for t in self._tokens if t.start() >= self.line_start and t[0][0] in "\"'"]
-        is_open = bool(strings) and (len(strings[-1]) < 2 or strings[-1][-1] != strings[-1][0])
+        is_open = bool(strings) and _is_left_open(strings[-1])
         if (rest and rest[0] in _CURLY) or (is_open and set(strings[-1]) & set("”“»")):
             straight = re.sub("[“”„«»]", '"', self.line)
             message = (
@@ -250,6 +254,10 @@ class _Stop:
             return []
         place: Place = next((at for at, line in places(self.text) if line == self.number), ("",))
         return keys.types_at(place, tables)
+
+
+def _is_left_open(token: str) -> bool:
+    return token[0] in "\"'" and not token[1:].endswith(token[0])
 
 
 def _remedy(typed: str, types: list[Any], key: str = "") -> tuple[str, str | None]:

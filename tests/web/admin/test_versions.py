@@ -1,6 +1,7 @@
 """Versions, copies and deleting, as a researcher does them in the dashboard."""
 
 import io
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import func, select
@@ -13,6 +14,7 @@ from cuewave.errors import Refusal
 from cuewave.operations import accounts
 from cuewave.operations.draft_deletion import delete_draft
 from cuewave.operations.study_copies import copy_study, load_zip
+from cuewave.store import blobs
 from cuewave.store.base import Base
 from cuewave.store.people import Participant
 from cuewave.store.states import Cohort
@@ -148,6 +150,7 @@ def test_a_draft_is_deleted_after_asking_with_all_its_rows_and_no_other(app, lab
     yes = setup.filled("Yes")
     assert "The draft study is deleted" in setup.send(yes).text
     assert "was not acted on again" in setup.send(yes).text
+    blobs.clear_unused(lab.db, lab.clock() + timedelta(days=1))
     changed = {name for name, count in rows(lab).items() if count != before[name]}
     assert changed == {"audit", "sent_forms"}
     assert stored(lab, "other")[1] == {"experiment/index.html": PAGE}

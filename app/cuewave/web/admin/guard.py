@@ -74,6 +74,8 @@ def _check_access() -> ResponseReturnValue | None:
         if not g.user:
             return _ask_to_sign_in()
         _check_role(open_to)
+        if answer := _repeated("admin.delete_draft"):
+            return answer
         caller.check_study()
     if any("\0" in value for value in request.values.values()):
         abort(400, "The form holds a NUL character, which is not text.")
@@ -99,16 +101,16 @@ def _ask_to_sign_in() -> ResponseReturnValue:
     if "HX-Request" in request.headers:
         return "", 401
     if posted.is_from_our_form() and request.endpoint != "admin.sign_out":
-        if answer := _repeated_password_change():
+        if answer := _repeated("admin.change_password"):
             return answer
         return render_template("admin/sign_in.html", held=refilling.held_fields()), 401
     wanted = request.full_path.rstrip("?") if request.method == "GET" else None
     return redirect(url_for("admin.sign_in", next=wanted))
 
 
-def _repeated_password_change() -> ResponseReturnValue | None:
-    """The first click ended the sign-in, and the CSRF token, that the second one carries."""
-    is_repeat = request.endpoint == "admin.change_password" and once.was_sent()
+def _repeated(endpoint: str) -> ResponseReturnValue | None:
+    """For a form whose first click ends what the second one needs: the sign-in, or the study."""
+    is_repeat = request.endpoint == endpoint and once.was_sent()
     return once.earlier_answer() if is_repeat else None
 
 
@@ -132,7 +134,7 @@ def _expired() -> ResponseReturnValue:
         abort(400, "That form has expired, so nothing was changed. Reload its page and try again.")
     if request.endpoint not in refilling.SIGNING_IN:
         message = "That page was from an earlier sign-in, so nothing was changed. Please try again."
-        return _repeated_password_change() or refilling.back_to_form(message, "late")
+        return _repeated("admin.change_password") or refilling.back_to_form(message, "late")
     return _sign_in_afresh()
 
 

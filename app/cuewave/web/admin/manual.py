@@ -28,6 +28,8 @@ _GUIDE_OF_A_VIEW = {
     "set_up_codes": "access#one-time-codes",
     "backups": "backups",
     "edit_file": "study-file",
+    "versions": "versions",
+    "changes": "versions#seeing-what-changed",
     "start_page": "own-experiment",
     "propose_amendment": "amendments",
     "review_amendment": "amendments",
