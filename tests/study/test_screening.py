@@ -129,7 +129,7 @@ def test_a_frozen_threshold_is_named_as_the_file_names_it():
         ('groups.mild.when = "gad7.total > 4"', "in braces, such as { measure"),
         ('groups.mild.when = [{ group = "anxious" }]', "several as { all = ["),
         ('alerts.risk.when = { answer = "gad7.7", is = 3 }', "with [[alerts]]"),
-        ('recruitment.only_after = "pilot"', 'write ["pilot"]'),
+        ('recruitment.only_after = "pilot"', 'brackets: ["pilot"]'),
     ],
 )
 def test_a_guess_at_the_notation_is_answered_with_the_notation(guess, remedy):

@@ -67,7 +67,7 @@ def test_a_wrong_path_to_a_script_is_named(package, reinstall, caplog):
 def test_a_preset_that_is_not_toml_is_refused_with_its_line(package, reinstall, tmp_path):
     reinstall(package("slip"))
     (tmp_path / "slip/slip.toml").write_text("# Ours\ntitle = Ours\n")
-    with pytest.raises(Refusal, match="line 2: Invalid value"):
+    with pytest.raises(Refusal, match="line 2: text goes in straight quotes"):
         preset_text("slip")
 
 
