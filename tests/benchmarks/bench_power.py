@@ -22,20 +22,23 @@ from scipy import special
 from cuewave.analysis.design import design_trials
 from cuewave.analysis.gem_fit import power as gem
 from cuewave.analysis.power.plan import Plan
+from cuewave.analysis.power.simulator import SCHEDULES
 from cuewave.analysis.power.studies import Place, Studies
 from cuewave.analysis.robot_fit import power as robot
 from cuewave.study.parsing import parse_study
 from cuewave.study.starters import preset_text
 
 PRESETS = {"robot": "robot-modified", "gem": "gem"}
-LIMIT_S = 600
+LIMIT_CPU_S = 2 * 600  # ten minutes on two cores
 
 
-def studies_of(task, model, plan, seed):
-    design = design_trials(parse_study(preset_text(PRESETS[task])), task, 20)
+def studies_of(options, plan):
+    task, seed = options.task, options.seed
+    design = design_trials(parse_study(preset_text(PRESETS[task])), task, SCHEDULES, seed=seed)
     if task == "gem":
-        return Studies(gem.Learners(design), plan, seed)
-    return Studies(robot.Learners(design, robot.one_model([model])), plan, seed)
+        return Studies(gem.Learners(design, options.parameter), plan, seed)
+    model = robot.one_model([options.model])
+    return Studies(robot.Learners(design, model, options.parameter), plan, seed)
 
 
 def timed(work, *arguments):
@@ -80,11 +83,12 @@ def agreement(rows):
 
 def check(options, folder):
     plan = Plan(sizes=options.sizes, repeats=options.repeats, difference=options.difference)
-    studies, rows = studies_of(options.task, options.model, plan, options.seed), []
+    studies, rows = studies_of(options, plan), []
     studies.verdict(Place(plan.sizes[0], 0.0, 0))  # compiles
     # Studies with the effect lie nearer the thresholds, so there are twice as many of those.
     for place in (each for each in studies.places if each.size or each.repeat % 2 == 0):
-        name = "-".join(map(str, [options.task, options.model, options.seed, *place]))
+        about = studies.simulator.about
+        name = "-".join(map(str, [about.model, about.parameter, options.seed, *place]))
         if not (path := folder / f"{name}.json").exists():
             path.write_text(json.dumps(both_ways(studies, place)))
         rows.append(json.loads(path.read_text()))
@@ -92,7 +96,7 @@ def check(options, folder):
     parts = {"all": table, "effect": table[table["size"] != 0], "none": table[table["size"] == 0]}
     parts |= {f"{people} people": some for people, some in table.groupby("people")}
     print(
-        pd.DataFrame({name: agreement(some) for name, some in parts.items()}).round(2).to_string()
+        pd.DataFrame({name: agreement(some) for name, some in parts.items()}).round(3).to_string()
     )
     differing = table[
         (table["short_planned"] != table["full_planned"])
@@ -111,16 +115,20 @@ def time_command(options, folder):
     command = [sys.executable, "-m", "cuewave", "power", options.task, PRESETS[options.task]]
     command += ["--participants", ",".join(map(str, plan.sizes)), "--repeats", str(plan.repeats)]
     command += ["--model", options.model] * (options.task == "robot")
+    command += ["--parameter", options.parameter] * bool(options.parameter)
     command += ["--seed", str(options.seed), "-o", str(out / "power")]
     began = time.monotonic()
     subprocess.run(command, check=True, env=os.environ | {"CUEWAVE_HOME": str(out / "home")})
     wall, used = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{wall:.0f} s on the clock, and {used.ru_utime + used.ru_stime:.0f} s of CPU.")
-    studies = studies_of(options.task, options.model, plan, options.seed)
+    cpu = used.ru_utime + used.ru_stime
+    print(f"{wall:.0f} s on the clock, and {cpu:.0f} s of CPU.")
+    print(f"The largest process took {used.ru_maxrss / 1024:.0f} MB.")
+    studies = studies_of(options, plan)
+    both_ways(studies, Place(10, 0.0, 0))  # compiles
     each = [both_ways(studies, Place(people, plan.size, 1))["full_s"] for people in plan.sizes]
     print(f"Full fits would take about {2 * plan.repeats * sum(each):,.0f} s of CPU.")
-    if wall > LIMIT_S:
-        raise SystemExit(f"That is over {LIMIT_S} s.")
+    if cpu > LIMIT_CPU_S:
+        raise SystemExit(f"That is over {LIMIT_CPU_S} s of CPU.")
 
 
 def main():
@@ -128,6 +136,7 @@ def main():
     parser.add_argument("what", nargs="?", choices=["time", "check"], default="time")
     parser.add_argument("--task", choices=list(PRESETS), default="robot")
     parser.add_argument("--model", default="M7", help="For the robot task.")
+    parser.add_argument("--parameter", help="In place of the Pavlovian bias.")
     parser.add_argument("--sizes", type=int, nargs="+", default=Plan().sizes)
     parser.add_argument("--repeats", type=int, help="200 to time, and 20 to check.")
     parser.add_argument("--difference", type=float, help="To check, in place of r = 0.3.")

@@ -67,7 +67,8 @@ def _verdicts(studies: Studies, progress: Progress) -> dict[Place, Verdict]:
     due = [place for place in places if place not in journal.verdicts]
     kept = len(places) - len(due)
     stride = math.ceil(len(places) / _STAGES)
-    stage = "Simulating and fitting" + f", with {kept:,} studies kept from before" * (kept > 0)
+    total = f"{len(places):,} studies" + f" ({kept:,} kept from before)" * (kept > 0)
+    stage = f"Simulating and fitting {total}"
     times: list[float] = []
 
     def finished(place: Place, verdict: Verdict) -> None:
@@ -79,7 +80,7 @@ def _verdicts(studies: Studies, progress: Progress) -> dict[Place, Verdict]:
         if len(times) % stride == 0 and len(times) > 1 and done < len(places):
             left_s = (times[-1] - times[0]) / (len(times) - 1) * (len(places) - done)
             minutes = math.ceil(left_s / 60)
-            stage = f"Past {done:,} of {len(places):,} studies, about {minutes:,} min left"
+            stage = f"Past {done:,} of {total}, about {minutes:,} min left"
         progress(stage, done, len(places))
 
     if due:

@@ -136,16 +136,19 @@ class _Report:
         reading = (
             "The chance of finding the effect, by the number of people who are analysed. Points "
             "were simulated, and their bars are 95% intervals. Lines run between them. Grey "
-            "crosses are the chance that the planned test finds an effect when there is none."
+            "crosses are the chance that the planned test finds an effect when there is none. "
+            f"Dotted lines mark {plan.target:.0%} and {readings.LEVEL:.0%}."
         )
         sizes = power["participants"]
         between = np.linspace(plan.sizes[0], plan.sizes[-1], 200)
         with self.page.figure("Power curve", reading, 3.1, 5.6) as figure:
             axes = figure.subplots()
-            series = [("power", BLUE, "o"), ("power_holm", VERMILION, "s")]
-            for (name, colour, marker), label in zip(series, _TESTS.values(), strict=True):
+            # The first's bars are wider, so that they show behind the second's.
+            series = [("power", BLUE, "o", 3), ("power_holm", VERMILION, "s", 1)]
+            for (name, colour, marker, width), label in zip(series, _TESTS.values(), strict=True):
                 axes.plot(between, self._curve(name).at(between), color=colour)
-                axes.vlines(sizes, power[f"{name}_lower"], power[f"{name}_upper"], colour, lw=1)
+                ends = power[f"{name}_lower"], power[f"{name}_upper"]
+                axes.vlines(sizes, *ends, colour, lw=width, alpha=0.4 if width > 1 else 1)
                 axes.plot(sizes, power[name], marker, color=colour, label=label, clip_on=False)
             false = power["false_positive"]
             axes.plot(sizes, false, "x", color=GREY, label="With no effect", clip_on=False)
@@ -250,10 +253,13 @@ class _Report:
             "together, count their effects with --other-effects."
         )
         short = int((verdicts["method"] == SHORT).sum())
+        rest = len(verdicts) - short
         page.text(
-            f"Of the {len(verdicts):,} studies, {short:,} were fitted by a shortcut: one short "
-            "chain on the full model’s posterior, which goes on only while the verdict is in "
-            "doubt. Any whose chain mixed badly were fitted in full, and --full does that for all."
+            "Studies were fitted by a shortcut: one short chain on the full model’s posterior, "
+            "which goes on only while the verdict is in doubt. "
+            + f"For {rest:,} of {len(verdicts):,} it mixed badly, and a full fit took its place. "
+            * (rest > 0)
+            + "With --full, all are fitted in full."
             if short
             else "Every study was fitted in full."
         )
