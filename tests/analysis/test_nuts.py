@@ -37,12 +37,54 @@ def test_a_spent_budget_is_reported_as_not_converged():
     assert sampling.verdict().startswith("Not converged")
 
 
-def test_a_seed_fixes_the_draws_wherever_the_checks_fall():
-    def draws(first_check, seed):
-        return sample(target(), Budget(2, 50, first_check, 60), seed=seed).draws
+def test_a_seed_fixes_the_draws_and_a_larger_budget_only_adds_to_them():
+    def draws(most, seed):
+        return sample(target(), Budget(2, 50, 20, most), seed=seed).draws
 
-    assert np.array_equal(draws(20, seed=1), draws(60, seed=1))
+    assert np.array_equal(draws(60, seed=1), draws(60, seed=1))
+    assert np.array_equal(draws(30, seed=1), draws(60, seed=1)[:, :30])
     assert not np.array_equal(draws(60, seed=1), draws(60, seed=2))
+
+
+def test_later_legs_keep_the_tuning_and_the_posterior():
+    sds = np.geomspace(1e-3, 1e3, 10)
+
+    def uneven(position):
+        return -0.5 * np.sum((position / sds) ** 2), -position / sds**2
+
+    wide = Target(10, uneven, lambda rng: rng.normal(0, sds))
+    first, whole = (sample(wide, Budget(2, 100, n, n)) for n in (500, 2000))
+    # With the metric lost, a draw would take hundreds of gradients.
+    assert (whole.sampling.gradients - first.sampling.gradients) / 3000 < 8
+    later = whole.draws[:, 500:] / sds
+    assert later.std(axis=(0, 1)) == pytest.approx(1, abs=0.08)
+    assert later.mean(axis=(0, 1)) == pytest.approx(0, abs=0.08)
+    # Kinetic energy is never negative, so this holds if each energy goes with its own draw.
+    potential = 0.5 * (later**2).sum(axis=2)
+    assert (whole.energy[:, 500:] > potential).all()
+
+
+def test_only_the_warm_up_and_a_pilot_keep_to_short_paths():
+    precision = np.linalg.inv([[1, 0.99], [0.99, 1]])
+
+    def ridge(position):
+        return -0.5 * position @ precision @ position, -precision @ position
+
+    short, budget = target(ridge, warmup_depth=2), Budget(2, 50, 100, 100)
+    pilot, whole = (sample(short, budget, pilot=each).sampling for each in (True, False))
+    assert pilot.gradients <= 3 * 2 * 151 < 0.7 * whole.gradients
+
+
+def test_a_chain_goes_on_from_where_it_was():
+    def two_peaks(position):
+        apart = position - 100 * np.sign(position)
+        return -0.5 * apart @ apart, -apart
+
+    either = Target(4, two_peaks, lambda rng: rng.normal(100 * rng.choice([-1, 1], 4)))
+    posterior = sample(either, Budget(2, 50, 20, 100))
+    sides = np.sign(posterior.draws)
+    assert (sides == sides[:, :1]).all()
+    assert not posterior.sampling.converged
 
 
 def test_the_quantities_are_what_is_kept():

@@ -1,32 +1,24 @@
 """NUTS for any log density: nutpie's chains, run on until they converge or the budget is spent."""
 
-import ctypes
 import math
-import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuewave.analysis.chain import FULL_DEPTH, STATISTICS, Chain, Draws, Target, Tuning, Vector
 from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS, diagnose, is_converged
 from cuewave.analysis.results import Progress, no_progress
 from cuewave.errors import Refusal
 
-with warnings.catch_warnings():
-    # ArviZ 0.x, which nutpie imports, announces its successor on import.
-    warnings.simplefilter("ignore", FutureWarning)
-    import nutpie
-    from nutpie.compiled_pyfunc import from_pyfunc
+__all__ = ["Budget", "Draws", "Posterior", "Sampling", "Target", "Vector", "sample"]
 
-Vector = NDArray[np.float64]
-Draws = NDArray[np.float32]
-"""Indexed by chain, draw and quantity."""
-
+_LONGEST_LEG = 500
 _GROWTH = 1.5
 # A larger share of divergent transitions than the first starts the run again, at the next of these
 # acceptance rates. A larger share than the second, at the end, means that it has not converged.
@@ -39,7 +31,7 @@ class Budget:
     """How long to sample. Counts are for each chain, so load does not change the draws."""
 
     chains: int = 4
-    warmup: int = 400
+    warmup: int = 200
     draws: int = 500
     """Draws before the first check of convergence. Each failed check adds half as many again."""
     max_draws: int = 10_000
@@ -59,21 +51,6 @@ class Budget:
             yield length
             length = math.ceil(length * _GROWTH)
         yield self.max_draws
-
-
-@dataclass(frozen=True)
-class Target:
-    """A posterior on unconstrained space."""
-
-    dimension: int
-    log_density: Callable[[Vector], tuple[float, Vector]]
-    """With its gradient. If either is not finite, that is a divergence. Chains run in parallel
-    only while it releases the interpreter lock."""
-    start: Callable[[np.random.Generator], Vector]
-    """A random first position."""
-    quantities: Callable[[Draws], NDArray[np.floating[Any]]] = lambda positions: positions
-    """From positions (along the last axis) to what is reported, by which convergence is judged."""
-    target_accept: float = 0.8
 
 
 @dataclass(frozen=True)
@@ -133,161 +110,79 @@ def sample(
         accepts = [budget.target_accept]
     rng = np.random.default_rng(seed)
     for accept in accepts:
-        with ExitStack() as running:
-            chains = []
-            for stream in rng.spawn(budget.chains):
-                chains.append(_Chain(target, budget, accept, stream))
-                running.callback(chains[-1].stop)
-            for length in budget.checks():
-                # nutpie stores a draw's statistics after handing it over, hence the one more.
-                _advance(chains, budget.warmup + length + 1, progress, stage)
-                posterior = _gather(chains, budget, accept, length, pilot)
-                if accept != accepts[-1] and posterior.diverging.mean() > _RETRY_DIVERGENT:
-                    break
-                if posterior.sampling.converged or length == budget.max_draws:
-                    return posterior
-                del posterior  # before a larger one is made
+        chains = [Chain(target, each) for each in rng.spawn(budget.chains)]
+        run = _Run(chains, budget, partial(progress, stage))
+        tuning = run.warm_up(accept)
+        for length in budget.checks():
+            run.extend(length, tuning, target.warmup_depth if pilot else FULL_DEPTH)
+            if accept != accepts[-1] and run.statistics["diverging"].mean() > _RETRY_DIVERGENT:
+                break
+            posterior = run.posterior(accept, stop_at_failure=pilot or length < budget.max_draws)
+            if posterior.sampling.converged or length == budget.max_draws:
+                return posterior
+            del posterior  # so that its draws are freed when they are outgrown
     raise AssertionError("The last run always ends by returning.")
 
 
-def _gather(
-    chains: Sequence["_Chain"], budget: Budget, accept: float, length: int, pilot: bool
-) -> Posterior:
-    draws = np.stack([chain.quantities()[:length] for chain in chains])
-    statistics = [chain.statistics(budget.warmup + length) for chain in chains]
-    diverging, energy, steps = map(np.stack, zip(*statistics, strict=True))
-    diverging, energy = diverging[:, budget.warmup :], energy[:, budget.warmup :]
-    diagnostics = diagnose(draws, stop_at_failure=pilot or length < budget.max_draws)
-    sampling = Sampling(
-        budget=budget,
-        target_accept=accept,
-        draws=length,
-        divergences=int(diverging.sum()),
-        gradients=int(steps.sum()),
-        max_r_hat=float(diagnostics["r_hat"].to_numpy().max()),
-        min_ess=float(diagnostics[["ess", "ess_tail"]].to_numpy().min()),
-        converged=is_converged(diagnostics) and bool(diverging.mean() <= _MAX_DIVERGENT),
-    )
-    return Posterior(draws, diverging, energy, diagnostics, sampling)
-
-
-def _advance(chains: Sequence["_Chain"], goal: int, progress: Progress, stage: str) -> None:
-    for chain in chains:
-        chain.allow(goal)
-    for chain in chains:
-        while not chain.wait(seconds=0.1):
-            progress(stage, sum(each.done for each in chains), goal * len(chains))
-    progress(stage, goal * len(chains), goal * len(chains))
-
-
-class _ThreadState(threading.local):
-    """Python makes a state for a thread of nutpie's at each callback, and frees it afterwards. That
-    maps and unmaps memory, which takes longer than a gradient. A further claim keeps the state."""
-
-    _claim: int | None = None
-
-    def keep(self, wanted: bool) -> None:
-        if wanted and self._claim is None:
-            self._claim = ctypes.pythonapi.PyGILState_Ensure()
-        elif not wanted and self._claim is not None:
-            ctypes.pythonapi.PyGILState_Release(self._claim)
-            self._claim = None
-
-
-class _Chain:
-    """One chain in a thread of nutpie's, which runs as far as it is allowed and then waits.
-
-    nutpie can't extend a finished run, so the chain is started on the whole budget and held inside
-    the callback that receives each draw. It keeps its tuning, and no draw is wasted.
-    """
+class _Run:
+    """Chains side by side, and the one copy of their draws."""
 
     def __init__(
-        self, target: Target, budget: Budget, accept: float, rng: np.random.Generator
+        self, chains: Sequence[Chain], budget: Budget, progress: Callable[[int, int], None]
     ) -> None:
-        self.done = 0
-        self._target = target
-        self._warmup = budget.warmup
-        self._allowed: float = 0
-        self._changed = threading.Condition()
-        self._positions: list[Draws] = []
-        self._quantities: list[Draws] = []
-        self._error: Exception | None = None
-        self._thread_state = _ThreadState()
-        model = from_pyfunc(
-            target.dimension,
-            make_logp_fn=lambda: self._evaluate,
-            make_expand_fn=lambda *_seeds: self._record,
-            expanded_dtypes=[],
-            expanded_shapes=[],
-            expanded_names=[],
-            make_initial_point_fn=lambda _seed: target.start(rng),
-        )
-        self._sampler = nutpie.sample(
-            model,
-            chains=1,
-            tune=budget.warmup,
-            draws=budget.max_draws + 2,
+        self._chains, self._budget, self._progress = chains, budget, progress
+        self._draws: Draws = np.empty((len(chains), 0, 0), np.float32)
+        self.statistics = np.empty((len(chains), 0), STATISTICS)
+
+    def warm_up(self, accept: float) -> Tuning:
+        start = partial(Chain.warm_up, steps=self._budget.warmup, accept=accept)
+        self._leg(start, next(self._budget.checks()))
+        return Tuning.pooled([chain.tuning() for chain in self._chains])
+
+    def extend(self, length: int, tuning: Tuning, depth: int) -> None:
+        for first in range(self.statistics.shape[1], length, _LONGEST_LEG):
+            last = min(first + _LONGEST_LEG, length)
+            self._leg(partial(Chain.go_on, draws=last - first, tuning=tuning, depth=depth), length)
+            for index, chain in enumerate(self._chains):
+                quantities, statistics = chain.drawn()
+                if self._draws.shape[1] < length:
+                    self._draws = _lengthened(self._draws, length, quantities.shape[1])
+                    self.statistics = _lengthened(self.statistics, length)
+                self._draws[index, first:last] = quantities
+                self.statistics[index, first:last] = statistics
+
+    def _leg(self, start: Callable[[Chain], None], next_check: int) -> None:
+        def report() -> None:
+            total = len(self._chains) * (self._budget.warmup + next_check)
+            self._progress(sum(chain.done for chain in self._chains), total)
+
+        with ExitStack() as running:
+            for chain in self._chains:
+                running.callback(chain.stop)
+                start(chain)
+            for chain in self._chains:
+                chain.wait(report)
+        report()
+
+    def posterior(self, accept: float, *, stop_at_failure: bool) -> Posterior:
+        diverging, energy = (self.statistics[name].copy() for name in ("diverging", "energy"))
+        diagnostics = diagnose(self._draws, stop_at_failure=stop_at_failure)
+        sampling = Sampling(
+            budget=self._budget,
             target_accept=accept,
-            seed=int(rng.integers(2**63)),
-            blocking=False,
-            progress_bar=False,
-            return_raw_trace=True,
+            draws=diverging.shape[1],
+            divergences=int(diverging.sum()),
+            gradients=sum(chain.gradients for chain in self._chains),
+            max_r_hat=float(diagnostics["r_hat"].to_numpy().max()),
+            min_ess=float(diagnostics[["ess", "ess_tail"]].to_numpy().min()),
+            converged=is_converged(diagnostics) and bool(diverging.mean() <= _MAX_DIVERGENT),
         )
+        return Posterior(self._draws, diverging, energy, diagnostics, sampling)
 
-    def allow(self, iterations: float) -> None:
-        with self._changed:
-            self._allowed = iterations
-            self._changed.notify_all()
 
-    def wait(self, seconds: float) -> bool:
-        """Whether the chain has run as far as it is allowed."""
-        with self._changed:
-            if self._changed.wait_for(lambda: self.done >= self._allowed, seconds):
-                return True
-        if self._error:
-            raise self._error
-        try:
-            self._sampler.wait(timeout=0.001)  # raises whatever ended the thread early
-        except TimeoutError:
-            return False
-        raise RuntimeError("The sampler stopped early.")
-
-    def quantities(self) -> Draws:
-        fresh, self._positions = np.stack(self._positions), []
-        self._quantities.append(self._target.quantities(fresh[None])[0].astype(np.float32))
-        self._quantities = [np.concatenate(self._quantities)]
-        return self._quantities[0]
-
-    def statistics(self, iterations: int) -> list[NDArray[Any]]:
-        """Divergences, energies and steps, copied so that the large table need not be kept."""
-        _, (table,) = self._sampler.inspect().get_arrow_trace()
-        names = ("diverging", "energy", "n_steps")
-        return [np.asarray(table.column(name))[:iterations].copy() for name in names]
-
-    def stop(self) -> None:
-        self.allow(math.inf)
-        # A chain that has failed can't be cancelled, and its failure is already on its way up.
-        with suppress(RuntimeError, ValueError):
-            self._sampler.cancel()
-        # The callbacks refer back to this chain, so its draws would stay until a full collection.
-        self._positions, self._quantities = [], []
-        del self._sampler
-
-    def _record(self, position: Vector) -> dict[str, Vector]:
-        """Keeps the draw here, in single precision, and gives nutpie nothing to store."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.done < self._allowed)
-            self._thread_state.keep(self._allowed < math.inf)
-            if self.done >= self._warmup:
-                self._positions.append(position.astype(np.float32))
-            self.done += 1
-            if self.done >= self._allowed:
-                self._changed.notify_all()
-        return {}
-
-    def _evaluate(self, position: Vector) -> tuple[float, Vector]:
-        try:
-            return self._target.log_density(position)
-        except Exception as error:  # nutpie would pass on only its text, so `wait` raises it
-            self._error = error
-            raise
+def _lengthened(values: NDArray[Any], *shape: int) -> NDArray[Any]:
+    """For each chain, room of this shape. It takes no memory until it is filled."""
+    longer = np.empty((len(values), *shape), values.dtype)
+    if values.size:
+        longer[:, : values.shape[1]] = values
+    return longer
