@@ -40,6 +40,12 @@ def save_draws(
     ).to_netcdf(path, mode="a", group="sample_stats", engine="h5netcdf")
 
 
+def add_draws(path: Path, name: str, dims: Sequence[str], values: NDArray[Any]) -> None:
+    """One more variable on the file's axes, so that large ones need not be in memory together."""
+    variable = xarray.Dataset({name: (("chain", "draw", *dims), values)})
+    variable.to_netcdf(path, mode="a", group="posterior", engine="h5netcdf")
+
+
 def add_log_likelihood(
     path: Path, posterior: Posterior, labels: pd.DataFrame, pieces: Iterable[NDArray[np.float32]]
 ) -> None:

@@ -14,8 +14,8 @@ from cuewave.analysis.own_models.grid import Grid
 from cuewave.analysis.own_models.mistakes import Source
 from cuewave.analysis.own_models.model_file import ModelFile, read_source
 from cuewave.analysis.own_models.runs import Learner, configure, unusable
+from cuewave.analysis.robot_fit.compiling import Doubles, Singles
 from cuewave.analysis.robot_fit.interface import Density, Model, Parameter, Values, latent_of
-from cuewave.analysis.robot_fit.kernel import Doubles, Singles
 from cuewave.analysis.robot_fit.lanes import Lanes
 
 _PROBES = 20

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cuewave.analysis.netcdf import add_log_likelihood, save_draws
+from cuewave.analysis.netcdf import add_draws, add_log_likelihood, save_draws
 from cuewave.analysis.posterior import summarise
 from cuewave.analysis.predictors.effects import SESSION, effect_rows
+from cuewave.analysis.robot_fit.compiling import Singles
 from cuewave.analysis.robot_fit.hierarchy import Fit, mixing
 from cuewave.analysis.robot_fit.interface import Values
-from cuewave.analysis.robot_fit.kernel import Singles
 
 _DRAWS_FOR_SD = 100
 
@@ -121,16 +121,16 @@ def write_draws(fit: Fit, path: Path, sessions: Sequence[int] = ()) -> None:
     for name in model.reported:
         group = by_occasion([fit.natural(name, effects.mean, at) for at in occasions])
         variables[name] = (when, group)
-    # People's contrasts are one subtraction away, and would make the file half as large again.
-    for name in model.parameters:
-        people = by_occasion([fit.natural(name, effects.people, at) for at in occasions])
-        variables[f"{name}_subject"] = ([*when, "subject"], people)
     if len(terms := fit.coding.terms):
         coords["term"] = list((terms["predictor"] + "=" + terms["level"]).str.removesuffix("="))
         for p, name in enumerate(model.parameters):
             slopes = by_occasion([fit.on(at, p, effects.slopes) for at in occasions])
             variables[f"{name}_slope"] = ([*when, "term"], slopes)
     save_draws(path, fit.posterior, variables, coords)
+    # People's contrasts are one subtraction away, and would make the file half as large again.
+    for name in model.parameters:
+        people = by_occasion([fit.natural(name, effects.people, at) for at in occasions])
+        add_draws(path, f"{name}_subject", [*when, "subject"], people)
 
 
 def write_log_likelihood(fit: Fit, path: Path) -> None:

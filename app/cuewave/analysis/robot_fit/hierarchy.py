@@ -20,18 +20,21 @@ import numpy as np
 from cuewave.analysis import nuts
 from cuewave.analysis.predictors.coding import Coding
 from cuewave.analysis.results import Progress
-from cuewave.analysis.robot_fit import kernel
+from cuewave.analysis.robot_fit.compiling import Doubles
+from cuewave.analysis.robot_fit.hierarchy_kernel import Layout
 from cuewave.analysis.robot_fit.interface import Model, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
 
 _PILOT = nuts.Budget(chains=2, warmup=100, draws=100, max_draws=100, target_accept=0.8)
 # Bolder than the usual 0.8, for more effective draws from each gradient. Divergences raise it.
 _TARGET_ACCEPT = 0.7
+# Once tuned, most paths are this deep or less.
+_WARMUP_DEPTH = 5
 # With this many degrees of freedom, a t is a normal to every digit that matters.
 _NORMAL_FREEDOM = 1e12
 
 
-def mixing(occasions: int) -> kernel.Doubles:
+def mixing(occasions: int) -> Doubles:
     """[occasion, component]: the average, then each occasion against the later ones.
 
     Two occasions are c - d and c + d. The columns are orthogonal and equally long, so independent
@@ -77,11 +80,13 @@ class Hierarchy:
 
     def target(self) -> nuts.Target:
         mix = mixing(self.lanes.occasions)
-        layout = kernel.Layout(self._priors(), self._centring, mix, self._predictors)
+        layout = Layout(self._priors(), self._centring, mix, self._predictors)
         density = self.model.posterior(self.lanes, layout)
         effects, people = self._shape
         size = effects * (2 + people + len(self._predictors))
-        return nuts.Target(size, density, self._start, self.quantities, _TARGET_ACCEPT)
+        return nuts.Target(
+            size, density, self._start, self.quantities, _TARGET_ACCEPT, _WARMUP_DEPTH
+        )
 
     def quantities(self, positions: Values) -> Values:
         """Positions with each z turned into the person's latent value, and log sigma into sigma."""
@@ -119,7 +124,7 @@ class Hierarchy:
         predictors = self._predictors.astype(at.mean.dtype)
         return np.asarray(at.mean[..., None] + np.einsum("...k,kp->...p", at.slopes, predictors))
 
-    def _priors(self) -> kernel.Doubles:
+    def _priors(self) -> Doubles:
         occasions, rows = self.lanes.occasions, []
         for component, each in product(range(occasions), self.model.declared):
             (location, scale), (freedom, width) = each.mean, each.sigma

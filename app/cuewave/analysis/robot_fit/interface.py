@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
-from cuewave.analysis.robot_fit import kernel
-from cuewave.analysis.robot_fit.kernel import Doubles, Layout, Singles
+from cuewave.analysis.robot_fit.compiling import Doubles, Singles
+from cuewave.analysis.robot_fit.hierarchy_kernel import Layout, after_likelihood, before_likelihood
 from cuewave.analysis.robot_fit.lanes import Lanes
 
 Values = NDArray[np.floating]
@@ -129,7 +129,7 @@ def latent_of(natural: Callable[[Any], Any], value: float) -> float:
 
 
 def _posterior(likelihood: Density, layout: Layout, position: Doubles) -> tuple[float, Doubles]:
-    total, state, latent = kernel.before_likelihood(*layout, position)
+    total, state, latent = before_likelihood(*layout, position)
     value, slopes = likelihood(latent)
     slopes = np.array(slopes, dtype=np.float64, order="C")
-    return kernel.after_likelihood(*layout, position, total + float(value), state, slopes)
+    return after_likelihood(*layout, position, total + float(value), state, slopes)

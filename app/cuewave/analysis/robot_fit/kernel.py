@@ -1,28 +1,21 @@
-"""Compiled: the hierarchy's log density, M1 to M7's likelihood, their gradients, and a replay.
+"""Compiled: M1 to M7's likelihood and posterior, their gradients, and a replay.
 
 A lane is one person's trials of one valence, robot after robot. Lanes are independent, so blocks of
 them advance together, a trial at a time, in vector registers. Trials are worked in single precision
 and summed in double: a study's log density is good to 0.01, far below the sampler's error.
 
-All compiled code is in this file because numba renews its cache only when a function's own file
-changes. That is also why constants of `models` are stated again here.
+Constants of `models` are stated again here, since a change there would not renew the compiled code.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy import float32 as f32
 from numpy import int32 as i32
-from numpy.typing import NDArray
 
-Singles = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Codes = NDArray[np.uint8]
-Integers = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
+from cuewave.analysis.robot_fit.compiling import Codes, Doubles, Integers, Singles, cached, inlined
+from cuewave.analysis.robot_fit.hierarchy_kernel import PLANES, add_priors, mix, place_people, unmix
 
 WIDTH = 32
 """Lanes in a block."""
@@ -38,49 +31,18 @@ _STEEPEST = f32(60)
 # Rows of a block's working memory. With fixed offsets the compiler can see that none overlap.
 _BETA, _TAU, _ETA, _XI, _Q_GO, _Q_STAY, _DQ_GO, _DQ_STAY = range(0, 8 * WIDTH, WIDTH)
 _BY_BETA, _BY_TAU, _BY_ETA, _BY_XI, _PRODUCT, _TWOS, _EXCESS = range(8 * WIDTH, 15 * WIDTH, WIDTH)
-# Planes of the hierarchy's working memory, each [effect, person]: the value; its standard score;
-# the share of the group's SD that remains; the likelihood's slope; and the values by occasion.
-_VALUE, _SCORE, _SPREAD, _PULL, _MIXED, _PLANES = range(6)
 # The polynomial of degree 5 nearest to 2^x on [-1/2, 1/2], from its linear term up.
 _C1, _C2, _C3, _C4, _C5 = map(
     f32, [0.69314698, 0.24022242, 0.055507337, 0.0096715131, 0.0013264727]
 )
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
 
-
-class Layout(NamedTuple):
-    """The hierarchy, as the arrays that the functions here take. See `hierarchy` for the terms."""
-
-    priors: Doubles
-    """[effect, 5]: the SD for a sigma of 1; the mean's location, and the factor of its squared
-    distance in the log prior; and those in sigma's half-t prior, (1 + sigma² / width)^power."""
-    centring: Doubles
-    mixing: Doubles
-    """[occasion, component]"""
-    predictors: Doubles
-    """[term, person]"""
-
-
-def _inlined(function: Function) -> Function:
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
-
-
-def _pasted(function: Function) -> Function:
-    """Inlined before it is optimised, so that its sums are not reordered a second time."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
-
-
-def _cached(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-
-
-@_inlined
+@inlined
 def _has(code: Any, flag: int) -> Any:
     return np.uint8(code & flag) != np.uint8(0)
 
 
-@_inlined
+@inlined
 def _decay(x: Any) -> Any:
     """exp(-x) for x from 0 to 80, without the branches and calls that stop vectorisation."""
     power = x * f32(-1 / math.log(2))
@@ -90,7 +52,7 @@ def _decay(x: Any) -> Any:
     return series * i32((i32(whole) + 127) << 23).view(f32)
 
 
-@_inlined
+@inlined
 def _logistic(x: Any) -> tuple[Any, Any]:
     """The function and its slope."""
     size = abs(x)
@@ -100,7 +62,7 @@ def _logistic(x: Any) -> tuple[Any, Any]:
     return larger if x > _ZERO else smaller, smaller * larger
 
 
-@_inlined
+@inlined
 def _phi(x: Any) -> tuple[Any, Any]:
     """The function and its slope. Both are exactly zero far below, so a model can lack lapses."""
     logit = x * (_PHI_CUBIC * x * x + _PHI_LINEAR)
@@ -109,18 +71,18 @@ def _phi(x: Any) -> tuple[Any, Any]:
     return value if logit > -_STEEPEST else _ZERO, slope if abs(logit) < _STEEPEST else _ZERO
 
 
-@_inlined
+@inlined
 def _with_lapses(chance: Any, xi: Any) -> Any:
     return _HALF * xi + (_ONE - xi) * chance
 
 
-@_inlined
+@inlined
 def _surprise(went: Any, rewarded: Any, q_go: Any, q_stay: Any) -> Any:
     """The prediction error. Values are held less their start of 0.5."""
     return (_HALF if rewarded else -_HALF) - (q_go if went else q_stay)
 
 
-@_inlined
+@inlined
 def _step(codes: Codes, row: np.uint64, work: Singles) -> None:
     """One trial in each lane. dQ/d(eta) is carried forward beside Q, so no backward pass is due."""
     for lane in range(WIDTH):
@@ -157,7 +119,7 @@ def _step(codes: Codes, row: np.uint64, work: Singles) -> None:
         work[_DQ_STAY + lane] = dq_stay if went else dq_stay + change
 
 
-@_inlined
+@inlined
 def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float:
     """Takes latent values as lanes[kind, lane], and leaves the gradient in their place."""
     work = np.empty(15 * WIDTH, f32)
@@ -194,147 +156,7 @@ def _log_likelihood(codes: Codes, block_rows: Integers, lanes: Singles) -> float
     return total
 
 
-@numba.njit(forceinline=True, fastmath={"contract"})
-def _add_product(total: float, a: float, b: float) -> float:
-    """Never reordered. A change in the density's last digit would change a seed's draws."""
-    return total + a * b
-
-
-@_pasted
-def _place_people(
-    priors: Doubles, centring: Doubles, predictors: Doubles, position: Doubles, state: Doubles
-) -> float:
-    """Fills in `state`, and gives the log Jacobian."""
-    effects, people = centring.shape[1:]
-    terms, first = len(predictors), effects * (2 + people)
-    value, score, spread, pull = state[_VALUE], state[_SCORE], state[_SPREAD], state[_PULL]
-    total = 0.0
-    for e in range(effects):
-        mean, sd = position[e], priors[e, 0] * math.exp(position[effects + e])
-        z = position[2 * effects + e * people :]
-        for i in range(people):
-            spread[e, i] = 1 / math.sqrt(1 + centring[0, e, i] * sd * sd)
-        for i in range(people):
-            drawn = sd * spread[e, i] * (centring[1, e, i] - centring[0, e, i] * mean)
-            score[e, i] = spread[e, i] * (drawn + z[i])
-        for i in range(people):
-            value[e, i] = mean + sd * score[e, i]
-            pull[e, i] = 0.0
-        for k in range(terms):
-            slope = position[first + e * terms + k]
-            for i in range(people):
-                shift = slope * predictors[k, i] * spread[e, i] ** 2
-                score[e, i] -= shift * sd * centring[0, e, i]
-                value[e, i] += shift
-        for start in range(0, people, 32):
-            product = 1.0
-            for spread_i in spread[e, start : start + 32]:
-                product *= spread_i
-            total += math.log(product)
-    return total
-
-
-@_pasted
-def _add_priors(
-    priors: Doubles, predictors: Doubles, position: Doubles, total: float, state: Doubles
-) -> tuple[float, Doubles]:
-    """The whole log posterior, and its gradient."""
-    gradient = np.empty(len(position))
-    effects, people = state.shape[1:]
-    terms, first = len(predictors), effects * (2 + people)
-    score, spread, pull = state[_SCORE], state[_SPREAD], state[_PULL]
-    for e in range(effects):
-        mean, sigma = position[e] - priors[e, 1], math.exp(position[effects + e])
-        sd, factor = priors[e, 0] * sigma, priors[e, 2]
-        power, width = priors[e, 3], priors[e, 4]
-        # Sigma's prior has the Jacobian of its log.
-        total = _add_product(total + position[effects + e], factor, mean**2)
-        total = _add_product(total, power, math.log1p(sigma**2 / width))
-        by_mean, by_log_sd = 2 * factor * mean, 1 + 2 * power * sigma**2 / (width + sigma**2)
-        z, by_z = position[2 * effects + e * people :], gradient[2 * effects + e * people :]
-        for i in range(people):
-            w, root = score[e, i], spread[e, i]
-            pooled = 1 - root * root
-            by_score = sd * pull[e, i] - w
-            total -= 0.5 * w * w
-            by_mean += pull[e, i] - by_score * pooled / sd
-            score_by_log_sd = (w - root * z[i]) * (1 - 2 * pooled) - pooled * root * z[i]
-            by_log_sd += sd * w * pull[e, i] + by_score * score_by_log_sd - pooled
-            by_z[i] = by_score * root
-        gradient[e], gradient[effects + e] = by_mean, by_log_sd
-        for k in range(terms):
-            slope, per_sd = position[first + e * terms + k], 1 / sd
-            total += factor * slope**2
-            by_slope = 2 * factor * slope
-            for i in range(people):
-                kept = spread[e, i] ** 2
-                by_shift = kept * pull[e, i] + (1 - kept) * score[e, i] * per_sd
-                by_slope += predictors[k, i] * by_shift
-            gradient[first + e * terms + k] = by_slope
-    return total, gradient
-
-
-@_pasted
-def _mix(mixing: Doubles, state: Doubles) -> int:
-    """Gives the plane of `state` whose rows are the parameters, occasion after occasion."""
-    occasions, parameters = len(mixing), state.shape[1] // len(mixing)
-    if occasions == 1:
-        return _VALUE
-    for row in range(state.shape[1]):
-        occasion, p = divmod(row, parameters)
-        for i in range(state.shape[2]):
-            state[_MIXED, row, i] = state[_VALUE, p, i]
-        for component in range(1, occasions):
-            weight, e = mixing[occasion, component], component * parameters + p
-            for i in range(state.shape[2]):
-                state[_MIXED, row, i] += weight * state[_VALUE, e, i]
-    return _MIXED
-
-
-@_pasted
-def _unmix(mixing: Doubles, occasion: int, p: int, slopes: Any, state: Doubles) -> None:
-    """Adds the slopes by one parameter on one occasion to those by its components."""
-    for component in range(len(mixing)):
-        weight, e = mixing[occasion, component], component * (state.shape[1] // len(mixing)) + p
-        for i in range(state.shape[2]):
-            state[_PULL, e, i] += weight * slopes[i]
-
-
-@_cached
-def before_likelihood(
-    priors: Doubles, centring: Doubles, mixing: Doubles, predictors: Doubles, position: Doubles
-) -> tuple[float, Doubles, Doubles]:
-    """For any model: what `after_likelihood` needs back, and latent[parameter, unit]."""
-    effects, people = centring.shape[1:]
-    state = np.empty((_PLANES, effects, people))
-    total = _place_people(priors, centring, predictors, position, state)
-    plane, parameters = _mix(mixing, state), effects // len(mixing)
-    latent = np.empty((parameters, len(mixing) * people))
-    for row in range(effects):
-        for i in range(people):
-            latent[row % parameters, row // parameters * people + i] = state[plane, row, i]
-    return total, state, latent
-
-
-@_cached
-def after_likelihood(
-    priors: Doubles,
-    _centring: Doubles,
-    mixing: Doubles,
-    predictors: Doubles,
-    position: Doubles,
-    total: float,
-    state: Doubles,
-    slopes: Doubles,
-) -> tuple[float, Doubles]:
-    """`total` now holds the log likelihood too, and `slopes` is its gradient."""
-    for occasion in range(len(mixing)):
-        for p in range(len(slopes)):
-            _unmix(mixing, occasion, p, slopes[p, occasion * state.shape[2] :], state)
-    return _add_priors(priors, predictors, position, total, state)
-
-
-@_cached
+@cached
 def log_posterior(
     codes: Codes,
     block_rows: Integers,
@@ -347,9 +169,9 @@ def log_posterior(
 ) -> tuple[float, Doubles]:
     """Of M1 to M7, in one call, so that chains never wait for the interpreter between steps."""
     effects, people = centring.shape[1:]
-    state = np.empty((_PLANES, effects, people))
-    total = _place_people(priors, centring, predictors, position, state)
-    plane, parameters = _mix(mixing, state), effects // len(mixing)
+    state = np.empty((PLANES, effects, people))
+    total = place_people(priors, centring, predictors, position, state)
+    plane, parameters = mix(mixing, state), effects // len(mixing)
 
     lanes = np.zeros((4, (len(block_rows) - 1) * WIDTH), f32)
     for part in range(8 * len(mixing)):
@@ -365,11 +187,11 @@ def log_posterior(
         kind, occasion, valence = part % 4, part // 8, part // 4 % 2
         p, slopes = sources[kind, valence], lanes[kind, part // 4 * people :]
         if p >= 0:
-            _unmix(mixing, occasion, p, slopes, state)
-    return _add_priors(priors, predictors, position, total, state)
+            unmix(mixing, occasion, p, slopes, state)
+    return add_priors(priors, predictors, position, total, state)
 
 
-@_cached
+@cached
 def replay(codes: Codes, latent: Singles, luck: Singles, out: Singles) -> None:
     """Plays one lane under each column of latent[kind, column], into out[trial, column].
 

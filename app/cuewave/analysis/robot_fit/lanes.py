@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuewave.analysis.robot_fit import kernel
-from cuewave.analysis.robot_fit.kernel import WIDTH, Codes, Integers
+from cuewave.analysis.robot_fit.compiling import Codes, Integers
+from cuewave.analysis.robot_fit.kernel import WIDTH
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from cuewave.analysis.robot_fit import kernel
+from cuewave.analysis.robot_fit.compiling import Singles
+from cuewave.analysis.robot_fit.hierarchy_kernel import Layout
 from cuewave.analysis.robot_fit.interface import Density, Model, Parameter, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
 from cuewave.parts.robot.learner import PHI_CUBIC, PHI_LINEAR, SCALES
@@ -28,12 +30,12 @@ _KINDS = {
 
 
 class RobotModel(Model):
-    def posterior(self, lanes: Lanes, layout: kernel.Layout) -> Density:
+    def posterior(self, lanes: Lanes, layout: Layout) -> Density:
         return partial(kernel.log_posterior, *lanes.in_blocks(), self.sources, *layout)
 
     def replayed(
         self, lanes: Lanes, latent: Values, rng: np.random.Generator | None = None
-    ) -> Iterator[kernel.Singles]:
+    ) -> Iterator[Singles]:
         people = len(lanes.subjects)
         for lane, codes in enumerate(np.split(lanes.codes, lanes.starts[1:-1])):
             group, person = divmod(lane, people)

@@ -1,7 +1,6 @@
 """Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry 2017), for many trials at once.
 
-ArviZ's `psislw` gives the same numbers, but trial by trial, which makes a whole `cuewave fit robot`
-over a quarter slower.
+ArviZ's `psislw` gives the same numbers, but trial by trial, which takes many times as long.
 """
 
 import math
@@ -9,10 +8,13 @@ import math
 import numpy as np
 from scipy import special
 
+from cuewave.analysis.robot_fit.compiling import Doubles, cached
 from cuewave.analysis.robot_fit.interface import Values
 
 # Weights that vary less than this many times over have no tail to smooth, or to warn of.
 _EVEN_WEIGHTS = 1.5
+# No factor of a Pareto likelihood is above 1e10, so the product of this many can't overflow.
+_FACTORS = 30
 
 
 def psis(chances: Values) -> tuple[Values, Values]:
@@ -30,14 +32,15 @@ def psis(chances: Values) -> tuple[Values, Values]:
     # Draws can tie with the cutoff, where the fit needs an excess above zero.
     excess = np.maximum(tail[uneven] - cutoff[uneven], 1e-9 * tail[uneven, -1:])
     shape, scale = _fit_pareto(excess)
-    quantiles = special.boxcox(size / (size - 0.5 - np.arange(size)), shape[:, None])
+    exponential = np.log(size / (size - 0.5 - np.arange(size)))
+    quantiles = exponential * special.exprel(shape[:, None] * exponential)
     smoothed[uneven] = np.minimum(cutoff[uneven] + scale[:, None] * quantiles, tail[uneven, -1:])
     k[uneven] = shape
     weighted = draws - size + (smoothed / tail).sum(axis=1)
     return np.log(weighted / (body + smoothed.sum(axis=1))), k
 
 
-def _fit_pareto(excess: Values) -> tuple[Values, Values]:
+def _fit_pareto(excess: Doubles) -> tuple[Doubles, Doubles]:
     """Zhang and Stephens's (2009) estimate for each sorted row, with k drawn gently to 0.5."""
     size = excess.shape[1]
     points = 30 + int(math.sqrt(size))
@@ -45,9 +48,24 @@ def _fit_pareto(excess: Values) -> tuple[Values, Values]:
     x = excess / largest
     steps = 1 - np.sqrt(points / (np.arange(points) + 0.5))
     grid = 1 + steps / (3 * x[:, int(size / 4 + 0.5) - 1, None])
-    terms = -grid.astype(np.float32)[:, :, None] * x.astype(np.float32)[:, None, :]
-    shapes = np.log1p(terms, out=terms).mean(axis=2).astype(np.float64)
+    shapes = _shapes(grid, x)
     profile = size * (np.log(-grid / shapes) - shapes - 1)
     rate = (grid * special.softmax(profile, axis=1)).sum(axis=1)
-    shape = np.log1p(-rate[:, None] * x).mean(axis=1)
+    shape = _shapes(rate[:, None], x)[:, 0]
     return (size * shape + 5) / (size + 10), -shape / rate * largest[:, 0]
+
+
+@cached
+def _shapes(rates: Doubles, x: Doubles) -> Doubles:
+    """The mean of log(1 - rate * x) for each of a row's rates. One log serves many factors."""
+    total = np.zeros(rates.shape)
+    product = np.empty(rates.shape[1])
+    for row in range(len(x)):
+        for first in range(0, x.shape[1], _FACTORS):
+            product[:] = 1
+            for each in x[row, first : first + _FACTORS]:
+                for point in range(len(product)):
+                    product[point] *= 1 - rates[row, point] * each
+            for point in range(len(product)):
+                total[row, point] += math.log(product[point])
+    return total / x.shape[1]

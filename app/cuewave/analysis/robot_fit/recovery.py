@@ -69,6 +69,7 @@ def recover_robot(
                 tally.add(_against_truth(fit, mean, sigma, latent), repeat=repeat, model=model.name)
             if len(chosen) > 1:
                 scores[model] = loo.pointwise(fit)
+            del fit  # before the next is made
         if scores:
             tally.add({"comparison": loo.compare(scores)}, repeat=repeat, simulated=source.name)
 
