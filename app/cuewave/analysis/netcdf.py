@@ -56,7 +56,7 @@ def add_log_likelihood(
     chains, draws = posterior.diverging.shape
     axes = {"chain": chains, "draw": draws, "observation": len(labels)}
     coords: dict[str, Any] = {name: np.arange(size) for name, size in axes.items()}
-    coords |= {name: ("observation", np.array(list(labels[name]))) for name in labels}
+    coords |= {str(name): ("observation", np.array(list(labels[name]))) for name in labels}
     group = "log_likelihood"
     xarray.Dataset(coords=coords).to_netcdf(path, mode="a", group=group, engine="h5netcdf")
     with h5netcdf.File(path, "a") as file:

@@ -68,4 +68,5 @@ def _shapes(rates: Doubles, x: Doubles) -> Doubles:
                     product[point] *= 1 - rates[row, point] * each
             for point in range(len(product)):
                 total[row, point] += math.log(product[point])
-    return total / x.shape[1]
+    total /= x.shape[1]
+    return total
