@@ -83,6 +83,7 @@ class Chain:
         self.done = self.gradients = 0
         """Both count the warm-up too."""
         self._target, self._rng = target, rng
+        self._positions: list[Draws] = []
         self._hint: Vector | None = None
         self._error: Exception | None = None
         self._thread_state = _ThreadState()
@@ -140,7 +141,7 @@ class Chain:
             self._sampler = None
 
     def _start(self, first: Callable[[], Vector], **settings: Any) -> None:
-        self._positions: list[Draws] = []
+        self._positions = []
         self._goal = self.done + settings["tune"] + settings["draws"]
         model = from_pyfunc(
             self._target.dimension,

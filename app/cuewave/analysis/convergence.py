@@ -27,7 +27,7 @@ def diagnose(draws: Values, *, stop_at_failure: bool = False) -> pd.DataFrame:
     chains, length, quantities = draws.shape
     step = max(1, _VALUES_AT_ONCE // (chains * length))
     scores = _normal_scores(2 * chains * (length // 2))
-    rows = [np.empty((0, 3))]
+    rows: list[Values] = [np.empty((0, 3))]
     for first in range(0, quantities, step):
         some = np.ascontiguousarray(np.moveaxis(draws[..., first : first + step], 2, 0))
         with np.errstate(divide="ignore", invalid="ignore"):
