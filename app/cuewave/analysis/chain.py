@@ -64,7 +64,8 @@ class Tuning:
 
 class _ThreadState(threading.local):
     """Python makes a state for a thread of nutpie's at each callback, and frees it afterwards. That
-    maps and unmaps memory, which takes longer than a gradient. A further claim keeps the state."""
+    maps and unmaps memory, which adds about half the time of M7's gradient. A further claim keeps
+    the state until the leg's last draw. A leg that fails or is cancelled may leave one behind."""
 
     _claim: int | None = None
 
