@@ -42,6 +42,7 @@ F = {
     "pavlovian_bias": [59.284, 4.173],
     "feedback_sensitivity": [643.245, 8.591],
 }
+TABLE_1_LOO = [-151457.9, -154011.9, -155817.8, -156261.6, -156265.9, -156401.8, -157060.5]
 ACCURACY = [87.5, 89.0, 89.8, 89.8, 89.9, 89.9, 90.1]
 # The second experiment less the first, with its interval: the effect, and then the practice effect.
 CONTRASTS = {
@@ -191,9 +192,15 @@ def check_ranking(tables, study):
     overall = tables["comparison"].query("session == 'all'").set_index("model").sort_index()
     accuracy = 100 * overall["accuracy"]
     show("Accuracy, percent", accuracy.to_frame().assign(paper=ACCURACY))
+    # The authors gave PSIS probabilities in place of their logs, so it came to about their sum.
+    summed = -2 * overall["trials"] * overall["mean_chance"]
+    show("On the paper's scale", summed.to_frame("ours").assign(paper=TABLE_1_LOO))
     last = list(overall["loo_deviance"].nlargest(3).index)
     return checks | {
         "M1, M2 and M3 come last, in that order": last == ["M1", "M2", "M3"],
+        "Table 1's LOO within 0.2% of -2 times our summed chances": np.allclose(
+            summed, TABLE_1_LOO, rtol=0.002
+        ),
         "Table 1's accuracies within 0.1 points": np.allclose(accuracy, ACCURACY, rtol=0, atol=0.1),
     }
 

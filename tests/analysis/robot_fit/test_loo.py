@@ -74,3 +74,9 @@ def test_models_are_compared_trial_by_trial_as_deviances():
     assert list(table["difference_se"]) == pytest.approx([0, np.sqrt(3), 0])
     assert list(table["high_k"]) == [1, 1, 1]
     assert (loo.best_of(table), loo.rivals_in(table)) == ("M3", ["M2", "M3"])
+
+
+def test_even_odds_count_as_half_right():
+    chances = [0.9, 0.501, 0.6, 0.499, 0.5, 0.5, 0.5 - 6e-8, 0.5 + 6e-8]
+    trials = pd.DataFrame({"elpd": np.log(chances), "chance": chances, "pareto_k": 0.1})
+    assert loo.compare({MODELS["M1"]: trials})["accuracy"][0] == (3 + 4 / 2) / 8

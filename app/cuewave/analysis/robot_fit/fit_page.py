@@ -223,7 +223,7 @@ def _add_comparison(page: Page, by_session: Tables) -> None:
         f"PSIS-LOO, {title.lower()}",
         overall[list(columns)].rename(columns={name: to for name, (to, _) in columns.items()}),
         "Parameters are for each person. Accuracy is in-sample: the share of choices to which the "
-        "model gave a probability above a half.",
+        "model gave a probability above a half. Even odds count as half right.",
         {heading: form for heading, form in columns.values() if form},
     )
 

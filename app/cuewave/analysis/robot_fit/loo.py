@@ -18,6 +18,7 @@ HIGH_K = 0.7
 CLEAR_DIFFERENCE = 4
 """The standard errors of their difference by which one model is clearly better than another."""
 _TRIALS_AT_ONCE = 64
+_ROUNDING = 1e-6  # of a chance in single precision
 
 
 def pointwise(fit: Fit) -> pd.DataFrame:
@@ -51,13 +52,19 @@ def compare(trials_by_model: Mapping[Model, pd.DataFrame]) -> pd.DataFrame:
                 "elpd_loo": -deviance.sum() / 2,
                 "p_loo": (deviance.sum() - in_sample) / 2,
                 "in_sample_deviance": in_sample,
-                "accuracy": (trials["chance"] > 0.5).mean(),
+                "accuracy": _accuracy(trials["chance"]),
                 "mean_chance": trials["chance"].mean(),
                 "trials": len(trials),
                 "high_k": int((trials["pareto_k"] > HIGH_K).sum()),
             }
         )
     return pd.DataFrame(rows)
+
+
+def _accuracy(chances: "pd.Series[float]") -> float:
+    """A model with no go bias gives even odds until it learns, which counts as half right."""
+    even = np.isclose(chances, 0.5, rtol=0, atol=_ROUNDING)
+    return float(np.where(even, 0.5, chances > 0.5).mean())
 
 
 def best_of(comparison: pd.DataFrame) -> str:
