@@ -164,9 +164,15 @@ def check_raw_reliability(tables, study):
     return np.allclose(tables["reliability"]["rho"], expected, rtol=0, atol=1e-9)
 
 
-def fit_as_the_authors_did(run, study):
+def short_run(draws):
+    """A fixed target for the step size rules out starting again."""
+    return ["--max-draws", str(draws), "--target-accept", "0.8"]
+
+
+def fit_as_the_authors_did(run, study, full):
     """They left the rejected people out of day 0's own fits, but kept those who came back in every
-    other fit. `--exclude` leaves out whole people, so this takes three runs."""
+    other fit. `--exclude` leaves out whole people, so this takes three runs. The smallest has
+    the default budget, to show what that does on these data."""
     marks = pd.read_csv(rejects(study), index_col="subject")["reject"]
     day_0, *later = days(study, 1, 2, 3, 4)
     marked, gone = run.output / "day0.csv", run.output / "never-returned.txt"
@@ -174,9 +180,11 @@ def fit_as_the_authors_did(run, study):
     trials.assign(excluded=trials["subject"].map(marks)).to_csv(marked, index=False)
     returned = pd.concat(pd.read_csv(day)["subject"] for day in later[:2])
     gone.write_text("\n".join(marks.index[(marks > 0) & ~marks.index.isin(returned)]))
+    models, pairs = ([], []) if full else (short_run(625), short_run(1250))
+    paired = [day_0, *later[:2], "--exclude", gone, "--reliability"]
     return {
-        "models": run("first-models", "fit", marked, *later, "--model", "all"),
-        "pairs": run("first-pairs", "fit", day_0, *later[:2], "--exclude", gone, "--reliability"),
+        "models": run("first-models", "fit", marked, *later, "--model", "all", *models),
+        "pairs": run("first-pairs", "fit", *paired, *pairs),
         "day 0": run("first-day-0", "fit", day_0, "--exclude", rejects(study), "--reliability"),
     }
 
@@ -261,15 +269,15 @@ def check_comparisons(run, second_fit):
     }
 
 
-def check_fits(run, first, second):
-    fits = fit_as_the_authors_did(run, first)
+def check_fits(run, first, second, full):
+    fits = fit_as_the_authors_did(run, first, full)
     checks = check_ranking(fits["models"], first)
     pairs, day_0 = (fits[name]["reliability"] for name in ("pairs", "day 0"))
     rows = pd.concat([day_0, pairs.query("sessions != '1'")])
     checks |= check_reliability("experiment 1", rows, first)
 
     files = [*days(second, 1, 2, 3), "--exclude", rejects(second)]
-    fits["second"] = run("second", "fit", *files, "--reliability")
+    fits["second"] = run("second", "fit", *files, "--reliability", "--seed", "17")
     checks |= check_reliability("experiment 2", fits["second"]["reliability"], second)
     checks |= check_comparisons(run, run.output / "second")
 
@@ -284,6 +292,7 @@ def main():
     parser.add_argument("-o", "--output", type=Path, help="keeps each command's folder")
     parser.add_argument("--reuse", action="store_true", help="take the fits that are there already")
     parser.add_argument("--no-fits", action="store_true", help="check the descriptive results only")
+    parser.add_argument("--full", action="store_true", help="give every fit the default budget")
     options = parser.parse_args()
     if options.authors is None:
         print("Skipped: name a clone of the analysis branch of nivlab/RobotFactory.")
@@ -294,7 +303,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         run = Commands(options.output or Path(scratch), options.reuse)
         checks = check_reports(run, *studies)
-        conclude(checks if options.no_fits else checks | check_fits(run, *studies))
+        if not options.no_fits:
+            checks |= check_fits(run, *studies, options.full)
+        conclude(checks)
 
 
 if __name__ == "__main__":

@@ -34,8 +34,9 @@ def beside_stan(tables, session, path=None):
     rounding = 0.005 if np.allclose(means, means.round(2)) else 0.0005
     rows = {}
     for name, theirs in STAN_NAMES.items():
-        ours = group.set_index("parameter")["mean"][name]
+        ours, our_sd = group.set_index("parameter").loc[name, ["mean", "sd"]]
         mean, sd = stan.loc[f"{theirs}_mu", ["Mean", "StdDev"]]
+        sd = sd or our_sd  # Theirs can round to 0.
         each = stan["Mean"][stan.index.str.startswith(f"{theirs}[")]
         rows[name] = {
             "ours": ours,
