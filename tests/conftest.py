@@ -30,6 +30,9 @@ _SQLITE_IS_ENOUGH = {"browser", "analysis", "parts", "platforms"}
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="also test on PostgreSQL")
+    parser.addoption(
+        "--save-pictures", action="store_true", help="renew the walkthrough's pictures"
+    )
 
 
 def pytest_configure(config):
