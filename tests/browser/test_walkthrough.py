@@ -29,8 +29,9 @@ from tests.support.visitor import Visitor
 GUIDE = ROOT / "docs" / "walkthrough.md"
 TEXT = GUIDE.read_text("utf-8")
 OPTIONS, ITEMS = re.findall(r"```text\n(.*?)\n```", TEXT, re.DOTALL)
-WINDOW = {"width": 1100, "height": 800}
-MARGIN = 12
+# So tall that a form's Save bar, at the foot of the window, is in no picture.
+WINDOW = {"width": 1100, "height": 1300}
+MARGIN = 6
 
 _BOX = """(each) => {
   const { left, top, right, bottom } = each.getBoundingClientRect();
@@ -120,14 +121,11 @@ def complete(reader):
     reader.follow("gad7")
     fill(page, Options=OPTIONS, Items=ITEMS)
     expect(page.frame_locator("iframe").get_by_text(ITEMS.splitlines()[0])).to_be_visible()
-    page.get_by_label("Items", exact=True).blur()
-    page.evaluate("scrollTo(0, 0)")
-    reader.picture("questionnaire", page.locator(".beside-preview"), height=800)
+    reader.picture("questionnaire", page.locator(".beside-preview"))
     reader.save()
     reader.follow("Sorted into groups")
     for places in page.get_by_label("People to keep").all():
         places.fill("40")
-    page.evaluate("scrollTo(0, 0)")
     reader.picture("groups", page.get_by_role("group", name="Group 1", exact=True))
     reader.save()
 
@@ -150,7 +148,7 @@ def try_out(reader):
 
     reader.card("Rehearse").get_by_label("People").fill("120")
     reader.press("Rehearse")
-    expect(page.get_by_role("link", name="See the rehearsal")).to_be_visible(timeout=300_000)
+    expect(page.get_by_role("link", name="See the rehearsal")).to_be_visible(timeout=120_000)
     reader.follow("See the rehearsal")
     expect(reader.card("Groups")).to_contain_text("of 40 wanted")
     reader.picture("rehearsal", reader.card("Flow"), reader.card("Groups"))
@@ -235,7 +233,7 @@ def keep(name, picture):
     path = GUIDE.parent / "images" / "walkthrough" / f"{name}.png"
     path.parent.mkdir(exist_ok=True)
     image = Image.open(io.BytesIO(picture)).convert("RGB")
-    image.quantize(128, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    image.quantize(64, Image.Quantize.MAXCOVERAGE, kmeans=1).save(path, optimize=True)
 
 
 @pytest.mark.long
