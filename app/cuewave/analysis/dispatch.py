@@ -33,7 +33,8 @@ class TaskAnalysis:
         if declared.needs_fit_extra:
             require_fit_extra()
         table = tasks[task].trials
-        if (read := declared.read or (table and partial(exported_trials, table))) is None:
+        read = declared.read or (partial(exported_trials, table) if table else None)
+        if read is None:
             raise Refusal(f"The {task} task has no table of trials to analyse.")
         self.task, self.declared, self.run = task, declared, declared.run
         self.read = read

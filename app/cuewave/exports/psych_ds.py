@@ -105,12 +105,13 @@ def _design(scope: Scope) -> Json:
     for alert in study.get("alerts", ()):
         alert.pop("email", None)
     named_nobody = AnswerGate(scope.tx.connection(), None).clean(study)
-    return dict(_without_codes(scope, named_nobody, private_settings(text)[0]))
+    return dict(_without_codes(scope, named_nobody))
 
 
-def _without_codes(scope: Scope, value: Any, in_settings: set[str]) -> Any:
+def _without_codes(scope: Scope, value: Any) -> Any:
     """The wording may repeat a code or a completion link. Only text with a space or a slash in it
     is looked at, as a code can be spelt like a setting's value."""
+    in_settings, _ = private_settings(study_text(scope.tx, scope.study))
     secrets = in_settings | {
         codes.shared_code(scope.study, wave, outcome)
         for wave in scope.file.waves

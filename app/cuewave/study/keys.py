@@ -129,7 +129,7 @@ def _within(outer: Any, step: str | int) -> list[Any]:
     if origin is dict and isinstance(step, str):
         return branches(arguments[1])
     model = None if origin else section_in(outer)
-    field = model and keys_of(model).get(str(step))
+    field = keys_of(model).get(str(step)) if model else None
     return branches(field.annotation) if field else []
 
 
@@ -171,7 +171,7 @@ def key_help() -> dict[str, Any]:
     def entry(field: FieldInfo) -> dict[str, Any]:
         inner = section_in(field.annotation)
         bounds = ((kind, getattr(each, kind, None)) for each in field.metadata for kind in _LIMITS)
-        limits = " and ".join(limit_in_words(*each) for each in bounds if each[1] is not None)
+        limits = " and ".join(limit_in_words(kind, at) for kind, at in bounds if at is not None)
         return {
             "meaning": meaning(field),
             "takes": ", ".join(filter(None, (takes(field.annotation), limits))),

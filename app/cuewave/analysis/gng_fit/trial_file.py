@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -122,7 +123,7 @@ def _in_order(frame: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
     frame = frame.sort_values([*SESSION, "number"], ignore_index=True).drop(columns="number")
     frame["trial"] = frame.groupby(SESSION).cumcount() + 1
     if frame["trial"].max() > MAX_TRIAL:
-        subject = frame["subject"][frame["trial"].idxmax()]
+        subject = frame["subject"].iloc[frame["trial"].argmax()]
         raise Refusal(f"Subject {subject!r} has over {MAX_TRIAL:,} trials in one session.")
     return frame
 
@@ -133,11 +134,11 @@ def _with_schedule(frame: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
     Cues are only labels, and may be counterbalanced, so each person's own outcomes decide.
     """
 
-    def of_cue(values: "pd.Series[int] | pd.Series[bool]", how: str) -> "pd.Series[float]":
+    def of_cue(values: "pd.Series[Any]", how: Literal["max", "min", "mean"]) -> "pd.Series[Any]":
         return values.groupby([frame[key] for key in _CUE]).transform(how)
 
     outcome, go = frame["outcome"], frame["choice"] == 1
-    best, worst, mean = (of_cue(outcome, how) for how in ("max", "min", "mean"))
+    best, worst, mean = of_cue(outcome, "max"), of_cue(outcome, "min"), of_cue(outcome, "mean")
     # Someone who only ever got nothing from a cue takes after the others.
     win = mean.where(mean != 0, outcome.groupby(frame["stimulus"]).transform("mean")) >= 0
     if (mixed := best - worst == 2).any():

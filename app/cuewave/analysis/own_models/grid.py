@@ -5,6 +5,7 @@ has values that cues share, all of that person's.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ class Grid:
         go, win = ordered["choice"] == 1, ordered["valence"] == "win"
         go_pays = go == (ordered["rewarded"] == 1)
         worse = win.astype(int) - 1
-        columns = {
+        columns: dict[str, Any] = {
             "counted": ordered["valid"] == 1,
             "first": showing == 0,
             "opening": step == 0,

@@ -84,7 +84,7 @@ def _one_number(value: object, what: str) -> jax.Array:
         if not number.shape:
             return number
     found = "nothing" if value is None else "text" if isinstance(value, str) else "something else"
-    several = isinstance(value, tuple | list) or getattr(value, "shape", ())
+    several = isinstance(value, tuple | list) or bool(getattr(value, "shape", None))
     raise Mistake(f"{what} must be one number, but is {'several' if several else found}.")
 
 

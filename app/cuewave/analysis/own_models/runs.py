@@ -30,7 +30,7 @@ def configure() -> None:
     if "xla_backend_extra_options" not in flags:
         whole_loops = f"xla_cpu_small_while_loop_byte_threshold={2**30}"
         os.environ["XLA_FLAGS"] = f"{flags} --xla_backend_extra_options={whole_loops}".strip()
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
 class Memory(NamedTuple):
@@ -95,7 +95,8 @@ class Learner:
                 chance, _, after = self.step(p | {name: value}, values, cell)
                 return chance, after
 
-            at, by = [p[name]], [jnp.ones_like(p[name])]
+            at: list[Any] = [p[name]]
+            by: list[Any] = [jnp.ones_like(p[name])]
             if name in memory.slopes:
                 at, by = [*at, memory.values], [*by, memory.slopes[name]]
             (chance, values), (slopes[name], carried[name]) = jax.jvp(moved, at, by)

@@ -66,7 +66,8 @@ class Test(Control):
         was = next((f"{key} {held[key]}" for key in kinds), "group" if held else None)
         self.subject = Choice(slot.within("what", "What to test", was), list(_subjects(study)))
         self.subject.redraws = True
-        self.about, _, self.target = (self.subject.picked[0] or "").partition(" ")
+        picked: str = self.subject.picked[0] or ""
+        self.about, _, self.target = picked.partition(" ")
         if self.subject.changed:
             held = {key: held[key] for key in (*Comparison, "day") if key in held}
         part, _, measure = self.target.partition(".")
