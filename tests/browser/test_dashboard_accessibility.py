@@ -84,7 +84,7 @@ def test_full_pages(lab, client, clock, owner, check):
 
 
 def test_the_manual(check):
-    check("/admin/manual/", "/admin/manual/exports")
+    check("/admin/manual/", "/admin/manual/exports", "/admin/manual/walkthrough")
 
 
 def test_participant_pages_without_a_runner(lab, check):

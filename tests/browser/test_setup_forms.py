@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from cuewave.conduct.studies.lifecycle import create_study, current_file
@@ -41,6 +42,8 @@ def assert_tab_reaches_everything(page):
 def check(page):
     """With all that is folded away unfolded, and then as it was."""
     expect(page.locator("[aria-busy]")).to_have_count(0)
+    for preview in page.locator("#preview iframe").all():
+        expect(preview.content_frame.locator("#stage > *").first).to_be_attached()
     folded = page.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
     folded.evaluate("all => all.forEach((each) => { each.open = true })")
     assert not TOML.findall(page.locator("main").inner_text()), page.url
@@ -140,6 +143,7 @@ def build(page):
     page.get_by_role("button", name="Take robot out of day 28").click()
 
 
+@pytest.mark.long
 def test_a_study_is_built_piloted_and_launched_without_toml(lab, clock, server, page, new_context):
     problems = []
     page.context.add_init_script(path=AXE)
@@ -203,6 +207,7 @@ def tab_to(page, name, keys="Enter"):
         page.keyboard.press(keys)
 
 
+@pytest.mark.long
 def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     waves = 'parts = ["consent", "about", "mood"]'
     about = '{ name = "age", label = "Age?", type = "number" }'

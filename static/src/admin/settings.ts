@@ -98,6 +98,7 @@ async function keepAcrossBack(form: HTMLFormElement): Promise<void> {
 export function enhanceSettings(): void {
   const form = document.querySelector("#fields")?.closest("form");
   if (!form) return;
+  const preview = document.querySelector(".preview");
   let timer = 0;
   let latest = 0;
   let redrawing = keepAcrossBack(form).catch(() => {});
@@ -106,6 +107,7 @@ export function enhanceSettings(): void {
   async function redraw(form: HTMLFormElement, action: string): Promise<void> {
     clearTimeout(timer);
     latest += 1;
+    preview?.removeAttribute("aria-busy");
     const sent = String(fieldsOf(form, action));
     form.setAttribute("aria-busy", "true");
     const page = await drawn(fieldsOf(form, action));
@@ -136,11 +138,14 @@ export function enhanceSettings(): void {
   });
   form.addEventListener("input", () => {
     clearTimeout(timer);
-    if (!document.querySelector("#preview")) return;
+    if (!preview) return;
+    const asked = ++latest;
+    preview.setAttribute("aria-busy", "true");
     timer = window.setTimeout(async () => {
-      const asked = ++latest;
       const page = await drawn(fieldsOf(form, "draw"));
-      if (page && asked === latest) showPreview(page);
+      if (asked !== latest) return;
+      if (page) showPreview(page);
+      preview.removeAttribute("aria-busy");
     }, PAUSE_MS);
   });
   document.querySelector<HTMLElement>("#not-saved")?.focus();
