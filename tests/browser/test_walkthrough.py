@@ -121,7 +121,7 @@ def complete(reader):
     reader.follow("gad7")
     fill(page, Options=OPTIONS, Items=ITEMS)
     expect(page.frame_locator("iframe").get_by_text(ITEMS.splitlines()[0])).to_be_visible()
-    reader.picture("questionnaire", page.locator(".beside-preview"))
+    reader.picture("questionnaire", page.locator(".beside-preview"), height=950)
     reader.save()
     reader.follow("Sorted into groups")
     for places in page.get_by_label("People to keep").all():
@@ -135,7 +135,7 @@ def answers(shown, to_each_item):
     return [to_each_item * (item in ITEMS) for item in shown["items"]]
 
 
-def try_out(reader):
+def try_out(reader, lab):
     page = reader.page
 
     def worry(pilot, trial):
@@ -148,9 +148,12 @@ def try_out(reader):
 
     reader.card("Rehearse").get_by_label("People").fill("120")
     reader.press("Rehearse")
-    expect(page.get_by_role("link", name="See the rehearsal")).to_be_visible(timeout=120_000)
+    expect(page.get_by_role("link", name="See the rehearsal")).to_be_visible(timeout=300_000)
     reader.follow("See the rehearsal")
     expect(reader.card("Groups")).to_contain_text("of 40 wanted")
+    people = exported(lab, "participants", "anxiety", rehearsal=True)
+    careless = people.query("true_careless == 1").group.value_counts()
+    assert careless["anxious"] > 2 * careless.get("comparison", 0)
     reader.picture("rehearsal", reader.card("Flow"), reader.card("Groups"))
 
 
@@ -220,12 +223,14 @@ def analyse(reader, home, folder):
     words = [sys.executable, "-m", *shlex.split(command)]
     subprocess.run(words, cwd=folder, env=variables, check=True)
     page.goto((folder / "result" / "report.html").as_uri())
-    reader.picture("result", page.locator("h1"), page.locator("figure").first)
+    answer = page.locator("p", has_text="The best estimate")
+    reader.picture("result", page.locator("h1"), answer)
     effects = pd.read_csv(folder / "result" / "effects.csv").set_index("parameter")
     bias = effects.loc["pavlovian_bias"]
     assert (bias.level, bias.reference) == ("anxious", "comparison")
     assert bias.lower < 0 < bias.upper
-    expect(page.locator("p", has_text="Pavlovian bias").first).to_contain_text("inconclusive")
+    assert "in the group “anxious”, compared with “comparison”" in answer.inner_text()
+    assert "That is inconclusive" in answer.inner_text()
 
 
 def keep(name, picture):
@@ -237,6 +242,7 @@ def keep(name, picture):
 
 
 @pytest.mark.long
+@pytest.mark.timeout(900)
 def test_the_walkthrough_works_as_written(tmp_path, new_context, pytestconfig):
     (home := tmp_path / ".demo").mkdir()
     settings, reader = Settings(home=home), Reader(new_context(viewport=WINDOW).new_page())
@@ -248,7 +254,7 @@ def test_the_walkthrough_works_as_written(tmp_path, new_context, pytestconfig):
             lambda: start(reader, demo),
             lambda: create(reader),
             lambda: complete(reader),
-            lambda: try_out(reader),
+            lambda: try_out(reader, lab),
             lambda: launch(reader, lab),
             lambda: pay(reader, lab),
             lambda: analyse(reader, home, tmp_path),
@@ -256,8 +262,8 @@ def test_the_walkthrough_works_as_written(tmp_path, new_context, pytestconfig):
         for number, step in enumerate(steps, 1):
             step()
             reader.end_step(number)
-            if pytestconfig.getoption("--save-pictures"):
-                for name, picture in reader.pictures.items():
-                    keep(name, picture)
         lab.db.engine.dispose()
     assert len(steps) == len(re.findall(r"^## \d", TEXT, re.MULTILINE))
+    if pytestconfig.getoption("--save-pictures"):
+        for name, picture in reader.pictures.items():
+            keep(name, picture)

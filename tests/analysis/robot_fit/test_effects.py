@@ -169,7 +169,9 @@ def test_the_report_answers_first_and_names_who_is_missing(joint):
         "Estimates of"
     )
     assert "go with worry? Yes. The best estimate is that in people whose worry is one SD" in html
-    assert re.search("“anxious” than in “comparison”, the change in [^.]* is 1.\\d+ lower", html)
+    assert re.search(
+        "“anxious”, compared with “comparison”, the change in [^.]* is 1.\\d+ lower", html
+    )
     assert "after allowing for all 35 effects" in html
 
 

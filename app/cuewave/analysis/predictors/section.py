@@ -95,7 +95,7 @@ class _Words:
         """Who is compared with whom."""
         name = _name(row)
         if row["level"]:
-            return f"in the {name} “{row['level']}” than in “{row['reference']}”"
+            return f"in the {name} “{row['level']}”, compared with “{row['reference']}”"
         coding = self.codings.get(row["session"]) or next(iter(self.codings.values()))
         sd = coding.terms["sd"][coding.terms["predictor"] == name].iloc[0]
         return f"in people whose {name} is one SD ({_plain(sd)}) higher"
