@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cuewave.conduct.studies.lifecycle import create_study, current_file
+from cuewave.parts.registry import part_types
 from cuewave.study.starters import preset_text
 from tests.browser.accessibility import AXE, assert_accessible
 from tests.browser.own_experiment import experiment
@@ -13,6 +14,8 @@ from tests.browser.participant import Participant, fill_questionnaire
 from tests.browser.robot_player import control_frames, play_robot_well
 from tests.browser.test_dashboard_journey import follow, press, sign_in
 from tests.study.test_folder import zipped
+from tests.support.amendments import propose
+from tests.support.experiments import launch_unpiloted, own_study
 
 TOML = re.compile(r"\w = |\[\[|\[parts|\.toml|TOML")
 SCRIPT = """initJsPsych().run([{ type: jsPsychHtmlKeyboardResponse, stimulus: "+",
@@ -39,14 +42,14 @@ def assert_tab_reaches_everything(page):
     assert not left, page.url
 
 
-def check(page):
+def check(page, *, shows_the_file=False):
     """With all that is folded away unfolded, and then as it was."""
     expect(page.locator("[aria-busy]")).to_have_count(0)
     for preview in page.locator("#preview iframe").all():
         expect(preview.content_frame.locator("#stage > *").first).to_be_attached()
     folded = page.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
     folded.evaluate("all => all.forEach((each) => { each.open = true })")
-    assert not TOML.findall(page.locator("main").inner_text()), page.url
+    assert shows_the_file or not TOML.findall(page.locator("main").inner_text()), page.url
     assert_accessible(page)
     assert_tab_reaches_everything(page)
     size = page.viewport_size
@@ -259,6 +262,28 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
             adds.first.press("Enter")
         check(page)
         page.get_by_role("link", name="Cancel").press("Enter")
+
+
+@pytest.mark.long
+def test_every_other_page_of_setup_passes_axe_and_works_by_keyboard(lab, server, page):
+    own_study(lab, launch=False)
+    page.context.add_init_script(path=AXE)
+    sign_in(page, f"{server}/admin", lab)
+    expect(page.get_by_role("heading", name="Studies")).to_be_visible()
+
+    def visit(*paths, **options):
+        for path in paths:
+            assert page.goto(f"{server}/admin/studies/study/{path}").ok, path
+            check(page, **options)
+
+    seen_above = {"consent", "questionnaire", "robot", "form", "custom"}
+    visit(*(f"setup/part?day=0&type={kind}" for kind in sorted({*part_types()} - seen_above)))
+    visit("setup/part?which=task", "wording", "page?part=task", "versions")
+    visit("file", shows_the_file=True)
+    launch_unpiloted(lab)
+    propose(lab, ("below = 0.6", "below = 0.5"))
+    visit("setup", "setup/wave?which=0")
+    visit("amend", "amendment", shows_the_file=True)
 
 
 def test_back_double_clicks_and_a_cut_network_lose_and_double_nothing(lab, server, page):

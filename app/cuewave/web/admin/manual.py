@@ -27,7 +27,7 @@ _GUIDE_OF_A_VIEW = {
     "audit_log": "access#the-audit-log",
     "set_up_codes": "access#one-time-codes",
     "backups": "backups",
-    "edit_file": "study-file",
+    "edit_file": "study-file#editing-the-text",
     "versions": "versions",
     "changes": "versions#seeing-what-changed",
     "start_page": "own-experiment",
