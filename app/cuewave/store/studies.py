@@ -31,6 +31,12 @@ class Study(Base):
     """Set by a simulation when it begins, and cleared only if it gets to its end."""
     rehearsal_seen_at: Mapped[datetime | None]
     """When that simulation last showed that it is running."""
+    rehearsal_size: Mapped[int | None]
+    """How many people the latest simulation was asked for. None once they are discarded."""
+    rehearsal_done: Mapped[int | None]
+    """How many of them have been through."""
+    rehearsal_ending: Mapped[str | None]
+    """Why it ended early, or is about to."""
     part_descriptions: Mapped[str | None]
     """As JSON, what its parts declare, so that its data still export once their task has gone."""
 
