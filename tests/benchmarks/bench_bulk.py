@@ -32,6 +32,13 @@ def python(tree, *arguments):
     return subprocess.check_output(command, env=environment, cwd=tree, text=True)
 
 
+def checked_out(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    (folder / "static" / "dist").symlink_to(ROOT / "static" / "dist")
+    return folder
+
+
 def write_files(folder, sessions, surveys):
     for name in ["trials", *["surveys"] * surveys]:
         frame = getattr(robot_files, name)(people=5)
@@ -59,10 +66,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print(f"{options.engine}; load average at the start {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        archive = subprocess.check_output(["git", "archive", BASELINE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        (folder / "static" / "dist").symlink_to(ROOT / "static" / "dist")
+        folder = checked_out(BASELINE, Path(name))
         if "imports" in options.jobs:
             write_files(folder, options.sessions, options.surveys)
         columns = python(folder, "-c", _COLUMNS)

@@ -9,7 +9,7 @@ from cuewave.cli import main
 from cuewave.exports import export
 from cuewave.operations import accounts
 from tests.dashboard.cast import ALWAYS, STUDY, play, ruled_study
-from tests.support.servers import Gunicorn, environment_for
+from tests.support.servers import Gunicorn, environment_for, wait_until
 from tests.web.admin.researcher import Researcher
 
 API = "/api/studies/study"
@@ -56,6 +56,7 @@ def test_under_gunicorn_long_work_is_done_apart_with_the_same_result(app, settin
         assert web.get(link).content == script.get(link).data
         assert "no wave on day 2" in web.get(f"{link}?day=2").text
         web.post(f"{STUDY}/rehearse", data={"csrf_token": owner.csrf_token, "people": 1})
+        wait_until(lambda: "is over" in web.get(f"{STUDY}/rehearsal-progress").text)
         with zipfile.ZipFile(io.BytesIO(web.get(f"{API}/psych-ds.zip?rehearsal=1").content)) as got:
             assert b"simulated" in got.read("data/study-study_description-participants_data.csv")
     assert f"{owner.email} exported psych-ds" in owner.read("/admin/audit")

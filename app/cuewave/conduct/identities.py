@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, bindparam, select
 
 from cuewave.conduct.lab import Lab
 from cuewave.core.identifiers import matching_form
@@ -14,17 +14,22 @@ from cuewave.store.people import Identity, Participant, SubmissionLink, Tombston
 from cuewave.store.sessions import Session
 from cuewave.store.studies import Study
 
+_KNOWN = select(Identity).filter_by(study_id=bindparam("study"), platform=bindparam("platform"))
+_KNOWN = _KNOWN.execution_options(populate_existing=True)
+_BY_LINK = _KNOWN.filter_by(link_key=bindparam("given"))
+_BY_ID = _KNOWN.filter_by(match=bindparam("given"))
+_OF_A_PERSON = select(Identity).filter_by(participant_id=bindparam("person"))
+
 
 def find_identity(tx: Transaction, study: Study, arrival: Arrival) -> Identity | None:
-    query = select(Identity).filter_by(study_id=study.id, platform=arrival.platform)
-    query = query.execution_options(populate_existing=True)
+    where = {"study": study.id, "platform": arrival.platform}
     if PLATFORMS[arrival.platform].is_personal:
-        return tx.scalar(query.filter_by(link_key=arrival.platform_id))
-    return tx.scalar(query.filter_by(match=matching_form(arrival.platform_id)))
+        return tx.scalar(_BY_LINK, where | {"given": arrival.platform_id})
+    return tx.scalar(_BY_ID, where | {"given": matching_form(arrival.platform_id)})
 
 
 def identity_of(tx: Transaction, person: Participant) -> Identity | None:
-    return tx.scalar(select(Identity).filter_by(participant_id=person.id))
+    return tx.scalar(_OF_A_PERSON, {"person": person.id})
 
 
 def arrival_of(identity: Identity, session: Session) -> Arrival:

@@ -22,6 +22,7 @@ Transaction = orm.Session
 
 _MIGRATION_LOCK = 0x63756577
 _POOL_WAIT_S = 0.5
+_MOST_COURTESY_S = 0.05
 _SET_IDLE_MS = "SET LOCAL idle_in_transaction_session_timeout ="
 
 
@@ -137,6 +138,18 @@ class Database:
 
     def turn_to_write(self) -> AbstractContextManager[None]:
         return self._turn(self.limits().lock_s) if self.is_sqlite else nullcontext()
+
+    def keeps_others_waiting(self, *, with_shared_rows: bool) -> bool:
+        """Asked within a write that could be committed now, or go on. On PostgreSQL only one that
+        has locked rows which others need is in anyone's way."""
+        return self._turn.is_wanted() if self.is_sqlite else with_shared_rows
+
+    def let_others_write(self) -> None:
+        """Between two writes, as whoever lets go of SQLite's lock is the likeliest to get it next.
+        A queue that never empties is joined in the end."""
+        deadline = time.monotonic() + _MOST_COURTESY_S
+        while self.is_sqlite and self._turn.is_wanted() and time.monotonic() < deadline:
+            time.sleep(0.001)
 
     def _connect(self) -> Connection:
         deadline = time.monotonic() + self.limits().lock_s

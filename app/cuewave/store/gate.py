@@ -47,6 +47,7 @@ T = TypeVar("T")
 IMPORTED = "import"
 """Stands for the platform in the tombstone of an imported person."""
 _REHEARSAL = "rehearsal"
+_NEVER_TEXT = frozenset({int, float, bool, type(None)})
 _MOST_MARKS = 20_000
 _LONGEST_TYPED = 10_000
 IDENTITIES = select(
@@ -60,6 +61,7 @@ IS_UNMARKED = (Identity.platform != _REHEARSAL) & ~(
     select(IdentityMark.mark).filter_by(identity_id=Identity.id).exists()
 )
 _ANY_TOMBSTONE = select(Tombstone.study_id).limit(1)
+_MARKS_OF = select(IdentityMark.mark).filter_by(identity_id=bindparam("identity"))
 _OWN = IDENTITIES.where(Identity.participant_id == bindparam("person"))
 
 
@@ -157,11 +159,12 @@ class AnswerGate:
 def _holds_text(value: Any) -> bool:
     if isinstance(value, dict):
         # The names of our own fields are words. Any other key may have been typed.
-        typed = not "".join(value).replace("_", "").isalpha()
-        return (typed and bool(value)) or any(map(_holds_text, value.values()))
-    if isinstance(value, list):
-        return any(map(_holds_text, value))
-    return isinstance(value, str) and bool(value)
+        if value and not "".join(value).replace("_", "").isalpha():
+            return True
+        value = value.values()
+    elif not isinstance(value, list):
+        return isinstance(value, str) and bool(value)
+    return any(_holds_text(each) for each in value if type(each) not in _NEVER_TEXT)
 
 
 @cache
@@ -218,7 +221,7 @@ def _insert_marks(connection: Connection, marks: Iterable[tuple[int, int]]) -> N
 @event.listens_for(Identity, "after_insert")
 @event.listens_for(Identity, "after_update")
 def _keep_marks(_mapper: object, connection: Connection, identity: Identity) -> None:
-    had = set(connection.scalars(select(IdentityMark.mark).filter_by(identity_id=identity.id)))
+    had = set(connection.scalars(_MARKS_OF, {"identity": identity.id}))
     has = {name.mark for name in names_of([identity])}
     if had - has:
         stale = delete(IdentityMark).filter_by(identity_id=identity.id)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cuewave.store.database import Database
 
 LEAST_FREE_BYTES = 2 * 2**20
+SPARE_BYTES = 10**9
+"""Room for about 2,500 sessions of the robot task."""
 WRITE_EVERY_S = 60
 # They need the locks and the rights that a save needs, and change nothing.
 _LIKE_A_SAVE = ("DELETE FROM responses WHERE 1 = 0", "UPDATE sessions SET tab = tab WHERE 1 = 0")
@@ -51,6 +53,13 @@ class Health:
     def doubt(self) -> None:
         """After any write fails, checks really write until one succeeds."""
         self._write_at = 0.0
+
+    def is_short_of_room(self) -> bool:
+        """Whether what is left should be kept for participants. PostgreSQL does not tell."""
+        if not self._db.is_sqlite:
+            return False
+        disk = shutil.disk_usage(Path(str(self._db.engine.url.database)).parent)
+        return disk.free < min(SPARE_BYTES, disk.total // 10)
 
     def _try(self) -> None:
         db = self._db

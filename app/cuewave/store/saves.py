@@ -1,8 +1,10 @@
-"""The two statements of a save. Each serves any number of people, and its text never changes, so
-that neither SQLAlchemy nor the database prepares it again."""
+"""The statement that issues trials, and the two of a save. Each serves any number of rows, and its
+text never changes, so that neither SQLAlchemy nor the database prepares it again."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -14,6 +16,7 @@ from sqlalchemy import (
     DateTime,
     Executable,
     Row,
+    Table,
     Text,
     bindparam,
     cast,
@@ -22,7 +25,7 @@ from sqlalchemy import (
     select,
     true,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import postgresql
 
 from cuewave.store.base import Base, UtcDateTime
 from cuewave.store.people import Participant
@@ -43,11 +46,7 @@ _OF_A_SESSION = [
         "quota_used",
     )
 ]
-_OF_A_TRIAL = _TRIALS.c["seq", "part", "kind", "export", "show", "key", "issued_at"]
-_JSON = [each.name for each in _RESPONSES.c if isinstance(each.type, JSON)]
-_INSERT_EACH = (
-    sqlite.insert(_RESPONSES).on_conflict_do_nothing().execution_options(preserve_rowcount=True)
-)
+_OF_A_TRIAL = _TRIALS.c["seq", "part", "step", "kind", "export", "show", "key", "issued_at"]
 
 
 def find_trials(
@@ -82,28 +81,67 @@ def _finding(dialect: str, only_free: bool) -> Executable:
     return select(session, trial).select_from(each).join(session, true()).outerjoin(trial, true())
 
 
+def insert_trials(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    _insert(connection, _TRIALS, rows, only_new=False)
+
+
 def insert_responses(connection: Connection, rows: Sequence[dict[str, Any]]) -> int:
     """Passes over those whose trial has one already. Gives how many it stored."""
-    if connection.dialect.name == "sqlite":
-        return connection.execute(_INSERT_EACH, rows).rowcount
-    # JSON goes as text, since PostgreSQL would refuse to unpack a NUL that it is willing to store.
-    packed = [row | {name: orjson.dumps(row[name]).decode() for name in _JSON} for row in rows]
-    return connection.execute(_insert_all(), {"packed": packed}).rowcount
+    return _insert(connection, _RESPONSES, rows, only_new=True)
+
+
+def _insert(
+    connection: Connection, table: Table, rows: Sequence[dict[str, Any]], *, only_new: bool
+) -> int:
+    """A column at a time, as SQLAlchemy would spend longer on each row than the database does."""
+    is_sqlite, names, columns = connection.dialect.name == "sqlite", table.c.keys(), []
+    for name, kind in _types(table):
+        values: Iterable[Any] = map(itemgetter(name), rows)
+        if kind is JSON:
+            # As text, since PostgreSQL would refuse to unpack a NUL that it is willing to store.
+            values = map(bytes.decode, map(orjson.dumps, values))
+        elif kind is UtcDateTime and is_sqlite:
+            values = map(_moment_as_text, values)
+        columns.append(values)
+    each = list(zip(*columns, strict=True))
+    if is_sqlite:
+        return connection.exec_driver_sql(_insert_each(table, only_new), each).rowcount
+    packed = [dict(zip(names, row, strict=True)) for row in each]
+    return connection.execute(_insert_all(table, only_new), {"packed": packed}).rowcount
 
 
 @cache
-def _insert_all() -> Executable:
+def _types(table: Table) -> list[tuple[str, type]]:
+    return [(each.name, type(each.type)) for each in table.c]
+
+
+@lru_cache(maxsize=8)
+def _moment_as_text(moment: datetime | None) -> str | None:
+    """As SQLAlchemy writes it. Most rows of a batch have the same one."""
+    return moment and moment.astimezone(UTC).isoformat(" ", "microseconds")[:-6]
+
+
+@cache
+def _insert_each(table: Table, only_new: bool) -> str:
+    names, places = ", ".join(f'"{each.name}"' for each in table.c), ", ".join("?" * len(table.c))
+    insert = f"INSERT INTO {table.name} ({names}) VALUES ({places})"
+    return f"{insert} ON CONFLICT DO NOTHING" if only_new else insert
+
+
+@cache
+def _insert_all(table: Table, only_new: bool) -> Executable:
     """With a statement for each row, psycopg took a third of a save's time."""
     fields: list[ColumnClause[Any]] = []
     values: list[ColumnElement[Any]] = []
-    for each in _RESPONSES.c:
+    for each in table.c:
         if isinstance(each.type, UtcDateTime):
             fields.append(column(each.name, DateTime(timezone=True)))
             values.append(func.timezone("UTC", column(each.name)))
         else:
-            fields.append(column(each.name, Text() if each.name in _JSON else each.type))
+            fields.append(column(each.name, Text() if isinstance(each.type, JSON) else each.type))
             values.append(cast(column(each.name), each.type))
     unpacked = func.json_to_recordset(bindparam("packed", type_=JSON)).table_valued(*fields)
     rows = select(*values).select_from(unpacked.render_derived(with_types=True))
-    insert = postgresql.insert(_RESPONSES).from_select(_RESPONSES.c.keys(), rows)
-    return insert.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    insert = postgresql.insert(table).from_select(table.c.keys(), rows)
+    insert = insert.on_conflict_do_nothing() if only_new else insert
+    return insert.execution_options(preserve_rowcount=True)

@@ -9,24 +9,31 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from cuewave.store.waiting import Unavailable
 
 _LOCKED = "database is locked, and another of cuewave's writers has it or is waiting for it"
+_TRIES_TO_QUEUE = 10
 
 
 class WriteTurn:
     def __init__(self, database: str) -> None:
         self._path = f"{database}.lock"
+        self._queue_path = f"{database}.queue"
         self._threads = threading.Lock()
+        self._queued_threads: set[int] = set()
         self._waiter: _Waiter | None = None
 
     @contextmanager
     def __call__(self, patience_s: float) -> Iterator[None]:
         deadline = time.monotonic() + patience_s
-        if not self._threads.acquire(timeout=patience_s):
-            raise Unavailable(_LOCKED)
+        self._queued_threads.add(thread := threading.get_ident())
+        try:
+            if not self._threads.acquire(timeout=patience_s):
+                raise Unavailable(_LOCKED)
+        finally:
+            self._queued_threads.remove(thread)
         try:
             file = self._lock_file(deadline)
             try:
@@ -49,7 +56,43 @@ class WriteTurn:
                 return file
             except BlockingIOError:
                 self._waiter = _Waiter(file)
-        return self._waiter.locked_file(deadline)
+        with self._queued():
+            return self._waiter.locked_file(deadline)
+
+    def is_wanted(self) -> bool:
+        """Whether another thread or process is waiting for it."""
+        with self._queue_file() as file:
+            return bool(self._queued_threads) or not _try_to_lock(file, fcntl.LOCK_EX)
+
+    @contextmanager
+    def _queued(self) -> Iterator[None]:
+        """Those who wait share a second lock, which `is_wanted` may hold for an instant."""
+        with self._queue_file(os.O_CREAT) as file:
+            for _ in range(_TRIES_TO_QUEUE):
+                if _try_to_lock(file, fcntl.LOCK_SH):
+                    break
+                time.sleep(0.001)
+            yield
+
+    @contextmanager
+    def _queue_file(self, flags: int = 0) -> Iterator[int | None]:
+        """It is only a courtesy, so no write fails for want of it."""
+        with ExitStack() as stack:
+            file = None
+            with suppress(OSError):
+                file = os.open(self._queue_path, os.O_RDONLY | flags, 0o600)
+                stack.callback(os.close, file)
+            yield file
+
+
+def _try_to_lock(file: int | None, kind: int) -> bool:
+    """False only if someone else has it."""
+    try:
+        if file is not None:
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 class _Waiter:

@@ -3,12 +3,14 @@
 In a thread it would share the interpreter with participants' saves, and slow them manyfold.
 """
 
+import logging
 import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from multiprocessing import forkserver, get_context, reduction
+from multiprocessing import forkserver, get_context, parent_process, reduction
 from multiprocessing.connection import Connection
 from typing import IO, Any, TypeVar
 
@@ -18,12 +20,19 @@ from werkzeug.exceptions import ServiceUnavailable
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import measuring
 from cuewave.core.settings import Settings
+from cuewave.core.tracebacks import frames_and_types
+from cuewave.errors import Refusal
 from cuewave.store.database import Database
-from cuewave.store.waiting import long_work
+from cuewave.store.waiting import OUTAGES, long_work
 
 T = TypeVar("T")
+_AboutLab = tuple[Settings, str, str]
+
+_log = logging.getLogger(__name__)
 
 LIMIT_S = 25 * 60
+_LOOK_EVERY_S = 5
+_BACKGROUND = "background work"
 _NICENESS = 10
 _ENABLED = "CUEWAVE_WORK_APART"
 _STOPPED = (
@@ -79,15 +88,12 @@ def in_child_process(
     return result
 
 
-def _run(
-    pipe: Connection, work: Callable[..., Any], about_lab: tuple[Settings, str, str], writes: bool
-) -> None:
+def _run(pipe: Connection, work: Callable[..., Any], about_lab: _AboutLab, writes: bool) -> None:
     os.nice(_NICENESS)
     # In case the server, which would stop it, has died.
     signal.alarm(LIMIT_S + 60)
-    settings, secret, actor = about_lab
     try:
-        lab = Lab(settings, Database(settings.database()), secret, actor=actor)
+        lab = _open(*about_lab)
         if writes:
             with os.fdopen(reduction.recv_handle(pipe), "wb") as output:
                 result = work(lab, output=output)
@@ -96,3 +102,66 @@ def _run(
     except Exception as error:
         result = error
     pipe.send(result)
+
+
+def _open(settings: Settings, secret: str, actor: str) -> Lab:
+    return Lab(settings, Database(settings.database()), secret, actor=actor)
+
+
+def in_background(
+    work: Callable[[Lab], None],
+    lab: Lab,
+    *,
+    is_alive: Callable[[], bool],
+    when_over: Callable[[], None],
+) -> None:
+    """For work that outlasts its request, and keeps its outcome in the database. It has no time
+    limit, but ends with this process, or when `is_alive` finds that it has stalled. `when_over` is
+    called however it ends, or if it can't begin."""
+    if not current_app.config.get(_ENABLED):
+        try:
+            with long_work(), suppress(Refusal):
+                work(lab)
+        finally:
+            when_over()
+        return
+    about_lab = (lab.settings, lab.secret, lab.actor)
+    context = get_context("forkserver")
+    job = context.Process(target=_run_unawaited, args=(work, about_lab), name=_BACKGROUND)
+    job.daemon = True
+
+    def watch() -> None:
+        while job.exitcode is None:
+            job.join(_LOOK_EVERY_S)
+            with suppress(*OUTAGES):
+                if not is_alive() and job.exitcode is None:
+                    job.kill()
+        with suppress(*OUTAGES):
+            when_over()
+
+    try:
+        job.start()
+    except Exception:
+        when_over()
+        raise
+    threading.Thread(target=watch, name=_BACKGROUND, daemon=True).start()
+
+
+def _run_unawaited(work: Callable[[Lab], None], about_lab: _AboutLab) -> None:
+    os.nice(_NICENESS)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    try:
+        work(_open(*about_lab))
+    except (Refusal, KeyboardInterrupt):
+        pass
+    except Exception as error:
+        _log.error("Work in the background failed.\n%s", frames_and_types(error))
+
+
+def _end_with_the_server() -> None:
+    """A restore or an upgrade counts on nothing being left of a server that has stopped."""
+    if server := parent_process():
+        server.join()
+        signal.alarm(_LOOK_EVERY_S)
+        os.kill(os.getpid(), signal.SIGTERM)

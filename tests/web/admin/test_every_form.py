@@ -38,6 +38,7 @@ NEED_NOT_ASK = {
     "drop_amendment": "propose it again",
     "make_amendment": "its page is the question",
     "rehearse": "touches only simulated people",
+    "stop_rehearsal": "rehearse again",
     "change_state:pause": "reopen",
     "change_state:launch": "a reopening is undone by pausing; the first launch asks",
     "add_people": "remove the link",

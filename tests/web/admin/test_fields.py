@@ -10,8 +10,8 @@ from tests.web.admin.test_guard import audited
 
 BATCH = {"wave": 1, "platform": "prolific", "route": "approval"}
 REFUSED = [
-    ("rehearse", {"people": "lots"}, 'The people must be a number from 1 to 100, not "lots".'),
-    ("rehearse", {"people": "nan"}, 'from 1 to 100, not "nan".'),
+    ("rehearse", {"people": "lots"}, 'The people must be a number from 1 to 10,000, not "lots".'),
+    ("rehearse", {"people": "nan"}, 'from 1 to 10,000, not "nan".'),
     ("rehearse", {"people": "2.5"}, "Give a whole number of people."),
     ("prolific/drafts", {"places": "2.5"}, "Give a whole number of places."),
     ("prolific/publish", {"wave": 1}, "Publishing spends money."),

@@ -194,7 +194,7 @@ def test_their_rows_are_out_of_reach_through_ones_own_study(world, app):
 @pytest.mark.parametrize("role", ROLES)
 def test_nothing_within_reach_speaks_of_another_study(world, role, monkeypatch):
     # Rehearsals and reports take seconds, and would be of this study alone.
-    monkeypatch.setattr("cuewave.web.admin.rehearsing.in_child_process", lambda *_, **__: None)
+    monkeypatch.setattr("cuewave.web.admin.rehearsing.in_background", lambda *_, **__: None)
     visitor, before, opened = world.visitor(role), world.their_rows(), 0
     values = {"name": "study", "subject": subject_of(world.lab, "P1"), "task": "none"}
     for rule, method in world.routes():

@@ -138,8 +138,8 @@ def test_pilot_links_open_any_wave_or_part_of_a_draft(app, lab, client):
 def test_a_rehearsal_fills_the_dashboard_apart_from_real_data(app, lab):
     create_study(lab, "study", derive(short_robot((0, 3))))
     owner = Researcher(app)
-    assert "from 1 to 100" in owner.submit(f"{STUDY}/rehearse", people=101)
-    page = owner.submit(f"{STUDY}/rehearse", people=3)
+    assert "3 simulated people have been" in owner.submit(f"{STUDY}/rehearse", people=3)
+    page = owner.read(STUDY)
     assert "Rehearsal data." in page
     assert "Arrived 3" in page
     total = exported(lab, "payments", rehearsal=True).amount.sum()

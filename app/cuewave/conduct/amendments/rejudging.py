@@ -117,8 +117,9 @@ def _apply(standard: Standard, record: SessionRecord, measures: Measures) -> Non
 def correction_since(lab: Lab, record: SessionRecord) -> Standard | None:
     """For a session that is finishing: a correction that was made after it began."""
     tx, session = record.tx, record.session
-    version = history.latest_correction(tx, session.study_id)
-    if session.cohort != Cohort.REAL or version <= session.version:
+    if session.cohort != Cohort.REAL:
+        return None
+    if (version := history.latest_correction(tx, session.study_id)) <= session.version:
         return None
     return Standard.of(lab, tx, tx.get_one(Study, session.study_id), version)
 

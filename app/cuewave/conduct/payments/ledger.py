@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from cuewave.conduct.identities import identity_of
 from cuewave.conduct.payments import payable
@@ -28,6 +28,8 @@ from cuewave.study.model import StudyFile
 
 UNSETTLED = (*payable.UNBATCHED, LedgerState.BATCHED)
 _STANDS = LedgerRow.state != LedgerState.WRITTEN_OFF
+_OF_A_WAVE = select(LedgerRow).filter_by(participant_id=bindparam("person"), wave=bindparam("wave"))
+_OF_A_WAVE = _OF_A_WAVE.where(LedgerRow.kind != LedgerKind.ADJUSTMENT, _STANDS)
 KINDS = {
     LedgerKind.BASE: N_("Pay for this visit"),
     LedgerKind.REPEAT: N_("Pay for repeating this visit"),
@@ -202,9 +204,8 @@ def _add_unfinished(record: SessionRecord, rows: Sequence[LedgerRow]) -> None:
 
 def _earlier(record: SessionRecord) -> Sequence[LedgerRow]:
     """What this wave's voided sessions earned."""
-    session = record.session
-    query = select(LedgerRow).filter_by(participant_id=session.participant_id, wave=session.wave)
-    return record.tx.scalars(query.where(LedgerRow.kind != LedgerKind.ADJUSTMENT, _STANDS)).all()
+    theirs = {"person": record.session.participant_id, "wave": record.session.wave}
+    return record.tx.scalars(_OF_A_WAVE, theirs).all()
 
 
 def _add(record: SessionRecord, base: LedgerRow, extras: Sequence[LedgerRow]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from cuewave.conduct.alerts import helping
 from cuewave.conduct.identities import arrival_of, identity_of
@@ -67,6 +67,8 @@ class Ending:
     screened_out: bool = False
 
 
+_EARNED = select(LedgerRow).filter_by(session_id=bindparam("session")).order_by(LedgerRow.id)
+_EARNED = _EARNED.where(LedgerRow.state != LedgerState.WRITTEN_OFF)
 # After the others there is still something to come back to, which returning would give up.
 _FINAL = ("full", "paused", "not-running", "not-invited", "too-late")
 
@@ -162,7 +164,6 @@ def _in_their_language(departure: Departure) -> Handback:
 
 
 def _earned(tx: Transaction, session: Session) -> tuple[Earned, ...]:
-    query = select(LedgerRow).filter_by(session_id=session.id).order_by(LedgerRow.id)
     return tuple(
         Earned(
             KINDS[row.kind],
@@ -171,5 +172,5 @@ def _earned(tx: Transaction, session: Session) -> tuple[Earned, ...]:
             row.due_at if row.due_at > row.created_at else None,
             row.state == LedgerState.HELD and not row.held_by_platform,
         )
-        for row in tx.scalars(query.where(LedgerRow.state != LedgerState.WRITTEN_OFF))
+        for row in tx.scalars(_EARNED, {"session": session.id})
     )

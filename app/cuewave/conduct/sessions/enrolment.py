@@ -80,13 +80,14 @@ def enter(lab: Lab, request: EntryRequest, *, seed: str | None = None) -> Admiss
     with lab.db.write() as tx:
         link = open_link(lab, tx, request.study, request.query)
         problem = problem if signed else _signature_problem(lab, link, request)
-        entry = _Entry(lab, tx, link, request, lab.clock(), problem, seed)
-        try:
-            return entry.admit()
-        except _TurnedAway as refused:
-            if link.cohort == Cohort.REAL:
-                arrivals.count_turned_away(lab.db, tx, link.study.id, refused.reason)
-            return with_next_step(refused.ending, link)
+        return _Entry(lab, tx, link, request, lab.clock(), problem, seed).outcome()
+
+
+def enter_within(lab: Lab, tx: Transaction, request: EntryRequest, seed: str) -> Admission | Ending:
+    """As `enter`, in a transaction that goes on, by a link that no platform has signed."""
+    link = open_link(lab, tx, request.study, request.query)
+    problem = _signature_problem(lab, link, request)
+    return _Entry(lab, tx, link, request, lab.clock(), problem, seed).outcome()
 
 
 def _signature_problem(lab: Lab, link: Link, request: EntryRequest) -> BadLink | None:
@@ -112,7 +113,15 @@ class _Entry:
     signature_problem: BadLink | None
     seed: str | None
 
-    def admit(self) -> Admission:
+    def outcome(self) -> Admission | Ending:
+        try:
+            return self._admit()
+        except _TurnedAway as refused:
+            if self.link.cohort == Cohort.REAL:
+                arrivals.count_turned_away(self.lab.db, self.tx, self.link.study.id, refused.reason)
+            return with_next_step(refused.ending, self.link)
+
+    def _admit(self) -> Admission:
         identity = identities.find_identity(self.tx, self.link.study, self.link.arrival)
         if identity is None or identity.participant_id is None:
             # Newcomers take turns, so that cells stay balanced and a double click is one person.

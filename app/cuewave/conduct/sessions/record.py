@@ -1,10 +1,11 @@
 """A stored session, as the pure parts see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import orjson
 from sqlalchemy import bindparam, func, select
@@ -17,6 +18,7 @@ from cuewave.core.language import ENGLISH, speaking
 from cuewave.parts.base import Answer, Award, Chart, Context, Json, Part, Stop, Trial
 from cuewave.parts.conditions import Facts, SessionFacts
 from cuewave.store.database import Transaction
+from cuewave.store.saves import insert_trials
 from cuewave.store.sessions import IssuedTrial, PartRun, Session, Verdict
 from cuewave.study.model import StudyFile
 from cuewave.study.rules import Effect, Outcome
@@ -70,6 +72,20 @@ class NotWorkedOut(Exception):
     """Holds a question that is too large for this transaction, and the session's size."""
 
 
+class Issued(NamedTuple):
+    """A trial as it is stored."""
+
+    part: str
+    trial: Trial
+    step: int
+    at: datetime
+
+
+def as_stored(value: T) -> T:
+    """What reading it back from a JSON column would give, such as a list for a tuple."""
+    return cast(T, orjson.loads(orjson.dumps(value)))
+
+
 class SessionRecord:
     def __init__(
         self, tx: Transaction, session: Session, file: StudyFile, version: int | None = None
@@ -80,6 +96,9 @@ class SessionRecord:
         self.session = session
         self.file = file
         self.answers = StoredAnswers(tx, session, file)
+        self.waiting: dict[int, Issued] | None = None
+        """By `seq`, the trials that are unanswered. Known only once it has issued some itself."""
+        self._last_seq: int | None = None
 
     @classmethod
     def of(cls, lab: Lab, tx: Transaction, session: Session) -> Self:
@@ -88,8 +107,9 @@ class SessionRecord:
 
     @cached_property
     def runs(self) -> dict[str, PartRun]:
-        runs = self.tx.scalars(_RUNS, {"session": self.session.id})
-        return {run.name: run for run in runs}
+        """In the order begun, whichever the database gives them in."""
+        runs = {run.name: run for run in self.tx.scalars(_RUNS, {"session": self.session.id})}
+        return {name: runs[name] for name in self.session.plan if name in runs} | runs
 
     @cached_property
     def _other_runs(self) -> list[tuple[str, str, Json | None]]:
@@ -138,6 +158,8 @@ class SessionRecord:
             self.runs[name] = PartRun(session_id=self.session.id, name=name, type=part_type)
             self.runs[name].earlier_runs = types.count(part_type)
             self.tx.add(self.runs[name])
+            # A part's trials are issued only once it has begun.
+            self.answers.read.setdefault(name, [])
         return self.runs[name]
 
     @property
@@ -165,13 +187,17 @@ class SessionRecord:
 
     def progress(self, name: str, minutes_into_it: float) -> float:
         """How far through the session that point of a part comes, from 0 to 1."""
+        return self.progress_at(name, [minutes_into_it])[0]
+
+    def progress_at(self, name: str, points: Iterable[float]) -> list[float]:
         before = self.session.plan[: self.session.plan.index(name)]
-        done = sum(self.minutes[each] for each in before) + minutes_into_it
-        return round(done / (self._whole_minutes or 1), 3)
+        done, whole = sum(self.minutes[each] for each in before), self._whole_minutes or 1
+        return [round((done + minutes) / whole, 3) for minutes in points]
 
     def conclude(self, name: str) -> None:
         run = self.begin(name)
-        run.measures, run.charts = self._ask(_measures_and_charts, name)
+        measures, run.charts = self._ask(_measures_and_charts, name)
+        run.measures = as_stored(measures)
         # A correction that had reached the session has not reached this part.
         self.session.judged_version = None
 
@@ -185,8 +211,8 @@ class SessionRecord:
             with self.answers.only_if_quick():
                 return self._put(ask, context)
         except TooLarge:
-            as_stored = orjson.dumps(dict(sorted(context.earlier.items())))
-            question = Question(ask, self.session.id, self.version, name, earlier_runs, as_stored)
+            as_text = orjson.dumps(dict(sorted(context.earlier.items())))
+            question = Question(ask, self.session.id, self.version, name, earlier_runs, as_text)
         result = results.get(question)
         if result and all(self.answers.are_as(*each) for each in result.rests_on.items()):
             return cast(T, result.value)
@@ -226,7 +252,48 @@ class SessionRecord:
         )
 
     def next_seq(self) -> int:
-        return (self.tx.scalar(_LAST_SEQ, {"session": self.session.id}) or 0) + 1
+        if self._last_seq is None:
+            found = self.tx.connection().scalar(_LAST_SEQ, {"session": self.session.id})
+            self._last_seq = found or 0
+        return self._last_seq + 1
+
+    def issue(
+        self, name: str, step: Sequence[Trial], progress: Sequence[float], now: datetime
+    ) -> None:
+        """Stores a part's next step, when every earlier trial has been answered."""
+        first, session_id = self.next_seq(), self.session.id
+        rows = [
+            {
+                "session_id": session_id,
+                "seq": seq,
+                "part": name,
+                "step": first,
+                "kind": trial.kind,
+                "export": trial.table,
+                "show": trial.show,
+                "key": trial.key,
+                "progress": share,
+                "issued_at": now,
+            }
+            for seq, (trial, share) in enumerate(zip(step, progress, strict=True), first)
+        ]
+        insert_trials(self.tx.connection(), rows)
+        self._last_seq = first + len(step) - 1
+        stored = as_stored([(each.kind, each.show, each.key, each.table) for each in step])
+        self.waiting = {
+            seq: Issued(name, Trial(*fields), first, now)
+            for seq, fields in enumerate(stored, first)
+        }
+
+    def take_in(self, responses: Sequence[Json]) -> None:
+        """Rows of `responses` that have just been stored, for the first of those `waiting`."""
+        assert self.waiting is not None
+        stored = as_stored([(each["data"], each["rows"]) for each in responses])
+        for row, (data, rows) in zip(responses, stored, strict=True):
+            part, trial, step, issued_at = self.waiting.pop(row["seq"])
+            if (known := self.answers.read.get(part)) is not None:
+                times = issued_at, row["answered_at"], row["received_at"]
+                known.append(Answer(trial, data, rows, step, *times, row["tab"]))
 
     def supply(self, name: str, answers: list[Answer]) -> None:
         """For a caller that already holds what is stored."""

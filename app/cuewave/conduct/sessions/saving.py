@@ -1,9 +1,10 @@
 """Storing what the browser sends. Returning without an error is the acknowledgement."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from hashlib import sha256
+from itertools import islice
 
 import orjson
 from sqlalchemy import Connection, bindparam, select, update
@@ -14,6 +15,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import quota, rival_answers
 from cuewave.conduct.sessions.locks import NO_SUCH_SESSION
 from cuewave.conduct.sessions.messages import QueuedEvent, QueuedResponse, Save
+from cuewave.conduct.sessions.record import Issued, SessionRecord
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.base import Answer, Json, Part, Trial
 from cuewave.store.gate import AnswerGate
@@ -56,6 +58,30 @@ def save_together(lab: Lab, group: Sequence[Save]) -> list[bool | None]:
     return [outcome if isinstance(outcome, bool) else None for outcome in each]
 
 
+def save_into(lab: Lab, record: SessionRecord, sent: Save) -> bool:
+    """As `save`, within the transaction whose record has issued the trials. Says whether the record
+    is still true, which it is after nothing but short answers, in order, that could be scored."""
+    assert record.waiting is not None
+    connection, waiting = record.tx.connection(), record.waiting
+    writes = _writes(lab, connection, sent, record.session, waiting, lab.clock())
+    if writes.watched:
+        record.tx.flush()
+    _store(connection, [writes])
+    writes.raise_alerts()
+    answered = [row["seq"] for row in writes.responses]
+    is_plain = answered == list(islice(waiting, len(answered))) and not (
+        writes.has_long_answers
+        or writes.entries
+        or writes.events
+        or any(
+            record.file.parts[each.part].open_ended_kinds for each in islice(waiting.values(), 1)
+        )
+    )
+    if is_plain:
+        record.take_in(writes.responses)
+    return is_plain
+
+
 def _commit(lab: Lab, group: list[Save], *, only_free: bool) -> list[bool | Exception]:
     now, bounds = lab.clock(), {sent.token: _first_and_last(sent) for sent in group}
     outcomes: list[bool | Exception] = []
@@ -72,17 +98,14 @@ def _commit(lab: Lab, group: list[Save], *, only_free: bool) -> list[bool | Exce
             ready += [writes] if writes else []
         _store(connection, ready)
         for each in ready:
-            if each.watched:
-                raising.raise_on_arrival(
-                    lab.db, connection, each.file, each.session, each.watched, now
-                )
+            each.raise_alerts()
     return outcomes
 
 
 def _store(connection: Connection, ready: "list[_Writes]") -> None:
     short = []
     for writes in ready:
-        if any(quota.is_long(each["data"]) for each in writes.responses):
+        if writes.has_long_answers:
             writes.store_long_answers()
         else:
             short.append((writes, writes.responses))
@@ -110,21 +133,35 @@ def _prepare(
     """Writes nothing yet, so a refusal here leaves the transaction good for the others."""
     if not found:
         raise NotFound(NO_SUCH_SESSION)
-    session, person_id = found[0], found[0].participant_id
-    active = session.status == SessionStatus.ACTIVE and not session.voided_at
-    if not active and _data_were_deleted(connection, person_id):
+    session = found[0]
+    if not _is_active(session) and _data_were_deleted(connection, session.participant_id):
         return None
+    trials = {
+        row.seq: Issued(
+            row.part, Trial(row.kind, row.show, row.key, row.export), row.step, row.issued_at
+        )
+        for row in found
+    }
+    return _writes(lab, connection, sent, session, trials, now)
 
+
+def _is_active(session: Session | Found) -> bool:
+    return session.status == SessionStatus.ACTIVE and not session.voided_at
+
+
+def _writes(
+    lab: Lab,
+    connection: Connection,
+    sent: Save,
+    session: Session | Found,
+    trials: Mapping[int, Issued],
+    now: datetime,
+) -> "_Writes":
     file = lab.version(connection, session.study_id, session.version)
-    trials = {row.seq: row for row in found}
     room = quota.Quota(lab.db, connection, session, file, now)
-    gate = AnswerGate(connection, person_id)
-    writes = _Writes(connection, session, file, now, active, gate, room)
-    for response in sent.responses:
-        if response.seq not in trials:
-            raise Refusal(f"Trial {response.seq} was never issued in this session.")
-        trial = trials[response.seq]
-        writes.add_response(response, trial, file.parts[trial.part])
+    gate = AnswerGate(connection, session.participant_id)
+    writes = _Writes(connection, session, file, now, _is_active(session), gate, room)
+    writes.add_responses(sent.responses, trials)
     if writes.optional:
         room.refuse_unless_spare(writes.optional)
     for event in sent.events:
@@ -143,7 +180,7 @@ class _DeletedMeanwhile(Exception):
 @dataclass
 class _Writes:
     connection: Connection
-    session: Found
+    session: Session | Found
     file: StudyFile
     now: datetime
     active: bool
@@ -156,34 +193,56 @@ class _Writes:
     events: list[Json] = field(default_factory=list)
     watched: list[tuple[str, Answer]] = field(default_factory=list)
     """The pages that an alert reads, each with its part."""
+    has_long_answers: bool = False
 
-    def add_response(self, sent: QueuedResponse, issued: Found, part: Part) -> None:
-        self._check_tab(sent.tab)
+    def add_responses(self, all_sent: list[QueuedResponse], trials: Mapping[int, Issued]) -> None:
+        session, now, parts = self.session, self.now, self.file.parts
+        session_id, deadline_at, may_alert = session.id, session.deadline_at, bool(self.file.alerts)
+        for tab in {sent.tab for sent in all_sent}:
+            self._check_tab(tab)
+        for sent in all_sent:
+            if sent.seq not in trials:
+                raise Refusal(f"Trial {sent.seq} was never issued in this session.")
+            name, trial, _, issued_at = trials[sent.seq]
+            part = parts[name]
+            given = self.gate.clean(sent.data, part)
+            if sent.entry is not None:
+                self._add_entry(sent, trial, part, given)
+                continue
+            try:
+                data = part.responses[trial.kind].model_validate(given).model_dump()
+                rows = part.score(trial, data)
+            except ValueError:
+                # Acknowledged, so that the queue moves on. The trial will be shown again.
+                self._log_response("unreadable-response", sent.seq, sent.tab, given)
+                continue
+            answered_at = self._dated(sent.age_ms, issued_at)
+            late = not self.active or answered_at > deadline_at
+            self.responses.append(
+                {
+                    "session_id": session_id,
+                    "seq": sent.seq,
+                    "part": name,
+                    "export": trial.table,
+                    "tab": sent.tab,
+                    "flag": "late" if late else part.oddity(trial, data),
+                    "answered_at": answered_at,
+                    "received_at": now,
+                    "rows": rows,
+                    "data": data,
+                }
+            )
+            self.has_long_answers |= quota.is_long(data)
+            if may_alert and raising.watches(self.file, name):
+                self.watched.append((name, Answer(trial, data, rows)))
+
+    def _add_entry(self, sent: QueuedResponse, trial: Trial, part: Part, given: Json) -> None:
+        if trial.kind not in part.open_ended_kinds:
+            raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
         row = {"session_id": self.session.id, "seq": sent.seq, "tab": sent.tab}
-        row["received_at"] = self.now
-        given = self.gate.clean(sent.data, part)
-        if sent.entry is not None:
-            if issued.kind not in part.open_ended_kinds:
-                raise Refusal(f"Trial {sent.seq} takes one response, and no further rows.")
-            self.entries.append(row | {"number": sent.entry, "data": given})
-            if sent.optional:
-                self.optional.append(self.entries[-1])
-            return
-        trial = Trial(issued.kind, issued.show, issued.key, issued.export)
-        try:
-            data = part.responses[trial.kind].model_validate(given).model_dump()
-            rows = part.score(trial, data)
-        except ValueError:
-            # Acknowledged, so that the queue moves on. The trial will be shown again.
-            self._log_response("unreadable-response", sent.seq, sent.tab, given)
-            return
-        answered_at = self._dated(sent.age_ms, issued.issued_at)
-        late = not self.active or answered_at > self.session.deadline_at
-        row |= {"part": issued.part, "export": issued.export, "answered_at": answered_at}
-        flag = "late" if late else part.oddity(trial, data)
-        self.responses.append(row | {"flag": flag, "rows": rows, "data": data})
-        if raising.watches(self.file, issued.part):
-            self.watched.append((issued.part, Answer(trial, data, rows)))
+        self.entries.append(row | {"received_at": self.now, "number": sent.entry, "data": given})
+        if sent.optional:
+            self.optional.append(self.entries[-1])
 
     def add_event(self, sent: QueuedEvent) -> None:
         self._check_tab(sent.tab)
@@ -231,4 +290,13 @@ class _Writes:
             if _data_were_deleted(connection, self.session.participant_id):
                 raise _DeletedMeanwhile
         if self.active and self.now - self.session.last_seen_at >= _SEEN_EVERY:
-            connection.execute(_SEE, {"session": self.session.id, "now": self.now})
+            if isinstance(self.session, Session):
+                self.session.last_seen_at = self.now
+            else:
+                connection.execute(_SEE, {"session": self.session.id, "now": self.now})
+
+    def raise_alerts(self) -> None:
+        if self.watched:
+            raising.raise_on_arrival(
+                self.room.db, self.connection, self.file, self.session, self.watched, self.now
+            )

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from sqlalchemy import ScalarSelect, select
+from sqlalchemy import ScalarSelect, bindparam, select
 from sqlalchemy.orm import InstrumentedAttribute, aliased
 
 from cuewave.conduct.sessions import places
@@ -34,6 +34,10 @@ SESSION_LEFT_OUT = (
 )
 SESSION_INCLUDED = (Session.status == SessionStatus.FINISHED) & ~SESSION_LEFT_OUT
 
+_THEIRS = Session.participant_id == bindparam("person")
+_SESSIONS = select(Session).where(_THEIRS).order_by(Session.wave, Session.id)
+_FAILED = select(Session, Verdict).join(Verdict).where(_THEIRS, Verdict.outcome == Outcome.FAILED)
+
 
 def screen_out(column: InstrumentedAttribute[T]) -> ScalarSelect[T]:
     """For a query on participants: a column of the screen-out that stands, or NULL. Voiding that
@@ -46,8 +50,7 @@ def screen_out(column: InstrumentedAttribute[T]) -> ScalarSelect[T]:
 
 def sessions_of(tx: Transaction, person: Participant) -> Sequence[Session]:
     """By wave, and within a wave by sitting."""
-    query = select(Session).filter_by(participant_id=person.id)
-    return tx.scalars(query.order_by(Session.wave, Session.id)).all()
+    return tx.scalars(_SESSIONS, {"person": person.id}).all()
 
 
 def standing_sessions(sessions: Sequence[Session]) -> dict[int, Session]:
@@ -74,8 +77,7 @@ def review(tx: Transaction, *people: Participant) -> None:
 
 def _failures(tx: Transaction, person: Participant) -> Failures:
     failed = defaultdict(list)
-    query = select(Session, Verdict).join(Verdict).filter_by(outcome=Outcome.FAILED)
-    for session, verdict in tx.execute(query.where(Session.participant_id == person.id)):
+    for session, verdict in tx.execute(_FAILED, {"person": person.id}):
         failed[session].append(verdict)
     return failed
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import cast
 
-from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy import bindparam, func, select
 
 from cuewave.conduct.alerts import helping, raising
 from cuewave.conduct.lab import Lab
@@ -44,25 +44,29 @@ def _next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
             session = lock_session(tx, token)
         except NotFound:
             return Ending("gone")
-        now = lab.clock()
-        if session.is_active:
-            if tab != session.tab:
-                return Ending("other-tab")
-            record = SessionRecord.of(lab, tx, session)
-            trials = unanswered(tx, session)
-            ahead = None if trials else _advance(lab, record)
-            raising.raise_in_session(lab, record)
-            if isinstance(ahead, Ending):
-                return ahead
-            if ahead and in_time(session, now):
-                trials = _issue(record, *ahead, now)
-            if trials and in_time(session, now):
-                session.last_seen_at = now
-                asks_consent = record.file.parts[trials[0]["part"]].gives_consent
-                trials = helping.with_help_on_choices(lab, record, trials)
-                raised = helping.help_for(lab, tx, session)
-                return Step(trials=trials, consented=not asks_consent, help=raised)
-        return session_ending(lab, tx, session)
+        return step_of(lab, SessionRecord.of(lab, tx, session), tab)
+
+
+def step_of(lab: Lab, record: SessionRecord, tab: int) -> Step | Ending:
+    """Within a transaction that has locked the session."""
+    tx, session, now = record.tx, record.session, lab.clock()
+    if session.is_active:
+        if tab != session.tab:
+            return Ending("other-tab")
+        trials = [] if record.waiting == {} else unanswered(tx, session)
+        ahead = None if trials else _advance(lab, record)
+        raising.raise_in_session(lab, record)
+        if isinstance(ahead, Ending):
+            return ahead
+        if ahead and in_time(session, now):
+            trials = _issue(record, *ahead, now)
+        if trials and in_time(session, now):
+            session.last_seen_at = now
+            asks_consent = record.file.parts[trials[0]["part"]].gives_consent
+            trials = helping.with_help_on_choices(lab, record, trials)
+            raised = helping.help_for(lab, tx, session)
+            return Step(trials=trials, consented=not asks_consent, help=raised)
+    return session_ending(lab, tx, session)
 
 
 def end_answered_sessions(lab: Lab, study: Study) -> None:
@@ -108,7 +112,7 @@ def _can_move_on(record: SessionRecord, now: datetime) -> bool:
 
 
 def unanswered(tx: Transaction, session: Session) -> list[SentTrial]:
-    found = tx.execute(_UNANSWERED, {"session": session.id})
+    found = tx.connection().execute(_UNANSWERED, {"session": session.id})
     return [cast(SentTrial, dict(row)) for row in found.mappings()]
 
 
@@ -171,21 +175,11 @@ def _issue(
     minutes, answered = record.minutes[name], record.answers.count(name)
     # A part that runs long must not push the bar past its own share.
     expected = max(record.file.parts[name].typical_trials(), answered + len(step))
-    first = record.next_seq()
-    rows = [
-        {
-            "session_id": record.session.id,
-            "seq": first + index,
-            "part": name,
-            "step": first,
-            "kind": trial.kind,
-            "export": trial.table,
-            "show": trial.show,
-            "key": trial.key,
-            "progress": record.progress(name, minutes * (answered + index) / expected),
-            "issued_at": now,
-        }
-        for index, trial in enumerate(step)
+    places = (minutes * (answered + index) / expected for index in range(len(step)))
+    shares = record.progress_at(name, places)
+    sent: list[SentTrial] = [
+        {"seq": seq, "kind": trial.kind, "part": name, "show": trial.show, "progress": share}
+        for seq, (trial, share) in enumerate(zip(step, shares, strict=True), record.next_seq())
     ]
-    record.tx.connection().execute(insert(IssuedTrial), rows)
-    return [cast(SentTrial, {column: row[column] for column in _SENT}) for row in rows]
+    record.issue(name, step, shares, now)
+    return sent

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, func, select, true
+from sqlalchemy import ColumnElement, Row, bindparam, func, select, true
 
 from cuewave.store.database import Transaction
 from cuewave.store.people import Extension, Participant
@@ -12,6 +12,9 @@ from cuewave.store.sessions import IS_ACTIVE, Session
 from cuewave.study.model import StudyFile, Wave
 
 GRACE = timedelta(hours=2)
+_EXTENDED = select(Extension.wave, Extension.closes_at).filter_by(
+    participant_id=bindparam("person")
+)
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,7 @@ def follow_up_windows(tx: Transaction, file: StudyFile, person: Participant) -> 
     """Empty until the person has finished day 0. A wave that is not for them has none."""
     if person.anchor_at is None:
         return []
-    extensions = tx.scalars(select(Extension).filter_by(participant_id=person.id))
-    extended = {extension.wave: extension.closes_at for extension in extensions}
+    extended = dict(tx.execute(_EXTENDED, {"person": person.id}).all())
     return [
         window_of(position, wave, person.anchor_at, extended.get(position))
         for position, wave in enumerate(file.waves[1:], 2)

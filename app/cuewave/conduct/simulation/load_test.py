@@ -13,12 +13,14 @@ import orjson
 from sqlalchemy import select
 
 from cuewave.conduct.lab import Lab
-from cuewave.conduct.simulation.people import DESKTOP, Actor, draw_persona, rehearsal, store_traits
+from cuewave.conduct.simulation.people import DESKTOP, Actor, book, draw_persona, store_traits
+from cuewave.conduct.simulation.rehearsals import replacing_people
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json
 from cuewave.store.sessions import Session, StoredResponse
 from cuewave.store.states import Cohort
+from cuewave.store.waiting import OUTAGES
 
 AT_ONCE = 50
 _PATIENCE_S = 120
@@ -99,6 +101,8 @@ def load_test(
         with connect(headers={"Content-Type": "application/json"}) as http:
             browser = _Browser(http, actor, given_up)
             try:
+                with suppress(*OUTAGES), lab.db.read() as tx:
+                    ours.check(tx, between_people=True)
                 browser.play(f"s/{name}/enter?{query}")
             except Refusal as failure:
                 failures.append(failure)
@@ -106,17 +110,24 @@ def load_test(
         on_person()
         return browser
 
-    with rehearsal(lab, name, participants, seed) as ours, ThreadPoolExecutor(AT_ONCE) as pool:
+    ours = book(lab, name, participants, seed)
+    with replacing_people(ours), ThreadPoolExecutor(AT_ONCE) as pool:
         began = time.perf_counter()
         try:
-            browsers = list(pool.map(play, range(participants)))
+            browsers = []
+            for browser in pool.map(play, range(participants)):
+                browsers.append(browser)
+                if not failures and len(browsers) % AT_ONCE in (0, participants % AT_ONCE):
+                    with suppress(*OUTAGES), lab.db.write() as tx:
+                        ours.count(tx, len(browsers))
         finally:
             given_up.set()
         if failures:
             raise failures[0]
         seconds = time.perf_counter() - began
         for browser in browsers:
-            store_traits(lab, browser.token, browser.actor.persona)
+            with lab.db.write() as tx:
+                store_traits(tx, browser.token, browser.actor.persona)
         missing = sum(_missing(lab, browser) for browser in browsers)
     save_ms = [ms for browser in browsers for ms in browser.save_ms]
     return LoadResult(len(save_ms), missing, sum(b.retries for b in browsers), seconds, save_ms)

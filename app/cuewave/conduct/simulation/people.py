@@ -1,22 +1,22 @@
 """Simulated people, who go through the real session code on a moved clock."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from random import Random
 from typing import cast
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.endings import Ending
-from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter
-from cuewave.conduct.sessions.messages import MAX_ITEMS, QueuedResponse, Save, SentTrial, Step
-from cuewave.conduct.sessions.saving import save
-from cuewave.conduct.sessions.steps import next_step
+from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter_within
+from cuewave.conduct.sessions.messages import MAX_ITEMS, Save, SentTrial, Step
+from cuewave.conduct.sessions.stretches import Stretch
 from cuewave.conduct.sessions.windows import time_to_closing, window_of
-from cuewave.conduct.simulation.rehearsals import Claim, claim, remove_people
+from cuewave.conduct.simulation.claims import Claim, take_claim
+from cuewave.conduct.simulation.rehearsals import replacing_people
 from cuewave.conduct.studies.codes import rehearsal_pass
 from cuewave.conduct.studies.lifecycle import find_study
 from cuewave.core.clock import MovableClock
@@ -24,6 +24,8 @@ from cuewave.core.language import speaking
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
 from cuewave.parts.base import Json, Persona, Player
+from cuewave.store.batches import batched
+from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
 from cuewave.store.sessions import DeviceReport, Session, SessionDevice
 from cuewave.store.states import Cohort
@@ -34,6 +36,9 @@ MAX_SIMULATED = 10_000
 CARELESS_SHARE = 0.27
 MISSED_SHARE = 0.11
 _MS = timedelta(milliseconds=1)
+_AT_ONCE_S = 0.02
+_OWNER = select(Session.participant_id).filter_by(token=bindparam("token")).scalar_subquery()
+_STORE_TRAITS = update(Participant).filter_by(id=_OWNER).values(traits=bindparam("true_values"))
 
 DESKTOP: DeviceReport = {
     "screen_width": 1920,
@@ -63,77 +68,113 @@ class Actor:
     _players: dict[str, Player] = field(default_factory=dict)
 
     def answer(self, trial: SentTrial) -> Json:
-        name = trial["part"]
+        with speaking(self.file.speech):
+            return self.player(trial["part"])(trial["kind"], trial["show"])
+
+    def player(self, name: str) -> Player:
         if name not in self._players:
             random = Random(f"{self.persona.seed}/{self.day}/{name}")
             self._players[name] = self.file.parts[name].player(self.persona, random)
-        with speaking(self.file.speech):
-            return self._players[name](trial["kind"], trial["show"])
+        return self._players[name]
 
 
-def play(lab: Lab, clock: MovableClock, admission: Admission, actor: Actor) -> Ending:
-    """Plays to the end, moving `clock`, which is the lab's, by the time that each trial takes."""
-    token, tab = admission.token, admission.tab
-    answered: set[int] = set()
-    while isinstance(step := next_step(lab, token, tab), Step):
-        if (first := step.trials[0])["seq"] in answered:
-            raise Refusal(f"The part {first['part']} refused its own simulated player's answer.")
-        answered.update(trial["seq"] for trial in step.trials)
-        for start in range(0, len(step.trials), MAX_ITEMS):
-            given = []
-            for trial in step.trials[start : start + MAX_ITEMS]:
-                data = actor.answer(trial)
-                clock.advance(milliseconds=data["duration_ms"])
+@dataclass(frozen=True)
+class _Visit:
+    """`clock` is the lab's, and is moved by the time that each trial takes."""
+
+    calls: Stretch
+    clock: MovableClock
+    admission: Admission
+    actor: Actor
+    quick_parts: set[str]
+    """Those whose players answered at once the last time, in any of the rehearsal's visits. The
+    others play between transactions, as a task's own player may take any time."""
+
+    def play(self) -> None:
+        token, tab, last_answered = self.admission.token, self.admission.tab, 0
+        while isinstance(step := self.calls.next_step(token, tab), Step):
+            part = step.trials[0]["part"]
+            if step.trials[0]["seq"] <= last_answered:
+                raise Refusal(f"The part {part} refused its own simulated player's answer.")
+            last_answered = step.trials[-1]["seq"]
+            for trials in batched(step.trials, MAX_ITEMS):
+                sent = {"token": token, "tab": tab, "responses": self._responses(part, trials)}
+                self.calls.save(Save.model_validate(sent))
+
+    def _responses(self, part: str, trials: list[SentTrial]) -> list[Json]:
+        calls, clock, given = self.calls, self.clock, []
+        if part not in self.quick_parts:
+            calls.commit()
+        began, player = time.monotonic(), self.actor.player(part)
+        with speaking(self.actor.file.speech):
+            for trial in trials:
+                calls.give_way()
+                data = player(trial["kind"], trial["show"])
+                clock.now += timedelta(milliseconds=data["duration_ms"])
                 given.append((trial["seq"], clock.now, data))
-            responses = [
-                QueuedResponse(seq=seq, tab=tab, age_ms=(clock.now - at) / _MS, data=data)
-                for seq, at, data in given
-            ]
-            save(lab, Save(token=token, tab=tab, responses=responses))
-    return step
+        if time.monotonic() - began < _AT_ONCE_S:
+            self.quick_parts.add(part)
+        else:
+            self.quick_parts.discard(part)
+        tab = self.admission.tab
+        return [
+            {"seq": seq, "tab": tab, "age_ms": (clock.now - at) / _MS, "data": data}
+            for seq, at, data in given
+        ]
 
 
-@contextmanager
-def rehearsal(lab: Lab, name: str, participants: int, seed: int) -> Iterator[Claim]:
-    """Makes way for new simulated people, and keeps other rehearsals out meanwhile."""
+def book(lab: Lab, name: str, participants: int, seed: int) -> Claim:
+    """Keeps other rehearsals out. Nothing else has changed until it is played."""
     if not 1 <= participants <= MAX_SIMULATED:
         raise Refusal(f"Simulate between 1 and {MAX_SIMULATED:,} people.")
     with lab.db.read() as tx:
         # Before the claim, or a refusal would mark the last rehearsal's data as incomplete.
         lab.file(tx, find_study(tx, name)).check_playable()
     detail = f"{count_of(participants, 'person', 'people')}, seed {seed}"
-    with claim(lab, name, "ran a rehearsal", detail) as ours:
-        remove_people(ours)
-        yield ours
+    return take_claim(lab, name, "ran a rehearsal", detail, participants)
 
 
 def simulate(
     lab: Lab, name: str, participants: int, seed: int, on_person: Callable[[], None] = lambda: None
 ) -> None:
     """Replaces the study's simulated people. Their last window closes before the present."""
-    with rehearsal(lab, name, participants, seed) as ours:
+    play_booked(book(lab, name, participants, seed), participants, seed, on_person)
+
+
+def play_booked(
+    ours: Claim, participants: int, seed: int, on_person: Callable[[], None] = lambda: None
+) -> None:
+    with replacing_people(ours):
         span = time_to_closing(ours.file.waves[-1]) + timedelta(hours=26)
+        quick_parts: set[str] = set()
         for number in range(participants):
-            arrival = lab.clock() - span + timedelta(hours=20 * number / participants)
-            _take_part(ours, number, draw_persona(f"{seed}/{number}"), MovableClock(arrival))
+            arrival = ours.lab.clock() - span + timedelta(hours=20 * number / participants)
+            persona = draw_persona(f"{seed}/{number}")
+            token = _take_part(ours, number, persona, MovableClock(arrival), quick_parts)
+            with Stretch(ours.lab) as last:
+                if token:
+                    store_traits(last.tx, token, persona)
+                ours.count(last.tx, number + 1)
             on_person()
 
 
-def _take_part(ours: Claim, number: int, persona: Persona, clock: MovableClock) -> None:
+def _take_part(
+    ours: Claim, number: int, persona: Persona, clock: MovableClock, quick_parts: set[str]
+) -> str | None:
+    """Gives the token of one of their sessions, if they were let in."""
     moved, token = replace(ours.lab, clock=clock), None
     who = {"rehearsal": rehearsal_pass(ours.study, Cohort.SIMULATED), "who": str(number)}
     for day in _days_attended(ours.file, persona, clock):
-        ours.check()
         entry = EntryRequest(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
-        admission = enter(moved, entry, seed=persona.seed)
-        if isinstance(admission, Ending):
-            if not day:
+        with Stretch(moved) as calls:
+            ours.check(calls.tx, between_people=not day)
+            admission = enter_within(moved, calls.tx, entry, persona.seed)
+            if not isinstance(admission, Ending):
+                _Visit(calls, clock, admission, Actor(persona, ours.file, day), quick_parts).play()
+                token = admission.token
+            elif not day:
                 break
-            continue
-        play(moved, clock, admission, Actor(persona, ours.file, day))
-        token = admission.token
-    if token:
-        store_traits(ours.lab, token, persona)
+    return token
 
 
 def _days_attended(file: StudyFile, persona: Persona, clock: MovableClock) -> Iterator[int]:
@@ -149,11 +190,9 @@ def _days_attended(file: StudyFile, persona: Persona, clock: MovableClock) -> It
             yield wave.day
 
 
-def store_traits(lab: Lab, token: str, persona: Persona) -> None:
-    owner = select(Session.participant_id).filter_by(token=token).scalar_subquery()
+def store_traits(tx: Transaction, token: str, persona: Persona) -> None:
     traits = persona.traits | {"careless": int(persona.careless)}
-    with lab.db.write() as tx:
-        tx.execute(update(Participant).filter_by(id=owner).values(traits=traits))
+    tx.connection().execute(_STORE_TRAITS, {"token": token, "true_values": traits})
 
 
 def unplayed_parts(file: StudyFile) -> list[str]:

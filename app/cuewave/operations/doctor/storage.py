@@ -9,11 +9,10 @@ from rich.filesize import decimal as in_units
 from cuewave.conduct.lab import Lab
 from cuewave.operations.backups import backup_state
 from cuewave.operations.doctor.finding import Finding
+from cuewave.store.health import SPARE_BYTES
 from cuewave.store.waiting import OUTAGES, cause_of
 
 DATABASE, DISK, BACKUPS = "Database", "Disk space", "Backups"
-_SPARE_BYTES = 10**9
-"""Room for about 2,500 sessions of the robot task."""
 
 
 def check_database(lab: Lab) -> Iterator[Finding]:
@@ -48,7 +47,7 @@ def check_disk(lab: Lab) -> Iterator[Finding]:
 
 
 def _room(folder: Path, holding: str, working_bytes: int) -> Finding:
-    free, wanted = shutil.disk_usage(folder).free, working_bytes + _SPARE_BYTES
+    free, wanted = shutil.disk_usage(folder).free, working_bytes + SPARE_BYTES
     text = f"{in_units(free)} is free for {holding}, in {folder}."
     if free >= wanted:
         return Finding(DISK, "fine", text)

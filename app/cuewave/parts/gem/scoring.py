@@ -7,7 +7,7 @@ from cuewave.parts import attractiveness, timed
 from cuewave.parts.base import Answer, Json, Trial
 from cuewave.parts.columns import CHECKS, RATINGS, Column, Table
 from cuewave.parts.gem.design import CHESTS, Design
-from cuewave.parts.gem.shows import GemShow, QueryShow
+from cuewave.parts.gem.shows import QueryShow
 from cuewave.parts.money_choice import ChoiceResponse
 from cuewave.parts.timed import TimedResponse, rows_in
 
@@ -55,16 +55,16 @@ def rows(trial: Trial, response: Json) -> list[Json]:
 
 
 def _task_row(trial: Trial, response: TimedResponse) -> Json:
-    key, show, action = trial.key, GemShow(**trial.show), response.action
+    key, show, action = trial.key, trial.show, response.action
     return {
         **{name: key[name] for name in ("block", "trial", "action", "sham")},
         **{name: key[name] for name in ("amount", "delay_days")},
-        "stimulus": show.gem,
-        "reward": show.reward,
-        "edge": show.edge,
+        "stimulus": show["gem"],
+        "reward": show["reward"],
+        "edge": show["edge"],
         "accuracy": int(action == key["action"]),
-        "outcome": int(action == show.rewarded),
-        "fixation_planned_ms": show.fixation_ms,
+        "outcome": int(action == show["rewarded"]),
+        "fixation_planned_ms": show["fixation_ms"],
         "late_presses": max(0, response.presses - response.early_presses - response.pressed),
         **timed.response_columns(response, PHASES),
     }

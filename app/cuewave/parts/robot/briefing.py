@@ -78,7 +78,11 @@ class Briefing:
         if self.standard:
             colours = context.random("lights").sample(["blue", "yellow"], 2)
         self.lights: dict[Valence, Light] = {"win": colours[0], "lose": colours[1]}
-        self.bonus = money(settings.bonus, context.currency) if settings.bonus else None
+        self._currency = context.currency
+
+    @property
+    def bonus(self) -> str | None:
+        return money(self.settings.bonus, self._currency) if self.settings.bonus else None
 
     def opening(self) -> list[Page]:
         if self.standard:

@@ -29,7 +29,7 @@ from cuewave.parts.robot.protocol import PRACTICE_RUNES, Protocol, still_needed
 from cuewave.parts.robot.schedule import supply
 from cuewave.parts.robot.scoring import ROBOT_TRIALS
 from cuewave.parts.robot.settings import RobotSettings
-from cuewave.parts.robot.shows import RobotShow, Timing
+from cuewave.parts.robot.shows import RobotShow
 from cuewave.parts.screens import PagesShow, PauseShow
 from cuewave.parts.timed import TIMING_MEASURES, TimedResponse, mean_of, rows_in, timing_measures
 from cuewave.parts.trials import Json, Trial, responses_to
@@ -78,7 +78,7 @@ class Robot(RobotSettings):
     def oddity(self, trial: Trial, response: Json) -> str | None:
         if trial.kind != RobotShow.kind:
             return None
-        return timed.overrun(response["rt_ms"], RobotShow(**trial.show).timing.window)
+        return timed.overrun(response["rt_ms"], trial.show["timing"]["window"])
 
     def measure_columns(self) -> Sequence[Column]:
         return _MEASURES
@@ -173,5 +173,5 @@ class Robot(RobotSettings):
 
 
 def _needed_ms(answer: Answer) -> float:
-    timing, rt_ms = Timing(**answer.trial.show["timing"]), answer.response["rt_ms"]
-    return float(timing.total - (0 if rt_ms is None else max(0, timing.window - rt_ms)))
+    timing, rt_ms = answer.trial.show["timing"], answer.response["rt_ms"]
+    return float(sum(timing.values()) - (0 if rt_ms is None else max(0, timing["window"] - rt_ms)))

@@ -1,6 +1,7 @@
 """The order of things in one run of the robot task: training, quiz, blocks and breaks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import count, pairwise
 
 from cuewave.core.language import _
@@ -19,7 +20,8 @@ PRACTICE_LEAST = 4
 PRACTICE_STREAK = 3
 PRACTICE_RUNES = {"gw": "A", "ngw": "B", "ngal": "C", "gal": "D"}
 
-Stages = Iterator[tuple[str, list[Trial]]]
+Stages = Iterator[tuple[str, Callable[[], list[Trial]]]]
+"""Each with what makes its trials, as most have been answered already."""
 
 
 def still_needed(accuracies: Sequence[int]) -> int:
@@ -47,7 +49,7 @@ class Protocol:
     def next_step(self) -> list[Trial] | None:
         for stage, trials in self._stages():
             if stage not in self.done:
-                return list(_as_issued(stage, trials))
+                return list(_as_issued(stage, trials()))
         return None
 
     def _stages(self) -> Stages:
@@ -56,31 +58,34 @@ class Protocol:
             yield from self._training(attempt)
             if not self.settings.quiz_attempts:
                 break
-            yield f"quiz {attempt}", [self._quiz(attempt)]
+            yield f"quiz {attempt}", partial(self._quiz, attempt)
             if not rows_in(CHECKS, self.answers, check="quiz", attempt=attempt, accuracy=0):
                 break
         for block in range(1, self.settings.blocks + 1):
-            if f"block {block}" not in self.done:
-                yield f"block {block}", self._block(block)
+            yield f"block {block}", partial(self._block, block)
 
     def _training(self, attempt: int) -> Stages:
         briefing = self.briefing
-        again = page(
-            _("Not quite"), _("At least one answer was wrong. Let's go over it once more.")
-        )
-        preface = [again] if attempt > 1 else []
+
+        def preface() -> list[Page]:
+            again = _("At least one answer was wrong. Let's go over it once more.")
+            return [page(_("Not quite"), again)] if attempt > 1 else []
+
         if self.settings.practice and briefing.standard:
-            yield f"training {attempt}", self._guided_practice(preface, attempt)
+            yield f"training {attempt}", lambda: self._guided_practice(preface(), attempt)
         elif self.settings.practice and attempt == 1:
-            yield "opening", [pages([*briefing.opening(), briefing.symbols(), briefing.winning()])]
+            yield (
+                "opening",
+                lambda: [pages([*briefing.opening(), briefing.symbols(), briefing.winning()])],
+            )
             yield from self._practice_to_criterion("gw")
             yield from self._practice_to_criterion("ngw")
-            yield "losing", [pages([briefing.losing()])]
+            yield "losing", lambda: [pages([briefing.losing()])]
             yield from self._practice_to_criterion("ngal")
             yield from self._practice_to_criterion("gal")
-            yield "closing", [pages(briefing.closing())]
+            yield "closing", lambda: [pages(briefing.closing())]
         else:
-            yield f"training {attempt}", [pages([*preface, *briefing.everything()])]
+            yield f"training {attempt}", lambda: [pages([*preface(), *briefing.everything()])]
 
     def _guided_practice(self, preface: list[Page], attempt: int) -> list[Trial]:
         briefing = self.briefing
@@ -110,22 +115,27 @@ class Protocol:
         preface = [pause(_("Practice"), task)] if loop == 1 else []
         show = self._show(f"practice-{PRACTICE_RUNES[robot]}", valence, go, task)
         trial = show.trial(self._practice_key(robot, go, 1), CHECKS.name)
-        yield f"practice {robot} {loop}", preface + [trial] * length
+        yield f"practice {robot} {loop}", lambda: preface + [trial] * length
 
     def _practice_key(self, item: str, go: bool, attempt: int) -> Json:
         row = {"instrument": self.context.name, "check": "practice", "attempt": attempt}
         return {"row": row | {"item": item}, "go": go}
 
-    def _quiz(self, attempt: int) -> Trial:
+    def _quiz(self, attempt: int) -> list[Trial]:
         questions = self.briefing.quiz()
         show = form_page(_("A quick check"), _("Five questions on the rules."), questions)
         row = {"instrument": self.context.name, "check": "quiz", "attempt": attempt}
         options = {question.name: question.options for question in questions}
-        return show.trial({"row": row, "options": options}, CHECKS.name)
+        return [show.trial({"row": row, "options": options}, CHECKS.name)]
 
     def _block(self, block: int) -> list[Trial]:
         length, breaks = self.settings.block_length, self.settings.breaks
         trials = [self.briefing.before_block(block)]
+
+        @cache
+        def shown(symbol: str, valence: Valence, go_is_better: bool) -> Json:
+            return self._show(symbol, valence, go_is_better).trial().show
+
         for index, showing in enumerate(schedule.draw_block(self.settings, self.context, block)):
             if index in breaks:
                 trials.append(
@@ -133,7 +143,7 @@ class Protocol:
                 )
             valence, action = schedule.ROBOTS[showing.robot]
             go = action == "go"
-            show = self._show(f"{showing.rune_set}-{showing.rune}", valence, go != showing.sham)
+            show = shown(f"{showing.rune_set}-{showing.rune}", valence, go != showing.sham)
             row = vars(showing) | {
                 "block": block,
                 "trial": (block - 1) * length + index + 1,
@@ -142,7 +152,7 @@ class Protocol:
                 "correct": int(go),
                 "sham": int(showing.sham),
             }
-            trials.append(show.trial({"row": row}, ROBOT_TRIALS.name))
+            trials.append(Trial(RobotShow.kind, show, {"row": row}, ROBOT_TRIALS.name))
         return trials
 
     def _show(

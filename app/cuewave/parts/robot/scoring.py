@@ -4,7 +4,6 @@ from cuewave.parts.base import Json, Trial
 from cuewave.parts.columns import Column, Table
 from cuewave.parts.form import FormResponse, FormShow
 from cuewave.parts.robot.briefing import QUIZ_KEY
-from cuewave.parts.robot.shows import RobotShow
 from cuewave.parts.timed import QUALITY_COLUMNS, TimedResponse, response_columns, rt_seconds
 
 PHASES = {
@@ -54,13 +53,13 @@ ROBOT_TRIALS = Table(
 
 
 def task_row(trial: Trial, response: TimedResponse) -> Json:
-    show = RobotShow(**trial.show)
+    show, pressed = trial.show, response.pressed
     return {
         **trial.key["row"],
-        "accuracy": int(response.pressed == trial.key["row"]["correct"]),
-        "outcome": show.go_points if response.pressed else show.nogo_points,
+        "accuracy": int(pressed == trial.key["row"]["correct"]),
+        "outcome": show["go_points" if pressed else "nogo_points"],
         "total_keys": response.presses,
-        "color": show.light,
+        "color": show["light"],
         **response_columns(response, PHASES),
     }
 
