@@ -67,8 +67,10 @@ def longest_gap(
         if stimulus_group(before) != stimulus_group(after):
             continue
         by_server = _seconds(before.answered_at, after.answered_at)
-        by_browser = _browser_s(answers[places[id(before)] : places[id(after)] + 1])
         needed_s = needed_ms(after) / 1000
+        if by_server - needed_s <= agreed_s:
+            continue
+        by_browser = _browser_s(answers[places[id(before)] : places[id(after)] + 1])
         if by_browser is None:
             agreed_s = max(agreed_s, by_server - needed_s)
         elif by_server - by_browser > _CLOCKS_AGREE_S:

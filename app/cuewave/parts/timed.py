@@ -36,6 +36,8 @@ class TimedResponse(OutcomeResponse):
     @classmethod
     def _only_names_of_phases(cls, phases: dict[str, float]) -> dict[str, float]:
         """Passed over as an unknown field is, so that they can't be used to store things."""
+        if len("".join(phases)) <= _LONGEST_PHASE_NAME:
+            return phases
         return {name: ms for name, ms in phases.items() if len(name) <= _LONGEST_PHASE_NAME}
 
     @property
@@ -94,17 +96,16 @@ TIMING_MEASURES = (
 
 def response_columns(response: TimedResponse, phases: Iterable[str]) -> Json:
     """The press, how long each phase was shown, and the QUALITY_COLUMNS."""
-    shown_ms = {phase: round(ms, 1) for phase, ms in response.phases_ms.items()}
-    return {
-        "choice": int(response.pressed),
-        "rt": rt_seconds(response.rt_ms),
-        **{f"{phase}_ms": shown_ms.get(phase) for phase in phases},
-        "longest_frame_ms": round(response.longest_frame_ms, 1),
-        "early_presses": response.early_presses,
-        "held": int(response.held),
-        "focused": int(response.focused),
-        "valid": int(response.valid),
-    }
+    shown_ms = response.phases_ms
+    columns: Json = {"choice": int(response.pressed), "rt": rt_seconds(response.rt_ms)}
+    for phase in phases:
+        columns[f"{phase}_ms"] = round(shown_ms[phase], 1) if phase in shown_ms else None
+    columns["longest_frame_ms"] = round(response.longest_frame_ms, 1)
+    columns["early_presses"] = response.early_presses
+    columns["held"] = int(response.held)
+    columns["focused"] = int(response.focused)
+    columns["valid"] = int(response.valid)
+    return columns
 
 
 def rt_seconds(rt_ms: float | None) -> float | None:
@@ -118,13 +119,20 @@ def overrun(rt_ms: float | None, window_ms: float) -> str | None:
 
 def rows_in(table: Table, answers: Sequence[Answer], **wanted: object) -> list[Json]:
     """The table's rows among these answers, or only those with the `wanted` values."""
-    rows = (row for answer in answers if answer.trial.table == table.name for row in answer.rows)
-    return [row for row in rows if wanted.items() <= row.items()]
+    name = table.name
+    rows = [row for answer in answers if answer.trial.table == name for row in answer.rows]
+    return _with(wanted, rows)
+
+
+def _with(wanted: Json, rows: list[Json]) -> list[Json]:
+    for column, value in wanted.items():
+        rows = [row for row in rows if column in row and row[column] == value]
+    return rows
 
 
 def mean_of(column: str, rows: Iterable[Json], **wanted: object) -> float | None:
     """A ratio of whole numbers, so that 132 of 240 is exactly the threshold 0.55."""
-    values = [row[column] for row in rows if wanted.items() <= row.items()]
+    values = [row[column] for row in _with(wanted, list(rows))]
     return sum(values) / len(values) if values else None
 
 

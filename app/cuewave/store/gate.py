@@ -164,7 +164,10 @@ def _holds_text(value: Any) -> bool:
         value = value.values()
     elif not isinstance(value, list):
         return isinstance(value, str) and bool(value)
-    return any(_holds_text(each) for each in value if type(each) not in _NEVER_TEXT)
+    for each in value:  # noqa: SIM110, as every response passes here and a generator is slower
+        if type(each) not in _NEVER_TEXT and _holds_text(each):
+            return True
+    return False
 
 
 @cache

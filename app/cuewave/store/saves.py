@@ -3,7 +3,7 @@ text never changes, so that neither SQLAlchemy nor the database prepares it agai
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -101,7 +101,7 @@ def _insert(
             # As text, since PostgreSQL would refuse to unpack a NUL that it is willing to store.
             values = map(bytes.decode, map(orjson.dumps, values))
         elif kind is UtcDateTime and is_sqlite:
-            values = map(_moment_as_text, values)
+            values = _moments_as_text(list(values))
         columns.append(values)
     each = list(zip(*columns, strict=True))
     if is_sqlite:
@@ -115,10 +115,11 @@ def _types(table: Table) -> list[tuple[str, type]]:
     return [(each.name, type(each.type)) for each in table.c]
 
 
-@lru_cache(maxsize=8)
-def _moment_as_text(moment: datetime | None) -> str | None:
-    """As SQLAlchemy writes it. Most rows of a batch have the same one."""
-    return moment and moment.astimezone(UTC).isoformat(" ", "microseconds")[:-6]
+def _moments_as_text(moments: list[datetime]) -> list[str]:
+    """As SQLAlchemy writes them. Often a whole batch has the same one."""
+    same = moments.count(moments[0])
+    distinct, times = (moments[:1], same) if same == len(moments) else (moments, 1)
+    return [each.astimezone(UTC).isoformat(" ", "microseconds")[:-6] for each in distinct] * times
 
 
 @cache

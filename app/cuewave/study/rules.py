@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Self
+from functools import lru_cache
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -17,6 +18,8 @@ from cuewave.parts.conditions import (
     SessionFacts,
 )
 from cuewave.parts.settings import Name, Section, Wording
+
+_COMPARISONS = [each.value for each in Comparison]
 
 
 class Effect(StrEnum):
@@ -84,8 +87,8 @@ class Rule(Section):
 
     @property
     def condition(self) -> Condition:
-        keys = {key.value: getattr(self, key) for key in Comparison}
-        return self.when or Condition.model_construct(measure=self.measure, **keys)
+        keys = {key: getattr(self, key) for key in _COMPARISONS}
+        return self.when or _short_for(self.measure, **keys)
 
     @property
     def readings(self) -> list[Condition]:
@@ -133,6 +136,12 @@ class Rule(Section):
                 for test in self.readings
             )
         ]
+
+
+@lru_cache(maxsize=1024)
+def _short_for(measure: str | None, **bounds: Any) -> Condition:
+    """Judging asks for it several times for each rule and session."""
+    return Condition.model_construct(measure=measure, **bounds)
 
 
 def declared_by(parts: Mapping[str, Part]) -> Callable[[str, str], bool]:

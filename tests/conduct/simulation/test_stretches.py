@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.sessions import saving, steps, stretches
 from cuewave.conduct.sessions.locks import lock_study
+from cuewave.conduct.sessions.messages import Step
 from cuewave.conduct.sessions.stretches import Stretch
 from cuewave.conduct.simulation import people, simulate
 from cuewave.conduct.studies.lifecycle import create_study, find_study
@@ -45,7 +46,8 @@ STUDIES = {
 class AsABrowser(Stretch):
     def next_step(self, token, tab):
         self.commit()
-        return steps.next_step(self._lab, token, tab)
+        found = steps.next_step(self._lab, token, tab)
+        return found if isinstance(found, Step) else None
 
     def save(self, sent):
         saving.save(self._lab, sent)

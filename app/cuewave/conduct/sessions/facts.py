@@ -1,7 +1,6 @@
 """Gathers what conditions read about a person. Nothing is fetched until a condition asks for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -22,17 +21,17 @@ def facts_of(
     day: int,
     today: SessionFacts,
     earlier: Callable[[int], SessionFacts],
+    on_that_day: Facts | None = None,
 ) -> Facts:
-    facts = file.facts_on(day)
-    for_all = {name for name in facts.waves.get(day, ()) if not file.parts[name].who_gets_it}
-    skipped_ahead = (day > 0 and not person.anchor_at) or not for_all <= set(today.parts)
-    return replace(
-        facts,
-        today=today,
-        earlier=earlier,
-        levels=file.levels(person.cell),
-        group=person.group,
-        skipped_ahead=skipped_ahead and person.cohort == Cohort.PILOT,
+    """A caller that asks often may keep `file.facts_on(day)`, and give it."""
+    facts = on_that_day or file.facts_on(day)
+    skipped_ahead = False
+    if person.cohort == Cohort.PILOT:
+        for_all = {name for name in facts.waves.get(day, ()) if not file.parts[name].who_gets_it}
+        skipped_ahead = (day > 0 and not person.anchor_at) or not for_all <= set(today.parts)
+    levels = file.levels(person.cell)
+    return Facts(
+        day, facts.waves, facts.declares, today, earlier, levels, person.group, skipped_ahead
     )
 
 

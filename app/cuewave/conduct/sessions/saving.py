@@ -73,9 +73,7 @@ def save_into(lab: Lab, record: SessionRecord, sent: Save) -> bool:
         writes.has_long_answers
         or writes.entries
         or writes.events
-        or any(
-            record.file.parts[each.part].open_ended_kinds for each in islice(waiting.values(), 1)
-        )
+        or any(record.file.parts[row["part"]].open_ended_kinds for row in writes.responses[:1])
     )
     if is_plain:
         record.take_in(writes.responses)

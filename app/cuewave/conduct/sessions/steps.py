@@ -44,11 +44,12 @@ def _next_step(lab: Lab, token: str, tab: int) -> Step | Ending:
             session = lock_session(tx, token)
         except NotFound:
             return Ending("gone")
-        return step_of(lab, SessionRecord.of(lab, tx, session), tab)
+        found = step_of(lab, SessionRecord.of(lab, tx, session), tab)
+        return found or session_ending(lab, tx, session)
 
 
-def step_of(lab: Lab, record: SessionRecord, tab: int) -> Step | Ending:
-    """Within a transaction that has locked the session."""
+def step_of(lab: Lab, record: SessionRecord, tab: int) -> Step | Ending | None:
+    """Within a transaction that has locked the session. None if it is over, or out of time."""
     tx, session, now = record.tx, record.session, lab.clock()
     if session.is_active:
         if tab != session.tab:
@@ -66,7 +67,7 @@ def step_of(lab: Lab, record: SessionRecord, tab: int) -> Step | Ending:
             trials = helping.with_help_on_choices(lab, record, trials)
             raised = helping.help_for(lab, tx, session)
             return Step(trials=trials, consented=not asks_consent, help=raised)
-    return session_ending(lab, tx, session)
+    return None
 
 
 def end_answered_sessions(lab: Lab, study: Study) -> None:
@@ -145,9 +146,11 @@ def _advance(
 
 def _may_finish(record: SessionRecord, now: datetime) -> bool:
     """Answers given in time count, however long a bad connection held them up."""
+    if in_time(record.session, now):
+        return True
     late = select(StoredResponse.seq).filter_by(session_id=record.session.id)
     late = late.where(StoredResponse.answered_at > record.session.deadline_at)
-    return in_time(record.session, now) or record.tx.scalar(late.limit(1)) is None
+    return record.tx.scalar(late.limit(1)) is None
 
 
 def _why_no_place(lab: Lab, tx: Transaction, session: Session) -> str | None:

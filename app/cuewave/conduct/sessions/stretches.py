@@ -10,18 +10,16 @@ from typing import Any, Self
 
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions import locks, saving, steps
-from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.messages import Save, Step
 from cuewave.conduct.sessions.record import SessionRecord
-from cuewave.errors import NotFound
 from cuewave.store.batches import without_garbage_collection
 from cuewave.store.database import Transaction
 
-_LOOK_EVERY_S = 0.001
+_LOOK_EVERY_S = 0.003
 
 
 class Stretch:
-    """For one session. Leaving it commits, or on an error takes back what was not committed."""
+    """For one person. Leaving it commits, or on an error takes back what was not committed."""
 
     def __init__(self, lab: Lab) -> None:
         self._lab, self._open = lab, ExitStack()
@@ -44,15 +42,14 @@ class Stretch:
             self._tx = self._open.enter_context(self._lab.db.write())
         return self._tx
 
-    def next_step(self, token: str, tab: int) -> Step | Ending:
+    def next_step(self, token: str, tab: int) -> Step | None:
+        """None in place of a last page, which nobody would read."""
         self.give_way()
-        if self._record is None:
-            try:
-                session = locks.lock_session(self.tx, token)
-            except NotFound:
-                return Ending("gone")
+        if self._record is None or self._record.session.token != token:
+            session = locks.lock_session(self.tx, token)
             self._record = SessionRecord.of(self._lab, self.tx, session)
-        return steps.step_of(self._lab, self._record, tab)
+        found = steps.step_of(self._lab, self._record, tab)
+        return found if isinstance(found, Step) else None
 
     def save(self, sent: Save) -> None:
         self.give_way()
@@ -64,7 +61,7 @@ class Stretch:
             self.commit()
 
     def give_way(self) -> None:
-        """Commits if others are held up. It is cheap enough to call before every trial."""
+        """Commits if others are held up."""
         if self._tx and (now := time.monotonic()) >= self._next_look:
             self._next_look = now + _LOOK_EVERY_S
             if self._lab.db.keeps_others_waiting(with_shared_rows=locks.holds_a_study(self._tx)):

@@ -27,7 +27,7 @@ CLAIM_LASTS = timedelta(minutes=1)
 
 _STOPPED = "It was stopped from the dashboard."
 _DIED = "Its process was stopped, as when the server restarts or runs out of memory."
-_STUDY = select(Study).filter_by(id=bindparam("study"))
+_STUDY = select(Study).filter_by(id=bindparam("study")).execution_options(populate_existing=True)
 _COUNT = update(Study).filter_by(id=bindparam("study"), rehearsal_key=bindparam("key"))
 _COUNT = _COUNT.values(rehearsal_done=bindparam("done"))
 
@@ -41,7 +41,7 @@ class Claim:
     file: StudyFile
     key: str
 
-    def check(self, tx: Transaction, *, between_people: bool) -> None:
+    def check(self, tx: Transaction, *, between_people: bool) -> Study:
         """Called before each session, so that a run which was suspended adds nothing to the next.
         One that is asked to stop first takes its present person to the end."""
         study = tx.scalar(_STUDY, {"study": self.study.id})
@@ -58,6 +58,7 @@ class Claim:
             )
         if not same_design(self.lab, tx, study, self.study.version):
             raise Refusal("The design was changed during the rehearsal.")
+        return study
 
     def count(self, tx: Transaction, done: int) -> None:
         tx.connection().execute(_COUNT, {"study": self.study.id, "key": self.key, "done": done})

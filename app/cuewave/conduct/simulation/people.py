@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, select, update
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.enrolment import Admission, EntryRequest, enter_within
-from cuewave.conduct.sessions.messages import MAX_ITEMS, Save, SentTrial, Step
+from cuewave.conduct.sessions.messages import MAX_ITEMS, Save, SentTrial
 from cuewave.conduct.sessions.stretches import Stretch
 from cuewave.conduct.sessions.windows import time_to_closing, window_of
 from cuewave.conduct.simulation.claims import Claim, take_claim
@@ -92,7 +92,7 @@ class _Visit:
 
     def play(self) -> None:
         token, tab, last_answered = self.admission.token, self.admission.tab, 0
-        while isinstance(step := self.calls.next_step(token, tab), Step):
+        while step := self.calls.next_step(token, tab):
             part = step.trials[0]["part"]
             if step.trials[0]["seq"] <= last_answered:
                 raise Refusal(f"The part {part} refused its own simulated player's answer.")
@@ -102,13 +102,14 @@ class _Visit:
                 self.calls.save(Save.model_validate(sent))
 
     def _responses(self, part: str, trials: list[SentTrial]) -> list[Json]:
-        calls, clock, given = self.calls, self.clock, []
-        if part not in self.quick_parts:
-            calls.commit()
+        clock, given = self.clock, []
+        if part in self.quick_parts:
+            self.calls.give_way()
+        else:
+            self.calls.commit()
         began, player = time.monotonic(), self.actor.player(part)
         with speaking(self.actor.file.speech):
             for trial in trials:
-                calls.give_way()
                 data = player(trial["kind"], trial["show"])
                 clock.now += timedelta(milliseconds=data["duration_ms"])
                 given.append((trial["seq"], clock.now, data))
@@ -149,32 +150,30 @@ def play_booked(
         quick_parts: set[str] = set()
         for number in range(participants):
             arrival = ours.lab.clock() - span + timedelta(hours=20 * number / participants)
-            persona = draw_persona(f"{seed}/{number}")
-            token = _take_part(ours, number, persona, MovableClock(arrival), quick_parts)
-            with Stretch(ours.lab) as last:
-                if token:
-                    store_traits(last.tx, token, persona)
-                ours.count(last.tx, number + 1)
+            clock, persona = MovableClock(arrival), draw_persona(f"{seed}/{number}")
+            _take_part(ours, number, persona, clock, quick_parts)
             on_person()
 
 
 def _take_part(
     ours: Claim, number: int, persona: Persona, clock: MovableClock, quick_parts: set[str]
-) -> str | None:
-    """Gives the token of one of their sessions, if they were let in."""
+) -> None:
     moved, token = replace(ours.lab, clock=clock), None
     who = {"rehearsal": rehearsal_pass(ours.study, Cohort.SIMULATED), "who": str(number)}
-    for day in _days_attended(ours.file, persona, clock):
-        entry = EntryRequest(ours.study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
-        with Stretch(moved) as calls:
-            ours.check(calls.tx, between_people=not day)
+    with Stretch(moved) as calls:
+        for day in _days_attended(ours.file, persona, clock):
+            calls.give_way()
+            study = ours.check(calls.tx, between_people=not day)
+            entry = EntryRequest(study.name, who | {"day": str(day)}, SIMULATED_DEVICE)
             admission = enter_within(moved, calls.tx, entry, persona.seed)
             if not isinstance(admission, Ending):
                 _Visit(calls, clock, admission, Actor(persona, ours.file, day), quick_parts).play()
                 token = admission.token
             elif not day:
                 break
-    return token
+        if token:
+            store_traits(calls.tx, token, persona)
+        ours.count(calls.tx, number + 1)
 
 
 def _days_attended(file: StudyFile, persona: Persona, clock: MovableClock) -> Iterator[int]:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from cuewave.conduct import audit
 from cuewave.conduct.alerts.launching import mail_blockers, try_mail
@@ -34,12 +34,13 @@ from cuewave.study.sentences import untranslated
 Files = Mapping[str, bytes]
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+_NAMED = select(Study).filter_by(name=bindparam("name"))
 _ATTEMPTS = 10
 _KEEPS_CHANGING = "Someone else keeps saving this study, so nothing was changed. Please try again."
 
 
 def find_study(tx: Transaction, name: str, *, lock: bool = False) -> Study:
-    study = tx.scalar(select(Study).filter_by(name=name)) if _NAME.fullmatch(name) else None
+    study = tx.scalar(_NAMED, {"name": name}) if _NAME.fullmatch(name) else None
     if study is None:
         raise NotFound(f'There is no study called "{name}".')
     return lock_study(tx, study.id) if lock else study

@@ -1,5 +1,6 @@
 """What participants are told about the robot task, and the quiz on it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from cuewave.core.formats import money, number
@@ -80,7 +81,7 @@ class Briefing:
         self.lights: dict[Valence, Light] = {"win": colours[0], "lose": colours[1]}
         self._currency = context.currency
 
-    @property
+    @cached_property
     def bonus(self) -> str | None:
         return money(self.settings.bonus, self._currency) if self.settings.bonus else None
 

@@ -47,8 +47,11 @@ class Learner:
     def __init__(self, persona: Persona, random: Random) -> None:
         if persona.careless and Random(f"{persona.seed}/guesses").random() < _CARELESS_WHO_GUESS:
             persona.traits["xi"] = 1.0
-        self._parameters = {
-            name: persona.trait(name, partial(draw_parameter, name)) for name in PUBLISHED_M7
+        own = {name: persona.trait(name, partial(draw_parameter, name)) for name in PUBLISHED_M7}
+        self._lapse = own["xi"]
+        self._by_valence = {
+            valence: [own[f"{name}_{valence}"] for name in ("beta", "tau", "eta")]
+            for valence in ("win", "lose")
         }
         self._random = random
         self._careless = persona.careless
@@ -64,9 +67,7 @@ class Learner:
         return simulated_reading(kind, show, self._random)
 
     def _play(self, show: Json) -> Json:
-        valence = show["domain"] or "win"
-        beta, tau, eta = (self._parameters[f"{name}_{valence}"] for name in ("beta", "tau", "eta"))
-        lapse = self._parameters["xi"]
+        (beta, tau, eta), lapse = self._by_valence[show["domain"] or "win"], self._lapse
         values = self._values[show["symbol"]]
         chance = lapse / 2 + (1 - lapse) * _logistic(beta * (values[1] - values[0]) + tau)
         went = self._random.random() < chance
@@ -77,4 +78,5 @@ class Learner:
         if not went:
             return simulated_response(None, phases)
         rt_ms = min(phases["window"] - 1, round(self._random.lognormvariate(6.3, 0.3), 1))
-        return simulated_response(rt_ms, phases | {"window": rt_ms})
+        phases["window"] = rt_ms
+        return simulated_response(rt_ms, phases)

@@ -71,7 +71,7 @@ class Robot(RobotSettings):
     def score(self, trial: Trial, response: Json) -> list[Json]:
         if trial.kind == RobotShow.kind:
             row = scoring.task_row if trial.table == ROBOT_TRIALS.name else scoring.practice_row
-            return [row(trial, TimedResponse(**response))]
+            return [row(trial, TimedResponse.model_validate(response))]
         is_quiz = trial.kind == FormShow.kind
         return scoring.quiz_rows(trial, FormResponse(**response)) if is_quiz else []
 

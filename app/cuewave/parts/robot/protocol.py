@@ -1,7 +1,7 @@
 """The order of things in one run of the robot task: training, quiz, blocks and breaks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import count, pairwise
 
 from cuewave.core.language import _
@@ -105,17 +105,20 @@ class Protocol:
     def _practice_to_criterion(self, robot: str) -> Stages:
         valence, action = schedule.ROBOTS[robot]
         go = action == "go"
-        task = _("Find out what works for this robot: repair (space bar) or ignore (do nothing).")
-        practice = rows_in(CHECKS, self.answers, check="practice")
-        accuracies = [row["accuracy"] for row in practice if row["item"] == robot]
-        length = min(still_needed(accuracies), self.settings.practice_cap - len(practice))
+        accuracies = [row["accuracy"] for row in self._practised if row["item"] == robot]
+        length = min(still_needed(accuracies), self.settings.practice_cap - len(self._practised))
         if length <= 0:
             return
+        task = _("Find out what works for this robot: repair (space bar) or ignore (do nothing).")
         loop = next(loop for loop in count(1) if f"practice {robot} {loop}" not in self.done)
         preface = [pause(_("Practice"), task)] if loop == 1 else []
         show = self._show(f"practice-{PRACTICE_RUNES[robot]}", valence, go, task)
         trial = show.trial(self._practice_key(robot, go, 1), CHECKS.name)
         yield f"practice {robot} {loop}", lambda: preface + [trial] * length
+
+    @cached_property
+    def _practised(self) -> list[Json]:
+        return rows_in(CHECKS, self.answers, check="practice")
 
     def _practice_key(self, item: str, go: bool, attempt: int) -> Json:
         row = {"instrument": self.context.name, "check": "practice", "attempt": attempt}

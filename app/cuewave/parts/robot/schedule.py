@@ -24,7 +24,7 @@ ROBOTS: dict[str, tuple[Valence, str]] = {
 POINTS = {"win": (10, 1), "lose": (-1, -10)}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Showing:
     runsheet: str | None
     exposure: int
