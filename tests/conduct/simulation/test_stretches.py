@@ -39,7 +39,7 @@ _MOOD = '[parts.mood]\ntype = "mood"'
 STUDIES = {
     "robots": (preset_text("robot-modified"), 2),
     "gems": (preset_text("gem"), 2),
-    "groups and alerts": (derive(screening_study(more=_ALERT)), 8),
+    "groups and alerts": (screening_study(more=_ALERT), 8),
 }
 
 
