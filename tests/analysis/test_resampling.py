@@ -66,6 +66,15 @@ def test_spearman_with_ties_and_its_interval_match_scipy(resampler):
     assert (ours["lower"], ours["upper"]) == pytest.approx(theirs.confidence_interval, abs=0.02)
 
 
+def test_one_bootstrap_of_people_serves_pairs_that_some_of_them_lack():
+    x = np.column_stack([VALUES, np.where(np.arange(60) % 3, VALUES, np.nan)])
+    y = x + np.roll(VALUES, 1)[:, None]
+    first, second = (Resampler(np.random.default_rng(0), 5) for _ in range(2))
+    for found, weights in zip(first.correlation_draws(x, y), second.weights(5, 60), strict=True):
+        a, b = (pd.DataFrame(np.repeat(each, weights.astype(int), axis=0)) for each in (x, y))
+        assert list(found) == pytest.approx(list(a.corrwith(b, method="spearman")))
+
+
 def test_leaving_ties_out_would_give_too_many_false_positives():
     rng = np.random.default_rng(3)
     no_bias = (rng.binomial(120, 0.7, (400, 110)) - rng.binomial(120, 0.7, (400, 110))) / 120

@@ -19,7 +19,7 @@ _GUIDE_OF_A_TAB = {
     "exports": "exports",
     "methods_page": "dashboard#write-your-methods-section",
     "ethics_page": "privacy",
-    "setup": "dashboard",
+    "setup": "setup",
 }
 _GUIDE_OF_A_VIEW = {
     "access": "access",
@@ -28,6 +28,8 @@ _GUIDE_OF_A_VIEW = {
     "set_up_codes": "access#one-time-codes",
     "backups": "backups",
     "edit_file": "study-file",
+    "versions": "versions",
+    "changes": "versions#seeing-what-changed",
     "start_page": "own-experiment",
     "propose_amendment": "amendments",
     "review_amendment": "amendments",

@@ -1,0 +1,6 @@
+import "../admin/picture.css";
+import "../admin/settings.css";
+import { enhancePicture, enhanceSettings } from "../admin/settings";
+
+enhanceSettings();
+enhancePicture();
