@@ -1,13 +1,16 @@
 """A rehearsal makes a session's calls in one transaction. That must change nothing that is stored,
 and keep nobody waiting."""
 
+import math
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import Text, cast, delete, func, insert, select
 
 from cuewave.conduct.sessions import saving, steps, stretches
 from cuewave.conduct.sessions.locks import lock_study
@@ -17,10 +20,13 @@ from cuewave.conduct.simulation import people, simulate
 from cuewave.conduct.studies.lifecycle import create_study, find_study
 from cuewave.errors import Refusal
 from cuewave.parts.mood import Mood
+from cuewave.parts.robot.part import Robot
 from cuewave.store import database, waiting
 from cuewave.store.base import Base
 from cuewave.store.database import Database
 from cuewave.store.people import Participant
+from cuewave.store.saves import insert_responses, insert_trials
+from cuewave.store.sessions import IssuedTrial, StoredResponse
 from cuewave.study.starters import derive, preset_text
 from tests.support.groups import screening_study
 from tests.support.servers import wait_until
@@ -154,3 +160,62 @@ def test_a_player_whose_answer_is_refused_is_named(lab, moody, monkeypatch):
     monkeypatch.setattr(Mood, "player", lambda *_: lambda *_: {"duration_ms": 1, "value": 7})
     with pytest.raises(Refusal, match="mood refused its own simulated player"):
         simulate(lab, "study", 1, seed=1)
+
+
+def test_a_part_is_given_what_it_would_have_read_back(lab, monkeypatch):
+    """JSON has no tuple and no NaN, and here only one trial of a step holds them."""
+    create_study(lab, "study", derive(short_robot(rounds=1)))
+    next_step, score, measure, seen = Robot.next_step, Robot.score, Robot.measure, []
+
+    def with_a_pair(*arguments):
+        step = next_step(*arguments)
+        if step and len(step) > 3:
+            step[2] = replace(step[2], key=step[2].key | {"pair": (1, 2)})
+        return step
+
+    def with_a_nan(part, trial, response):
+        extra = {"odd": math.nan} if "pair" in trial.key else {}
+        return [row | extra for row in score(part, trial, response)]
+
+    def watched(part, context, answers):
+        odd = (each for each in answers if "pair" in each.trial.key)
+        seen.extend((each.trial.key["pair"], each.rows[0]["odd"]) for each in odd)
+        return measure(part, context, answers)
+
+    monkeypatch.setattr(Robot, "next_step", with_a_pair)
+    monkeypatch.setattr(Robot, "score", with_a_nan)
+    monkeypatch.setattr(Robot, "measure", watched)
+    monkeypatch.setattr(people, "_AT_ONCE_S", 60)
+    monkeypatch.setattr(Stretch, "give_way", lambda _: None)
+    simulate(lab, "study", 2, seed=1)
+    assert seen
+    assert seen == [([1, 2], None)] * len(seen)
+
+
+def test_trials_and_responses_are_written_as_sqlalchemy_would(lab, moody):
+    """SQLite compares moments as text, so even their form must be the same."""
+    simulate(lab, "study", 1, seed=1)
+    whole_second = datetime(2026, 1, 1, 0, 30, tzinfo=timezone(timedelta(hours=2)))
+    odd = {"text": "é\0'\"", "none": None, "small": 1e-9}
+    trials, responses = IssuedTrial.__table__, StoredResponse.__table__
+    with lab.db.writing() as connection:
+        rows = {
+            table: [dict(row) for row in connection.execute(select(table)).mappings()]
+            for table in (trials, responses)
+        }
+        rows[trials][0] |= {"issued_at": whole_second, "show": odd}
+        rows[responses][0] |= {"answered_at": whole_second, "data": odd}
+
+        def as_text(table):
+            query = select(*(cast(each, Text) for each in table.c)).order_by(*table.primary_key)
+            return connection.execute(query).all()
+
+        connection.execute(delete(trials))
+        insert_trials(connection, rows[trials])
+        assert insert_responses(connection, rows[responses]) == len(rows[responses])
+        assert insert_responses(connection, rows[responses]) == 0
+        ours = list(map(as_text, rows))
+        connection.execute(delete(trials))
+        for table in rows:
+            connection.execute(insert(table), rows[table])
+        assert ours == list(map(as_text, rows))

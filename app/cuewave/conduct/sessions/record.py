@@ -86,11 +86,6 @@ def as_stored(value: T) -> T:
     return cast(T, orjson.loads(orjson.dumps(value)))
 
 
-def _survives_storing(by_kind: Json) -> bool:
-    """Asked of one trial of each kind in a step, as the others have its shape."""
-    return as_stored(by_kind) == by_kind
-
-
 class SessionRecord:
     def __init__(
         self, tx: Transaction, session: Session, file: StudyFile, version: int | None = None
@@ -288,19 +283,17 @@ class SessionRecord:
         ]
         insert_trials(self.tx.connection(), rows)
         self._last_seq = first + len(step) - 1
-        if not _survives_storing({each.kind: vars(each) for each in step}):
-            step = [Trial(**fields) for fields in as_stored(list(map(vars, step)))]
-        self.waiting = {seq: Issued(name, each, first, now) for seq, each in enumerate(step, first)}
+        self.waiting = {
+            seq: Issued(name, Trial(**fields), first, now)
+            for seq, fields in enumerate(as_stored(list(map(vars, step))), first)
+        }
 
     def take_in(self, responses: Sequence[Json]) -> None:
         """Rows of `responses` that have just been stored, for the first of those `waiting`."""
         assert self.waiting is not None
-        issued = [self.waiting.pop(row["seq"]) for row in responses]
-        given = [[row["data"], row["rows"]] for row in responses]
-        if not _survives_storing({i.trial.kind: g for i, g in zip(issued, given, strict=True)}):
-            given = as_stored(given)
-        for row, asked, (data, rows) in zip(responses, issued, given, strict=True):
-            part, trial, step, issued_at = asked
+        given = as_stored([[row["data"], row["rows"]] for row in responses])
+        for row, (data, rows) in zip(responses, given, strict=True):
+            part, trial, step, issued_at = self.waiting.pop(row["seq"])
             if (known := self.answers.read.get(part)) is not None:
                 times = issued_at, row["answered_at"], row["received_at"]
                 known.append(Answer(trial, data, rows, step, *times, row["tab"]))
