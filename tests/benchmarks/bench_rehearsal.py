@@ -30,6 +30,8 @@ def compare(trees, engine, case, *more):
     }
     table = pd.DataFrame.from_dict(found, orient="index")
     table["times faster"] = table.seconds["baseline"] / table.seconds
+    if "CPU" in table:
+        table["by CPU"] = table.CPU["baseline"] / table.CPU
     print(f"\n{engine}, {case}", *more)
     print(table.round(2).to_string(), flush=True)
 
