@@ -101,7 +101,8 @@ def test_each_counterbalancing_factor_is_a_predictor_with_levels(trials):
 @pytest.mark.parametrize(
     ("values", "warning"),
     [
-        ([-99, *AGES[1:]], "s0-0: x is -99, far from everyone else's"),
+        ([-77, *AGES[1:]], "s0-0: x is -77, far from everyone else's"),
+        ([9, 1, 0, 1, 0, 1, 0, 1], "s0-0: x is 9, far from everyone else's"),
         ([1, 2, 3, 3] * 2, "x is taken as a number"),
         (["a"] * 6 + ["b"] * 2, "Only 2 people have the x “b”"),
     ],
@@ -113,6 +114,10 @@ def test_doubtful_values_get_a_warning(trials, values, warning):
 @pytest.mark.parametrize(
     ("names", "people", "message"),
     [
+        ("x", PEOPLE.assign(x=[-99, *AGES[1:]]), "s0-0: x is -99, far from"),
+        ("x", PEOPLE.assign(x=[999, 1, 2, 1, 2, 1, 2, 1]), "s0-0: x is 999, far from"),
+        ("agee", PEOPLE, "Did you mean age"),
+        ("age,arm", PEOPLE, "repeat --predictor"),
         ("x", PEOPLE.assign(x=3), "x is the same for all 8 people"),
         ("x", PEOPLE.assign(x=[*"aaaabbbc"]), "Only s0-7 has the x “c”"),
         (["age", "arm", "x"], PEOPLE.assign(x=PEOPLE["age"] * 12), "all but decide age and x,"),

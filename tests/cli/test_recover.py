@@ -42,6 +42,9 @@ def test_a_saved_fit_gives_the_truth_and_the_models(tmp_path):
         *[5] * 4,
     ]
     assert "overwrite" in run("recover", "gem", trials, "--fit", fit, "-o", fit).output
+    (fit / "group.csv").touch()
+    for command in ("recover", "report", "power"):
+        assert "overwrite" in run(command, "gem", trials, "-o", fit).output
 
 
 @pytest.mark.parametrize(

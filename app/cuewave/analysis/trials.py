@@ -181,6 +181,7 @@ def checked_trials(
     if unknown := set(include) - set(INCLUDABLE):
         raise Refusal(f"Can't include {min(unknown)!r}. Choose from {', '.join(INCLUDABLE)}.")
     frame, sheets = files.frame.reset_index(drop=True), files.sheets
+    _check_zeros_kept(frame)
     warnings = []
     names = [re.sub("^The ", "the ", sheet.name) for sheet in sheets if "excluded" not in sheet]
     unmarked = (
@@ -220,6 +221,19 @@ def checked_trials(
             "There is no complete column, so all count as finished."
         )
     return Trials(frame, tuple(warnings), tuple(left_out), frozenset(include))
+
+
+def _check_zeros_kept(frame: pd.DataFrame) -> None:
+    """A spreadsheet turns 007 into 7, which would make two people of one. Two IDs in the same
+    session are two people."""
+    sessions = frame[SESSION].drop_duplicates().groupby("subject")["session"].agg(set)
+    for padded in sessions.index[sessions.index.str.fullmatch(r"0\d+")]:
+        bare = padded.lstrip("0") or "0"
+        if bare in sessions and not sessions[bare] & sessions[padded]:
+            raise Refusal(
+                f"Subject {padded!r} is in one session, and {bare!r} in another. If a spreadsheet "
+                "dropped the zeros, put them back. If they are two people, rename one."
+            )
 
 
 def _select(frame: pd.DataFrame, include: Collection[str]) -> tuple[pd.DataFrame, list[str]]:

@@ -31,9 +31,12 @@ truth_option = click.option(
 )
 
 
-def check_apart(fit: Path | None, folder: Path) -> None:
-    if fit and fit.resolve() == folder.resolve():
-        raise Refusal("That would overwrite the fit's report. Write to another folder.")
+def check_holds_no_fit(folder: Path, source: Path | None = None) -> None:
+    """`source` is a fit that the command reads, which may have been written by hand."""
+    # A recovery has group.csv too.
+    is_fit = (folder / "group.csv").exists() and not (folder / "recovery.csv").exists()
+    if is_fit or (source and source.resolve() == folder.resolve()):
+        raise Refusal(f"That would overwrite the fit in {folder}. Write to another folder.")
 
 
 def sampling_options(command: Command) -> Command:

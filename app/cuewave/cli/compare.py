@@ -28,8 +28,5 @@ def command(task: str, fit: Path, other: Path, folder: Path, seed: int, model: s
     compare = TaskAnalysis(task, "fit").declared.compare
     if compare is None:
         raise Refusal(f"The {task} task has no comparison of fits.")
-    if folder.resolve() in (fit.resolve(), other.resolve()):
-        raise Refusal(
-            f"Results would overwrite the report in {folder}. Write them to another folder."
-        )
+    _analysis.check_holds_no_fit(folder)
     _analysis.conclude(compare(fit, other, model=model, seed=seed), folder)

@@ -97,7 +97,7 @@ def command(
     request = power.request(plan=plan, repeats=plan.repeats, **options)
     if request.sampling and not plan.full:
         raise Refusal(f"--{min(request.sampling).replace('_', '-')} is for --full fits.")
-    _analysis.check_apart(request.fit, folder)
+    _analysis.check_holds_no_fit(folder, request.fit)
 
     try:
         with _analysis.showing_progress() as progress:

@@ -38,7 +38,7 @@ def command(task: str, source: _source.Source, folder: Path, **options: Any) -> 
 
     recovery = TaskAnalysis(task, "recover")
     request = recovery.request(**options)
-    _analysis.check_apart(request.fit, folder)
+    _analysis.check_holds_no_fit(folder, request.fit)
 
     people = _PEOPLE if request.participants is None else request.participants
     with _analysis.showing_progress() as progress:

@@ -44,6 +44,7 @@ def command(
         raise Refusal("--against-exclude needs --against.")
     other = replace(source, names=against, exclude=against_exclude, only_sessions=())
     _source.check_sources(folder, source, other)
+    _analysis.check_holds_no_fit(folder)
 
     with _analysis.showing_progress() as progress:
         trials, tables = source.load(report)

@@ -69,6 +69,25 @@ def test_rows_with_gaps_are_left_out_and_counted():
     trials = gng_trials(written(table, na_rep="NA"))
     assert list(trials.frame["choice"]) == list(TABLE.drop([3, 7])["keyPressed"])
     assert "has 2 rows with no subjID" in trials.warnings[0] and "line 5" in trials.warnings[0]
+    assert trials.account[1:] == ["Left out for an empty cell: 2 rows."]
+
+
+def test_an_empty_cell_for_each_trial_without_a_press_is_refused():
+    with pytest.raises(Refusal, match="keyPressed is never 0"):
+        gng_trials(written(TABLE.assign(keyPressed=TABLE["keyPressed"].map({0: "", 1: "1"}))))
+
+
+def test_a_cue_in_one_row_gets_a_warning():
+    table = TABLE.assign(cue=TABLE["cue"].mask(TABLE.index == 5, 22))
+    assert "Cue 22 is in only one row" in gng_trials(written(table)).warnings[0]
+
+
+def test_ids_that_lost_their_zeros_between_sessions_are_refused():
+    padded = TABLE.assign(subjID="00" + TABLE["subjID"].astype(str), session=1)
+    with pytest.raises(Refusal, match="'001' is in one session, and '1' in another"):
+        gng_trials(written(padded), written(TABLE.assign(session=2)))
+    together = gng_trials(written(padded), written(TABLE.assign(session=1)))
+    assert together.frame["subject"].nunique() == 4
 
 
 def test_sessions_and_exclusions():

@@ -175,4 +175,11 @@ def test_the_report_answers_first_and_names_who_is_missing(joint):
 
 def test_a_joint_fit_needs_two_sessions():
     with pytest.raises(Refusal, match="2 to 12 sessions together, not 1"):
-        fit_robot(played(2), joint=True)
+        fit_robot(played(2), joint=True, sessions=1)
+
+
+def test_a_joint_fit_needs_people_who_link_its_sessions():
+    first = played(2)
+    others = first.assign(session=2, subject="x" + first["subject"])
+    with pytest.raises(Refusal, match="nobody in session 1, such as 'p000', is in any other"):
+        fit_robot(pd.concat([first, others]), joint=True)

@@ -51,6 +51,14 @@ def test_a_spent_budget_is_said_first(recovered):
     assert recovered.page.all_warnings[0].startswith("Not converged")
 
 
+def test_nobody_is_simulated_from_a_fit_that_has_not_converged(tmp_path):
+    saved_fit(tmp_path)
+    (tmp_path / "diagnostics.csv").write_text("kind,sessions,model,converged\njoint,1-2,M3,0\n")
+    for model in ("M3", "M1"):
+        with pytest.raises(Refusal, match="M3 has not converged"):
+            read_population(tmp_path).latent(MODELS[model])
+
+
 def test_a_model_that_was_not_fitted_takes_after_the_one_that_was(tmp_path):
     population = read_population(saved_fit(tmp_path))
     mean, sigma = population.latent(MODELS["M2"])

@@ -45,11 +45,21 @@ def gng_trials(
     frame["stimulus"], cues = pd.factorize(frame["cue"], sort=True)
     if len(cues) > MAX_CUES:
         raise Refusal(f"There are {len(cues):,} different cues, and the limit is {MAX_CUES}.")
+    shown = frame["cue"].value_counts()
+    if 0 < len(once := shown.index[shown == 1]) < len(shown):
+        warnings.append(f"Cue {once[0]} is in only one row. Check that it is not mistyped.")
     frame["exposure"] = frame.groupby(_CUE).cumcount() + 1
     frame = _with_schedule(frame, warnings)
     frame = frame.assign(sitting=1, day=np.nan, block=1, excluded=0, complete=1, valid=1)
     trials = checked_trials(TrialFiles(frame, []), exclude, include)
-    return replace(trials, warnings=(*warnings, *trials.warnings), task="Classic go/no-go task")
+    empty = sum(len(sheet.frame) for sheet in sheets) - len(frame)
+    dropped = [f"Left out for an empty cell: {counted(empty, 'row')}."] * (empty > 0)
+    return replace(
+        trials,
+        warnings=(*warnings, *trials.warnings),
+        left_out=(*dropped, *trials.left_out),
+        task="Classic go/no-go task",
+    )
 
 
 def _frame(sheet: Sheet, warnings: list[str]) -> pd.DataFrame:
@@ -70,6 +80,11 @@ def _frame(sheet: Sheet, warnings: list[str]) -> pd.DataFrame:
     frame = pd.DataFrame({"subject": sheet.text("subjID"), "cue": _labels(sheet, "cue")})
     frame["session"] = _labels(sheet, "session") if "session" in sheet else "1"
     frame["choice"] = sheet.flags("keyPressed")
+    if gaps.any() and frame["choice"].all():
+        raise Refusal(
+            f"{sheet.name} has empty cells, and keyPressed is never 0. If an empty keyPressed "
+            "means no press, write 0 there."
+        )
     frame["outcome"] = outcome[~gaps].astype(int)
     numbers = sheet.text("trialNum", blank=True) if "trialNum" in sheet else pd.Series(dtype=str)
     frame["number"] = pd.to_numeric(numbers, errors="coerce")

@@ -24,7 +24,10 @@ from cuewave.core.money import from_minor, to_minor
 from cuewave.errors import Refusal
 
 _STAGES = 10
-_SHOWN = ["participants", "power", "power_se", "power_holm", "false_positive", "recruit", "cost"]
+_SHOWN = [
+    *("participants", "power", "power_lower", "power_upper", "power_holm", "false_positive"),
+    *("recruit", "cost"),
+]
 
 
 def estimate_power(

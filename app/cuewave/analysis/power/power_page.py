@@ -105,7 +105,7 @@ class _Report:
             found = f"{largest:,} people give {curve.power[-1]:.0%}, which is short of {wanted}."
             level = readings.LEVEL / (self.effects if test else 1)
             if (guess := curve.beyond(target, level)) is None:
-                return f"{found} Far more people, or a more telling task, would be needed."
+                return f"{found} That is too low to guess from, so simulate larger samples."
             advice = f" Check it with --participants {guess}." * (guess <= MAX_PEOPLE)
             return f"{found} A rough guess is that it takes {guess:,}.{advice}"
         fewest, most = (

@@ -17,7 +17,11 @@ MAX_LEVELS = 12
 _FEW = 5
 # The share of a column's variance that the other predictors leave it.
 _INSEPARABLE, _ENTANGLED = 0.01, 0.2
-_BASELINES = ("comparison", "control", "controls", "healthy", "hc", "placebo", "none", "no", "low")
+_BASELINES = (
+    *("comparison", "control", "controls", "healthy", "healthy control", "healthy controls", "hc"),
+    *("placebo", "none", "no", "low"),
+)
+_MISSING_CODES = (-9, -99, -999, -9999, 999, 9999, 99999)
 _TERM = ["predictor", "level", "reference", "people", "mean", "sd", "least", "most"]
 
 
@@ -125,13 +129,17 @@ def _as_number(level: str) -> float:
 
 def _stray_values(column: "pd.Series[float]") -> list[str]:
     """An end that is farther from its neighbour than all the rest span, as −99 would be."""
-    distinct = np.unique(column)
-    return [
-        f"{name_some(list(column.index[column == end]))}: {column.name} is {end:g}, far from "
-        "everyone else's. If that stands for a missing value, leave the cell empty."
-        for end, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1]))
-        if len(rest) > 2 and np.abs(rest - end).min() > np.ptp(rest)
-    ]
+    distinct, warnings = np.unique(column), []
+    for end, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
+        if len(rest) > 1 and np.abs(rest - end).min() > np.ptp(rest):
+            found = (
+                f"{name_some(list(column.index[column == end]))}: {column.name} is {end:g}, far "
+                "from everyone else's. If that stands for a missing value, leave the cell empty."
+            )
+            if end in _MISSING_CODES:
+                raise Refusal(f"{found} If it is real, give the column in other units.")
+            warnings.append(found)
+    return warnings
 
 
 def _check_separable(matrix: NDArray[np.float64], names: list[str]) -> list[str]:

@@ -26,7 +26,7 @@ STUDY_TABLES = ("participants", "sessions")
 # As R, SPSS, Excel, Prolific and people write it. "None" may well be a level, such as of a drug.
 _MISSING = {"", "na", "nan", "null", "missing", "dataexpired", "consentrevoked"}
 _ALWAYS_LEVELS = ("group", "cell", "condition", "site")
-_MOST_CODES = 5
+_MOST_CODES, _MOST_NAMED = 5, 20
 
 
 @dataclass(frozen=True)
@@ -137,11 +137,14 @@ def _find(name: str, reference: str | None, places: Sequence[Sequence[_Table]]) 
             "questionnaire answers with --surveys."
         )
     others = [column for column in dict.fromkeys(known) if column not in ("subject", "session")]
-    near = get_close_matches(plain_name(name), others, 5) or others[:20]
-    more = " and others" if len(near) < len(others) else ""
-    raise Refusal(
-        f"There is no predictor {name}. The tables have: {', '.join(near) or 'no columns'}{more}."
-    )
+    if "," in name:
+        advice = "For several, repeat --predictor."
+    elif near := get_close_matches(plain_name(name), others, 5):
+        advice = f"Did you mean {' or '.join(near)}?"
+    else:
+        more = " and others" * (len(others) > _MOST_NAMED)
+        advice = f"The tables have: {', '.join(others[:_MOST_NAMED]) or 'no columns'}{more}."
+    raise Refusal(f"There is no predictor {name}. {advice}")
 
 
 def _with_scores(table: _Table, name: str) -> Iterator[_Table]:

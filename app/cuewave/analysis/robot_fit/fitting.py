@@ -51,7 +51,7 @@ def fit_robot(
     trials: Trials | pd.DataFrame,
     *,
     models: Named | Sequence[Named] = ("M7",),
-    sessions: Sequence[int] | None = None,
+    sessions: int | Sequence[int] | None = None,
     predictors: str | Sequence[str] | Predictors = (),
     people: Sources = None,
     joint: bool = False,
@@ -73,11 +73,9 @@ def fit_robot(
     if log_likelihood and not save_draws:
         raise Refusal("The log likelihood is saved with the draws, so it can't go with --no-draws.")
     trials = trials if isinstance(trials, Trials) else robot_trials(trials)
-    trials = trials.only_session(*sessions or ())
-    if joint and not 2 <= len(trials.sessions) <= MAX_JOINT_SESSIONS:
-        raise Refusal(
-            f"--joint fits 2 to {MAX_JOINT_SESSIONS} sessions together, not {len(trials.sessions)}."
-        )
+    trials = trials.only_session(*[sessions] if isinstance(sessions, int) else sessions or ())
+    if joint:
+        _check_joinable(trials)
     predictors = given_predictors(predictors, people, trials)
     trials, codings = predictors.applied(trials, joint=joint)
     together = [list(trials.sessions)] if joint else [[session] for session in trials.sessions]
@@ -114,6 +112,20 @@ def fit_robot(
     files = tally.model_files()
     files |= {path.name: partial(shutil.copyfile, path) for path in run.draws.values()}
     return RobotFits(tables, page, files, not tally.failures(), run.draws, run.spool)
+
+
+def _check_joinable(trials: Trials) -> None:
+    if not 2 <= len(trials.sessions) <= MAX_JOINT_SESSIONS:
+        raise Refusal(
+            f"--joint fits 2 to {MAX_JOINT_SESSIONS} sessions together, not {len(trials.sessions)}."
+        )
+    visits = trials.frame[["subject", "session"]].drop_duplicates()
+    linked = visits["session"][visits["subject"].duplicated(keep=False)]
+    for subject, session in visits[~visits["session"].isin(linked)][:1].itertuples(index=False):
+        raise Refusal(
+            f"--joint follows people over sessions, but nobody in session {session}, such as "
+            f"{subject!r}, is in any other. Check that their IDs are written alike."
+        )
 
 
 class _Run:

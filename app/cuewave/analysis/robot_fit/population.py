@@ -1,6 +1,6 @@
 """The people whom a recovery study simulates: those of the paper, or of an earlier fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -12,7 +12,7 @@ from scipy import stats
 from cuewave.analysis.page import listed
 from cuewave.analysis.robot_fit.interface import Model, Values, latent_of
 from cuewave.analysis.robot_fit.models import MODELS, kind_of
-from cuewave.analysis.robot_fit.saved import saved_sheet
+from cuewave.analysis.robot_fit.saved import SavedFit, saved_sheet
 from cuewave.errors import Refusal
 from cuewave.parts.robot.learner import PUBLISHED_M7
 
@@ -27,6 +27,7 @@ _LARGEST = 1000
 class Population:
     origin: str
     by_model: Mapping[str, Estimates]
+    unconverged: Collection[str] = ()
 
     def latent(self, model: Model) -> tuple[Values, Values]:
         """Each parameter's latent mean and sigma.
@@ -36,9 +37,8 @@ class Population:
         """
         if model.files:
             return self._of_own(model)
-        built_in = (each for name, each in self.by_model.items() if name in MODELS)
-        largest: Estimates = max(built_in, key=len, default={})
-        known = self.by_model.get(model.name, largest)
+        sizes = {name: len(each) for name, each in self.by_model.items() if name in MODELS}
+        known = self._first_of(model.name, max(sizes, key=sizes.__getitem__, default=""))
         means, sigmas = [], []
         for name, parameter in zip(model.parameters, model.declared, strict=True):
             kin = [name] if name in known else [n for n in known if kind_of(n) == kind_of(name)]
@@ -60,22 +60,31 @@ class Population:
             return f"{guess} (use --fit to simulate people like those of a fit)"
         return f"{self.origin} or, for {listed(own)}, from {guess}"
 
+    def _first_of(self, *models: str) -> Estimates:
+        name = next((each for each in models if each in self.by_model), "")
+        if name in self.unconverged:
+            raise Refusal(
+                f"{name} has not converged in {self.origin}, so people can't be simulated from it. "
+                "Fit it again with more draws."
+            )
+        return self.by_model.get(name, {})
+
     def _of_own(self, model: Model) -> tuple[Values, Values]:
         """Nothing is published, and another model's parameter of the same name may differ."""
         if self is PUBLISHED:
             sigmas = [each.sigma[1] * stats.t.ppf(0.75, each.sigma[0]) for each in model.declared]
             return np.array([each.start for each in model.declared]), np.array(sigmas)
-        known = self.by_model.get(model.name) or self.by_model.get(model.name.removeprefix("gng_"))
+        known = self._first_of(model.name, model.name.removeprefix("gng_"))
         means = []
         for each in model.declared:
             try:
-                means.append(latent_of(each.natural, (known or {})[each.name][0]))
+                means.append(latent_of(each.natural, known[each.name][0]))
             except (KeyError, ValueError):
                 raise Refusal(
                     f"{model.name} can't be simulated from {self.origin}, which has no {each.name} "
                     f"of that model within its range. Fit {model.name} as it is now."
                 ) from None
-        return np.array(means), np.array([(known or {})[name][1] for name in model.parameters])
+        return np.array(means), np.array([known[name][1] for name in model.parameters])
 
 
 PUBLISHED = Population(
@@ -95,7 +104,12 @@ def read_population(folder: Path, session: int | None = None) -> Population:
     by_model: dict[str, dict[str, tuple[float, float]]] = {}
     for _, model, name, group, sigma in table[table["session"] == session].itertuples(index=False):
         by_model.setdefault(model, {})[name] = (group, sigma)
-    return Population(f"the fit in {folder.resolve().name} (session {session})", by_model)
+    origin = f"the fit in {folder.resolve().name} (session {session})"
+    if not (folder / "diagnostics.csv").is_file():
+        return Population(origin, by_model)
+    if (folder / "predictors.csv").is_file():
+        origin += ", less the spread that its predictors explain"
+    return Population(origin, by_model, SavedFit(folder).unconverged(session))
 
 
 def _read_means(folder: Path, name: str) -> "pd.Series[float]":

@@ -50,6 +50,12 @@ class SavedFit:
         people = self._table("reliability-subjects", [*keys, "subject"], ["first", "second"])
         return table.merge(pairs[["kind", "sessions"]]), people
 
+    def unconverged(self, session: int) -> set[str]:
+        """The models whose estimates for this session can't be trusted."""
+        fits = self.fits
+        own = (fits["kind"] == "session") & (fits["sessions"] == str(session))
+        return set(fits["model"][(own | (fits["kind"] == JOINT)) & (fits["converged"] == 0)])
+
     def is_joint(self) -> bool:
         return bool((self.fits["kind"] == JOINT).any())
 
