@@ -1,5 +1,6 @@
 """What participants are told about the robot task, and the quiz on it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from cuewave.core.formats import money, number
@@ -78,7 +79,11 @@ class Briefing:
         if self.standard:
             colours = context.random("lights").sample(["blue", "yellow"], 2)
         self.lights: dict[Valence, Light] = {"win": colours[0], "lose": colours[1]}
-        self.bonus = money(settings.bonus, context.currency) if settings.bonus else None
+        self._currency = context.currency
+
+    @cached_property
+    def bonus(self) -> str | None:
+        return money(self.settings.bonus, self._currency) if self.settings.bonus else None
 
     def opening(self) -> list[Page]:
         if self.standard:
