@@ -57,6 +57,14 @@ def both_ways(studies, place):
     )
 
 
+def kept(studies, place, folder):
+    about = studies.simulator.about
+    parts = [about.model, about.parameter, studies.plan.predictor, studies.seed, *place]
+    if not (path := folder / f"{'-'.join(map(str, parts))}.json").exists():
+        path.write_text(json.dumps(both_ways(studies, place)))
+    return json.loads(path.read_text())
+
+
 def agreement(rows):
     def gap(column):
         return (rows[f"short_{column}"] - rows[f"full_{column}"]) / rows["full_sd"]
@@ -87,11 +95,7 @@ def check(options, folder):
     studies.verdict(Place(plan.sizes[0], 0.0, 0))  # compiles
     # Studies with the effect lie nearer the thresholds, so there are twice as many of those.
     for place in (each for each in studies.places if each.size or each.repeat % 2 == 0):
-        about = studies.simulator.about
-        name = "-".join(map(str, [about.model, about.parameter, options.seed, *place]))
-        if not (path := folder / f"{name}.json").exists():
-            path.write_text(json.dumps(both_ways(studies, place)))
-        rows.append(json.loads(path.read_text()))
+        rows.append(kept(studies, place, folder))
     table = pd.DataFrame(rows)
     parts = {"all": table, "effect": table[table["size"] != 0], "none": table[table["size"] == 0]}
     parts |= {f"{people} people": some for people, some in table.groupby("people")}
@@ -124,8 +128,8 @@ def time_command(options, folder):
     print(f"{wall:.0f} s on the clock, and {cpu:.0f} s of CPU.")
     print(f"The largest process took {used.ru_maxrss / 1024:.0f} MB.")
     studies = studies_of(options, plan)
-    both_ways(studies, Place(10, 0.0, 0))  # compiles
-    each = [both_ways(studies, Place(people, plan.size, 1))["full_s"] for people in plan.sizes]
+    studies.verdict(Place(plan.sizes[0], 0.0, 0))  # compiles
+    each = [kept(studies, Place(people, plan.size, 1), folder)["full_s"] for people in plan.sizes]
     print(f"Full fits would take about {2 * plan.repeats * sum(each):,.0f} s of CPU.")
     if cpu > LIMIT_CPU_S:
         raise SystemExit(f"That is over {LIMIT_CPU_S} s of CPU.")
