@@ -14,8 +14,9 @@ from cuewave.analysis.predictors.effects import effect_rows, with_verdicts
 SHORT, FULL = "short", "full"
 DRAWS = (100, 200, 400, 800, 1600, 3200, 6400)
 """A short run is looked at after each of these."""
-_MARGIN = 2.5
-"""Monte Carlo standard errors, by which the effect must be clear of each threshold."""
+_MARGIN = 3.5
+"""Monte Carlo standard errors, by which the effect must be clear of each threshold. It is wide, as
+the errors are themselves estimated from few draws."""
 _ESS_TO_STOP = 40
 # A verdict that is still in doubt after this much is in doubt in a full fit too.
 _ENOUGH_DRAWS, _ENOUGH_ESS = 1600, 150
