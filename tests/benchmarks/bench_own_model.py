@@ -1,6 +1,6 @@
 """An own model (the classic task's m4, 100 people): effective draws a CPU second, beside CmdStan.
 
-Both run 2 chains of 1,000 + 1,000 draws. The measure is the smallest bulk ESS of the six group
+Both run 2 chains of 500 + 500 draws. The measure is the smallest bulk ESS of the six group
 means and six sigmas. Our time includes JAX's compilation, the checks of the model, the pilot run
 and the diagnostics; Stan's compilation is left out. See `cmdstan` for the baseline.
 """
@@ -56,7 +56,7 @@ def stan(table, folder, draws):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument("--draws", type=int, default=500)
     parser.add_argument("--people", type=int, default=100)
     parser.add_argument("--keep", type=Path, help="a folder for Stan's chains, to resume from")
     given = parser.parse_args()

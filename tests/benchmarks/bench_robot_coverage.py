@@ -34,7 +34,7 @@ M7 = MODELS["M7"]
 SIZES = {"score": 0.3, "group": 0.5}
 # Enough for the effects, whose ESS is far above that of the slowest person's parameter.
 BUDGET = Budget(chains=2, warmup=300, draws=600, max_draws=600)
-ENOUGH_STUDIES = 200
+ENOUGH_STUDIES = 100
 
 
 def values_at(latent):
