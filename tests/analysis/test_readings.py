@@ -48,6 +48,7 @@ def test_the_mixed_model_finds_a_shared_bias_and_individual_ones():
     assert "on average people have that bias" in reading(results, "Fixed effects")
 
 
+@pytest.mark.long
 def test_a_gap_between_m4s_rates_is_no_finding_when_one_rate_learners_show_it_too():
     results = fit_gem(learners(30, pi=0.25), models=["M4"])
     rates = results.tables["group"].set_index("parameter")
@@ -56,6 +57,7 @@ def test_a_gap_between_m4s_rates_is_no_finding_when_one_rate_learners_show_it_to
     assert set(results.tables["subjects"]["model"]) == {"M4"}
 
 
+@pytest.mark.long
 def test_a_real_learning_bias_is_found():
     results = fit_gem(learners(40, alpha0=0.6, alpha1=0.05), models=["M5"])
     assert "learn faster from congruent" in reading(results, "The two learning rates")
@@ -69,6 +71,7 @@ def test_a_real_learning_bias_is_found():
         (-0.3, "pulled the opposite way", "So people pressed more for the delayed"),
     ],
 )
+@pytest.mark.long
 def test_the_gems_reward_effect_is_read_by_its_interval(pi, of_pi, of_go_rates):
     trials = learners(20, pi)
     assert of_pi in reading(fit_gem(trials, models=["M3"]), "Parameters of M3")

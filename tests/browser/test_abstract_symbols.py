@@ -41,6 +41,7 @@ def sheet(browser):
     return markup, rows.swapaxes(1, 2).reshape(-1, glyphs.SIZE, glyphs.SIZE)
 
 
+@pytest.mark.long
 def test_each_name_means_the_shape_that_it_always_has(sheet):
     markup, _ = sheet
     shapes = re.findall(r'(abstract\d\d-[A-X])<path d="(.*?)"', markup)

@@ -51,6 +51,7 @@ def test_each_version_is_saved_with_its_late_edits_and_is_told_the_subject(lab, 
     assert events(lab, "error") == []
 
 
+@pytest.mark.long
 def test_modules_and_bundles_are_found_without_a_global(lab, server, page):
     keyboard = "plugin-html-keyboard-response"
     files = {

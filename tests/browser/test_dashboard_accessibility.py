@@ -83,10 +83,12 @@ def test_full_pages(lab, client, clock, owner, check):
     check(f"{STUDY}/setup")
 
 
+@pytest.mark.long
 def test_the_manual(check):
     check("/admin/manual/", "/admin/manual/exports", "/admin/manual/walkthrough")
 
 
+@pytest.mark.long
 def test_participant_pages_without_a_runner(lab, check):
     ruled_study(lab)
     preview = "/s/study?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H"

@@ -1,5 +1,6 @@
 """A zip is dropped on the Studies page, piloted, and given a measure."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import AXE, assert_accessible
@@ -24,6 +25,7 @@ def check(page):
     page.set_viewport_size(size)
 
 
+@pytest.mark.long
 def test_from_a_dropped_zip_to_a_measure(lab, app, client, server, context):
     cookie = Researcher(app).client.get_cookie("cuewave")
     context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": server}])

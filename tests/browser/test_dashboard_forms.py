@@ -37,6 +37,7 @@ def retitle(page, title):
     expect(page.get_by_role("status")).to_contain_text("Saved")
 
 
+@pytest.mark.long
 def test_back_to_the_editor_and_save_does_not_undo_later_wording(lab, setup):
     follow(setup, "Edit the study file")
     editor = setup.get_by_label("Study file")
@@ -53,6 +54,7 @@ def test_back_to_the_editor_and_save_does_not_undo_later_wording(lab, setup):
     expect(editor).to_have_value(mine + "# more\n")
 
 
+@pytest.mark.long
 def test_back_to_the_wording_and_save_does_not_undo_a_later_title(lab, setup):
     retitle(setup, "First title")
     retitle(setup, "Later title")
@@ -103,6 +105,7 @@ def test_a_double_click_and_a_reload_show_the_one_new_password(lab, setup):
     assert times(lab, "added an analyst") == 1
 
 
+@pytest.mark.long
 def test_back_and_the_same_button_extends_a_window_once(lab, client, server, page):
     def extend():
         with page.expect_navigation():

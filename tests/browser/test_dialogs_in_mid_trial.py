@@ -22,6 +22,7 @@ def read_for_a_while(page, dialog="Withdraw"):
     page.keyboard.press("Space")
 
 
+@pytest.mark.long
 def test_a_dialog_in_any_phase_costs_no_trial_and_no_bonus(lab, server, context):
     live_study(lab, short_robot(rounds=2, robot="bonus = 1.60"))
     person = arrive(control_time(context), server)

@@ -1,5 +1,6 @@
 """The editor's problems and help, and the pages of versions, in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from cuewave.conduct.studies.lifecycle import create_study
@@ -18,6 +19,7 @@ def check(page):
     page.set_viewport_size(DESKTOP)
 
 
+@pytest.mark.long
 def test_a_slip_is_mended_with_the_help_and_the_save_is_taken_back(lab, server, page):
     create_study(lab, "study", text := preset_text("jspsych"), preset_files("jspsych"))
     page.set_viewport_size(DESKTOP)

@@ -84,6 +84,7 @@ def root(request, server):
 
 
 @in_webkit_too
+@pytest.mark.long
 def test_canvases_errors_and_storage_work(tab, lab, root):
     files = {"static/red.png": red("PNG"), "static/late.js": b"\n\nnotThere();"}
     own_study(lab, AS_IN_NIVTURK, experiment(READS_BACK) | files)
@@ -178,6 +179,7 @@ def test_storage_follows_to_a_second_page_and_cannot_crowd_out_responses(lab, se
     assert page.evaluate("JSON.stringify(localStorage).length") < 100_000
 
 
+@pytest.mark.long
 def test_a_later_wave_finds_the_files_in_the_cache(lab, clock, server, page):
     files = waiting('<img src="../static/red.png">') | {"static/red.png": red("PNG")}
     own_study(lab, "rules = []\n" + AS_IN_NIVTURK, files)

@@ -13,6 +13,7 @@ def expect_to_finish(page):
     expect(page.locator(".ending")).to_have_attribute("data-ending", "finished")
 
 
+@pytest.mark.long
 def test_a_last_page_stays_to_be_read_and_then_finishes(lab, server, page):
     skipped = '{ timeline: [endless("Sorry")], conditional_function: () => false }'
     pages = {
@@ -113,6 +114,7 @@ def test_a_later_page_is_found_from_the_root_and_a_missing_one_is_named(lab, ser
     assert events(lab, "missing-file") == ["thanks.html"]
 
 
+@pytest.mark.long
 def test_a_form_leads_to_the_next_page_with_its_answers(lab, server, page):
     forms = b"""<!doctype html><form><button>Stay</button></form>
       <form action="task.html?old=1"><input name="age" value="2 2">

@@ -118,6 +118,7 @@ def test_a_script_learns_no_id_and_can_neither_use_nor_replace_a_sign_in(site, n
     assert dashboard.evaluate("origin") == "null"
 
 
+@pytest.mark.long
 def test_two_people_at_one_computer_have_their_own_storage_and_doctor_finds_the_address(
     site, context, monkeypatch
 ):
@@ -149,6 +150,7 @@ def test_two_people_at_one_computer_have_their_own_storage_and_doctor_finds_the_
         limited_client._tls_context.cache_clear()
 
 
+@pytest.mark.long
 def test_an_experiment_has_its_own_address_inside_another_sites_frame(lab, server, page):
     own_study(lab, AS_IN_NIVTURK, waiting())
 

@@ -11,6 +11,7 @@ from tests.browser.robot_player import control_frames, play_robot
 from tests.support.studies import exported, live_study, prolific_link, short_robot
 
 
+@pytest.mark.long
 def test_with_slow_assets_nothing_is_fetched_once_the_page_has_loaded(page, lab, server):
     def delay(route):
         time.sleep(0.5)

@@ -1,5 +1,7 @@
 """The same short session in Chromium and Firefox, with a trip out of full screen."""
 
+import pytest
+
 from tests.browser.either_browser import has, reach_the_game
 from tests.support.servers import wait_until
 from tests.support.studies import exported, live_study, prolific_link, short_robot
@@ -14,6 +16,7 @@ above = 0
 """
 
 
+@pytest.mark.long
 def test_leaving_full_screen_once_is_one_exit_and_excludes_nobody(tab, lab, server):
     live_study(lab, short_robot(rounds=1, more=RULE))
     reach_the_game(tab, server + prolific_link())

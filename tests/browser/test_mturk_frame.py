@@ -84,6 +84,7 @@ def test_a_framed_worker_without_cookies_submits_the_right_form_and_is_known_on_
     assert field.payment_file("approval", 3, "mturk").split()[1:] == ["A1TEST,X3,4.00"]
 
 
+@pytest.mark.long
 def test_one_browser_starts_each_wave_and_each_copy_of_a_study_afresh(field, page):
     field.launch(name="copy").launch()
     control_frames(page)

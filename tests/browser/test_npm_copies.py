@@ -45,6 +45,7 @@ def publish_installed(npm, name):
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "lab.localhost"], ids=["own origin", "one address"])
+@pytest.mark.long
 def test_modules_from_a_cdn_run_and_ask_no_other_host(lab, server, context, npm, host):
     publish_installed(npm, "jspsych")
     publish_installed(npm, "@jspsych/plugin-html-keyboard-response")

@@ -75,6 +75,7 @@ def saved_files(lab):
         return {path.rpartition("/")[2][5:]: archive.read(path) for path in archive.namelist()}
 
 
+@pytest.mark.long
 def test_every_way_of_posting_succeeds_and_is_stored(lab, page, begin):
     script = """(async () => {
       const json = JSON.stringify({ filename: "a.csv", filedata: "x,y\\n1,2\\n" });
@@ -191,6 +192,7 @@ def test_nivturks_template_is_filled_and_its_endings_are_followed(
     assert (data[1], json.loads(data[2])[0]["who"]) == (f"/{route}", row.subject)
 
 
+@pytest.mark.long
 def test_datapipe_saves_and_gives_a_balanced_condition_that_lasts(lab, client, clock, page, begin):
     script = """(async () => {
       const { condition } = await pipe("condition");
@@ -265,6 +267,7 @@ def test_the_plugin_that_pavlovia_supplies_is_supplied(
     assert saved(lab, "name", "text") == [["experiment_p.csv", "3 lines"]]
 
 
+@pytest.mark.long
 def test_a_jatos_study_goes_through_its_components(lab, page, begin):
     tag = '<script src="/assets/javascripts/jatos.js"></script>'
     first = """jatos.onLoad(() => initJsPsych({

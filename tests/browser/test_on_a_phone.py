@@ -2,6 +2,7 @@
 
 from time import time
 
+import pytest
 from playwright.sync_api import expect
 
 from cuewave.conduct.studies.lifecycle import create_study
@@ -172,6 +173,7 @@ HANDLERS |= {"questionnaire": fill_in_two_goes, "money-choice": choose_money}
 HANDLERS |= {"attractiveness": rate, "custom": play_own}
 
 
+@pytest.mark.long
 def test_a_wave_without_a_keyboard_task(lab, server, new_context):
     files = {"experiment/index.html": EXPERIMENT}
     files["experiment/jspsych.js"] = (STATIC / "jspsych.js").read_bytes()

@@ -45,6 +45,7 @@ def close_dialog(person):
     person.task.locator("body[data-covered=false]").wait_for(state="attached")
 
 
+@pytest.mark.long
 def test_no_trial_starts_behind_a_dialog(lab, person):
     open_dialog(person, "Withdraw")
     assert in_task(person, "timeOut()") == 0
@@ -55,6 +56,7 @@ def test_no_trial_starts_behind_a_dialog(lab, person):
     assert list(exported(lab, "custom-trials")["response"].fillna("")) == ["", "f", "j"]
 
 
+@pytest.mark.long
 def test_a_dialog_does_not_end_the_scripts_own_pause(person):
     in_task(person, "jsPsych.pauseExperiment()")
     in_task(person, "timeOut()")

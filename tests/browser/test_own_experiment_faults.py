@@ -43,6 +43,7 @@ def test_an_aborted_timeline_is_not_a_finished_one(lab, server, page, version, a
     assert list(exported(lab, "payments").kind) == ["partial"]
 
 
+@pytest.mark.long
 def test_awkward_values_are_kept_or_marked_and_jam_nothing(lab, server, page):
     script = """const jsPsych = initJsPsych();
       const nest = (levels) => (levels ? [nest(levels - 1)] : 1);
@@ -85,6 +86,7 @@ def test_an_ending_left_over_from_another_server_costs_nothing(lab, server, page
     assert list(exported(lab, "custom-trials").attempt_ending) == ["finished"]
 
 
+@pytest.mark.long
 def test_an_ending_heard_only_after_the_frame_has_left_costs_nothing(lab, server, page):
     leftover = 'location.replace("/complete"); return new Promise(() => {})'
     script = f"cuewave.run(initJsPsych({{ on_finish() {{ {leftover} }} }}), [quick()]);"
@@ -104,6 +106,7 @@ def test_an_ending_heard_only_after_the_frame_has_left_costs_nothing(lab, server
     assert list(exported(lab, "custom-trials").attempt_ending) == ["finished"]
 
 
+@pytest.mark.long
 def test_a_file_that_does_not_load_is_named_before_the_task_starts(lab, server, page):
     page.route("**/jspsych.css", lambda route: route.abort())
     begin(lab, server, page, "cuewave.run(initJsPsych(), [quick()]);")
@@ -114,6 +117,7 @@ def test_a_file_that_does_not_load_is_named_before_the_task_starts(lab, server, 
     assert list(exported(lab, "custom-trials").attempt) == [1]
 
 
+@pytest.mark.long
 def test_a_script_that_fails_before_it_starts_says_so(lab, server, page):
     begin(lab, server, page, "cuewave.run(initJsPsych(), [{ type: jsPsychMissing }]);")
     expect(page.locator(".problem")).to_contain_text("jsPsychMissing is not defined")

@@ -60,6 +60,7 @@ def elsewhere():
         yield url, requests
 
 
+@pytest.mark.long
 def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewhere):
     files = experiment(LOOKS_AROUND.replace("ELSEWHERE", elsewhere[0]).replace("MAIN", server))
     web_font = f"@import url({elsewhere[0]}/font.css);".encode()
@@ -98,6 +99,7 @@ def test_ordinary_jspsych_works_and_sees_no_platform_id(tab, lab, server, elsewh
     assert "blur" not in set(exported(lab, "events").event)
 
 
+@pytest.mark.long
 def test_keys_reach_the_task_again_after_the_bar_is_used(lab, server, page):
     own_study(lab, AS_IN_NIVTURK, experiment(KEYS))
     person = Player(page, server)

@@ -121,6 +121,7 @@ def test_the_robot_game_in_real_time(tab, lab, server):
     assert_no_error(lab)
 
 
+@pytest.mark.long
 def test_the_gem_game(tab, lab, server):
     live_study(lab, GEMS)
     tab.goto(server + prolific_link())

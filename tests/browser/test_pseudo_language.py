@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from flask import render_template
 from playwright.sync_api import expect
 
@@ -106,6 +107,7 @@ parts.robot = { blocks = 1, rounds = 1, quiz_attempts = 1 }
 """
 
 
+@pytest.mark.long
 def test_the_robots_with_their_questions_dialogs_and_notices(lab, server, new_context):
     def with_a_decimal_comma(person, trial):
         return fill_form(person, trial, {"age": "30,5"})
@@ -159,6 +161,7 @@ blocks = 2
 """
 
 
+@pytest.mark.long
 def test_the_gems_with_their_titration_and_lottery(lab, server, new_context):
     def wait_or_not(person, trial):
         choice = trial["show"]["options"][0]["amount"] < 15

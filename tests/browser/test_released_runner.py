@@ -65,6 +65,7 @@ def test_the_released_script_finishes_a_session(lab, server, old_page, study, ta
     assert old_page.errors == []
 
 
+@pytest.mark.long
 def test_what_the_released_script_queued_is_sent_and_accepted(lab, server, context, old_page):
     live_study(lab, short_robot(robot=AS_THEN))
     reach(old_page.begin(server + prolific_link()), "robot")

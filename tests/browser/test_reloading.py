@@ -140,6 +140,7 @@ def test_without_storage_the_answer_is_sent_as_its_points_appear(lab, server, co
 
 
 @pytest.mark.parametrize("where", ["tab", "browser"])
+@pytest.mark.long
 def test_opening_another_during_the_points_gives_no_second_go(
     lab, server, context, new_context, where
 ):
@@ -156,6 +157,7 @@ def test_opening_another_during_the_points_gives_no_second_go(
     assert events(lab, "second-answer") == []
 
 
+@pytest.mark.long
 def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, server, context):
     person, _ = at_a_robot(lab, server, context)
     page = person.page

@@ -35,6 +35,7 @@ def settle(person):
 
 
 @pytest.mark.parametrize(("minutes_away", "dropped"), [(1, 0), (20 * 60, 1)])
+@pytest.mark.long
 def test_a_reload_in_block_two_resumes_the_same_schedule(
     lab, server, clock, context, minutes_away, dropped
 ):
@@ -63,6 +64,7 @@ def test_a_reload_in_block_two_resumes_the_same_schedule(
     assert_nothing_lost(lab, person)
 
 
+@pytest.mark.long
 def test_the_link_alone_resumes_in_another_browser(lab, server, new_context):
     live_study(lab)
     first = arrive(control_time(new_context()), server)
@@ -77,6 +79,7 @@ def test_the_link_alone_resumes_in_another_browser(lab, server, new_context):
     assert_nothing_lost(lab, first, second)
 
 
+@pytest.mark.long
 def test_the_kept_token_resumes_a_link_with_no_submission_id(lab, server, new_context):
     live_study(lab)
     link = f"{server}/s/study?PROLIFIC_PID=P1"
@@ -87,6 +90,7 @@ def test_the_kept_token_resumes_a_link_with_no_submission_id(lab, server, new_co
     assert person.begin(link).trial() == interrupted
 
 
+@pytest.mark.long
 def test_two_people_in_one_browser_keep_their_own_rows(lab, server, context):
     live_study(lab, short_robot(rounds=1))
     control_time(context)
@@ -105,6 +109,7 @@ def test_two_people_in_one_browser_keep_their_own_rows(lab, server, context):
     assert_nothing_lost(lab, other, session=1)
 
 
+@pytest.mark.long
 def test_a_second_tab_stops_the_first_which_says_why(lab, server, context):
     live_study(lab)
     first = arrive(control_time(context), server, seed=1)

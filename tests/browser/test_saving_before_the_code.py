@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cuewave.web.app import create_app
@@ -27,6 +28,7 @@ def play_robots(participant, count):
     participant.play_trials(3)
 
 
+@pytest.mark.long
 def test_the_code_waits_for_a_slow_last_save(lab, server, context):
     live_study(lab, FULL_LENGTH)
     person = arrive(control_time(context), server)
@@ -67,6 +69,7 @@ def test_a_quick_save_shows_no_notice_and_no_empty_stage(lab, server, context):
     assert person.page.locator(".consent").count() == 0
 
 
+@pytest.mark.long
 def test_finishing_offline_gives_the_code_on_reconnecting(lab, server, context):
     live_study(lab, FULL_LENGTH)
     person = arrive(control_time(context), server)
@@ -86,6 +89,7 @@ def test_finishing_offline_gives_the_code_on_reconnecting(lab, server, context):
     assert_nothing_lost(lab, person)
 
 
+@pytest.mark.long
 def test_finishing_while_the_server_restarts_gives_the_code_unaided(lab, context):
     live_study(lab, short_robot(rounds=12))
     port = free_port()

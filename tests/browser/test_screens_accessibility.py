@@ -47,6 +47,7 @@ def test_every_screen_of_a_session_in_a_small_window(lab, server, new_context):
     assert person.errors == []
 
 
+@pytest.mark.long
 def test_dialogs_notices_and_problems(lab, server, new_context):
     live_study(lab)
     page = control_time(new_context(viewport=SMALL)).new_page()

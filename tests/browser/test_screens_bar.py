@@ -28,6 +28,7 @@ def withdraw(page, choice, reason=""):
     page.dblclick("dialog .danger")
 
 
+@pytest.mark.long
 def test_the_bar_comes_after_consent_and_shows_progress(person):
     person.trial()
     assert person.page.locator(".bar").count() == 0

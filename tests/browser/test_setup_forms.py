@@ -286,6 +286,7 @@ def test_every_other_page_of_setup_passes_axe_and_works_by_keyboard(lab, server,
     visit("amend", "amendment", shows_the_file=True)
 
 
+@pytest.mark.long
 def test_back_double_clicks_and_a_cut_network_lose_and_double_nothing(lab, server, page):
     create_study(lab, "study", preset_text("blank"))
     sign_in(page, f"{server}/admin/studies/study/setup", lab)

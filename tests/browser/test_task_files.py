@@ -70,6 +70,7 @@ def test_nothing_is_served_for_a_task_but_what_it_lists(client, path):
     assert client.get(f"/static/tasks/{path}").status_code == 404
 
 
+@pytest.mark.long
 def test_a_file_that_the_package_lacks_is_named(lab, app, tab, monkeypatch, tmp_path):
     live_study(lab)
     robots = vars(tasks()["robot"])

@@ -63,7 +63,7 @@ def test_a_push_from_an_older_pull_does_not_undo_a_later_edit_unless_forced(run,
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("study new x --preset robots", "Choose from gem"),
+        ("study new x --preset robots", "Choose from blank, gem"),
         ("study launch nothing", 'no study called "nothing"'),
         ("study push study .", "There is no study.toml"),
         ("export study trials -o out.csv", "robot-trials"),
@@ -158,9 +158,8 @@ def test_a_load_test_prints_latency_and_that_everything_arrived(lab, run, server
 def test_a_load_test_fails_if_something_acknowledged_goes_missing(lab, run, server, monkeypatch):
     live_study(lab, short_robot())
 
-    def lose_one(lab, token, persona):
-        with lab.db.writing() as connection:
-            connection.exec_driver_sql("DELETE FROM responses WHERE seq = 5")
+    def lose_one(tx, token, persona):
+        tx.connection().exec_driver_sql("DELETE FROM responses WHERE seq = 5")
 
     monkeypatch.setattr("cuewave.conduct.simulation.load_test.store_traits", lose_one)
     assert "1 acknowledged responses" in run(f"simulate study --participants 1 --url {server}", 1)

@@ -69,6 +69,7 @@ def test_options_that_dont_apply_are_refused(gems, tmp_path, options, message):
     assert (done.exit_code, message in done.output) == (1, True)
 
 
+@pytest.mark.long
 def test_a_study_brings_its_groups_factors_and_scores(lab, settings, tmp_path):
     changes = """based_on = "robot-case-control"
     counterbalance.hand = ["left", "right"]

@@ -12,6 +12,7 @@ from tests.analysis.robot_players import study_of
 from tests.support.studies import exported
 
 
+@pytest.mark.long
 def test_a_file_is_reported_without_the_fit_extra_and_its_missing_exclusions_come_first(tmp_path):
     trials = saved(study_of(3).drop(columns="excluded"), tmp_path / "trials.csv")
     script = (

@@ -47,6 +47,7 @@ def test_a_rehearsal_sends_no_invitation_that_is_due(field, mailbox, tmp_path):
     assert mailbox.received() == [("ann@example.org", "Invitation")]
 
 
+@pytest.mark.long
 def test_a_rehearsal_fails_on_data_that_this_version_cannot_open(tmp_path):
     (tmp_path / "backup.sqlite").write_text("no database")
     result = rehearse(tmp_path / "backup.sqlite", {})

@@ -36,6 +36,7 @@ def published(tmp_path_factory):
     return lab
 
 
+@pytest.mark.long
 def test_the_modified_task_excludes_the_authors_46_of_156_rule_by_rule(published):
     theirs = pd.read_csv(MODIFIED / "reject.csv", index_col="subject").sort_index()
     people = exported(published, "participants", "modified").set_index("subject")

@@ -55,6 +55,7 @@ def test_a_refused_response_is_set_aside_and_the_rest_go_through(lab, context, p
     assert person.trial()["seq"] == first + 2
 
 
+@pytest.mark.long
 def test_a_refusal_that_has_passed_costs_no_trial(lab, person):
     reach(person, "robot")
     person.page.route(SAVES, lambda route: route.fulfill(status=404, body="No such site"))
@@ -65,6 +66,7 @@ def test_a_refusal_that_has_passed_costs_no_trial(lab, person):
     assert_nothing_lost(lab, person)
 
 
+@pytest.mark.long
 def test_an_unreadable_answer_is_asked_again_three_times_and_then_explained(lab, person):
     seq = reach(person, "pages")["seq"]
     spoil(person, seq, {"data": {"duration_ms": "long"}})

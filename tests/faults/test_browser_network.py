@@ -106,6 +106,7 @@ def test_requests_that_arrive_twice_and_out_of_order_change_nothing(lab, person)
     ],
     ids=["busy", "throttled", "captive portal"],
 )
+@pytest.mark.long
 def test_only_the_servers_own_200_acknowledges(lab, person, reply):
     attempts = []
     person.page.route(SAVES, lambda route: attempts.append(route.fulfill(**reply)))

@@ -40,6 +40,7 @@ def close_with_three_queued(lab, context, server):
     return person, interrupted
 
 
+@pytest.mark.long
 def test_a_closed_tabs_queue_is_sent_by_the_next_before_it_resumes(lab, server, context):
     closed, interrupted = close_with_three_queued(lab, context, server)
     reopened = arrive(context, server)

@@ -137,6 +137,7 @@ def test_caddy_still_leads_to_the_dashboard_while_saves_would_fail(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose")
+@pytest.mark.long
 def test_the_compose_file_is_valid_with_generated_secrets_and_refuses_to_run_without(tmp_path):
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
 

@@ -63,6 +63,7 @@ def test_a_restart_drains_requests_and_people_carry_on(sqlite_lab):
     assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.long
 def test_kill_9_during_the_finishing_transaction_leaves_none_of_it(lab, client, clock):
     live_study(lab)
     person = Visitor(client, prolific_link(), go=lambda trial: True).enter()

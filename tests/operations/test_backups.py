@@ -80,6 +80,7 @@ def replica(lab, **changes):
     return replace(lab, settings=lab.settings.model_copy(update=changes))
 
 
+@pytest.mark.long
 def test_a_server_makes_one_by_itself(lab, folder, monkeypatch):
     monkeypatch.setattr(backups, "back_up_in_child", back_up_in_child)
     live_study(lab)

@@ -27,6 +27,7 @@ class DeckShow(Show):
     note: str = "**plain**"
 
 
+@pytest.mark.long
 def test_the_generated_types_are_up_to_date():
     written = {*wire_types.SOURCE.glob("plugins/*/wire.ts"), wire_types.SOURCE / "protocol.ts"}
     assert {path: path.read_text("utf-8") for path in written} == wire_types.files(), (

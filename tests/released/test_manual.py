@@ -105,6 +105,7 @@ def test_the_parity_task_passes_its_own_tests_once_it_is_registered(tmp_path):
 
 
 @pytest.mark.sqlite_is_enough
+@pytest.mark.long
 def test_the_robot_report(lab, capsys):
     study = short_robot(days=(0, 3), rounds=6, before=["sample-worry"])
     trials = rehearse(lab, study, 8, "robot-trials", "surveys")
@@ -142,6 +143,7 @@ def test_the_robot_fit(lab):
 
 
 @pytest.mark.sqlite_is_enough
+@pytest.mark.long
 def test_the_gem_fits(lab):
     trials = rehearse(lab, GEMS, 6, "gem-trials")
     names = run("gem-models-1.py")

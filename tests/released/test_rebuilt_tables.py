@@ -108,6 +108,7 @@ def test_a_process_killed_with_a_table_dropped_has_changed_nothing(unconstrained
     assert contents(path, unconstrained) == before
 
 
+@pytest.mark.long
 def test_processes_that_start_together_replace_the_tables_once(unconstrained, path):
     before = contents(path, unconstrained)
     processes = [start(path) for _ in range(3)]

@@ -156,6 +156,7 @@ def differences(release, export, then, now):
             yield f"{export}, {wanted['subject']}: {name} is {found[name]!r}, not {wanted[name]!r}"
 
 
+@pytest.mark.long
 def test_every_exported_value_is_what_the_release_exported(release, restored, lab):
     found, lines = [], 0
     for where, then, now in exports_then_and_now(release, lab):
@@ -235,6 +236,7 @@ def test_a_save_queued_before_the_upgrade_is_stored_and_its_session_finishes(rel
 
 
 @pytest.mark.parametrize("restored", [False], ids=["upgraded"])
+@pytest.mark.long
 def test_todays_page_sends_what_the_releases_page_left_in_storage(release, lab, server, page):
     for each in release.facts["under_way"]:
         page.goto(server + each["link"])

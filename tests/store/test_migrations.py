@@ -173,6 +173,7 @@ def test_deleting_still_cascades_in_the_process_that_migrated(blank_url):
         assert connection.execute(text("SELECT participant_id FROM ledger")).all() == [(None,)]
 
 
+@pytest.mark.long
 def test_processes_that_start_together_migrate_once_and_share_one_secret(blank_url, tmp_path):
     command = [sys.executable, "-c", _STARTS_ON_CUE, tmp_path / "home", blank_url]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -98,6 +98,7 @@ def test_a_bad_zip_is_refused(make, cause):
         read_zip(content, "x")
 
 
+@pytest.mark.long
 def test_the_dashboard_says_what_is_wrong_with_each_zip(lab, owner):
     for make, cause in ZIPS.values():
         upload = {"folder": "experiment", "file": (io.BytesIO(make()), "a.zip")}

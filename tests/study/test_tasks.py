@@ -52,7 +52,7 @@ def test_an_installed_task_adds_its_part_and_preset_after_ours(package, reinstal
     assert list(tasks()) == ["robot", "gem", "aardvark"] and "aardvark" in part_types()
     assert presets_by_task() == [
         *("robot-modified", "robot-standard", "robot-case-control"),
-        *("gem", "aardvark", "jspsych"),
+        *("gem", "aardvark", "blank", "jspsych"),
     ]
     assert preset_summaries()["aardvark"] == "Our own"
     assert parse_study(preset_text("aardvark")).title == "Ours"

@@ -46,6 +46,7 @@ def test_page_token_and_command_give_the_same_bytes(app, script, command, tmp_pa
             assert analyst.get(link).data == script.get(link).data == file.read_bytes()
 
 
+@pytest.mark.long
 def test_under_gunicorn_long_work_is_done_apart_with_the_same_result(app, settings, script):
     link, owner = f"{API}/robot-trials.csv", Researcher(app)
     cookies = {"cuewave": owner.client.get_cookie("cuewave").value}
@@ -108,6 +109,7 @@ def test_an_export_that_fails_midway_leaves_no_part_of_a_file(
     assert [each.read_text() for each in file.parent.iterdir()] == ["yesterday's"]
 
 
+@pytest.mark.long
 def test_the_report_is_offered_and_downloads_as_a_file(app, lab):
     ruled_study(lab, rounds=6)
     owner = Researcher(app)

@@ -22,6 +22,7 @@ def test_signed_outcomes_reach_the_fit_and_its_recovery(gems, tmp_path):
     assert (done.exit_code, "The fit has signed outcomes" in done.output) == (1, True)
 
 
+@pytest.mark.long
 def test_predictors_reach_a_mixed_model(gems, tmp_path):
     ages = pd.DataFrame({"subject": TABLE["subject"].unique(), "age": [20, 31, 45, 26, 52, 38]})
     options = ["--predictor", "age", "--people", saved(ages, tmp_path / "ages.csv")]

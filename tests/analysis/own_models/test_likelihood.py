@@ -82,6 +82,7 @@ def test_the_classic_models_are_their_equations(name):
         assert (each.mean, each.sigma) == priors
 
 
+@pytest.mark.long
 def test_the_manuals_m3_has_the_posterior_of_the_built_in_one(tmp_path):
     own, frame = loaded(tmp_path, M3), untidy_frame(4, sessions=(1, 2))
     frame = frame[(frame["subject"] != "p002") | (frame["session"] == 1)]

@@ -63,6 +63,7 @@ def test_kept_studies_serve_only_the_settings_that_made_them(tmp_path):
     assert made(difference=0.3) == made(seed=1) == made(Exact("other people")) == 4
 
 
+@pytest.mark.long
 def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_result(tmp_path):
     program = "from tests.analysis.power.plain_task import run_slowly; run_slowly()"
     run = subprocess.Popen(

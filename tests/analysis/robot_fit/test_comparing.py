@@ -173,6 +173,7 @@ def test_the_command_refuses_by_name(folders, tmp_path, task, options, message):
     assert message in done.output
 
 
+@pytest.mark.long
 def test_the_command_reads_real_fits_and_says_what_is_wrong_with_them(tmp_path):
     table = played(5, exposures=4, sessions=(1, 2))
     for name, joint in (("a", False), ("b", True)):

@@ -51,6 +51,7 @@ def test_m7_on_day_0_agrees_with_the_authors_stan_fit(day_0):
 
 
 @needs_published_data
+@pytest.mark.long
 def test_the_pavlovian_bias_is_the_gap_between_the_taus(day_0):
     bias = day_0.tables["contrasts"].set_index("parameter").loc["tau_win - tau_lose"]
     assert bias["mean"] == pytest.approx(1.448 - 0.182, abs=0.03)
@@ -70,6 +71,7 @@ def test_the_published_learning_curves_are_predicted(day_0):
     assert (curves["observed"] - curves["predicted"]).abs().mean() < 0.035
 
 
+@pytest.mark.long
 def test_a_fit_that_has_not_converged_says_so_first(brief):
     assert not brief.converged
     assert brief.page.all_warnings[0].startswith("Not converged")

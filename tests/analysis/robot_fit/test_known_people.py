@@ -41,6 +41,7 @@ def posterior(fits):
     return open_draws(fits.draws["M7-session-1"]).posterior.astype(float)
 
 
+@pytest.mark.long
 def test_it_converges_on_the_groups_values_and_spreads(fits):
     assert fits.converged
     group, spread = (fits.tables[name].set_index("parameter") for name in ("group", "spread"))

@@ -34,6 +34,7 @@ def retest(fits):
     return fits.tables["reliability"].query("kind == 'test-retest'").set_index("parameter")
 
 
+@pytest.mark.long
 def test_a_lasting_trait_is_reliable_and_a_passing_state_is_not(retest):
     assert retest.loc["tau_win", ["rho", "icc", "correlation"]].min() > 0.85
     passing = retest.loc["tau_lose"]

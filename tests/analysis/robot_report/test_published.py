@@ -32,6 +32,7 @@ def results():
     return robot_report(trials, surveys=[day / "surveys.csv" for day in DAYS])
 
 
+@pytest.mark.long
 def test_all_fifteen_medians(results):
     medians = results.tables["within-sessions"].groupby("measure")["median"]
     assert {name: (100 * values).round(1).tolist() for name, values in medians} == MEDIANS

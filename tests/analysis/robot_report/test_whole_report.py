@@ -62,6 +62,7 @@ def measures_of(own):
 MEASURES = KEPT.groupby(["subject", "session"]).apply(measures_of)
 
 
+@pytest.mark.long
 def test_all_fifteen_medians_are_of_the_people_not_rejected(results):
     found = results.tables["within-sessions"].pivot(index="session", columns="measure")["median"]
     expected = MEASURES.groupby("session").median()

@@ -177,6 +177,7 @@ def test_an_added_wave_with_a_new_part_can_be_raised_and_exported(field):
     assert sessions.amendment.tolist() == [0, 2]
 
 
+@pytest.mark.long
 def test_amendments_are_in_the_audit_log_and_in_backups(field):
     field.launch().finish("P1", right=3)
     amend(field.lab, ("below = 0.5", "below = 0.8"), reason="As  preregistered\n")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from sqlalchemy import event
 
 from cuewave.conduct.sessions.endings import Ending
@@ -17,6 +18,7 @@ pytest_plugins = ["tests.support.outside"]
 CELLS = 'counterbalance.condition = ["a", "b"]\n'
 
 
+@pytest.mark.long
 def test_places_lost_to_drop_outs_and_exclusions_are_refilled_in_their_own_cell(field):
     field.launch((0,), f"{CELLS}recruitment.capacity = 40")
     first = {f"P{number}": field.enter(f"P{number}") for number in range(40)}

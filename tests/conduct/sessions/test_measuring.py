@@ -160,6 +160,7 @@ def test_asking_again_does_not_begin_the_same_work_again(lab, client, meanwhile,
     assert three_in_four_right(Experimenter(client, "P2")).end().finish().code
 
 
+@pytest.mark.long
 def test_a_real_server_finishes_one_that_is_too_large_for_a_thread(lab, client, clock):
     clock.now = datetime.now(UTC)
     own_study(lab)

@@ -61,6 +61,7 @@ def cohort():
     return pd.DataFrame(people)
 
 
+@pytest.mark.long
 def test_about_as_many_are_excluded_as_the_papers_46_of_156(cohort):
     assert cohort["excluded"].mean() == pytest.approx(46 / 156, abs=0.08)
 

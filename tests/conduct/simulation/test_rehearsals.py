@@ -77,6 +77,7 @@ def test_a_rehearsal_that_was_cut_short_says_so_and_blocks_no_other(lab, app, dr
 
 
 @pytest.mark.parametrize("days", [(0, 7), (0,)])
+@pytest.mark.long
 def test_a_rehearsal_of_an_earlier_design_says_so_wherever_it_is_shown(
     lab, app, settings, draft, days
 ):

@@ -17,6 +17,7 @@ TASK = gem_task()
 TABLE_1_MEANS = {"gem_alpha": 0.19, "gem_tau": 7.33, "gem_xi": 0.17, "gem_b": 0.06, "gem_pi": 0.03}
 
 
+@pytest.mark.long
 def test_learners_at_the_papers_means_press_as_an_independent_simulation_of_m3_does():
     presses = defaultdict(list)
     for seed in range(600):

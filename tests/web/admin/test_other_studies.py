@@ -141,6 +141,7 @@ def id_fields(app, rule):
     return [each.name for each in fields if each.annotation in (RowId, RowIds)]
 
 
+@pytest.mark.long
 def test_a_study_that_one_lacks_answers_as_one_that_does_not_exist(world):
     for role in ROLES:
         visitor, before = world.visitor(role), world.their_rows()
@@ -156,6 +157,7 @@ def test_a_study_that_one_lacks_answers_as_one_that_does_not_exist(world):
         assert world.their_rows() == before
 
 
+@pytest.mark.long
 def test_their_rows_are_out_of_reach_through_ones_own_study(world, app):
     """Each is answered as an ID that nothing has."""
     before, ours, compared = world.their_rows(), subject_of(world.lab, "P1"), set()

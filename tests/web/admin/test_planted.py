@@ -45,8 +45,8 @@ def pages_within_reach(researcher):
     while waiting:
         reply = researcher.get(path := waiting.pop())
         assert reply.status_code == 200, path
-        pages[path] = reply.text
-        links = re.findall(r'(?:href|hx-get)="(/admin[^"]*)"', reply.text)
+        pages[path] = "" if reply.mimetype == "image/png" else reply.text
+        links = re.findall(r'(?:href|hx-get)="(/admin[^"]*)"', pages[path])
         waiting |= {link.replace("&amp;", "&") for link in links} - pages.keys()
     return pages
 

@@ -147,6 +147,7 @@ def odd_studies(draw):
     return text.replace("\n", "\r\n") if draw(st.booleans()) else text
 
 
+@pytest.mark.long
 def test_saving_any_form_unchanged_leaves_the_file_byte_for_byte(lab, owner):
     names = (f"s{number}" for number in range(1000))
 
