@@ -62,6 +62,12 @@ class Tuning:
         return cls(float(np.median([one.step for one in each])), variances)
 
 
+def return_freed_memory() -> None:
+    """glibc holds on to what each thread has freed, and every leg has new threads."""
+    with suppress(AttributeError):  # other C libraries have no such call
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class _ThreadState(threading.local):
     """Python makes a state for a thread of nutpie's at each callback, and frees it afterwards. That
     maps and unmaps memory, which adds about half the time of M7's gradient. A further claim keeps

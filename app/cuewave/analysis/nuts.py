@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuewave.analysis.chain import FULL_DEPTH, STATISTICS, Chain, Draws, Target, Tuning, Vector
+from cuewave.analysis.chain import (
+    FULL_DEPTH,
+    STATISTICS,
+    Chain,
+    Draws,
+    Target,
+    Tuning,
+    Vector,
+    return_freed_memory,
+)
 from cuewave.analysis.convergence import MAX_R_HAT, MIN_ESS, diagnose, is_converged
 from cuewave.analysis.results import Progress, no_progress
 from cuewave.errors import Refusal
@@ -162,11 +171,13 @@ class _Run:
                 start(chain)
             for chain in self._chains:
                 chain.wait(report)
+        return_freed_memory()
         report()
 
     def posterior(self, accept: float, *, stop_at_failure: bool) -> Posterior:
         diverging, energy = (self.statistics[name].copy() for name in ("diverging", "energy"))
         diagnostics = diagnose(self._draws, stop_at_failure=stop_at_failure)
+        return_freed_memory()
         sampling = Sampling(
             budget=self._budget,
             target_accept=accept,
