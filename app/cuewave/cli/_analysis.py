@@ -105,7 +105,8 @@ def _print(frame: "pd.DataFrame") -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in frame.itertuples(index=False):
         table.add_row(*(_written(cell) for cell in row))
-    Console(markup=False).print(table)
+    # Wider than any table, which would otherwise be cut to the terminal in mid-name.
+    Console(markup=False, width=1000).print(table)
 
 
 def _written(cell: object) -> str:
