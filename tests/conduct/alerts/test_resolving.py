@@ -39,13 +39,23 @@ def test_an_owner_closes_it_once_and_an_analyst_sees_it_without_the_id(lab, app,
     assert "Say what you did" in page.press("Record it", note=" ").text
     yes = page.press("Record it", note=f"Wrote to {WHO}", agree=False).filled("Yes")
     assert "already sent" in page.send(yes).send(yes).text
-    with pytest.raises(Refusal, match="has already recorded"):
-        resolve(lab, "study", 1, "Something else")
+    resolve(lab, "study", 1, f"Wrote to {WHO}")
     rows = exported(lab, "alerts")[["resolved_by", "note"]].values.tolist()
     assert rows == [[owner.email, "Wrote to [ID]"]]
     assert len(field.rows(AuditEntry, detail="alert 1")) == 1
     assert "open alert" not in owner.read(STUDY) + owner.read("/admin")
     assert "harm 1 1 0" in owner.read(f"{STUDY}/methods")
+
+
+def test_a_second_owner_who_had_the_page_open_adds_to_the_record(lab, app, client):
+    launch(lab)
+    answer_scale(client, WHO, harm=1)
+    second = Researcher(app, "owner")
+    page = Page(second, f"{STUDY}/alerts")
+    resolve(lab, "study", 1, "Sent a message")
+    page.press("Record it", note=f"Rang {WHO}")
+    rows = exported(lab, "alerts")[["resolved_by", "note"]].values.tolist()
+    assert rows == [[lab.actor, f"Sent a message\n\n{second.email} added: Rang [ID]"]]
 
 
 def test_it_is_listed_and_closed_only_under_its_own_study(lab, client, field):

@@ -50,14 +50,18 @@ def resolve(lab: Lab, name: str, alert_id: int, note: str) -> None:
         person = lock_participant(tx, person_id) if person_id else None
         if not (person and (alert := tx.get(RaisedAlert, alert_id))):
             raise NotFound("That alert is no longer there.")
-        if alert.resolved_at:
-            raise Refusal(f"{alert.resolved_by} has already recorded what was done about it.")
         # The log outlasts a deletion, so it does not say whose alert this was.
         detail = f"alert {alert.id}"
         if person.data_are_gone:
             detail += f": {note}"
             tx.execute(delete(RaisedAlert).filter_by(id=alert.id))
             purge.ask_for(tx, study.id, lab.clock())
+        elif alert.resolved_at:
+            # Two owners may each have acted on it, and both accounts belong on the record.
+            note = gate.clean(tx, study.id, note)
+            if note == alert.note or alert.note.endswith(added := f"\n\n{lab.actor} added: {note}"):
+                return
+            alert.note += added
         else:
             alert.note = gate.clean(tx, study.id, note)
             alert.resolved_at, alert.resolved_by = lab.clock(), lab.actor
