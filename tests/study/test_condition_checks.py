@@ -167,6 +167,21 @@ def test_a_follow_up_must_have_a_part_for_everyone_that_it_invites():
     assert (problem.line, "has that group" in problem.message) == (line_of("LATE"), True)
 
 
+def test_parts_for_low_and_high_scores_leave_out_someone_whose_score_is_unknown():
+    rest = '{ measure = "gad.total", at_most = 4 }'
+
+    def both(**whens):
+        text = study(LATE=HIGH, **whens).replace('parts = ["late"]', 'parts = ["late", "other"]')
+        return f'{text}\n[parts.other]\ntype = "mood"\nwhen = {rest}'
+
+    def without_groups(text):
+        return "\n".join(line for line in text.splitlines() if "group" not in line)
+
+    (problem,) = findings(without_groups(both()))
+    assert "a tested value is unknown" in problem.message
+    assert findings(without_groups(both(WAVE=f"{{ any = [{HIGH}, {rest}] }}"))) == []
+
+
 def test_a_rule_must_read_something_of_the_session_that_it_judges():
     (problem,) = findings(study().replace("days = [0]", "days = [7]"))
     assert (problem.line, "judge nobody" in problem.message) == (line_of("RULE"), True)

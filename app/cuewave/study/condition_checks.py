@@ -137,7 +137,7 @@ def futile_conditions(study: StudyFile) -> Iterator[Problem]:
         yield from _unreachable_groups(study, cases)
         for place, condition, moments, _ in uses:
             yield from _never(study, cases, place, condition, moments)
-        yield from _empty_waves(study, cases)
+        yield from _empty_waves(study)
         yield from _idle_rules(study)
 
 
@@ -257,15 +257,17 @@ def _why_never(study: StudyFile, condition: Condition) -> str:
     return f"{subject} runs {' '.join(ends)}, and has no such value"
 
 
-def _empty_waves(study: StudyFile, cases: Possibilities) -> Iterator[Problem]:
+def _empty_waves(study: StudyFile) -> Iterator[Problem]:
+    cases = Possibilities(study, skipping=True)
     for index, wave in enumerate(study.waves[1:], 1):
         if any(study.parts[name].written_when for name in wave.part_names):
             parts = (cases.gets_part(name, wave.day) for name in wave.part_names)
             if cases.can(every(cases.gets_wave(wave.day), none(*parts))):
                 yield Problem(
                     ("waves", index, "parts"),
-                    "Some people would be invited and paid, and get none of these parts. Give "
-                    "the wave a `when`, or a part that is for everyone.",
+                    "Someone could be invited and paid, and get none of these parts. That "
+                    "includes anyone for whom a tested value is unknown. Give the wave a part that "
+                    "is for everyone, or a `when` with `any` of its parts' conditions.",
                 )
 
 
