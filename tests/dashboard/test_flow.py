@@ -40,11 +40,15 @@ def test_every_person_is_counted_once_where_they_stopped(app, lab, client):
     ) in methods
     for page in (overview, methods):
         assert "4 people Rule Effect Failed By it alone" in page
-        assert "eager Pressed on every win trial exclude 2 1" in page
-        assert "rash Pressed on every lose trial exclude 1 0" in page
+        assert (
+            "eager Pressed on every win trial: robot.go_rate_win is above 0.9 exclude 2 1" in page
+        )
+        assert (
+            "rash Pressed on every lose trial: robot.go_rate_lose is above 0.9 exclude 1 0" in page
+        )
         assert "researcher Excluded by you exclude 1 1" in page
         assert "unknown Reason deleted on request exclude 1 1" in page
-        assert "away Took a long break drop session 1 –" in page
+        assert "away Took a long break: robot.longest_gap is above 30 drop session 1 –" in page
         assert "Overlap eager + rash 1 1 person who failed a rule was included by an" in page
 
     shown = {"all": 11, "included": 2, "excluded": 4, "flagged": 1, "unfinished": 3, "withdrawn": 2}

@@ -10,6 +10,7 @@ from cuewave.dashboard.view import View
 from cuewave.store.people import Participant
 from cuewave.store.sessions import Session, Verdict
 from cuewave.store.states import Override
+from cuewave.study.condition_words import in_words
 from cuewave.study.rules import Effect, Outcome
 
 _OTHER_RESULTS = (Outcome.PASSED, Outcome.NOT_EVALUATED, "overruled")
@@ -24,6 +25,7 @@ _OTHER_REASONS = {
 class RuleCount:
     name: str
     meaning: str
+    """It ends with the condition in force, as the researcher's own sentence may be out of date."""
     effect: Effect
     failed: int
     """Excluded people for a rule that excludes, and sessions for any other."""
@@ -73,7 +75,10 @@ def _rule_counts(view: View, combinations: list[tuple[list[str], int]]) -> list[
         only = alone[name] if excludes else None
         by_browser = any(parts[part].measured_by_browser for part in rule.sources(parts))
         others = (sessions[name, rule.effect, each] for each in _OTHER_RESULTS)
-        rules.append(RuleCount(name, rule.meaning, rule.effect, count, only, by_browser, *others))
+        meaning = ": ".join(
+            filter(None, (rule.meaning.rstrip(" .:"), in_words(rule.condition, view.file)))
+        )
+        rules.append(RuleCount(name, meaning, rule.effect, count, only, by_browser, *others))
     for reason, meaning in _OTHER_REASONS.items():
         if failed[reason]:
             name = reason or "unknown"

@@ -41,7 +41,8 @@ class Rule(Section):
     name: Name
     """What exports and the dashboard call it."""
     meaning: Wording = ""
-    """A sentence that explains the rule on the dashboard."""
+    """A sentence that explains the rule on the dashboard. Its condition is shown after it, so you
+    need not repeat the numbers."""
     when: Condition | None = None
     """The condition under which a session fails. If that is unknown, the rule is not evaluated."""
     measure: MeasureName | None = None
