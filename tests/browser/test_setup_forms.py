@@ -256,7 +256,13 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     assert [each.name for each in file.parts["about"].questions] == ["smokes", "age"]
     assert (file.alerts[0].when.answer, file.alerts[0].when.is_) == ("about.smokes", [1])
 
-    for topic in ("Platforms and places", "Rules", "Counterbalancing", "Currency", "Prolific"):
+    for topic in (
+        "Platforms and places",
+        "Rules",
+        "Counterbalancing",
+        "Pay and currency",
+        "Prolific",
+    ):
         page.locator(".tiles").get_by_role("link", name=topic, exact=True).press("Enter")
         if (adds := page.locator(".adds:visible")).count():
             adds.first.press("Enter")
@@ -287,6 +293,23 @@ def test_every_other_page_of_setup_passes_axe_and_works_by_keyboard(lab, server,
 
 
 @pytest.mark.long
+def test_back_after_a_save_that_failed_or_added_something(lab, server, page):
+    create_study(lab, "study", preset_text("blank"))
+    sign_in(page, f"{server}/admin/studies/study/setup", lab)
+    follow(page, "Add a wave")
+    fill(page, Base_pay="7.25")
+    page.route("**/setup/wave", lambda route: route.abort(), times=1)
+    with page.expect_event("framenavigated", lambda frame: "error" in frame.url):
+        page.get_by_role("button", name="Save").click()
+    page.go_back()
+    expect(page.get_by_label("Base pay")).to_have_value("7.25")
+    expect(page.locator("#added-already")).to_be_hidden()
+    save(page, checked=False)
+    page.go_back()
+    expect(page.locator("#added-already")).to_be_visible()
+    assert [wave.base_pay for wave in current_file(lab, "study").waves[1:]] == [7.25]
+
+
 def test_back_double_clicks_and_a_cut_network_lose_and_double_nothing(lab, server, page):
     create_study(lab, "study", preset_text("blank"))
     sign_in(page, f"{server}/admin/studies/study/setup", lab)

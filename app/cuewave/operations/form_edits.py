@@ -4,6 +4,7 @@ saved since the page was opened stays."""
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 
 from sqlalchemy import select
 
@@ -13,6 +14,7 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import lifecycle
 from cuewave.conduct.studies.lifecycle import Files, find_study, study_files, study_text
 from cuewave.conduct.studies.versions import file_digests
+from cuewave.core.money import format_amount
 from cuewave.errors import NotFound, Refusal
 from cuewave.parts.questionnaire import Questionnaire
 from cuewave.store.database import Transaction
@@ -22,14 +24,19 @@ from cuewave.study.folder import check_files
 from cuewave.study.forms.arranging import without_rules
 from cuewave.study.forms.merging import Clashes
 from cuewave.study.forms.sheets import Sheet
+from cuewave.study.forms.shifts import shifts
 from cuewave.study.forms.typed import as_typed
-from cuewave.study.frozen import design_changes
+from cuewave.study.frozen import design_changes, pay_rises
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import parse_study, read_study
 from cuewave.study.problems import Problem, StudyRefusal
-from cuewave.study.toml_edits import Tables, as_tables, rewritten
+from cuewave.study.toml_edits import Tables, as_tables, rewritten, same
 
 _ATTEMPTS = 3
+_CHECK_IT_FITS = (
+    " since you opened this form, so what you typed may now mean something else. Look at Setup in "
+    "another tab before you save."
+)
 
 
 class NeedsAmendment(Refusal):
@@ -44,6 +51,10 @@ class RulesInTheWay(Refusal):
         self.names = names
 
 
+class PayWouldRise(Refusal):
+    """After launch, that can't be taken back."""
+
+
 @dataclass
 class Change:
     make: Callable[[Tables], Tables]
@@ -53,6 +64,8 @@ class Change:
     """It takes a wave or part away, which rules may rest on."""
     with_rules: bool = False
     """Those rules go too."""
+    raises_pay: bool = False
+    """The researcher has agreed to that."""
     tables: Tables = field(default_factory=dict)
     """What it made, which the places of any problems refer to."""
 
@@ -72,7 +85,7 @@ def save(lab: Lab, name: str, change: Change, reason: str | None = None) -> int 
                 return None
             files = _files(tx, start, before, text, change.new_files, always=bool(proposal))
             if reason is None and lifecycle.is_frozen(tx, study):
-                _check_frozen(lab.file(tx, study), read_study(text))
+                _check_frozen(lab.file(tx, study), read_study(text), change)
         try:
             if reason is None:
                 return lifecycle.push_study(lab, name, text, files, based_on=study.version)
@@ -96,14 +109,23 @@ class Outcome:
     tables: Tables = field(default_factory=dict)
     """What their places refer to."""
     clashed: bool = False
+    shifted: bool = False
+    """What the form names may no longer be what it showed."""
     needs_amendment: bool = False
 
 
 def save_sheet(
-    lab: Lab, name: str, sheet: Sheet, reason: str | None, *, replaces: bool, with_rules: bool
+    lab: Lab,
+    name: str,
+    sheet: Sheet,
+    reason: str | None,
+    *,
+    replaces: bool,
+    with_rules: bool,
+    raises_pay: bool,
 ) -> Outcome:
-    """Where another change to the same setting was saved meanwhile, only one that `replaces` it
-    is saved."""
+    """Where a change was saved meanwhile to the same setting, or to what the form's numbers refer
+    to, only one that `replaces` it is saved."""
     outcome = Outcome(needs_amendment=reason is not None)
 
     def make(latest: Tables) -> Tables:
@@ -111,17 +133,24 @@ def save_sheet(
         change.tables = sheet.applied_to(latest, clashes)
         if sheet.has_errors:
             raise StudyRefusal("", _other_faults(sheet, change))
-        if clashes and not replaces:
-            outcome.clashed, change.tables = True, sheet.mine()
-            raise StudyRefusal("", [Problem(place, _saved_since(now)) for place, now in clashes])
+        since = [Problem(place, _saved_since(now)) for place, now in clashes]
+        if not same(change.tables, latest):
+            since += [Problem((), each + _CHECK_IT_FITS) for each in shifts(sheet.base, latest)]
+        if since and not replaces:
+            outcome.clashed, outcome.shifted, change.tables = (
+                bool(clashes),
+                not clashes,
+                sheet.mine(),
+            )
+            raise StudyRefusal("", since)
         return change.tables
 
-    change = Change(make, removes=sheet.leaves_a_wave, with_rules=with_rules)
+    change = Change(make, removes=sheet.leaves_a_wave, with_rules=with_rules, raises_pay=raises_pay)
     try:
         outcome.version, outcome.is_saved = save(lab, name, change, reason), True
     except NeedsAmendment:
         outcome.needs_amendment = True
-    except RulesInTheWay:
+    except (RulesInTheWay, PayWouldRise):
         raise
     except StudyRefusal as refusal:
         outcome.tables = change.tables
@@ -186,11 +215,18 @@ def _files(
     return files
 
 
-def _check_frozen(launched: StudyFile, edited: StudyFile) -> None:
+def _check_frozen(launched: StudyFile, edited: StudyFile, change: Change) -> None:
     if any(design_changes(launched, edited)):
         if problems := Amending(launched, edited, {}, {}).problems:
             raise StudyRefusal("The launch froze this:", problems)
         raise NeedsAmendment("The launch froze this, so changing it takes an amendment.")
+    shown = partial(format_amount, currency=launched.pay.currency)
+    rises = [
+        f"Day {day}'s {what} would go from {shown(old)} to {shown(new)}."
+        for day, what, old, new in pay_rises(launched, edited)
+    ]
+    if rises and not change.raises_pay:
+        raise PayWouldRise(" ".join(rises))
 
 
 def other_studies(lab: Lab, tx: Transaction, study: Study) -> dict[str, StudyFile]:

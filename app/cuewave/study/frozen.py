@@ -1,6 +1,7 @@
 """What a launch freezes: the design, and the order of the texts that are scored by position."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
@@ -22,6 +23,16 @@ def design_changes(launched: StudyFile, edited: StudyFile) -> Iterator[Problem]:
             )
         elif new < old:
             yield Problem(place, lowered_pay(old))
+
+
+def pay_rises(
+    launched: StudyFile, edited: StudyFile
+) -> Iterator[tuple[int, str, Decimal, Decimal]]:
+    """The day, which pay it is, and both amounts. The two must have the same waves."""
+    for old, new in zip(launched.waves, edited.waves, strict=True):
+        for key in _MAY_RISE:
+            if getattr(new, key) > getattr(old, key):
+                yield new.day, key.replace("_", " "), getattr(old, key), getattr(new, key)
 
 
 def lowered_pay(promised: object) -> str:

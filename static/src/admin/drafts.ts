@@ -20,7 +20,8 @@ function identity(form: HTMLFormElement): string {
   const named = [...form.querySelectorAll<HTMLInputElement>("[name]")]
     .filter(({ name }) => !/^(_|csrf_token$|version$|replacing$)/.test(name))
     .map(({ name, type, value }) => (["hidden", "submit"].includes(type) ? [name, value] : name));
-  return JSON.stringify([form.getAttribute("action"), named]);
+  const address = new URL(form.getAttribute("action") ?? "", withoutFragment());
+  return JSON.stringify([address.href, named]);
 }
 
 function isTicked(control: Control): control is HTMLInputElement {
@@ -62,10 +63,21 @@ function forgetAll(): void {
   }
 }
 
+function withoutFragment(): string {
+  return location.origin + location.pathname + location.search;
+}
+
+/** A sending that fails would take this page's place in the history, if both had one address. */
+function keepPlaceInHistory(form: HTMLFormElement): void {
+  if (!form.matches('[method="post"]:not([action])')) return;
+  form.setAttribute("action", withoutFragment());
+  history.replaceState(history.state, "", "#sent");
+}
+
 export function keyOfThisVisit(): string {
   // Where history entries have no keys, all visits to a page share its latest draft.
   const { navigation } = window as { navigation?: { currentEntry: { key: string } | null } };
-  return PREFIX + (navigation?.currentEntry?.key ?? location.href);
+  return PREFIX + (navigation?.currentEntry?.key ?? withoutFragment());
 }
 
 export function arrivedBy(): NavigationTimingType | undefined {
@@ -81,6 +93,9 @@ export function keepDrafts(): void {
       if (form) touched.add(form);
     });
   }
+  document.addEventListener("submit", ({ target }) => {
+    if (target instanceof HTMLFormElement) keepPlaceInHistory(target);
+  });
   addEventListener("pagehide", () => {
     if ([...touched].some((form) => form.matches(".sign-out"))) forgetAll();
     else if (touched.size) storeAll(key, touched);

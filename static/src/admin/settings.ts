@@ -77,13 +77,14 @@ async function keepAcrossBack(form: HTMLFormElement): Promise<void> {
     isSigningOut = target instanceof Element && target.matches(".sign-out");
   });
   addEventListener("pagehide", () => {
-    if (isSigningOut || typed() === untouched) sessionStorage.removeItem(key);
+    if (isSigningOut || (!wasSent && typed() === untouched)) sessionStorage.removeItem(key);
     else sessionStorage.setItem(key, JSON.stringify({ fields: typed(), wasSent }));
   });
   addEventListener("pageshow", ({ persisted }) => persisted && wasSent && location.reload());
 
   const fields = new URLSearchParams(draft?.fields);
   const isSaved = draft?.wasSent && fields.get("version") !== version.value;
+  document.querySelector("#added-already")?.toggleAttribute("hidden", !isSaved);
   if (!draft || isSaved || arrivedBy() !== "back_forward") return;
   fields.set("csrf_token", fieldsOf(form, "").get("csrf_token") ?? "");
   form.setAttribute("aria-busy", "true");

@@ -26,6 +26,7 @@ def test_an_amount_is_read_as_it_was_meant(text, currency, meant):
     ("text", "why"),
     [
         *((each, "could mean 1500 or 1.5") for each in ("1,500", "$1.500")),
+        ("5.555", "could mean 5555 or 5.5550"),
         *((each, "is in USD") for each in ("£5", "5 EUR", "50c", "5k")),
         *((each, "not an amount") for each in ("five", "5-6", "4.4.0", "nan", "1e3", "9" * 99)),
     ],

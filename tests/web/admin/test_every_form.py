@@ -47,7 +47,7 @@ NEED_NOT_ASK = {
     "rehearse": "touches only simulated people",
     "stop_rehearsal": "rehearse again",
     "change_state:pause": "reopen",
-    "change_state:launch": "a reopening is undone by pausing; the first launch asks",
+    "launch": "a reopening is undone by pausing; the first launch asks",
     "add_people": "remove the link",
     "retry_invitations": "only what was certainly not sent",
     "connect_prolific": "delete the token",

@@ -210,6 +210,15 @@ def test_a_score_of_all_items_takes_in_a_new_one_and_other_numbers_get_a_caution
     assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2]}
 
 
+def test_a_wrapped_line_is_not_taken_for_an_item_and_options_are_said_back(lab, form):
+    typed = {"its.name": "q", "part.title": "Q", "part.options": "Yes\nNo", "part.items": "A\nB\nC"}
+    assert "“Yes” scores 0, and “No” scores 1" in form("part?type=questionnaire").save(typed).text
+    wrapped = {"part.items": "1. Calm\n2. Sure of\nmyself\n3. Rested"}
+    assert "“myself” has no number" in form("part?which=q").refused(wrapped)["part.items"]
+    form("part?which=q").save({"part.items": "Calm\n2. Sure\n3. Rested"})
+    assert tables(lab)["parts"]["q"]["items"] == ["Calm", "Sure", "Rested"]
+
+
 def test_a_new_wave_takes_its_place_and_rules_follow_a_day_that_changes(lab, owner, form):
     form("wave").save({"wave.day": "7"})
     form("rules").save({"study.rules.0.days": ["0", "3"]})
@@ -249,7 +258,9 @@ def test_conditions_follow_a_group_that_is_renamed(lab, owner):
 
 def test_a_rule_keeps_its_short_form_until_it_needs_the_long(lab, form):
     test = "study.rules.5.when.tests.0"
-    assert re.search("Check that “.*55%", form("rules").save({f"{test}.value": "60%"}).text)
+    assert re.search(
+        "Check that “Was right on too few", form("rules").save({f"{test}.value": "60%"}).text
+    )
     assert stored_text(lab) == ROBOT.replace("below = 0.55", "below = 0.6", 1)
     assert "share from 0 to 1" in form("rules").refused({f"{test}.value": "60"})[test]
     form("rules").fill({f"{test}.how": "at_least at_most"}).do("draw").save({f"{test}.to": "0.7"})
@@ -353,7 +364,12 @@ def test_a_questionnaire_is_taken_only_from_a_study_that_one_was_given(app, lab)
 
 def test_after_launch_a_form_saves_amends_or_says_that_it_cannot(lab, owner):
     live_study(lab, short_robot((0, 3)))
-    SetupForm(owner, "wave?which=3").save({"wave.base_pay": "9"})
+    before = stored_text(lab)
+    raised = SetupForm(owner, "wave?which=3").fill({"wave.base_pay": "9"}).press()
+    assert re.search(r"Day 3's base pay would go from \$[\d.]+ to \$9.00", raised.text)
+    assert stored_text(lab) == before
+    raised.save()
+    assert current_file(lab, "study").waves[1].base_pay == 9
     robot = SetupForm(owner, "part?which=robot")
     assert "Even an amendment" in robot.refused({"part.blocks": "2"})["part.blocks"]
     launched = stored_text(lab)

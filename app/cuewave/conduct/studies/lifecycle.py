@@ -321,8 +321,9 @@ def launch_blockers(lab: Lab, tx: Transaction, study: Study) -> list[Problem]:
     return with_lines(problems, study_text(tx, study))
 
 
-def launch_study(lab: Lab, name: str) -> None:
-    """Also takes a paused or closed study live again."""
+def launch_study(lab: Lab, name: str, seen: int | None = None) -> None:
+    """Also takes a paused or closed study live again. `seen` is the version that the researcher
+    agreed to freeze."""
     for _ in range(_ATTEMPTS):
         # The check reads every script of an experiment, which no save should wait for.
         with lab.db.read() as tx:
@@ -335,6 +336,11 @@ def launch_study(lab: Lab, name: str) -> None:
                 raise Refusal(f'"{name}" has been unlinked, so it can\'t be opened again.')
             if study.version != checked.version:
                 continue
+            if not study.launched_at and seen not in (None, study.version):
+                raise Refusal(
+                    f"Version {study.version} was saved after you were shown version {seen}, so "
+                    "the study was not launched. Look at it as it is now, and launch again."
+                )
             if problems:
                 raise StudyRefusal(f'"{name}" is not ready to launch:', problems)
             if not study.launched_at:

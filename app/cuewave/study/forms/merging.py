@@ -14,16 +14,24 @@ def merged(base: Any, mine: Any, latest: Any, clashes: Clashes, place: Place = (
     """None stands for a key that is not there. Where the two clash, mine is taken."""
     if same(mine, base) or same(mine, latest):
         return latest
-    if same(latest, base):
-        return mine
     # Two new parts of one name are rivals, but two new `[recruitment]` tables are the same one.
     if isinstance(mine, dict) and isinstance(latest, dict) and (base or len(place) == 1):
-        keys = _by_key(base or {}, mine, latest, clashes, lambda key: (*place, key))
+        base = base or {}
+        if isinstance(mine, Named) and list(mine) != list(base) and _is_reordered(base, latest):
+            clashes.append((place, latest))
+        keys = _by_key(base, mine, latest, clashes, lambda key: (*place, key))
         return Named(keys, mine.renamed) if isinstance(mine, Named) else keys
+    # This comes after tables, as it overlooks the order of their keys.
+    if same(latest, base):
+        return mine
     if isinstance(mine, Rows) and all(isinstance(row, dict) for row in (*mine, *(latest or ()))):
         return _by_row(base or [], mine, latest or [], clashes, place)
     clashes.append((place, latest))
     return mine
+
+
+def _is_reordered(base: dict[Any, Any], later: dict[Any, Any]) -> bool:
+    return [key for key in base if key in later] != [key for key in later if key in base]
 
 
 def _by_key(
@@ -34,7 +42,8 @@ def _by_key(
     place_of: Callable[[Any], Place],
 ) -> dict[Any, Any]:
     kept_the_order = [key for key in base if key in mine] == list(mine)[: len(base.keys() & mine)]
-    order = latest | mine if kept_the_order else mine | latest
+    is_renamed = isinstance(mine, Named) and any(new != old for new, old in mine.renamed.items())
+    order = latest | mine if kept_the_order and not is_renamed else mine | latest
     values = (merged(base.get(k), mine.get(k), latest.get(k), clashes, place_of(k)) for k in order)
     return {key: value for key, value in zip(order, values, strict=True) if value is not None}
 

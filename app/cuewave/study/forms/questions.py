@@ -33,11 +33,23 @@ def _instruction(slot: Slot) -> Control:
     return prose(replace(slot, label="Instruction"), 2)
 
 
+def _as_items(count_before: int, pasted: list[str]) -> list[str]:
+    """In a numbered list, a line without a number may be the rest of the one above."""
+    items = without_numbers(pasted)
+    bare = [line for line, item in zip(pasted, items, strict=True) if line == item]
+    if 0 < len(bare) < len(items) / 2 and len(items) != count_before:
+        raise ValueError(
+            f"“{bare[0][:60]}” has no number or bullet, unlike the other lines. If it is the rest "
+            "of an item, join it to that item. If it is an item, give it one too."
+        )
+    return items
+
+
 @control_of(Questionnaire, "items", "options")
 @control_of(Question, "options")
 def _wording(slot: Slot) -> Control:
     """A preset has an empty entry for each that is yet to be pasted in."""
-    tidy = without_numbers if slot.key == "items" else list
+    tidy = partial(_as_items, len(slot.stored or ())) if slot.key == "items" else list
     said = "One on each line, in order." + " Their own numbers are dropped." * (slot.key == "items")
     box = lines(replace(slot, help=said), tidy)
     stored, parse = slot.stored or [], box.parse
@@ -98,8 +110,14 @@ class _QuestionnaireFields(Fields):
 
     def caution(self) -> str:
         for key, what in (("items", "an item"), ("options", "an option")):
-            if _is_renumbered(self.was.get(key, []), self.fields[key].value() or []):
+            if is_renumbered(self.was.get(key, []), self.fields[key].value() or []):
                 return _CHECK_THE_NUMBERS.format(what=what)
+        options = self.fields["options"].value()
+        if self.fields["options"].changed and options and options[0] and options[-1]:
+            return (
+                f"“{options[0][:60]}” scores 0, and “{options[-1][:60]}” scores "
+                f"{len(options) - 1}. If that is the wrong way round, turn the options round."
+            )
         return ""
 
 
@@ -109,7 +127,7 @@ _CHECK_THE_NUMBERS = (
 )
 
 
-def _is_renumbered(before: list[str], after: list[str]) -> bool:
+def is_renumbered(before: list[str], after: list[str]) -> bool:
     return any(
         text and text in after and after[n : n + 1] != [text] for n, text in enumerate(before)
     )
@@ -135,7 +153,7 @@ class _QuestionFields(Fields):
 
     def caution(self) -> str:
         options = self.fields["options"]
-        moved = _is_renumbered(options.slot.stored or [], options.value() or [])
+        moved = is_renumbered(options.slot.stored or [], options.value() or [])
         return _CHECK_THE_NUMBERS.format(what="an option") * moved
 
 

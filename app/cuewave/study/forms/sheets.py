@@ -31,7 +31,7 @@ TOPICS = {
     ),
     "recruitment": Topic("Platforms and places", ("recruitment", "device")),
     "prolific": Topic("Prolific", ("prolific",)),
-    "pay": Topic("Currency", ("pay",), "Each wave's own pay is set in its form."),
+    "pay": Topic("Pay and currency", ("pay",), "Each wave's own pay is set in its form."),
     "groups": Topic(
         "Groups",
         ("groups",),

@@ -41,6 +41,8 @@ def number(typed: str, *, whole: bool = False, share: bool = False, money: bool 
             text = f"{together}.{decimals}" if decimals else together
         elif mark == "," or money:
             fraction = f"{Decimal(digits.replace(',', '.')).normalize():f}"
+            # An amount that is typed so again would be refused again.
+            fraction += "0" * (money and len(fraction) == len(digits))
             raise ValueError(
                 f"{_shown(typed)} could mean {together} or {fraction}. Type one of those."
             )

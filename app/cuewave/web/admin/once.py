@@ -67,7 +67,7 @@ def earlier_answer() -> ResponseReturnValue | None:
         return refilling.back_to_form(f"{already} It ended in an error. {see}", "late")
     session.update(outcome["cookie"])
     if outcome["location"] and sent.state == FormState.DONE:
-        outcome["flashes"].append(("busy", already))
+        outcome["flashes"].append(("busy", f"{already} What you see is its result."))
     for level, message in outcome["flashes"]:
         if (level, message) not in session.get("_flashes", ()):
             flash(message, level)

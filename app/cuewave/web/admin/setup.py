@@ -25,7 +25,6 @@ from cuewave.web.admin.pages import back, study_page, viewing
 from cuewave.web.admin.setup_forms import remark_on
 
 _CHANGES = {
-    "launch": (lifecycle.launch_study, "The study is live."),
     "pause": (lifecycle.pause_study, "Newcomers are turned away. Follow-ups go on."),
     "close": (lifecycle.close_study, "The study is closed. Sessions under way may finish."),
 }
@@ -75,9 +74,15 @@ def ethics_page(name: str) -> str:
         return study_page("ethics", view, ethics=Ethics(view), estimates=estimates(view.file))
 
 
-@blueprint.post("/studies/<name>/<any(launch, pause, close):change>")
+@blueprint.post("/studies/<name>/launch")
+def launch(name: str, *, version: int | None = None) -> Response:
+    lifecycle.launch_study(g.lab, name, seen=version)
+    message = "The study is live." + prolific_sync.follow_state(g.lab, name)
+    return back(message, to=url_for(".recruitment", name=name))
+
+
+@blueprint.post("/studies/<name>/<any(pause, close):change>")
 def change_state(name: str, change: str) -> Response:
     act, message = _CHANGES[change]
     act(g.lab, name)
-    message += prolific_sync.follow_state(g.lab, name)
-    return back(message, to=url_for(".recruitment", name=name) if change == "launch" else None)
+    return back(message + prolific_sync.follow_state(g.lab, name))

@@ -91,11 +91,16 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
     reason, saving = sent.get("reason"), request.method == "POST" and "do" not in sent
     outcome = Outcome(needs_amendment=bool(proposal) or reason is not None)
     if saving:
-        answers = {"replaces": replacing == latest, "with_rules": "with_rules" in sent}
+        answers = {key: key in sent for key in ("with_rules", "raises_pay")}
         try:
-            outcome = form_edits.save_sheet(g.lab, name, sheet, reason, **answers)
+            outcome = form_edits.save_sheet(
+                g.lab, name, sheet, reason, replaces=replacing == latest, **answers
+            )
         except form_edits.RulesInTheWay as refusal:
             return ask_about_rules(refusal)
+        except form_edits.PayWouldRise as rises:
+            asked = f"Raise the pay? {rises} It can't be lowered again."
+            return asking.page(asked, raises_pay="yes")
     if outcome.is_saved:
         return _after_saving(name, sheet, outcome)
     with viewing(name) as view:
