@@ -68,7 +68,7 @@ def save(page, *, checked=True):
     if checked:
         check(page)
     press(page, "Save")
-    expect(page.get_by_role("status")).to_contain_text("Saved")
+    expect(page.get_by_role("status").last).to_contain_text("Saved")
 
 
 def add_part(page, day, kind=None):
@@ -239,7 +239,7 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     expect(page.locator(".entry summary").first).to_contain_text("smokes")
     check(page)
     page.get_by_role("button", name="Save").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Saved")
+    expect(page.get_by_role("status").last).to_contain_text("Saved")
 
     tab_to(page, "Alerts")
     tab_to(page, "Add an alert")
@@ -251,7 +251,7 @@ def test_the_picture_and_the_forms_work_by_keyboard(lab, server, page):
     tab_to(page, "1: Yes", "Space")
     check(page)
     page.get_by_label("Name").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Saved")
+    expect(page.get_by_role("status").last).to_contain_text("Saved")
     file = current_file(lab, "study")
     assert [each.name for each in file.parts["about"].questions] == ["smokes", "age"]
     assert (file.alerts[0].when.answer, file.alerts[0].when.is_) == ("about.smokes", [1])

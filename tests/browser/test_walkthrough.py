@@ -59,7 +59,7 @@ class Reader:
 
     def save(self):
         self.press("Save")
-        expect(self.page.get_by_role("status")).to_contain_text("Saved")
+        expect(self.page.get_by_role("status").last).to_contain_text("Saved")
 
     def card(self, heading):
         return self.page.locator(".card", has=self.page.locator("h2", has_text=heading)).first
