@@ -21,6 +21,7 @@ from cuewave.store.studies import Study
 from cuewave.study.experiment import read_upload, starting_from
 from cuewave.study.folder import check_files, read_zip
 from cuewave.study.parsing import read_study
+from cuewave.study.renumbering import renumbering_cautions
 from cuewave.study.wording import blanks, changed_blanks, with_wording
 
 CHOOSE_A_ZIP = "Choose a zip file for one of the study's folders."
@@ -62,9 +63,11 @@ def save_wording(
     later = changed_blanks(before, {blank.key: blank.value for blank in blanks(latest)})
     if later.keys() & changed_blanks(latest, mine).keys():
         _refuse_to_undo(study, edited, replacing)
-    version = push_study(lab, name, with_wording(text, latest, mine), based_on=study.version)
+    text = with_wording(text, latest, mine)
+    version = push_study(lab, name, text, based_on=study.version)
     kept = " Other wording was saved since you opened the page, and is kept."
-    return f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
+    saved = f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
+    return "\n".join([saved, *renumbering_cautions(latest, read_study(text))])
 
 
 def replace_folder(lab: Lab, name: str, folder: str, content: bytes) -> str:

@@ -206,8 +206,26 @@ def test_a_score_of_all_items_takes_in_a_new_one_and_other_numbers_get_a_caution
     form("part?type=questionnaire&day=0").save(typed | {"part.reversed": "2"})
     assert "Check that" not in form("part?which=q").save({"part.items": "A\nB\nC"}).text
     assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2, 3]}
-    assert "names an item by its number" in form("part?which=q").save({"part.items": "B\nC"}).text
+    assert "q has another number" in form("part?which=q").save({"part.items": "B\nC"}).text
     assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2]}
+
+
+def test_the_form_and_the_wording_page_say_which_item_an_alert_has_moved_to(lab, owner):
+    text = filled_in(ROBOT) + '[[alerts]]\nname = "harm"\nwhen = { answer = "gad7.3", above = 0 }'
+    create_study(lab, "study", text)
+    items = current_file(lab, "study").parts["gad7"].items
+    said = "The alert harm is raised now when the answer to gad7.3 (“{}”)"
+    backwards = {"parts.gad7.items": "\n".join(reversed(items))}
+    assert said.format(items[4]) in Page(owner, f"{STUDY}/wording").press("Save", **backwards).text
+    gad7 = SetupForm(owner, "part?which=gad7").save({"part.items": "\n".join(items)})
+    assert said.format(items[2]) in gad7.text
+
+
+def test_a_new_wave_is_for_the_same_people_as_the_last(lab, owner):
+    when = 'when = { measure = "gad7.total", above = 9 }'
+    create_study(lab, "study", ROBOT.replace("day = 28\n", f"day = 28\n{when}\n"))
+    SetupForm(owner, "wave").save()
+    assert tables(lab)["waves"][4]["when"] == {"measure": "gad7.total", "above": 9}
 
 
 def test_a_wrapped_line_is_not_taken_for_an_item_and_options_are_said_back(lab, form):

@@ -27,8 +27,9 @@ def test_a_version_that_the_question_did_not_show_is_not_launched(lab, owner):
     asked = Page(owner, f"{STUDY}/setup").press("Launch", agree=False)
     SetupForm(owner, "wave?which=0").save({"wave.base_pay": "14"})
     assert "the study was not launched" in asked.press("Yes").text
-    assert "Before launch" in owner.read(f"{STUDY}/setup")
-    assert "The study is live" in Page(owner, f"{STUDY}/setup").press("Launch").text
+    assert "Before launch" in asked.text
+    assert "The study is live" in asked.press("Launch").text
+    assert "Day 0 pays $14.00" in asked.question
 
 
 def test_groups_keep_the_order_that_another_tab_gave_them(lab, owner):

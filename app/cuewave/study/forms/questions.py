@@ -109,9 +109,6 @@ class _QuestionnaireFields(Fields):
         return part | {"subscales": Named(spelt, getattr(scores, "renamed", {}))}
 
     def caution(self) -> str:
-        for key, what in (("items", "an item"), ("options", "an option")):
-            if is_renumbered(self.was.get(key, []), self.fields[key].value() or []):
-                return _CHECK_THE_NUMBERS.format(what=what)
         options = self.fields["options"].value()
         if self.fields["options"].changed and options and options[0] and options[-1]:
             return (
@@ -119,18 +116,6 @@ class _QuestionnaireFields(Fields):
                 f"{len(options) - 1}. If that is the wrong way round, turn the options round."
             )
         return ""
-
-
-_CHECK_THE_NUMBERS = (
-    "Some wording has another number now, and all that names {what} by its number has stayed as "
-    "it was. Check that scores, rules, groups, alerts and conditions still name the right ones."
-)
-
-
-def is_renumbered(before: list[str], after: list[str]) -> bool:
-    return any(
-        text and text in after and after[n : n + 1] != [text] for n, text in enumerate(before)
-    )
 
 
 class _QuestionFields(Fields):
@@ -150,11 +135,6 @@ class _QuestionFields(Fields):
             self.fields[key].errors.clear()
         is_another_kind = self.fields["type"].changed
         return {k: value for k, value in question.items() if not (is_another_kind and k in gone)}
-
-    def caution(self) -> str:
-        options = self.fields["options"]
-        moved = is_renumbered(options.slot.stored or [], options.value() or [])
-        return _CHECK_THE_NUMBERS.format(what="an option") * moved
 
 
 OWN_FORMS.update({Question: _QuestionFields, Questionnaire: _QuestionnaireFields})

@@ -156,7 +156,7 @@ class WaveSheet(Sheet):
         super().__init__(text, context)
         self.day, self.is_new, waves = day, day is None, self.base["waves"]
         if day is None:
-            kept = ("window_hours", "base_pay", "retention_bonus", "parts")
+            kept = ("window_hours", "base_pay", "retention_bonus", "parts", "when")
             wave = {"day": context.study.waves[-1].day + _DAYS_TO_A_NEW_WAVE}
             wave |= {key: waves[-1][key] for key in kept if key in waves[-1]}
             self.index, self.title = len(waves), "A new wave"

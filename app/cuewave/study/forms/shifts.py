@@ -5,8 +5,8 @@ A form names waves by their day, items and options by their number, and amounts 
 from collections.abc import Iterator
 from itertools import permutations
 
-from cuewave.study.forms.questions import is_renumbered
 from cuewave.study.model import Pay
+from cuewave.study.renumbering import is_renumbered
 from cuewave.study.toml_edits import Tables, same
 
 _USUAL_CURRENCY = Pay.model_fields["currency"].default

@@ -87,6 +87,9 @@ def _refilled(html: str, draft: Draft) -> str:
     form = max(forms, key=lambda each: _fit(each, typed), default=None)
     if form is None or not _fit(form, typed):
         return html
+    if form.attrs.sget("action"):
+        # A button acts on the version that its page now shows. Only an editor's text is older.
+        typed.poplist("version")
     for control in form.css("input[name], select[name], textarea[name]"):
         _fill(control, typed)
     around: Node | None = form

@@ -21,6 +21,7 @@ from cuewave.study.forms import labels
 from cuewave.study.forms.controls import FormContext
 from cuewave.study.forms.sheets import TOPICS, PartSheet, Sheet, TopicSheet, WaveSheet, whereabouts
 from cuewave.study.problems import Problem
+from cuewave.study.renumbering import renumbering_cautions
 from cuewave.study.start_page import all_pages
 from cuewave.study.toml_edits import Tables
 from cuewave.web.admin import asking, refilling
@@ -99,7 +100,7 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
         except form_edits.RulesInTheWay as refusal:
             return ask_about_rules(refusal)
         except form_edits.PayWouldRise as rises:
-            asked = f"Raise the pay? {rises} It can't be lowered again."
+            asked = f"Raise the pay? {rises} That is for new sessions, and can't be undone."
             return asking.page(asked, raises_pay="yes")
     if outcome.is_saved:
         return _after_saving(name, sheet, outcome)
@@ -125,7 +126,9 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
 def _after_saving(name: str, sheet: Sheet, outcome: Outcome) -> ResponseReturnValue:
     if not outcome.version:
         return back("Nothing had changed.", url_for(".setup", name=name))
-    for caution in sheet.cautions():
+    with viewing(name) as view:
+        saved = view.lab.version(view.tx, view.study.id, outcome.version)
+    for caution in (*renumbering_cautions(sheet.context.study, saved), *sheet.cautions()):
         flash(caution, "late")
     if outcome.needs_amendment:
         return back(to=url_for(".review_amendment", name=name))

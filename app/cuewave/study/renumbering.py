@@ -1,0 +1,45 @@
+"""Wording that an edit gave another number. What names it by number stays as it is, because the
+edit may equally be the correction of a wrong order."""
+
+from collections.abc import Iterator, Sequence
+
+from cuewave.parts.base import Part
+from cuewave.study.condition_words import conditions_in_words
+from cuewave.study.model import StudyFile
+
+_MOST_SAID = 2
+_LONGEST = 300
+
+
+def is_renumbered(before: Sequence[str], after: Sequence[str]) -> bool:
+    return any(
+        text and text in after and text not in after[n : n + 1] for n, text in enumerate(before)
+    )
+
+
+def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
+    if not (parts := list(_renumbered_parts(before, after))):
+        return
+    yield (
+        f"Some wording in {', '.join(parts)} has another number now, and all that names an item or "
+        "option by its number has stayed as it was. Check that scores, rules, groups, alerts and "
+        "conditions still name the right ones."
+    )
+    earlier = conditions_in_words(before)
+    changed = [each for each in conditions_in_words(after) if each not in earlier]
+    for each in changed[:_MOST_SAID]:
+        yield f"{each.what} now when {each.when[:_LONGEST]}."
+
+
+def _renumbered_parts(before: StudyFile, after: StudyFile) -> Iterator[str]:
+    for name, part in before.parts.items():
+        now = _numbered(after.parts[name]) if name in after.parts else {}
+        if any(is_renumbered(old, now.get(key, ())) for key, old in _numbered(part).items()):
+            yield name
+
+
+def _numbered(part: Part) -> dict[str | None, list[str]]:
+    """Each question's options, and under None the questions that go by a number."""
+    items = part.askable()
+    questions = [item.label for key, item in items.items() if key.isdigit()]
+    return {None: questions, **{key: [*item.options.values()] for key, item in items.items()}}
