@@ -29,7 +29,7 @@ def test_the_command_shows_the_difference_and_asks(lab, study, tmp_path):
     file.write_text(file.read_text().replace("below = 0.6", "below = 0.7"))
     said = study("amend study work --reason typo", 1, input="n\n")
     assert "  -below = 0.6\n  +below = 0.7\n" in said
-    assert 'is still true: "Got under 60%' in said
+    assert 'is still true: "Got too few' in said
     assert "version 1" in study("list")
     assert "Amendment 1 is made" in study("amend study work --reason typo --yes")
     assert "nothing to amend" in study("amend study work --reason typo --yes", 1)
