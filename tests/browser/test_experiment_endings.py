@@ -1,5 +1,7 @@
 """The ways in which unedited experiments end, and those that only look like an end."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -49,7 +51,14 @@ def test_closing_the_window_on_the_last_page_still_answers_the_part(lab, server,
     script = 'start([quick("a"), endless("You may close this window. ".repeat(20))])'
     play_in_turn(lab, server, page, {"closing": page_with(script)})
     page.locator("[data-note=last]").wait_for()
-    page.goto("about:blank")
+
+    def answer_slowly(route):
+        # Meanwhile the frame, which knows that it is being left, looks at its page again.
+        time.sleep(0.5)
+        route.fulfill(body="Elsewhere")
+
+    page.route("**/elsewhere", answer_slowly)
+    page.goto(f"{server}/elsewhere")
     wait_until(lambda: names_saved(lab, attempt_ending="finished") == {"closing": "a"})
 
 

@@ -57,7 +57,10 @@ export class Hosting {
     };
     addEventListener("message", onMessage, { signal });
     addEventListener("securitypolicyviolation", (event) => this.onViolation(event), { signal });
-    addEventListener("visibilitychange", () => this.onHiding(), { signal, capture: true });
+    const onHiding = () => document.hidden && this.saveIfOnLastPage();
+    addEventListener("visibilitychange", onHiding, { signal, capture: true });
+    // By the time that a closing page is hidden, its frame may have said that it is on its way out.
+    addEventListener("beforeunload", () => this.saveIfOnLastPage(), { signal });
     frame.addEventListener("load", () => this.onLoad());
     const dialogs = new MutationObserver(() => this.tellOfDialog());
     dialogs.observe(document.body, { subtree: true, attributeFilter: ["open"] });
@@ -157,9 +160,9 @@ export class Hosting {
   }
 
   /** The last page may well have told them to close the window. */
-  private onHiding(): void {
+  private saveIfOnLastPage(): void {
     const { response } = this.attempt;
-    if (document.hidden && this.screen === "last" && response) this.trial.saveAnswer(response);
+    if (this.screen === "last" && response) this.trial.saveAnswer(response);
   }
 
   // A frame also "loads" an error page, and only our script in it can tell us that it is not.
