@@ -161,8 +161,11 @@ def test_a_completion_address_is_no_finish_while_a_trial_remains(lab, server, pa
     person = play_in_turn(lab, server, page, {"early": page_with(script, version)})
     person.task.get_by_text("Hand in").click()
     expect(page.locator("[data-note=code]")).to_contain_text("Please carry on")
-    with last_input(page):
-        page.keyboard.press("f")
+    # A driver can wait for ever on a real key that makes its frame leave.
+    person.task.locator("body").evaluate("""(body) => {
+      const key = new KeyboardEvent("keydown", { key: "f", bubbles: true });
+      setTimeout(() => body.dispatchEvent(key), 200);
+    }""")
     expect(page.locator(".ending")).to_have_attribute("data-ending", "ineligible")
     assert set(exported(lab, "custom-trials").attempt_ending) == {"aborted"}
 
