@@ -1,5 +1,7 @@
 """Double clicks, Back and a lapsed sign-in, as a real browser does them."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
@@ -25,9 +27,11 @@ def save(page):
 
 
 def go_back_to(page, ending):
-    page.go_back()
-    while not page.url.endswith(ending):
+    for _ in range(10):
         page.go_back()
+        if urlsplit(page.url).path.endswith(ending):
+            return
+    pytest.fail(f"No earlier page ends in {ending}")
 
 
 def retitle(page, title):
