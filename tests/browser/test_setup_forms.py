@@ -310,6 +310,7 @@ def test_back_after_a_save_that_failed_or_added_something(lab, server, page):
     assert [wave.base_pay for wave in current_file(lab, "study").waves[1:]] == [7.25]
 
 
+@pytest.mark.long
 def test_back_double_clicks_and_a_cut_network_lose_and_double_nothing(lab, server, page):
     create_study(lab, "study", preset_text("blank"))
     sign_in(page, f"{server}/admin/studies/study/setup", lab)

@@ -134,14 +134,11 @@ def save_sheet(
         if sheet.has_errors:
             raise StudyRefusal("", _other_faults(sheet, change))
         since = [Problem(place, _saved_since(now)) for place, now in clashes]
-        if not same(change.tables, latest):
+        if not (same(sheet.base, latest) or same(change.tables, latest)):
             since += [Problem((), each + _CHECK_IT_FITS) for each in shifts(sheet.base, latest)]
         if since and not replaces:
-            outcome.clashed, outcome.shifted, change.tables = (
-                bool(clashes),
-                not clashes,
-                sheet.mine(),
-            )
+            outcome.clashed, outcome.shifted = bool(clashes), not clashes
+            change.tables = sheet.mine()
             raise StudyRefusal("", since)
         return change.tables
 
