@@ -23,6 +23,9 @@ class Participant:
     """A handler takes this and the issued trial, answers it on screen, and returns its answer.
 
     With `clock`, the page has Playwright's clock installed, and waits on screen are skipped.
+
+    Add a page's first route before `begin`, or while it is idle: Playwright reports no response
+    to a request that was on its way at that moment.
     """
 
     def __init__(self, page, handlers=None, *, seed=0, clock=False):

@@ -91,12 +91,12 @@ def test_an_ending_heard_only_after_the_frame_has_left_costs_nothing(lab, server
     leftover = 'location.replace("/complete"); return new Promise(() => {})'
     script = f"cuewave.run(initJsPsych({{ on_finish() {{ {leftover} }} }}), [quick()]);"
     own_study(lab, AS_IN_NIVTURK, experiment(QUICK + script, 7))
+    held = []
+    page.route("**/complete", lambda route: held.append(route))
     person = Participant(page).begin(server + prolific_link())
     page.evaluate("window.loads = 0")
     count = "({ target }) => { loads += target.tagName === 'IFRAME'; }"
     page.evaluate(f"document.addEventListener('load', {count}, true)")
-    held = []
-    page.route("**/complete", lambda route: held.append(route))
     with last_input(page):
         person.play_trials(1)
         wait_until(lambda: page.evaluate("loads") == 1 and held)

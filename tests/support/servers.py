@@ -76,6 +76,7 @@ def serve(app, port=0):
 
     def run():
         os.setpgid(0, 0)
+        threading.Thread(target=_end_with_the_tests, daemon=True).start()
         # A process for exports would take a second to load, and go by the real time.
         child_process.enable = lambda app: None
         server.run(app, listener, 1, lambda: None)
@@ -94,6 +95,12 @@ def serve(app, port=0):
             os.killpg(process.pid, signal.SIGKILL)
         process.join()
         wait_until(lambda: not _listens(urlsplit(url).port))
+
+
+def _end_with_the_tests():
+    """A fork holds its parent's pipe to xdist, which would never learn that the parent had died."""
+    multiprocessing.parent_process().join()
+    os.killpg(0, signal.SIGKILL)
 
 
 def _listens(port):
