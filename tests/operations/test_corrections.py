@@ -82,9 +82,11 @@ def test_a_correction_that_would_do_nothing_or_has_no_reason_is_refused(field):
 def test_added_pay_must_be_clear_plausible_and_not_a_double_click(field):
     with field.correct("P1") as person:
         person.add_pay(1, " 1.5 ")
-    unclear = ("1,50", "1.500", "1_5", "1e1", "-1", "0", "nan", "$2", "")
-    causes = dict.fromkeys(unclear, "not a clear amount")
-    for typed, cause in (causes | {"150": "1.50, not 150", "1.50": "added already"}).items():
+    causes = dict.fromkeys(("1_5", "1e1", "nan", ""), "not an amount")
+    causes |= dict.fromkeys(("-1", "0", "0.005"), "above 0, and can't be finer than")
+    causes |= dict.fromkeys(("1.50", "1,50", "$1.50"), "added already")
+    causes |= {"1.500": "could mean 1500", "£2": "is in USD", "150": "1.50, not 150"}
+    for typed, cause in causes.items():
         with pytest.raises(Refusal, match=cause), field.correct("P1") as person:
             person.add_pay(1, typed)
     assert field.payment_file() == "P1,3.00"

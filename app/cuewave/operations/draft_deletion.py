@@ -5,6 +5,7 @@ from sqlalchemy import delete, select, update
 from cuewave.conduct import audit
 from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies.lifecycle import find_study, is_frozen
+from cuewave.conduct.studies.mentions import studies_that_may_name
 from cuewave.errors import Refusal
 from cuewave.store import blobs, leftovers, purge
 from cuewave.store.access import AuditEntry
@@ -12,7 +13,7 @@ from cuewave.store.database import Transaction
 from cuewave.store.people import Identity, Import
 from cuewave.store.prolific import ProlificWave
 from cuewave.store.sessions import Session
-from cuewave.store.studies import Study, StudyVersion
+from cuewave.store.studies import Study
 from cuewave.store.waiting import long_work
 
 
@@ -27,14 +28,9 @@ def why_it_stays(lab: Lab, tx: Transaction, study: Study) -> str | None:
         return "it holds people's personal links. Remove them under Recruitment first."
     if purge.is_pending(tx, study.id):
         return "what was removed from it has yet to be cleared from the database. Try again later."
-    others = select(Study).join(StudyVersion).where(Study.id != study.id)
-    present = others.where(StudyVersion.number == Study.version)
-    for other in tx.scalars(present.where(StudyVersion.text.contains(study.name))).all():
+    for other, who in studies_that_may_name(lab, tx, study):
         recruitment = lab.file(tx, other).recruitment
         if study.name in (*recruitment.not_after, *dict(recruitment.sources)):
-            who = (
-                other.name if lab.granted is None or other.name in lab.granted else "another study"
-            )
             return f"{who} names it in `not_after` or `only_after`. Take it out there first."
     return None
 

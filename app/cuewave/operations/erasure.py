@@ -17,6 +17,7 @@ from cuewave.conduct.payments.ledger import UNSETTLED
 from cuewave.conduct.sessions import places, windows
 from cuewave.conduct.sessions.locks import lock_participant
 from cuewave.conduct.studies.lifecycle import find_study
+from cuewave.conduct.studies.mentions import studies_that_may_name
 from cuewave.core.identifiers import matching_form
 from cuewave.core.money import format_minor
 from cuewave.errors import NotFound, Refusal
@@ -131,6 +132,13 @@ def _check_can_unlink(lab: Lab, tx: Transaction, study: Study) -> None:
             f"{count} of its sessions can still be finished, and would then have to be paid. "
             "Wait for their time to run out, or withdraw those people."
         )
+    for other, who in studies_that_may_name(lab, tx, study):
+        sources = dict(lab.file(tx, other).recruitment.sources)
+        if study.name in sources and other.state != StudyState.CLOSED:
+            raise Refusal(
+                f"Its people could no longer be let into {who}, which names it in `only_after`. "
+                "First close that study, or take this one out there."
+            )
     check_none_open(tx, Session.study_id == study.id)
     real = (LedgerRow.study_id == study.id) & (LedgerRow.cohort == Cohort.REAL)
     _check_settled(tx, real, "Participants are")

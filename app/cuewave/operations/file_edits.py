@@ -14,6 +14,7 @@ from cuewave.conduct.studies.lifecycle import Files, find_study, push_study, stu
 from cuewave.conduct.studies.versions import file_digests
 from cuewave.core.words import count_of
 from cuewave.errors import Refusal
+from cuewave.operations.questions import Agreed
 from cuewave.parts.custom.part import Custom
 from cuewave.store import blobs
 from cuewave.store.database import Transaction
@@ -21,14 +22,13 @@ from cuewave.store.studies import Study
 from cuewave.study.experiment import read_upload, starting_from
 from cuewave.study.folder import check_files, read_zip
 from cuewave.study.parsing import read_study
-from cuewave.study.renumbering import renumbering_cautions
 from cuewave.study.wording import blanks, changed_blanks, with_wording
 
 CHOOSE_A_ZIP = "Choose a zip file for one of the study's folders."
 
 
 def save_file(
-    lab: Lab, name: str, text: str, zips: Files, edited: int, replacing: int | None
+    lab: Lab, name: str, text: str, zips: Files, edited: int, replacing: int | None, agreed: Agreed
 ) -> str:
     with lab.db.read() as tx:
         study = find_study(tx, name)
@@ -36,7 +36,7 @@ def save_file(
         if before != latest and not _edits(before, latest) <= _edits(before, text):
             _refuse_to_undo(study, edited, replacing)
         text, files, news = _with_zips(lab, tx, study, text, zips) if zips else (text, None, [])
-    version = push_study(lab, name, text, files, based_on=study.version)
+    version = push_study(lab, name, text, files, based_on=study.version, ask=agreed.to_edit)
     return " ".join([f"Saved. The study file is at version {version}.", *news])
 
 
@@ -52,7 +52,12 @@ def propose_file(lab: Lab, name: str, text: str, zips: Files, edited: int, reaso
 
 
 def save_wording(
-    lab: Lab, name: str, typed: Mapping[str, str], edited: int, replacing: int | None
+    lab: Lab,
+    name: str,
+    typed: Mapping[str, str],
+    edited: int,
+    replacing: int | None,
+    agreed: Agreed,
 ) -> str:
     with lab.db.read() as tx:
         study = find_study(tx, name)
@@ -64,10 +69,9 @@ def save_wording(
     if later.keys() & changed_blanks(latest, mine).keys():
         _refuse_to_undo(study, edited, replacing)
     text = with_wording(text, latest, mine)
-    version = push_study(lab, name, text, based_on=study.version)
+    version = push_study(lab, name, text, based_on=study.version, ask=agreed.to_edit)
     kept = " Other wording was saved since you opened the page, and is kept."
-    saved = f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
-    return "\n".join([saved, *renumbering_cautions(latest, read_study(text))])
+    return f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
 
 
 def replace_folder(lab: Lab, name: str, folder: str, content: bytes) -> str:

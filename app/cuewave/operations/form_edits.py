@@ -4,7 +4,7 @@ saved since the page was opened stays."""
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import partial
+from typing import Literal
 
 from sqlalchemy import select
 
@@ -14,8 +14,8 @@ from cuewave.conduct.lab import Lab
 from cuewave.conduct.studies import lifecycle
 from cuewave.conduct.studies.lifecycle import Files, find_study, study_files, study_text
 from cuewave.conduct.studies.versions import file_digests
-from cuewave.core.money import format_amount
 from cuewave.errors import NotFound, Refusal
+from cuewave.operations.questions import Agreed
 from cuewave.parts.questionnaire import Questionnaire
 from cuewave.store.database import Transaction
 from cuewave.store.studies import Study
@@ -26,7 +26,7 @@ from cuewave.study.forms.merging import Clashes
 from cuewave.study.forms.sheets import Sheet
 from cuewave.study.forms.shifts import shifts
 from cuewave.study.forms.typed import as_typed
-from cuewave.study.frozen import design_changes, pay_rises
+from cuewave.study.frozen import design_changes
 from cuewave.study.model import StudyFile
 from cuewave.study.parsing import parse_study, read_study
 from cuewave.study.problems import Problem, StudyRefusal
@@ -43,18 +43,6 @@ class NeedsAmendment(Refusal):
     """The launch froze this, and an amendment could change it."""
 
 
-class RulesInTheWay(Refusal):
-    """Nothing is wrong with the change, except that these rules rest on what it removes."""
-
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(f"These rules rest on what you are removing: {', '.join(names)}.")
-        self.names = names
-
-
-class PayWouldRise(Refusal):
-    """After launch, that can't be taken back."""
-
-
 @dataclass
 class Change:
     make: Callable[[Tables], Tables]
@@ -62,10 +50,7 @@ class Change:
     new_files: Files = field(default_factory=dict)
     removes: bool = False
     """It takes a wave or part away, which rules may rest on."""
-    with_rules: bool = False
-    """Those rules go too."""
-    raises_pay: bool = False
-    """The researcher has agreed to that."""
+    agreed: Agreed = field(default_factory=Agreed)
     tables: Tables = field(default_factory=dict)
     """What it made, which the places of any problems refer to."""
 
@@ -85,10 +70,12 @@ def save(lab: Lab, name: str, change: Change, reason: str | None = None) -> int 
                 return None
             files = _files(tx, start, before, text, change.new_files, always=bool(proposal))
             if reason is None and lifecycle.is_frozen(tx, study):
-                _check_frozen(lab.file(tx, study), read_study(text), change)
+                _check_frozen(lab.file(tx, study), read_study(text))
+        ask = change.agreed.to_edit
         try:
             if reason is None:
-                return lifecycle.push_study(lab, name, text, files, based_on=study.version)
+                return lifecycle.push_study(lab, name, text, files, based_on=study.version, ask=ask)
+            ask(read_study(before), read_study(text))
             return propose(lab, name, text, files, reason=reason, based_on=study.version)
         except Refusal:
             with lab.db.read() as tx:
@@ -108,9 +95,8 @@ class Outcome:
     """Those that it has no field for."""
     tables: Tables = field(default_factory=dict)
     """What their places refer to."""
-    clashed: bool = False
-    shifted: bool = False
-    """What the form names may no longer be what it showed."""
+    overtaken: Literal["", "clashed", "shifted"] = ""
+    """By another save, of the same setting or of what the form's numbers refer to."""
     needs_amendment: bool = False
 
 
@@ -121,8 +107,7 @@ def save_sheet(
     reason: str | None,
     *,
     replaces: bool,
-    with_rules: bool,
-    raises_pay: bool,
+    agreed: Agreed,
 ) -> Outcome:
     """Where a change was saved meanwhile to the same setting, or to what the form's numbers refer
     to, only one that `replaces` it is saved."""
@@ -137,18 +122,16 @@ def save_sheet(
         if not (same(sheet.base, latest) or same(change.tables, latest)):
             since += [Problem((), each + _CHECK_IT_FITS) for each in shifts(sheet.base, latest)]
         if since and not replaces:
-            outcome.clashed, outcome.shifted = bool(clashes), not clashes
+            outcome.overtaken = "clashed" if clashes else "shifted"
             change.tables = sheet.mine()
             raise StudyRefusal("", since)
         return change.tables
 
-    change = Change(make, removes=sheet.leaves_a_wave, with_rules=with_rules, raises_pay=raises_pay)
+    change = Change(make, removes=sheet.leaves_a_wave, agreed=agreed)
     try:
         outcome.version, outcome.is_saved = save(lab, name, change, reason), True
     except NeedsAmendment:
         outcome.needs_amendment = True
-    except (RulesInTheWay, PayWouldRise):
-        raise
     except StudyRefusal as refusal:
         outcome.tables = change.tables
         outcome.problems = [p for p in refusal.problems if not sheet.show(p, change.tables)]
@@ -190,8 +173,8 @@ def _checked(before: str, change: Change, paths: frozenset[str]) -> str:
                 raise
         gone += [change.tables["rules"][n]["name"] for n in sorted(rules)]
         change.tables = without_rules(change.tables, rules)
-    if gone and not change.with_rules:
-        raise RulesInTheWay(gone)
+    if gone:
+        change.agreed.to_losing(gone)
     return text
 
 
@@ -212,18 +195,11 @@ def _files(
     return files
 
 
-def _check_frozen(launched: StudyFile, edited: StudyFile, change: Change) -> None:
+def _check_frozen(launched: StudyFile, edited: StudyFile) -> None:
     if any(design_changes(launched, edited)):
         if problems := Amending(launched, edited, {}, {}).problems:
             raise StudyRefusal("The launch froze this:", problems)
         raise NeedsAmendment("The launch froze this, so changing it takes an amendment.")
-    shown = partial(format_amount, currency=launched.pay.currency)
-    rises = [
-        f"Day {day}'s {what} would go from {shown(old)} to {shown(new)}."
-        for day, what, old, new in pay_rises(launched, edited)
-    ]
-    if rises and not change.raises_pay:
-        raise PayWouldRise(" ".join(rises))
 
 
 def other_studies(lab: Lab, tx: Transaction, study: Study) -> dict[str, StudyFile]:

@@ -192,6 +192,8 @@ class Part(Section):
     responses: ClassVar[Mapping[str, builtins.type[Response]]]
     """For each kind of trial that it issues, the shape of the response."""
     tables: ClassVar[tuple[Table, ...]] = ()
+    starts_with: ClassVar[Mapping[str, Any]] = {}
+    """Settings for a part that is added in Setup, where stored studies need another default."""
     gives_consent: ClassVar[bool] = False
     is_one_page: ClassVar[bool] = False
     """Its one answer is all that `measure` needs, so an alert need not wait for the next step."""

@@ -18,6 +18,8 @@ from cuewave.parts.settings import Name, Section, Wording
 from cuewave.parts.skipping import PageResponse, Required, scale_score, simulated_skip
 from cuewave.parts.trials import Inline, Json, Prose, Show, Trial, responses_to
 
+ALL_ITEMS = "all"
+"""How Setup's form says that a score sums every item."""
 # On a shorter scale than the authors used, honest answers often form a line or a zigzag.
 _FEWEST_TO_JUDGE = 8
 # Burghoorn et al. lost 2 of 184 people to such an item, and about 27% of ours are careless.
@@ -116,6 +118,7 @@ class Questionnaire(Part):
     responses: ClassVar = responses_to(QuestionnaireShow)
     tables: ClassVar = (SURVEYS,)
     is_one_page: ClassVar = True
+    starts_with: ClassVar = {"subscales": {"total": ALL_ITEMS}}
 
     @model_validator(mode="after")
     def _numbers_fit(self) -> Self:

@@ -54,11 +54,11 @@ class Health:
         """After any write fails, checks really write until one succeeds."""
         self._write_at = 0.0
 
-    def is_short_of_room(self) -> bool:
-        """Whether what is left should be kept for participants. PostgreSQL does not tell."""
-        if not self._db.is_sqlite:
-            return False
-        disk = shutil.disk_usage(Path(str(self._db.engine.url.database)).parent)
+    def is_short_of_room(self, home: Path) -> bool:
+        """Whether what is left should be kept for participants. PostgreSQL does not tell, but
+        usually shares the disk of `home`, as under Compose."""
+        db = self._db
+        disk = shutil.disk_usage(Path(str(db.engine.url.database)).parent if db.is_sqlite else home)
         return disk.free < min(SPARE_BYTES, disk.total // 10)
 
     def _try(self) -> None:

@@ -98,6 +98,7 @@ AMENDABLE: dict[str, tuple[Reach, Objection]] = {
     **_each("rule", "name when measure above below at_least at_most days set", _ALL),
     **_each("rule", "effect follow_up_effect holds_bonus in_rehearsals", _ALL),
     "rule_set": (_ALL, _none),
+    **_each("new alert", "name when", _LATER),
 }
 """An entry covers all that lies within its key. An `experiment` is a part of the type `custom`,
 and a `part` any other. A part that no wave gave before is free, as nothing is stored under it."""
@@ -134,6 +135,7 @@ class Amending:
         self._compare_waves()
         self._compare_parts()
         self._compare_rules()
+        self._compare_alerts()
         self._compare_files(old_files, new_files)
 
     def _compare_the_rest(self) -> None:
@@ -177,6 +179,18 @@ class Amending:
             removed = f"Removed the rule {rule.name}"
             self._note(_changes("rule", ("rules",), "", _given(rule), {}), removed)
 
+    def _compare_alerts(self) -> None:
+        earlier = {alert.name: alert for alert in self.before.alerts}
+        for index, alert in enumerate(self.after.alerts):
+            place, subject = ("alerts", index), f"the alert {alert.name}"
+            if old := earlier.pop(alert.name, None):
+                self._note(_changes("alert", place, subject, _design(old), _design(alert)))
+            else:
+                added = f"Added {subject} {_shown(_given(alert)['when'])}"
+                self._note(_changes("new alert", place, subject, {}, _given(alert)), added)
+        if earlier:
+            self.problems.append(Problem(("alerts",), _FROZEN))
+
     def _compare_files(self, old: Mapping[str, str], new: Mapping[str, str]) -> None:
         paths = sorted({path for path, _ in old.items() ^ new.items()})
         parts = self.before.parts_in_use.values()
@@ -209,7 +223,7 @@ class Amending:
             self.rejudges |= reach == _ALL
 
 
-_COMPARED_APART = ("waves", "parts", "rules")
+_COMPARED_APART = ("waves", "parts", "rules", "alerts")
 
 
 def _design(section: Section) -> dict[str, Any]:

@@ -21,14 +21,14 @@ def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
     if not (parts := list(_renumbered_parts(before, after))):
         return
     yield (
-        f"Some wording in {', '.join(parts)} has another number now, and all that names an item or "
-        "option by its number has stayed as it was. Check that scores, rules, groups, alerts and "
-        "conditions still name the right ones."
+        f"Some wording in {', '.join(parts)} would get another number. Scores, reversed items, "
+        "rules, groups, alerts and conditions name items and options by number, and do not follow "
+        "the wording. That is right if you are correcting its order. Otherwise, correct those too."
     )
     earlier = conditions_in_words(before)
     changed = [each for each in conditions_in_words(after) if each not in earlier]
     for each in changed[:_MOST_SAID]:
-        yield f"{each.what} now when {each.when[:_LONGEST]}."
+        yield f"After this change: {each.what} when {each.when[:_LONGEST]}."
 
 
 def _renumbered_parts(before: StudyFile, after: StudyFile) -> Iterator[str]:

@@ -117,7 +117,9 @@ def test_a_bias_is_also_compared_over_its_outcome_sensitivity(results):
 
 
 def test_there_is_no_ratio_to_a_sensitivity_that_could_be_zero(folders, tmp_path):
-    tables = compare_fits(save_fit(tmp_path / "c", TAUS[0], scores(6, 0)), folders[1]).tables
+    compared = compare_fits(save_fit(tmp_path / "c", TAUS[0], scores(6, 0)), folders[1])
+    assert "biases over β are left out" in compared.html()
+    tables = compared.tables
     assert set(tables["parameter-comparison"]["parameter"]) == {"tau", "beta"}
     assert "reliability-comparison" not in tables
 

@@ -59,6 +59,12 @@ def test_nobody_is_simulated_from_a_fit_that_has_not_converged(tmp_path):
             read_population(tmp_path).latent(MODELS[model])
 
 
+def test_nobody_is_simulated_from_the_spread_that_predictors_left(tmp_path):
+    (saved_fit(tmp_path) / "predictors.csv").write_text("predictor\nage\n")
+    with pytest.raises(Refusal, match="has predictors"):
+        recover_robot(played(5, exposures=10, blocks=4), truth=tmp_path, models=["M3"])
+
+
 def test_a_model_that_was_not_fitted_takes_after_the_one_that_was(tmp_path):
     population = read_population(saved_fit(tmp_path))
     mean, sigma = population.latent(MODELS["M2"])

@@ -7,6 +7,7 @@ from cuewave.conduct.studies.lifecycle import create_study, launch_study, push_s
 from cuewave.errors import Refusal
 from cuewave.store.waiting import Unavailable
 from tests.conduct.alerts.studies import RISK, answer_form, answer_scale, launch, send
+from tests.support.amendments import amend
 from tests.support.studies import exported, prolific_link
 from tests.support.visitor import Visitor
 
@@ -103,3 +104,18 @@ def test_the_help_is_on_the_first_page_and_on_those_of_errors(lab, client, monke
 def test_an_alert_that_could_not_work_is_refused(lab, old, new, said):
     with pytest.raises(Refusal, match=said):
         launch(lab, RISK.replace(old, new))
+
+
+def test_an_amendment_adds_an_alert_for_later_sessions_and_takes_none_away(lab, client):
+    launch(lab)
+    under_way = Visitor(client, prolific_link("P1")).enter()
+    tired = '\n[[alerts]]\nname = "tired"\nwhen = { answer = "scale.1", at_least = 2 }\n'
+    amend(lab, add=tired)
+    [page] = under_way.reach("questionnaire")
+    send(under_way, page, [2 * (item == "Feeling tired") for item in page["show"]["items"]])
+    assert raised(lab) == []
+    answer_scale(client, "P2", tired=2)
+    assert raised(lab) == [["tired", 0]]
+    for change in ((tired, ""), ('"scale.1", at_least = 2', '"scale.1", at_least = 1')):
+        with pytest.raises(Refusal, match="Even an amendment can't"):
+            amend(lab, change)

@@ -8,6 +8,7 @@ from cuewave.conduct.prolific.studies import create_drafts
 from cuewave.conduct.sessions.endings import Ending
 from cuewave.conduct.sessions.withdrawal import withdraw
 from cuewave.conduct.studies.lifecycle import close_study, push_study
+from cuewave.errors import Refusal
 from cuewave.operations.erasure import unlink
 from cuewave.study.problems import StudyRefusal
 from tests.support.fieldwork import tiny_study
@@ -68,6 +69,15 @@ def test_a_study_whose_ids_are_gone_blocks_the_launch(field):
     unlink(field.lab, "earlier")
     with pytest.raises(StudyRefusal, match="has been unlinked"):
         field.launch((0,), only_after("earlier"))
+
+
+def test_a_study_keeps_its_ids_while_an_open_one_lets_people_in_by_them(field):
+    field.launch((0,), name="earlier").launch((0,), only_after("earlier"))
+    close_study(field.lab, "earlier")
+    with pytest.raises(Refusal, match="no longer be let into study"):
+        unlink(field.lab, "earlier")
+    close_study(field.lab, "study")
+    unlink(field.lab, "earlier")
 
 
 def test_personal_links_go_by_their_label(field):

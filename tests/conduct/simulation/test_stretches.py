@@ -144,7 +144,6 @@ def test_a_slow_player_holds_no_lock(lab, moody, monkeypatch):
     assert seen == [0, 1]
 
 
-@pytest.mark.sqlite_is_enough
 def test_the_last_of_the_disk_is_kept_for_real_participants(lab, moody, monkeypatch):
     def fill():
         nearly_full = shutil.disk_usage(".")._replace(total=50 * 10**9, free=9 * 10**8)

@@ -21,7 +21,7 @@ def _sent_by(control):
         return [chosen.attributes["value"] or ""]
     if attributes["type"] == "checkbox" and "checked" not in attributes:
         return []
-    return [(attributes["value"] or "").replace("\n", "")]
+    return [(attributes["value"] or "").replace("\n", "\r\n" * (attributes["type"] == "hidden"))]
 
 
 class SetupForm:

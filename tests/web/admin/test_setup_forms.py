@@ -201,24 +201,51 @@ def test_pasted_items_keep_their_comments_and_must_fit_the_scores(lab, form):
     assert '  "Item e", # 5: reward\n' in stored_text(lab)
 
 
-def test_a_score_of_all_items_takes_in_a_new_one_and_other_numbers_get_a_caution(lab, form):
+def test_a_score_of_all_items_takes_in_a_new_one_and_other_numbers_get_a_question(lab, form):
     typed = {"its.name": "q", "part.title": "Q", "part.options": "No\nYes", "part.items": "A\nB"}
     form("part?type=questionnaire&day=0").save(typed | {"part.reversed": "2"})
-    assert "Check that" not in form("part?which=q").save({"part.items": "A\nB\nC"}).text
+    form("part?which=q").save({"part.items": "A\nB\nC"})
     assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2, 3]}
-    assert "q has another number" in form("part?which=q").save({"part.items": "B\nC"}).text
+    asked = form("part?which=q").fill({"part.items": "B\nC"}).press()
+    assert "q would get another number" in asked.text
+    asked.save()
     assert tables(lab)["parts"]["q"]["subscales"] == {"total": [1, 2]}
 
 
-def test_the_form_and_the_wording_page_say_which_item_an_alert_has_moved_to(lab, owner):
+def test_every_editor_asks_before_an_alert_comes_to_test_another_item(lab, owner):
     text = filled_in(ROBOT) + '[[alerts]]\nname = "harm"\nwhen = { answer = "gad7.3", above = 0 }'
     create_study(lab, "study", text)
     items = current_file(lab, "study").parts["gad7"].items
-    said = "The alert harm is raised now when the answer to gad7.3 (“{}”)"
-    backwards = {"parts.gad7.items": "\n".join(reversed(items))}
-    assert said.format(items[4]) in Page(owner, f"{STUDY}/wording").press("Save", **backwards).text
-    gad7 = SetupForm(owner, "part?which=gad7").save({"part.items": "\n".join(items)})
-    assert said.format(items[2]) in gad7.text
+    said = f"The alert harm is raised when the answer to gad7.3 (“{items[4]}”)"
+    before, backwards = stored_text(lab), "\n".join(reversed(items))
+    swapped = re.sub(r"gad7 item ([35])", lambda n: f"gad7 item {8 - int(n[1])}", before)
+    wording = Page(owner, f"{STUDY}/wording")
+    for asked in (
+        wording.press("Save", agree=False, **{"parts.gad7.items": backwards}),
+        Page(owner, f"{STUDY}/file").press("Save", agree=False, text=swapped),
+        SetupForm(owner, "part?which=gad7").fill({"part.items": backwards}).press(),
+    ):
+        assert said in asked.text
+        assert stored_text(lab) == before
+    wording.press("Yes")
+    assert current_file(lab, "study").parts["gad7"].items == items[::-1]
+
+
+def test_the_editor_asks_before_it_raises_pay_and_no_keeps_what_was_typed(lab, owner):
+    live_study(lab, short_robot((0, 3)))
+    before = stored_text(lab)
+    raised = re.sub(r"base_pay = [\d.]+", "base_pay = 9.25", before, count=1)
+    editor = Page(owner, f"{STUDY}/file").press("Save", agree=False, text=raised)
+    assert re.search(r"Day 0's base pay would go from \$[\d.]+ to \$9.25", editor.question)
+    assert "base_pay = 9.25" in editor.press("No, go back").text
+    assert stored_text(lab) == before
+    editor.press("Save", text=raised)
+    assert stored_text(lab) == raised
+
+
+def test_a_robot_part_that_is_added_wears_abstract_symbols(lab, form):
+    form("part?type=robot").save({"its.name": "second"})
+    assert current_file(lab, "study").parts["second"].symbols == "abstract"
 
 
 def test_a_new_wave_is_for_the_same_people_as_the_last(lab, owner):

@@ -57,6 +57,9 @@ def compare_fits(
         warnings.append(
             "Only one of the fits is joint, which by itself can change the practice effects."
         )
+    has_biases = model in MODELS and any(name.startswith("tau") for name in names)
+    if has_biases and not any(name.endswith(RELATIVE) for name in names):
+        warnings.append("The biases over β are left out, because a group’s β could be 0.")
     page = comparing_page(tables, model, both, warnings, seed)
     shown = {
         "parameter-comparison": ["parameter", "contrast", "difference", "lower", "upper", "clear"]

@@ -107,9 +107,13 @@ def read_population(folder: Path, session: int | None = None) -> Population:
     origin = f"the fit in {folder.resolve().name} (session {session})"
     if not (folder / "diagnostics.csv").is_file():
         return Population(origin, by_model)
-    if (folder / "predictors.csv").is_file():
+    if has_predictors(folder):
         origin += ", less the spread that its predictors explain"
     return Population(origin, by_model, SavedFit(folder).unconverged(session))
+
+
+def has_predictors(folder: Path) -> bool:
+    return (folder / "predictors.csv").is_file()
 
 
 def _read_means(folder: Path, name: str) -> "pd.Series[float]":

@@ -14,7 +14,7 @@ from cuewave.analysis.robot_fit.choosing import Named, models_named
 from cuewave.analysis.robot_fit.hierarchy import Fit
 from cuewave.analysis.robot_fit.interface import Model, Values
 from cuewave.analysis.robot_fit.lanes import Lanes
-from cuewave.analysis.robot_fit.population import PUBLISHED, read_population
+from cuewave.analysis.robot_fit.population import PUBLISHED, has_predictors, read_population
 from cuewave.analysis.robot_fit.predictive import simulate
 from cuewave.analysis.robot_fit.recovery_page import recovery_page
 from cuewave.analysis.robot_fit.tally import Tally
@@ -45,6 +45,12 @@ def recover_robot(
     chosen = models_named(models)
     design = design if isinstance(design, Trials) else robot_trials(design)
     design = design.only_session(min(design.sessions) if session is None else session)
+    if truth is not None and has_predictors(Path(truth)):
+        raise Refusal(
+            f"The fit in {truth} has predictors, so it holds only the spread between people that "
+            "they leave, and recovery would seem worse than it is. Give a fit without them, in a "
+            "folder of its own."
+        )
     population = PUBLISHED if truth is None else read_population(Path(truth), session)
     groups = {model.name: population.latent(model) for model in chosen}
     people = design.frame["subject"].nunique() if people is None else people

@@ -1,6 +1,5 @@
 """What a researcher can change about people's pay."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -23,6 +22,7 @@ from cuewave.store.sessions import Session
 from cuewave.store.states import LedgerKind, LedgerState, PayRoute
 from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
+from cuewave.study.forms import typed as typed_amounts
 from cuewave.study.model import StudyFile
 
 _COMPARE = " Compare with Prolific on the Payments page to bring its records up to date."
@@ -158,12 +158,11 @@ def decide_unverified(lab: Lab, name: str, *, release: bool) -> int:
 
 
 def _read_amount(typed: str, currency: str) -> Decimal:
-    """Three digits after a mark could be decimals or thousands, so they are refused too."""
-    clear = re.fullmatch(r"\s*(\d{1,12}|\d{0,12}\.\d{1,2})\s*", typed, re.ASCII)
-    amount = Decimal(clear[1] if clear else 0)
-    if not amount or from_minor(to_minor(amount, currency), currency) != amount:
-        raise Refusal(
-            f'"{typed[:20]}" is not a clear amount in {currency}. Write it in digits, with a '
-            "point if it needs one, such as 1.50."
-        )
+    try:
+        amount = Decimal(typed_amounts.amount(typed, currency))
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    if amount <= 0 or from_minor(to_minor(amount, currency), currency) != amount:
+        least = format_minor(1, currency)
+        raise Refusal(f"An amount must be above 0, and can't be finer than {least}.")
     return amount

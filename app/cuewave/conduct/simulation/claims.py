@@ -51,9 +51,9 @@ class Claim:
             raise Refusal("This rehearsal stalled, and another has taken its place.")
         if study.rehearsal_ending and between_people:
             raise Refusal(f"The rehearsal ended early. {study.rehearsal_ending}")
-        if between_people and self.lab.db.health.is_short_of_room():
+        if between_people and self.lab.db.health.is_short_of_room(self.lab.settings.home):
             raise Refusal(
-                "The database's disk is nearly full, and the rest is kept for real participants. "
+                "The server's disk is nearly full, and the rest is kept for real participants. "
                 "Rehearse with fewer people, or free some space."
             )
         if not same_design(self.lab, tx, study, self.study.version):

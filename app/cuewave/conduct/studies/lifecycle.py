@@ -133,15 +133,19 @@ def push_study(
     *,
     based_on: int | None = None,
     note: str = "",
+    ask: Callable[[StudyFile, StudyFile, bool], None] | None = None,
 ) -> int:
     """Stores a new version if anything differs, and gives its number. Without `files`, the study
     keeps those it has. `based_on` is the version that was edited, to catch crossing edits.
-    `note` is for the audit log."""
+    `note` is for the audit log. `ask` may yet stop an edit that is in order. It is given the study
+    before and after, and whether it is frozen."""
 
     def check(tx: Transaction, study: Study, edit: Edit) -> None:
         if frozen := _frozen(lab, tx, study, edit):
             heading = "This study has real participants or is launched, so this can't be saved:"
             raise StudyRefusal(heading, with_lines(frozen, edit.text))
+        if ask:
+            ask(edit.amending.before, edit.file, is_frozen(tx, study))
 
     def keep(tx: Transaction, study: Study, edit: Edit) -> int:
         study.version = edit.store(lab, tx, study)

@@ -64,6 +64,7 @@ class Robot(RobotSettings):
 
     responses: ClassVar = responses_to(RobotShow, FormShow, PagesShow, PauseShow)
     tables: ClassVar = (ROBOT_TRIALS, CHECKS)
+    starts_with: ClassVar = {"symbols": "abstract"}
 
     def next_step(self, context: Context, answers: Sequence[Answer]) -> list[Trial] | None:
         return Protocol(self, context, answers).next_step()

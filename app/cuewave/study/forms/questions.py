@@ -6,7 +6,7 @@ from typing import Any
 
 from cuewave.core.pasted_text import without_numbers
 from cuewave.parts.form import Question
-from cuewave.parts.questionnaire import AttentionItem, Questionnaire
+from cuewave.parts.questionnaire import ALL_ITEMS, AttentionItem, Questionnaire
 from cuewave.parts.settings import Name
 from cuewave.study.forms import typed
 from cuewave.study.forms.controls import Box, Choice, Control, Fields, Slot, lines, prose
@@ -14,7 +14,6 @@ from cuewave.study.forms.generating import OWN_FORMS, control_for, control_of, f
 from cuewave.study.forms.listings import Listing
 from cuewave.study.toml_edits import Named, Tables
 
-ALL_ITEMS = "all"
 _ONLY_FOR = {
     "options": ("choice", "scale", "checkboxes"),
     "eligible": ("choice",),

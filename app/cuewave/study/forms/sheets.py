@@ -7,7 +7,13 @@ from typing import Any
 
 from cuewave.errors import NotFound
 from cuewave.parts.registry import part_types
-from cuewave.study.forms import arranging, labels, own_controls, questions, typed
+from cuewave.study.forms import (
+    arranging,
+    labels,
+    own_controls,
+    questions,  # noqa: F401 (it registers its forms)
+    typed,
+)
 from cuewave.study.forms.controls import Box, Control, Fields, FormContext, Slot
 from cuewave.study.forms.generating import fields_of, form_of
 from cuewave.study.forms.merging import Clashes, merged
@@ -50,7 +56,6 @@ TOPICS = {
     ),
     "alerts": Topic("Alerts", ("alerts",)),
 }
-_NEW_PARTS: dict[str, Tables] = {"questionnaire": {"subscales": {"total": questions.ALL_ITEMS}}}
 _OF_ITS_STUDY = ("when", "only_when")
 _DAYS_TO_A_NEW_WAVE = 7
 _MOST_CAUTIONS = 3
@@ -211,10 +216,11 @@ class PartSheet(Sheet):
     ) -> None:
         super().__init__(text, context)
         base, self.is_new, self.called = self.base, not name, name
-        new = {"type": part_type} | _NEW_PARTS.get(part_type, {})
-        part = base["parts"].get(name, {}) if name else new
+        part = base["parts"].get(name, {}) if name else {"type": part_type}
         if part.get("type") not in part_types():
             raise NotFound("This study has no such part, or its task is not installed.")
+        if self.is_new:
+            part.update(part_types()[part_type].starts_with)
         if source and source[1]["type"] == part["type"]:
             taken = {key: each for key, each in source[1].items() if key not in _OF_ITS_STUDY}
             part = taken | {key: part[key] for key in _OF_ITS_STUDY if key in part}

@@ -16,11 +16,11 @@ from cuewave.study.forms import arranging, labels, typed
 from cuewave.study.forms.sheets import free_name, part_name
 from cuewave.study.problems import StudyRefusal
 from cuewave.study.toml_edits import Tables, as_tables, same
-from cuewave.web.admin import posted
+from cuewave.web.admin import asking, posted
 from cuewave.web.admin.editing import Version
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
-from cuewave.web.admin.setup_forms import ask_about_rules, proposal_in_hand, remark_on
+from cuewave.web.admin.setup_forms import proposal_in_hand, remark_on
 
 Verb = Literal["up", "down", "out", "give", "delete", "swap", "remove"]
 
@@ -60,10 +60,7 @@ def arrange(
     }
     make, said, anchor = acts[do]
     removes = do in ("out", "delete", "remove")
-    try:
-        _save(name, Change(make, removes=removes, with_rules="with_rules" in request.form))
-    except form_edits.RulesInTheWay as refusal:
-        return ask_about_rules(refusal)
+    _save(name, Change(make, removes=removes, agreed=asking.agreed()))
     return back(said, url_for(".setup", name=name, _anchor=anchor or None))
 
 

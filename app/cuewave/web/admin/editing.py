@@ -16,7 +16,7 @@ from cuewave.store.studies import Study
 from cuewave.study.keys import key_help
 from cuewave.study.problems import Problem, StudyRefusal
 from cuewave.study.wording import blanks
-from cuewave.web.admin import posted
+from cuewave.web.admin import asking, posted
 from cuewave.web.admin.fields import Ticked, between, with_fields
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
@@ -48,13 +48,14 @@ def _save_file(
     zips = uploaded_zips()
     if upload and not zips:
         raise Refusal("Choose a zip file to upload.")
-    return file_edits.save_file(g.lab, name, text.removeprefix("\ufeff"), zips, version, replacing)
+    text = text.removeprefix("\ufeff")
+    return file_edits.save_file(g.lab, name, text, zips, version, replacing, asking.agreed())
 
 
 @with_fields
 def _save_wording(name: str, *, version: Version, replacing: int | None = None) -> str:
     """The study file names the other fields."""
-    return file_edits.save_wording(g.lab, name, request.form, version, replacing)
+    return file_edits.save_wording(g.lab, name, request.form, version, replacing, asking.agreed())
 
 
 @with_fields

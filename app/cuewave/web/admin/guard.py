@@ -21,6 +21,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 
 from cuewave.errors import NotFound, Refusal
+from cuewave.operations.questions import Unasked
 from cuewave.study.folder import MAX_FOLDER_BYTES
 from cuewave.web.admin import asking, caller, cookies, once, posted, refilling
 from cuewave.web.admin.fields import with_fields
@@ -56,6 +57,7 @@ class _Dashboard(Blueprint):
 blueprint = _Dashboard("admin", __name__, url_prefix="/admin")
 # These run last first, so the page that is recorded has been refilled.
 blueprint.after_request(once.record)
+blueprint.register_error_handler(Unasked, asking.about)
 blueprint.after_request(refilling.refill)
 
 

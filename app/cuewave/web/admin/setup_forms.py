@@ -21,7 +21,6 @@ from cuewave.study.forms import labels
 from cuewave.study.forms.controls import FormContext
 from cuewave.study.forms.sheets import TOPICS, PartSheet, Sheet, TopicSheet, WaveSheet, whereabouts
 from cuewave.study.problems import Problem
-from cuewave.study.renumbering import renumbering_cautions
 from cuewave.study.start_page import all_pages
 from cuewave.study.toml_edits import Tables
 from cuewave.web.admin import asking, refilling
@@ -92,16 +91,9 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
     reason, saving = sent.get("reason"), request.method == "POST" and "do" not in sent
     outcome = Outcome(needs_amendment=bool(proposal) or reason is not None)
     if saving:
-        answers = {key: key in sent for key in ("with_rules", "raises_pay")}
-        try:
-            outcome = form_edits.save_sheet(
-                g.lab, name, sheet, reason, replaces=replacing == latest, **answers
-            )
-        except form_edits.RulesInTheWay as refusal:
-            return ask_about_rules(refusal)
-        except form_edits.PayWouldRise as rises:
-            asked = f"Raise the pay? {rises} That is for new sessions, and can't be undone."
-            return asking.page(asked, raises_pay="yes")
+        outcome = form_edits.save_sheet(
+            g.lab, name, sheet, reason, replaces=replacing == latest, agreed=asking.agreed()
+        )
     if outcome.is_saved:
         return _after_saving(name, sheet, outcome)
     with viewing(name) as view:
@@ -126,9 +118,7 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
 def _after_saving(name: str, sheet: Sheet, outcome: Outcome) -> ResponseReturnValue:
     if not outcome.version:
         return back("Nothing had changed.", url_for(".setup", name=name))
-    with viewing(name) as view:
-        saved = view.lab.version(view.tx, view.study.id, outcome.version)
-    for caution in (*renumbering_cautions(sheet.context.study, saved), *sheet.cautions()):
+    for caution in sheet.cautions():
         flash(caution, "late")
     if outcome.needs_amendment:
         return back(to=url_for(".review_amendment", name=name))
@@ -139,7 +129,3 @@ def _pilot_link(view: View, sheet: Sheet) -> str | None:
     part = sheet.called if isinstance(sheet, PartSheet) and not sheet.is_new else None
     wave = next((each for each in view.file.waves if part in each.part_names), None)
     return f"{pilot_link(view.study, wave, request.url_root)}&part={part}" if wave else None
-
-
-def ask_about_rules(refusal: form_edits.RulesInTheWay) -> str:
-    return asking.page(f"Remove some rules too? {refusal} They go with it.", with_rules="yes")
