@@ -21,7 +21,10 @@ from cuewave.store.database import Transaction
 from cuewave.store.studies import Study
 from cuewave.study.experiment import read_upload, starting_from
 from cuewave.study.folder import check_files, read_zip
+from cuewave.study.forms.sheets import in_plain_words
 from cuewave.study.parsing import read_study
+from cuewave.study.problems import Problem, StudyRefusal
+from cuewave.study.toml_edits import as_tables
 from cuewave.study.wording import blanks, changed_blanks, with_wording
 
 CHOOSE_A_ZIP = "Choose a zip file for one of the study's folders."
@@ -68,8 +71,13 @@ def save_wording(
     later = changed_blanks(before, {blank.key: blank.value for blank in blanks(latest)})
     if later.keys() & changed_blanks(latest, mine).keys():
         _refuse_to_undo(study, edited, replacing)
-    text = with_wording(text, latest, mine)
-    version = push_study(lab, name, text, based_on=study.version, ask=agreed.to_edit)
+    try:
+        edit = with_wording(text, latest, mine)
+        version = push_study(lab, name, edit, based_on=study.version, ask=agreed.to_edit)
+    except StudyRefusal as refusal:
+        tables = as_tables(text)
+        plain = [Problem((), in_plain_words(each, tables)) for each in refusal.problems]
+        raise StudyRefusal(refusal.heading, plain) from None
     kept = " Other wording was saved since you opened the page, and is kept."
     return f"Saved. The study file is at version {version}." + kept * bool(later.keys() - mine)
 

@@ -120,7 +120,8 @@ def save_sheet(
             raise StudyRefusal("", _other_faults(sheet, change))
         since = [Problem(place, _saved_since(now)) for place, now in clashes]
         if not (same(sheet.base, latest) or same(change.tables, latest)):
-            since += [Problem((), each + _CHECK_IT_FITS) for each in shifts(sheet.base, latest)]
+            moved = shifts(sheet.context.study, sheet.as_a_study(latest))
+            since += [Problem((), each + _CHECK_IT_FITS) for each in moved]
         if since and not replaces:
             outcome.overtaken = "clashed" if clashes else "shifted"
             change.tables = sheet.mine()

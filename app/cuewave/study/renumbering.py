@@ -11,14 +11,14 @@ _MOST_SAID = 2
 _LONGEST = 300
 
 
-def is_renumbered(before: Sequence[str], after: Sequence[str]) -> bool:
+def _is_renumbered(before: Sequence[str], after: Sequence[str]) -> bool:
     return any(
         text and text in after and text not in after[n : n + 1] for n, text in enumerate(before)
     )
 
 
 def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
-    if not (parts := list(_renumbered_parts(before, after))):
+    if not (parts := list(renumbered_parts(before, after))):
         return
     yield (
         f"Some wording in {', '.join(parts)} would get another number. Scores, reversed items, "
@@ -31,10 +31,10 @@ def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
         yield f"After this change: {each.what} when {each.when[:_LONGEST]}."
 
 
-def _renumbered_parts(before: StudyFile, after: StudyFile) -> Iterator[str]:
+def renumbered_parts(before: StudyFile, after: StudyFile) -> Iterator[str]:
     for name, part in before.parts.items():
         now = _numbered(after.parts[name]) if name in after.parts else {}
-        if any(is_renumbered(old, now.get(key, ())) for key, old in _numbered(part).items()):
+        if any(_is_renumbered(old, now.get(key, ())) for key, old in _numbered(part).items()):
             yield name
 
 

@@ -449,3 +449,11 @@ def test_an_installed_task_gets_a_form_and_a_preview(lab, owner, reinstall, monk
     parity.save({"part.trials": "40"})
     assert '\n[parts.parity]\ntype = "parity"\ntrials = 40\n' in stored_text(lab)
     assert tables(lab)["waves"][1]["parts"][-1] == "parity"
+
+
+def test_the_wording_page_names_a_fault_without_the_files_terms(lab, owner):
+    create_study(lab, "study", ROBOT)
+    page = Page(owner, f"{STUDY}/wording").press("Save", **{"contact.email": "nobody"})
+    said = re.search(r"Nothing was saved\.(.{150})", page.text)[1]
+    assert "Contact" in said
+    assert not re.search(r"line \d|contact\.email", said)

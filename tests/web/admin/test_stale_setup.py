@@ -58,7 +58,7 @@ def pay_in_pounds(owner):
 
 def drop_the_first_item(owner):
     gad7 = SetupForm(owner, "part?which=gad7")
-    gad7.save({"part.items": gad7.values["part.items"].strip().partition("\n")[2]})
+    gad7.fill({"part.items": gad7.values["part.items"].strip().partition("\n")[2]}).press().save()
 
 
 @pytest.mark.parametrize(

@@ -296,3 +296,9 @@ def whereabouts(place: Place, tables: Tables) -> Whereabouts:
         name = row.get("name", "") if row else inner
         return replace(found, words=f"The {str(top)[:-1]} {name}")
     return found
+
+
+def in_plain_words(problem: Problem, tables: Tables) -> str:
+    """For a page that does not show the study file."""
+    where = whereabouts(problem.place, tables).words
+    return ": ".join(filter(None, (where, labels.for_a_form(problem.message))))

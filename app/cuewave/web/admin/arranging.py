@@ -13,14 +13,14 @@ from cuewave.operations.form_edits import Change
 from cuewave.parts.registry import part_types
 from cuewave.study.experiment import NOT_CHOSEN, read_upload, starting_from
 from cuewave.study.forms import arranging, labels, typed
-from cuewave.study.forms.sheets import free_name, part_name
+from cuewave.study.forms.sheets import free_name, in_plain_words, part_name
 from cuewave.study.problems import StudyRefusal
 from cuewave.study.toml_edits import Tables, as_tables, same
 from cuewave.web.admin import asking, posted
 from cuewave.web.admin.editing import Version
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
-from cuewave.web.admin.setup_forms import proposal_in_hand, remark_on
+from cuewave.web.admin.setup_forms import proposal_in_hand
 
 Verb = Literal["up", "down", "out", "give", "delete", "swap", "remove"]
 
@@ -31,8 +31,7 @@ def _save(name: str, change: Change) -> None:
     try:
         form_edits.save(g.lab, name, change, proposal.reason if proposal else None)
     except StudyRefusal as refusal:
-        remarks = (remark_on(each, name, change.tables) for each in refusal.problems)
-        lines = (": ".join(filter(None, (each.where, each.message))) for each in remarks)
+        lines = (in_plain_words(each, change.tables) for each in refusal.problems)
         raise Refusal("\n".join(["Nothing was changed, because of this:", *lines])) from None
 
 
@@ -49,12 +48,13 @@ def arrange(
         return tables
 
     here = f"{day}-{part}"
+    swapped = f"Days {day} and {other} were swapped. Their rules and conditions went with them."
     acts: dict[str, tuple[Callable[[Tables], Tables], str, str]] = {
         "up": (lambda t: arranging.move_part(t, day, part, -1), "", f"up-{here}"),
         "down": (lambda t: arranging.move_part(t, day, part, 1), "", f"down-{here}"),
         "out": (lambda t: arranging.take_part_out(t, day, part), "", f"add-{day}"),
         "give": (lambda t: arranging.give_part(t, day, part), "", f"part-{here}"),
-        "swap": (lambda t: arranging.swap_waves(as_seen(t), day, other), "", f"wave-{other}"),
+        "swap": (lambda t: arranging.swap_waves(as_seen(t), day, other), swapped, f"wave-{other}"),
         "delete": (lambda t: arranging.delete_part(t, part), f"Deleted the part {part}.", ""),
         "remove": (lambda t: arranging.remove_wave(as_seen(t), day), f"Removed day {day}.", ""),
     }
