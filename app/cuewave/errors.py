@@ -9,5 +9,9 @@ class NotFound(Refusal):
     """The thing named does not exist."""
 
 
+class NoSuchStudy(NotFound):
+    """A command adds where it looked, which a page must not."""
+
+
 class TaskMissing(Refusal):
     """The study needs a task that is not installed. Participants are told only to come back."""

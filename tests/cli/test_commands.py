@@ -64,7 +64,7 @@ def test_a_push_from_an_older_pull_does_not_undo_a_later_edit_unless_forced(run,
     ("line", "cause"),
     [
         ("study new x --preset robots", "Choose from blank, gem"),
-        ("study launch nothing", 'no study called "nothing"'),
+        ("study launch nothing", 'no study called "nothing". cuewave looked in '),
         ("study push study .", "There is no study.toml"),
         ("export study trials -o out.csv", "robot-trials"),
         ("export study sessions --day 5 -o out.csv", "no wave on day 5"),

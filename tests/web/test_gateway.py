@@ -30,7 +30,7 @@ def site(tmp_path):
         app.files.append(BytesIO(FILE))
         return send_file(app.files[-1], "video/mp4")
 
-    @app.post("/admin/<name>")
+    @app.route("/admin/<name>", methods=["GET", "POST"])
     @app.post("/play/<name>")
     @app.post("/static/<name>")
     @app.post("/files/<name>")
@@ -86,12 +86,13 @@ def test_stalled_downloads_hold_no_thread_and_are_not_read_ahead(site):
     assert all(file.closed for file in site.files)
 
 
-def test_busy_researchers_take_no_participants_thread(site):
+def test_researchers_stuck_changes_hold_up_no_participant_and_no_page(site):
     async def scenario():
         server = gateway.Gateway(site)
         busy = asyncio.gather(*(ask(server, "POST", "/admin/slow") for _ in range(20)))
         await asyncio.sleep(0)
         assert await ask(server, "POST", "/play/next", b"ab", b"c") == (200, b"3")
+        assert await ask(server, "GET", "/admin/overview") == (200, b"0")
         site.released.set()
         await busy
 

@@ -7,12 +7,19 @@ from cuewave.errors import Refusal
 
 def require_fit_extra() -> None:
     if not all(map(find_spec, ["numba", "nutpie", "h5netcdf"])):
-        raise Refusal("Fitting needs the fit extra: in a clone, run pip install '.[fit]'.")
+        raise Refusal(f"Fitting needs the fit extra: {_how_to_install('fit')}")
 
 
 def require_models_extra() -> None:
     if not find_spec("jax"):
         raise Refusal(
-            "Model files and the classic task's models need the models extra: in a clone, run "
-            "pip install '.[fit,models]'."
+            "Model files and the classic task's models need the models extra: "
+            + _how_to_install("fit,models")
         )
+
+
+def _how_to_install(extras: str) -> str:
+    return (
+        f"in a clone, run pip install '.[{extras}]'. If you installed a wheel, put its file's name "
+        "in place of the dot."
+    )

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from cuewave.errors import Refusal
+from cuewave.errors import NoSuchStudy, Refusal
 
 
 class _Commands(click.Group):
@@ -30,6 +30,8 @@ class _Commands(click.Group):
         gc.set_threshold(20_000)
         try:
             return super().invoke(ctx)
+        except NoSuchStudy as refusal:
+            raise click.ClickException(f"{refusal} {_where_we_looked()}") from refusal
         except Refusal as refusal:
             raise click.ClickException(str(refusal)) from refusal
         except (BrokenPipeError, click.exceptions.Exit):
@@ -44,6 +46,14 @@ class _Commands(click.Group):
                 raise
             cause = str(error.orig).partition("\n")[0]
             raise click.ClickException(f"The database is not available ({cause}).") from error
+
+
+def _where_we_looked() -> str:
+    from cuewave.core.settings import load_settings
+
+    if (settings := load_settings()).database_url:
+        return "cuewave looked in the database that CUEWAVE_DATABASE_URL names."
+    return f"cuewave looked in {settings.home_folder}. To use another folder, set CUEWAVE_HOME."
 
 
 @click.group(cls=_Commands)

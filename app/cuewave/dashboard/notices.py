@@ -157,11 +157,17 @@ def _about_batches(view: View) -> Iterator[Notice]:
         state = batches.state_of(batch, view.now)
         if state == BatchState.UNKNOWN:
             yield Notice("failed", f"{_name(batch)} may or may not have been paid.", "payments")
+        elif state == BatchState.SENDING:
+            text = f"{_name(batch)} was sent to Prolific, and may have been paid."
+            yield Notice("late", text, "payments")
         elif state == BatchState.ACCEPTED:
             text = f"{_name(batch)} was accepted by Prolific, whose records don't show it yet."
             yield Notice("late", text, "payments")
         elif batches.objections(view.tx, batch):
             yield Notice("failed", f"{_name(batch)} must not be paid as it is.", "payments")
+        elif state == BatchState.LISTED:
+            text = f"{_name(batch)} was downloaded to pay by hand, and is not marked as paid."
+            yield Notice("late", text, "payments")
         else:
             yield Notice("late", f"{_name(batch)} is confirmed and not yet paid.", "payments")
     for batch, missing in doubts.about_batches(view.tx, view.study).items():

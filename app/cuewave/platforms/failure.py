@@ -1,5 +1,7 @@
 """A call to an outside service that did not succeed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from textwrap import shorten
 from typing import Literal
 
@@ -16,7 +18,8 @@ class ServiceFailure(Refusal):
     ) -> None:
         # Cut between words, as the gate would not know half an ID.
         detail = shorten(detail[:5000], 300, placeholder="…", break_on_hyphens=False)
-        super().__init__(f"{summary}: {detail}" if detail else f"{summary}.")
+        said = f"{summary}: {detail}" if detail else summary
+        super().__init__(said if said.endswith((".", "!", "?", "…")) else f"{said}.")
         self.fate, self.status = fate, status
         self.summary = summary
         """Without the service's own words, which can name a participant."""
@@ -27,3 +30,12 @@ class SenderRefused(ServiceFailure):
 
     def __init__(self, summary: str, detail: str = "") -> None:
         super().__init__("refused", summary, detail)
+
+
+@contextmanager
+def advising(advice: str) -> Iterator[None]:
+    """Tells the researcher what a failure within means for them."""
+    try:
+        yield
+    except ServiceFailure as failure:
+        raise Refusal(f"{failure} {advice}") from failure

@@ -2,10 +2,13 @@
 
 import errno
 import secrets
+from pathlib import PurePosixPath
+from urllib.parse import quote
 
-from flask import Flask, Response, current_app, make_response, render_template, request
+from flask import Flask, Response, current_app, make_response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import DBAPIError
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
 from cuewave.core.language import ENGLISH, N_, _, speaking
 from cuewave.core.tracebacks import frames_and_types
@@ -20,6 +23,7 @@ def handle_failures(app: Flask) -> None:
     limit_waits(app)
     app.register_error_handler(Refusal, refused)
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(MethodNotAllowed, _no_such_method)
     for outage in OUTAGES:
         app.register_error_handler(outage, _database_away)
     app.register_error_handler(Exception, _crashed)
@@ -54,6 +58,16 @@ def refused(refusal: Refusal) -> Response:
     # Other failures may be the database's, which must not be waited for again.
     status = 404 if isinstance(refusal, NotFound) else 400
     return _respond(str(refusal), status, may_wait=not request.view_args)
+
+
+def _no_such_method(error: MethodNotAllowed) -> ResponseReturnValue:
+    """Back can ask for the address that a form was sent to. It gets the page above that."""
+    if request.method != "GET" or not request.path.startswith("/admin/"):
+        return _http_error(error)
+    routes = current_app.url_map.bind_to_environ(request.environ)
+    above = (str(each) for each in PurePosixPath(request.path).parents)
+    page = next((each for each in above if routes.test(each, "GET")), "/admin")
+    return redirect(request.script_root + quote(page), 303)
 
 
 def _http_error(error: HTTPException) -> Response:

@@ -76,6 +76,8 @@ class Gateway:
             ("/files/",): _lane(2, 4 * limit, 4 * limit),
             RESEARCHER_PATHS: _lane(3, 4 * limit, 1800),
         }
+        # A change may wait for Prolific, npm or a mail server, which must hold up no page.
+        self._for_changes = _lane(3, 4 * limit, 1800)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -139,6 +141,8 @@ class Gateway:
                 return found._replace(is_cached=True)
         lanes = (lane for paths, lane in self._lanes.items() if path.startswith(paths))
         lane, spent_s = next(lanes, self._for_participants), time.monotonic() - began
+        if scope["method"] == "POST" and path.startswith(RESEARCHER_PATHS):
+            lane = self._for_changes
         answer: Answer = await lane.run(partial(self._call_flask, environ), spent_s)
         return answer
 

@@ -187,6 +187,17 @@ def test_an_earlier_bonus_of_the_same_amount_is_not_taken_for_this_one(field, pr
     assert state(field, number) == "confirmed"
 
 
+def test_a_bonus_goes_to_the_batch_that_was_accepted_and_not_an_earlier_one_in_doubt(field):
+    lost = pay_with_unknown_outcome(field, field.confirm(), LOSE)
+    with field.correct("P1") as person:
+        person.add_pay(1, "1.50")
+    pay(field, accepted := field.confirm())
+    field.tick(minutes=11)
+    assert (state(field, lost), state(field, accepted)) == ("unknown", "paid")
+    field.tick(hours=1)
+    assert state(field, lost) == "confirmed"
+
+
 def test_a_bonus_on_record_that_is_not_ours_leaves_it_to_the_researcher(field, prolific):
     number = pay_with_unknown_outcome(field, field.confirm(), LOSE)
     prolific.submissions["sub-P1-0"].bonuses.append(200)

@@ -167,7 +167,7 @@ def test_an_error_is_stored_without_ids_and_shown_to_owners_only(field, prolific
     prolific.fail("/participants/", Refuse(503, "Trouble with person12345"))
     field.tick(minutes=1)
     with field.lab.db.read() as tx:
-        assert tx.get_one(ProlificWave, (1, 2)).error.endswith("Trouble with [ID]")
+        assert tx.get_one(ProlificWave, (1, 2)).error.endswith("Trouble with [ID].")
     overview = Researcher(field.app, "analyst").read(OVERVIEW)
     assert ("could not be kept up to date" in overview, "Trouble" in overview) == (True, False)
     field.tick(minutes=1)

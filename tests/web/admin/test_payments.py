@@ -1,5 +1,7 @@
 import io
 
+from cuewave.conduct.payments import batches
+from cuewave.store.states import BatchState
 from tests.support.pay import consents_and_withdraws, says
 from tests.support.prolific import DROP, STALL
 from tests.web.admin.forms import Page
@@ -108,3 +110,13 @@ def test_a_returned_submission_stays_listed_until_the_researcher_decides(field):
     page.open(PAYMENTS).press("Keep their data")
     says(field, P1="RETURNED", P2="RETURNED")
     assert "For you to decide" not in page.open(PAYMENTS).text
+
+
+def test_back_from_a_payment_shows_its_batch_and_a_crash_is_not_called_unpaid(field):
+    field.launch((0,)).publish().finish("P1")
+    number = field.confirm()
+    page, batch = payments(field), f"/admin/studies/study/batches/{number}"
+    assert page.researcher.client.get(f"{batch}/pay").location == batch
+    batches.move(field.lab, "study", number, ["confirmed"], BatchState.SENDING)
+    assert "may have been paid, so do not pay it" in page.open(batch).text
+    assert "was sent to Prolific, and may have been paid" in page.open("/admin/studies/study").text

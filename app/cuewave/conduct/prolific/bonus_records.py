@@ -21,7 +21,7 @@ from cuewave.store.studies import Study
 
 # Each person takes a call, so the rest wait for the next round.
 _MOST_BATCHES, _MOST_PEOPLE = 2, 200
-_PAID = Batch.state == BatchState.PAID
+_PAID, _ACCEPTED = Batch.state == BatchState.PAID, Batch.state == BatchState.ACCEPTED
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,15 @@ class BonusRecords:
         return amounts
 
     def evidence(self, batch: Batch) -> Evidence:
-        """Equal amounts can't be told apart, so the earlier batch is taken to have paid. Any bonus
-        that our other batches don't explain leaves it in doubt that this one is unpaid."""
+        """Equal amounts can't be told apart, so a batch that Prolific accepted is taken to have
+        paid first, and otherwise the earlier. Any bonus that our other batches don't explain leaves
+        it in doubt that this one is unpaid."""
         paid = _PAID & (Batch.id != batch.id) & LedgerRow.shown.is_not(False)
         earlier = (Batch.id < batch.id) & Batch.state.in_((BatchState.LISTED, *batches.ON_ITS_WAY))
+        if batch.state == BatchState.ACCEPTED:
+            earlier &= _ACCEPTED
+        elif batch.state != BatchState.PAID:
+            earlier |= _ACCEPTED
         with self.lab.db.read() as tx:
             people = _people(tx, LedgerRow.batch_id == batch.id)
             own, surely = self._booked(tx, Batch.id == batch.id), self._booked(tx, paid)

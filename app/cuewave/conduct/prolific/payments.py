@@ -15,7 +15,7 @@ from cuewave.core.identifiers import matching_form
 from cuewave.core.money import format_minor
 from cuewave.errors import Refusal
 from cuewave.platforms.base import Payee
-from cuewave.platforms.failure import ServiceFailure
+from cuewave.platforms.failure import ServiceFailure, advising
 from cuewave.platforms.prolific import Prolific
 from cuewave.platforms.prolific_api import ProlificApi
 from cuewave.store.payments import Batch, LedgerRow
@@ -24,6 +24,7 @@ from cuewave.store.states import SubmissionStatus as Status
 from cuewave.store.studies import Study
 
 _NOT_OURS = "This batch is not for a study that cuewave published on Prolific."
+_NOT_PAID = "Nothing was paid."
 _FOUND_UNPAID = "Prolific's records show it unpaid"
 
 
@@ -46,7 +47,8 @@ def pay(lab: Lab, name: str, batch_id: int) -> None:
     """Leaves the batch accepted. It is paid once Prolific's records show it."""
     study, batch, remote_id = _load(lab, name, batch_id)
     batches.check_state(batch, lab.clock(), (BatchState.CONFIRMED,))
-    listing = _listing(lab, study, batch)
+    with advising(_NOT_PAID):
+        listing = _listing(lab, study, batch)
     with lab.db.read() as tx:
         batches.check_payable(tx, batch)
         payees = batches.payees(tx, batch)
@@ -66,7 +68,7 @@ def pay(lab: Lab, name: str, batch_id: int) -> None:
             elif ids := [s.id for s in theirs if s and s.id and s.status != Status.APPROVED]:
                 api.approve(ids)
         except ServiceFailure as failure:
-            state, advice = BatchState.CONFIRMED, "Nothing was paid."
+            state, advice = BatchState.CONFIRMED, _NOT_PAID
             if failure.fate == "unknown":
                 state, advice = BatchState.UNKNOWN, "It may have paid, so do not pay again."
             batches.conclude(lab, name, attempt, state, failure.summary)
@@ -76,10 +78,11 @@ def pay(lab: Lab, name: str, batch_id: int) -> None:
 
 def _prepare(api: ProlificApi, batch: Batch, payees: Sequence[Payee], remote_id: str) -> str:
     lines = Prolific().payment_list(payees, approval=False)
-    prepared, understood = api.prepare_bonuses(remote_id, lines)
+    with advising(_NOT_PAID):
+        prepared, understood = api.prepare_bonuses(remote_id, lines)
     if understood != batch.total:
         theirs, ours = (format_minor(n, batch.currency) for n in (understood, batch.total))
-        raise Refusal(f"Prolific reads this batch as {theirs}, not {ours}. Nothing was paid.")
+        raise Refusal(f"Prolific reads this batch as {theirs}, not {ours}. {_NOT_PAID}")
     return prepared
 
 

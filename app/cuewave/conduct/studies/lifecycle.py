@@ -20,7 +20,7 @@ from cuewave.conduct.studies.versions import (
     last_number,
     launched_versions,
 )
-from cuewave.errors import NotFound, Refusal
+from cuewave.errors import NoSuchStudy, NotFound, Refusal
 from cuewave.parts.custom.pins import is_copy
 from cuewave.store import blobs
 from cuewave.store.database import Transaction
@@ -49,7 +49,7 @@ _KEEPS_CHANGING = "Someone else keeps saving this study, so nothing was changed.
 def find_study(tx: Transaction, name: str, *, lock: bool = False) -> Study:
     study = tx.scalar(_NAMED, {"name": name}) if _NAME.fullmatch(name) else None
     if study is None:
-        raise NotFound(f'There is no study called "{name}".')
+        raise NoSuchStudy(f'There is no study called "{name}".')
     return lock_study(tx, study.id) if lock else study
 
 

@@ -7,6 +7,7 @@ from werkzeug import Response
 
 from cuewave.conduct.prolific import account as prolific_account
 from cuewave.conduct.prolific import studies as prolific_studies
+from cuewave.platforms.failure import advising
 from cuewave.web.admin.fields import Ticked, Wave, between, otherwise
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back
@@ -31,7 +32,8 @@ def disconnect_prolific(name: str) -> Response:
 
 @blueprint.post("/studies/<name>/prolific/drafts")
 def create_drafts(name: str, *, places: Places) -> Response:
-    prolific_studies.create_drafts(g.lab, name, places)
+    with advising("Nothing has been spent, and trying again makes no second draft."):
+        prolific_studies.create_drafts(g.lab, name, places)
     return back("The drafts on Prolific are up to date. Nothing has been spent.")
 
 
