@@ -71,8 +71,14 @@ def answer_query(participant, trial):
     return {"choice": choice}
 
 
+def read_the_offers(participant):
+    participant.skip(300)
+    participant.wait_for("() => !!document.querySelector('.reward-pair button:enabled')")
+
+
 def choose_money(participant, trial, k=0.01):
     """Discounts hyperbolically without noise, going by the amounts on screen."""
+    read_the_offers(participant)
     offered = _offered(participant)
     today, later = (float(text.split()[0][1:]) for text in offered)
     choice = int(later / (1 + k * int(offered[1].split()[2])) > today)

@@ -7,7 +7,7 @@ from cuewave.parts.gem.lottery import LotteryResult
 from cuewave.parts.titration.part import Titration
 from cuewave.parts.titration.reward_ratings import RewardRatings
 from tests.browser.browsers import ROOT
-from tests.browser.gem_player import GEM_HANDLERS, control_time, reach
+from tests.browser.gem_player import GEM_HANDLERS, control_time, reach, read_the_offers
 from tests.browser.robot_script import begin_script, responses
 from tests.parts.gem.walk import gem_context, gem_task, walk
 
@@ -68,16 +68,32 @@ def test_untimed_screens_have_no_accessibility_violations(page):
 
 def test_a_double_click_or_a_held_arrow_makes_one_choice(page):
     person = begin(page, CHOICE, CHOICE, CHOICE)
+    read_the_offers(person)
     page.clock.pause_at(time.time() + 60)
     page.get_by_role("button", name="in 117 days").dblclick()
     page.clock.resume()
     page.wait_for_selector("[data-seq='1']")
+    read_the_offers(person)
     page.keyboard.down("ArrowLeft")
     page.wait_for_selector("[data-seq='2']")
+    read_the_offers(person)
     page.keyboard.down("ArrowLeft")
     expect(page.locator(".chosen")).to_have_count(0)
     page.keyboard.up("ArrowLeft")
     assert [response["choice"] for response in responses(person)] == [1, 0, 0]
+
+
+def test_a_press_before_the_offers_could_be_read_chooses_nothing(page):
+    person = begin(page, CHOICE, CHOICE)
+    read_the_offers(person)
+    page.clock.pause_at(time.time() + 60)
+    page.keyboard.press("ArrowLeft")
+    page.clock.run_for(400)
+    page.wait_for_selector("[data-seq='1']")
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".chosen").count() == 0
+    page.clock.resume()
+    assert [response["choice"] for response in responses(person)] == [0, 0]
 
 
 def test_a_slider_has_no_default_answer_but_can_be_left_at_the_middle(page):

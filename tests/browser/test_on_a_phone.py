@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from cuewave.conduct.studies.lifecycle import create_study
 from cuewave.core.resources import STATIC
+from tests.browser.gem_player import read_the_offers
 from tests.browser.participant import POLL_MS, Participant
 from tests.browser.saved import control_time
 from tests.browser.test_pseudo_language import CUT_OFF
@@ -151,6 +152,7 @@ def fill_form(person, trial):
 
 def choose_money(person, trial):
     choice = trial["show"]["options"][0]["amount"] < 15
+    read_the_offers(person)
     tap(person.page, f".reward-pair button >> nth={choice:d}")
     person.skip(250)
 

@@ -15,7 +15,7 @@ from cuewave.platforms.base import Arrival, Departure
 from cuewave.platforms.links import PLATFORMS
 from cuewave.study.starters import derive
 from tests.browser.browsers import ROOT
-from tests.browser.gem_player import GEM_HANDLERS, reach
+from tests.browser.gem_player import GEM_HANDLERS, reach, read_the_offers
 from tests.browser.participant import Participant, fill_form
 from tests.browser.robot_player import play_robot_well
 from tests.browser.saved import control_time
@@ -165,6 +165,7 @@ blocks = 2
 def test_the_gems_with_their_titration_and_lottery(lab, server, new_context):
     def wait_or_not(person, trial):
         choice = trial["show"]["options"][0]["amount"] < 15
+        read_the_offers(person)
         person.page.keyboard.press(("ArrowLeft", "ArrowRight")[choice])
         person.skip(250)
 

@@ -176,7 +176,9 @@ def test_after_a_reload_the_page_says_so_and_the_game_waits_for_space(lab, serve
 
     page.reload()
     expect(page.locator("#begin")).to_be_enabled()
-    assert "What you have finished is saved" not in page.inner_text("#stage")
+    assert "Your visit is saved. Press Begin to see its last page again" in page.inner_text(
+        "#stage"
+    )
 
 
 def test_a_computer_that_slept_in_a_pause_was_away_by_both_clocks(lab, server, context, clock):

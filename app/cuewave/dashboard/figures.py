@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import zip_longest
 from math import ceil, floor
+from statistics import fmean
 
 from sqlalchemy import select
 
@@ -14,6 +15,7 @@ from cuewave.store.people import Participant
 from cuewave.store.sessions import PartRun, Session
 
 _MOST_BINS = 15
+_MOST_POINTS = 12
 
 Points = list[tuple[float, float]]
 Values = tuple[float | None, ...]
@@ -27,6 +29,8 @@ class Figure:
         self.x_label, self.y_label = chart.x_label, chart.y_label
         if chart.style == "curve":
             self.series = {name: _mean_curve(curves) for name, curves in pooled.items()}
+            if sessions == 1:
+                self.series = {name: _in_runs(points) for name, points in self.series.items()}
             bin_width = 0
         else:
             self.series, bin_width = _histograms(pooled)
@@ -52,6 +56,8 @@ def study_figures(view: View, person: Participant | None = None) -> list[Figure]
         if part in dropped_parts and not person:
             continue
         for chart in charts or ():
+            if person and chart.style != "curve" and _is_one_value(chart):
+                continue
             key = chart.title, day
             _, pooled = pools.get(key) or pools.setdefault(key, (chart, defaultdict(list)))
             sessions[key] += 1
@@ -67,6 +73,17 @@ def _mean_curve(curves: Iterable[Values]) -> Points:
         for x, column in enumerate(zip_longest(*curves), 1)
         if (known := len(column) - column.count(None))
     ]
+
+
+def _in_runs(points: Points) -> Points:
+    """One session's long curve only jumps between 0 and 1, so neighbours are averaged."""
+    length = ceil(len(points) / _MOST_POINTS) or 1
+    runs = (points[start : start + length] for start in range(0, len(points), length))
+    return [(fmean(x for x, _ in run), fmean(y for _, y in run)) for run in runs]
+
+
+def _is_one_value(chart: Chart) -> bool:
+    return sum(map(len, chart.series.values())) <= 1
 
 
 def _histograms(values: Pooled) -> tuple[dict[str, Points], int]:

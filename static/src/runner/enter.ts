@@ -4,7 +4,7 @@ import { html } from "./dom";
 import { showEnding } from "./ending";
 import { guardInput } from "./input-guards";
 import { _ } from "./language";
-import { isUnderWay, keepCredentials, keptCredentials } from "./link-memory";
+import { keepCredentials, keptCredentials, standing } from "./link-memory";
 import { call, retryWhenBack } from "./network";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
@@ -85,11 +85,13 @@ export function offerToBegin(
     button.after(html("p", { class: "complaint", role: "alert" }, problem));
     return;
   }
-  if (isUnderWay()) {
+  if (standing()) {
     const greeting = html("strong", {}, _("Welcome back."), " ");
-    button.before(
-      html("p", {}, greeting, _("What you have finished is saved. Press Begin to carry on.")),
-    );
+    const next =
+      standing() === "finished"
+        ? _("Your visit is saved. Press Begin to see its last page again, or for your next visit.")
+        : _("What you have finished is saved. Press Begin to carry on.");
+    button.before(html("p", {}, greeting, next));
   }
   button.disabled = false;
   button.addEventListener("click", () => {

@@ -12,11 +12,13 @@ export function keepCredentials({ token, tab }: Credentials): void {
   keep(`link:${link}`, { token, tab });
 }
 
-export function isUnderWay(): boolean {
-  return recall(`under-way:${link}`) !== null;
+export type Standing = "under-way" | "finished" | null;
+
+export function standing(): Standing {
+  return recall<Standing>(`under-way:${link}`);
 }
 
-export function setUnderWay(underWay: boolean): void {
-  if (underWay) keep(`under-way:${link}`, true);
+export function setStanding(now: Standing): void {
+  if (now) keep(`under-way:${link}`, now);
   else forget(`under-way:${link}`);
 }

@@ -5,7 +5,7 @@ import { closeDialogs, openDeletion, openWithdrawal, type Withdrawal } from "./d
 import { showEnding } from "./ending";
 import { EventLog } from "./events";
 import { forgetHalfFilled, keepHalfFilledFor } from "./half-filled";
-import { setUnderWay } from "./link-memory";
+import { setStanding } from "./link-memory";
 import { showProblem, withNotice } from "./notices";
 import { Outbox } from "./outbox";
 import { Steps, type Surroundings } from "./steps";
@@ -86,7 +86,7 @@ export class Session {
   private end(ending: Ending): void {
     this.ended.abort();
     if (!PASSING_ENDINGS.includes(ending.name)) {
-      setUnderWay(false);
+      setStanding(ending.name === "finished" ? "finished" : null);
       forgetHalfFilled();
     }
     if (ending.name === "gone") this.page.outbox.erase();

@@ -3,7 +3,7 @@ import type { Bar } from "./bar";
 import type { EventLog } from "./events";
 import { showUnseenHelp } from "./help";
 import { _ } from "./language";
-import { setUnderWay } from "./link-memory";
+import { setStanding } from "./link-memory";
 import { call } from "./network";
 import { withNotice } from "./notices";
 import type { Outbox } from "./outbox";
@@ -101,7 +101,7 @@ export class Steps implements TrialSource {
     else {
       this.step = reply.trials;
       this.help = reply.help;
-      setUnderWay(reply.consented);
+      setStanding(reply.consented ? "under-way" : null);
       if (reply.consented) bar.show();
     }
   }
