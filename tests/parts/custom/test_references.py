@@ -17,6 +17,8 @@ def check(page, more=None):
     ("markup", "named"),
     [
         ('<script src="../js/gone.js"></script>', "task/js/gone.js, which is missing"),
+        ('<script src="../dist/jspsych.js"></script>', "missing. That is jsPsych itself"),
+        ('<script src="jspsych/jspsych-grid.js"></script>', "missing. If it is needed, add it"),
         ('<LINK REL="Stylesheet" HREF=gone.css>', "task/templates/gone.css, which is missing"),
         ('<script src="/static/a.js"></script>', "task/static/a.js, which is missing"),
         ('<script src="../../other/a.js"></script>', "task/other/a.js, which is missing"),

@@ -139,7 +139,14 @@ def _elsewhere(address: Address, folder: str, pins: Pins) -> str | None:
 
 
 def _missing(folder: str, path: str) -> str:
-    return f"{folder}/{path}, which is missing. If it is needed, add it and push again."
+    remedy = "If it is needed, add it and push again."
+    # Its address has no version, and a wrong one could run and measure differently.
+    if posixpath.basename(path).lower() == "jspsych.js":
+        remedy = (
+            "That is jsPsych itself, which a repository often leaves out. Download the release "
+            "that the experiment was written for, add its files there, and push again."
+        )
+    return f"{folder}/{path}, which is missing. {remedy}"
 
 
 def _shortened(sentences: Iterable[str]) -> list[str]:
