@@ -247,6 +247,23 @@ def test_pavlovias_session_is_opened_without_its_config_and_trials_may_follow(la
     assert saved(lab, "service", "name", "text") == [["Pavlovia", "r.csv", "a,b\n1,2"]]
 
 
+def test_a_pavlovia_plugin_may_fetch_its_config_and_go_by_the_projects_number(lab, page, begin):
+    script = """(async () => {
+      const ask = async (...given) => (await fetch(...given)).json();
+      const { pavlovia, gitlab } = await ask("config.json");
+      const base = `${pavlovia.URL}/api/v2/experiments/${gitlab.projectId}/sessions`;
+      const { token } = await ask(base, { method: "POST", body: new FormData() });
+      const body = new URLSearchParams({ key: "r.csv", value: "a,b" });
+      await ask(`${base}/${token}/results`, { method: "POST", body });
+      finish(await ask("list.json"));
+    })()"""
+    files = page_with(script, more='<script src="pavlovia.js"></script>')
+    begin(files | {"pavlovia.js": b"", "list.json": b'{"list": 2}'})
+    assert ending(page) == "finished"
+    assert list(exported(lab, "custom-trials")["list"]) == [2]
+    assert saved(lab, "service", "name", "text") == [["Pavlovia", "r.csv", "a,b"]]
+
+
 @pytest.mark.parametrize(
     ("version", "plugin", "kind", "start"),
     [

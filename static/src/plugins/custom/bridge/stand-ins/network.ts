@@ -35,14 +35,23 @@ function asWritten(url: URL): string {
   }
 }
 
+const pavloviaConfig: Absorb = async () => ({ status: 200, json: PAVLOVIA_CONFIG });
+
+/** What answers a request, unless it is left to the browser. */
+function answerer(method: unknown, url: URL | null, absorb: Absorb): Absorb | null {
+  if (sends(method)) return absorb;
+  return url && wantsPavloviaConfig(url) ? pavloviaConfig : null;
+}
+
 function catchFetch(absorb: Absorb): void {
   const native = window.fetch;
   window.fetch = async (...[input, init]: Parameters<typeof fetch>) => {
     const request = input instanceof Request ? input : null;
     const url = resolved(request?.url ?? input);
-    if (!url || !sends(init?.method ?? request?.method)) return native(input, init);
+    const answer = answerer(init?.method ?? request?.method, url, absorb);
+    if (!url || !answer) return native(input, init);
     const headers = new Headers(init?.headers ?? request?.headers);
-    const reply = await absorb(url, init?.body ?? (await request?.blob()), headers);
+    const reply = await answer(url, init?.body ?? (await request?.blob()), headers);
     const how = { status: reply.status, statusText: statusText(reply) };
     return new Response(textOf(reply), { ...how, headers: { "Content-Type": typeOf(reply) } });
   };
@@ -54,7 +63,6 @@ function catchXhr(absorb: Absorb): void {
   const opened = new WeakMap<XMLHttpRequest, Opened>();
   const xhr = XMLHttpRequest.prototype;
   const { open, send, abort, setRequestHeader } = xhr;
-  const pavloviaConfig = async () => ({ status: 200, json: PAVLOVIA_CONFIG });
 
   function deliver(request: XMLHttpRequest, reply: Reply, async: boolean): void {
     opened.delete(request);
@@ -69,7 +77,7 @@ function catchXhr(absorb: Absorb): void {
   xhr.open = function (this: XMLHttpRequest, ...given: [string, string | URL, boolean?]) {
     const [method, address, async = true] = given;
     const url = resolved(address);
-    const answer = sends(method) ? absorb : url && wantsPavloviaConfig(url) && pavloviaConfig;
+    const answer = answerer(method, url, absorb);
     for (const name of ["status", "statusText"]) Reflect.deleteProperty(this, name);
     if (url && answer) opened.set(this, { url, async, headers: new Headers(), answer });
     else opened.delete(this);

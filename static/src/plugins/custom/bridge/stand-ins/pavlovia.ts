@@ -20,6 +20,8 @@ const page = window as { jsPsych?: JsPsych; jsPsychPavlovia?: unknown };
 export const PAVLOVIA_CONFIG = {
   experiment: { name: "experiment", fullpath: "experiment" },
   pavlovia: { URL: "https://pavlovia.org" },
+  // Later plugins name the experiment by this, and earlier ones by its path.
+  gitlab: { projectId: 1 },
 };
 
 /** In jsPsych 7 and 8, the global complains of being looked into. */
