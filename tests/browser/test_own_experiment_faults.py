@@ -118,6 +118,22 @@ def test_a_file_that_does_not_load_is_named_before_the_task_starts(lab, server, 
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    "sound", ["new Audio(src)", 'Object.assign(document.createElement("audio"), { src })']
+)
+def test_more_sounds_than_the_browser_allows_are_explained(lab, server, page, sound):
+    script = f"""const src = "../static/beep.wav";
+      const sounds = Array.from({{ length: 1002 }}, () => {sound});
+      sounds.at(-1).addEventListener("error", () => {{
+        for (const each of sounds) each.src = "";
+        cuewave.run(initJsPsych(), [quick()]);
+      }}, {{ once: true }});"""
+    begin(lab, server, page, script)
+    assert ending(page) == "finished"
+    assert errors(lab).count("Chrome allows a page 1,000 at once") == 1
+
+
+@pytest.mark.long
 def test_a_script_that_fails_before_it_starts_says_so(lab, server, page):
     begin(lab, server, page, "cuewave.run(initJsPsych(), [{ type: jsPsychMissing }]);")
     expect(page.locator(".problem")).to_contain_text("jsPsychMissing is not defined")

@@ -1,6 +1,7 @@
 // Names the files that the experiment asked for and did not get.
 import { record, tidied } from "./findings";
 import { listen } from "./listening";
+import { watchPlayers } from "./players";
 
 const WEB_FONTS = /^https?:\/\/(fonts\.(googleapis|gstatic)\.com|(use|p)\.typekit\.net)/;
 const fetchUnwatched = fetch.bind(window);
@@ -31,6 +32,7 @@ export class Files {
     listen("error", ({ target }) => this.onFailed(target), true);
     listen("securitypolicyviolation", (event) => this.onViolation(event));
     this.watchImages();
+    watchPlayers();
     // Backgrounds and `new Audio()` fail without an event that could be heard here.
     new PerformanceObserver((list) => {
       for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
