@@ -97,8 +97,9 @@ class Participant:
 
     def _as_issued(self, seq):
         if self._steps:
-            self._issued |= {trial["seq"]: trial for trial in self._steps[-1].json()["trials"]}
-            self._steps.clear()
+            # More can arrive while this one is being read.
+            latest, self._steps = self._steps[-1], []
+            self._issued |= {trial["seq"]: trial for trial in latest.json()["trials"]}
         return self._issued[seq]
 
     def _note_reply(self, response):

@@ -13,6 +13,7 @@ The hints file is TOML, with a table named after each folder that needs one:
     [my-task]
     page = "task.html"    # given only if cuewave asks which page
     conditions = 4        # listed only if cuewave asks how many DataPipe has
+    parameters = { id = "" }    # set only if cuewave points out one of those names
     answer = '(trial, {type, acts, jsPsych}) => type == "quiz" ? {choose: ["Red", "No"]} : {}'
 
 `answer` is JavaScript. It may give `choose` (values or labels), `text` (to type), `key` (to answer
@@ -88,7 +89,7 @@ class User:
             return True
         return False
 
-    def fill_in(self, conditions):
+    def fill_in(self, conditions, parameters):
         self.run("study", "pull", self.name, "-o", self.copy)
         path = self.copy / "study.toml"
         study = tomlkit.parse(path.read_text())
@@ -96,6 +97,8 @@ class User:
         study["parts"]["consent"]["text"] = "This is a pilot."
         if conditions and "[counterbalance]" in self.blockers():
             study["counterbalance"] = {"condition": list(map(str, range(conditions)))}
+        if any(f"reads `{name}`" in self.blockers() for name in parameters):
+            study["parts"]["task"]["parameters"] = parameters
         path.write_text(tomlkit.dumps(study))
         self.run("study", "push", self.name, self.copy)
 
@@ -145,7 +148,7 @@ async def pilot(browser, link, hint, options):
 
 async def port(browser, user, result, hints, options):
     result.page_was_asked = user.create(result.folder, hints.get("page"))
-    user.fill_in(hints.get("conditions"))
+    user.fill_in(hints.get("conditions"), hints.get("parameters", {}))
     our_columns, _ = user.export()
     person, ending = await pilot(browser, user.pilot_link(), hints.get("answer"), options)
     result.version, result.rows = person.version, len(person.rows)
