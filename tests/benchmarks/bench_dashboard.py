@@ -1,35 +1,36 @@
-"""Every dashboard page through gunicorn, against the limit of 300 ms, and what drawing the overview
-does to a participant's saves. Arguments, if any, are the numbers of sessions to try."""
+"""Every page, the main forms, the API and participants' calls, through gunicorn: on studies of the
+papers' size and ten times that, and then on a study file and one ten times as long. It also shows
+what drawing the overview does to a participant's saves.
 
-import os
-import re
+The argument `postgresql` chooses that database, whose own CPU time is not counted. The benchmark
+fails if a page is left out.
+"""
+
 import sys
 import threading
 import time
-from contextlib import contextmanager
-from itertools import count, product
+from itertools import count
 from statistics import median, quantiles
 
 import httpx
 
 from cuewave.conduct.simulation.people import DESKTOP
-from cuewave.operations import accounts
+from cuewave.web.app import create_app
+from tests.benchmarks import tour_of_sessions, tour_of_setup
 from tests.benchmarks.homes import ENGINES, empty_lab
-from tests.benchmarks.population import populated_study
-from tests.support.servers import Gunicorn
+from tests.benchmarks.specimens import long_draft, three_studies
+from tests.benchmarks.timed_site import timed_site
+from tests.benchmarks.timings import SCALES, SESSIONS, check_covered, print_comparison
+from tests.benchmarks.tour_of_sessions import STUDY
 from tests.support.studies import prolific_link
 
-LIMIT_MS = 300
-STUDY = "/admin/studies/study"
-PAGES = {
-    "studies": "/admin/",
-    "overview": STUDY,
-    **{page: f"{STUDY}/{page}" for page in ("figures", "people", "recruitment", "payments")},
-    "flagged people": f"{STUDY}/people?show=flagged",
-    "review a batch": f"{STUDY}/batches/review?wave=1&platform=prolific&route=bonus",
-    **{page: f"{STUDY}/{page}" for page in ("exports", "methods", "setup", "file", "wording")},
-    "access": "/admin/access",
-    "audit log": "/admin/audit",
+ELSEWHERE = {
+    "front": "it only redirects",
+    "participant.landing_with_a_slash": "it only redirects",
+    "echo.echo": "it repeats what it was sent, for `doctor`",
+    "experiments_address.reach": "its answer is fixed",
+    "experiments_address.pdf_viewer": "its answer is fixed",
+    "admin.download_backup": "it sends the file that bench_restore makes, as it is",
 }
 
 
@@ -39,29 +40,8 @@ def timed_ms(request, *arguments, **options):
     return (time.perf_counter() - start) * 1000
 
 
-@contextmanager
-def signed_in(lab, url):
-    form = {"email": "owner@lab.example", "password": accounts.new_password()}
-    accounts.add_user(lab, *form.values())
-    with httpx.Client(base_url=url, trust_env=False, timeout=60) as web:
-        token = re.search('"csrf_token" value="(.*?)"', web.get("/admin/sign-in").text)[1]
-        web.post("/admin/sign-in", data=form | {"csrf_token": token})
-        yield web
-
-
-def time_pages(web):
-    included = web.get(f"{STUDY}/people?show=included").text
-    pages = PAGES | {"one person": re.search(f'"({STUDY}/people/.*?)"', included)[1]}
-    slowest = 0
-    for name, path in pages.items():
-        first, *later = (timed_ms(web.get, path) for _ in range(8))
-        slowest = max(slowest, median(later))
-        print(f"  {name:<16} median {median(later):4.0f} ms   first {first:4.0f} ms")
-    print(f"  The slowest page is {'within' if slowest <= LIMIT_MS else 'OVER'} {LIMIT_MS} ms.")
-
-
-def time_saves(url, researcher):
-    with httpx.Client(base_url=url, trust_env=False) as web:
+def time_saves(site):
+    with httpx.Client(base_url=site.server.url, trust_env=False) as web:
         enter = prolific_link().replace("?", "/enter?")
         credentials, numbers = web.post(enter, json={"device": DESKTOP}).json(), count()
 
@@ -78,8 +58,8 @@ def time_saves(url, researcher):
 
         def draw():
             while not done.is_set():
-                researcher.get(STUDY)
-                researcher.get(f"{STUDY}/figures")
+                site.researcher.get(STUDY)
+                site.researcher.get(f"{STUDY}/figures")
 
         report("alone")
         done, drawing = threading.Event(), threading.Thread(target=draw)
@@ -91,16 +71,33 @@ def time_saves(url, researcher):
             drawing.join()
 
 
-def measure(lab):
-    # One worker, so that the saves and the pages have to share it.
-    with Gunicorn(lab.settings, "--workers", "1") as server, signed_in(lab, server.url) as web:
-        time_pages(web)
-        time_saves(server.url, web)
+def pages_of(app):
+    rules = app.url_map.iter_rules()
+    return {rule.endpoint for rule in rules if "GET" in rule.methods and not rule.build_only}
+
+
+def measure(engine):
+    by_sessions, by_scale, visited = {}, {}, set()
+    for sessions in SESSIONS:
+        with empty_lab(engine) as lab:
+            three_studies(lab, sessions)
+            with timed_site(lab) as site:
+                print(f"{engine}, {sessions:,} sessions")
+                time_saves(site)
+                tour_of_sessions.tour(site)
+        by_sessions[f"{sessions:,} sessions"], visited = site.times, visited | site.endpoints
+    print_comparison(f"{engine}: pages by the number of sessions", by_sessions, in_ms=True)
+    for scale in SCALES:
+        with empty_lab(engine) as lab:
+            long_draft(lab, scale)
+            with timed_site(lab) as site:
+                tour_of_setup.tour(site, scale)
+            pages = pages_of(create_app(lab))
+        by_scale[f"{scale} × the file"], visited = site.times, visited | site.endpoints
+    print_comparison(f"{engine}: pages by the size of the study file", by_scale, in_ms=True)
+    check_covered("Pages", pages, visited, ELSEWHERE)
 
 
 if __name__ == "__main__":
-    for engine, sessions in product(ENGINES, map(int, sys.argv[1:] or (1000, 10_000))):
-        with empty_lab(engine) as lab:
-            populated_study(lab, sessions)
-            print(f"{engine}, {sessions:,} sessions (load {os.getloadavg()[0]:.1f})")
-            measure(lab)
+    (word,) = sys.argv[1:] or ["sqlite"]
+    measure({engine.lower(): engine for engine in ENGINES}[word.lower()])

@@ -5,7 +5,6 @@ Arguments are numbers of sessions.
 """
 
 import os
-import resource
 import sys
 from statistics import median
 
@@ -13,9 +12,9 @@ import pandas as pd
 from sqlalchemy import func, select
 
 from cuewave.store.sessions import StoredResponse
-from tests.benchmarks.bench_commands import SIZES, seconds
 from tests.benchmarks.homes import ENGINES, empty_lab
 from tests.benchmarks.population import populated_study
+from tests.benchmarks.timings import SESSIONS, run_python
 
 
 def responses(lab):
@@ -25,9 +24,7 @@ def responses(lab):
 
 def timed(lab, line):
     """By the wall clock, and of the command's own processor time, which leaves out PostgreSQL's."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    wall = seconds(lab, "-m", "cuewave", *line.split())
-    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return run_python(lab, "-m", "cuewave", *line.split())
 
 
 def measure(engine, sessions):
@@ -57,6 +54,6 @@ def measure(engine, sessions):
 
 if __name__ == "__main__":
     print(f"Load average at the start {os.getloadavg()[0]:.1f}")
-    sizes = [int(each) for each in sys.argv[1:]] or SIZES
+    sizes = [int(each) for each in sys.argv[1:]] or SESSIONS
     rows = [measure(engine, size) for engine in ENGINES for size in sizes]
     print(pd.DataFrame(rows).round(2).to_string(index=False))

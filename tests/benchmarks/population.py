@@ -22,18 +22,23 @@ from tests.support.studies import live_study
 
 TABLES = Base.metadata.tables
 RECRUITING = timedelta(days=42)
-_OF_A_SESSION = ("part_runs", "verdicts", "ledger")
+_OF_A_SESSION = ("part_runs", "verdicts", "ledger", "screen_outs", "alerts")
 
 
 def populated_study(lab, sessions, name="study", changes='based_on = "robot-modified"', models=12):
     """Launches a study with exactly so many finished real sessions, and gives its name."""
     live_study(lab, changes, name)
     simulate(lab, name, models, seed=1)
+    copy_rehearsal(lab, name, sessions, Cohort.SIMULATED)
+    return name
+
+
+def copy_rehearsal(lab, name, sessions, cohort):
+    """Those who were screened out are copied too, and don't count towards `sessions`."""
     with lab.db.write() as tx:
         study_id, connection = find_study(tx, name).id, tx.connection()
-        rows, copied = _copies(connection, study_id, sessions, lab.clock())
+        rows, copied = _copies(connection, study_id, cohort, sessions, lab.clock())
         _store(lab, tx, study_id, rows, copied)
-    return name
 
 
 def copy_players(lab, tokens, wanted):
@@ -67,7 +72,7 @@ def _store(lab, tx, study_id, rows, copied):
     for table in ("participants", "identities", "sessions", *_OF_A_SESSION):
         if rows[table]:
             connection.execute(insert(TABLES[table]), rows[table])
-    for table in ("trials", "responses"):
+    for table in ("trials", "responses", "entries"):
         connection.execute(_copy_in_sql(TABLES[table]), copied)
     places.recount(tx, study_id, Cohort.REAL)
     if not lab.db.is_sqlite:
@@ -95,27 +100,30 @@ def _moved(row, shift, **changes):
     return kept | times | {key: changes[key] for key in changes.keys() & row.keys()}
 
 
-def _copies(connection, study_id, wanted, now):
+def _copies(connection, study_id, cohort, wanted, now):
     """The new rows of each small table, and which session each new one is a copy of."""
-    people = _stored(connection, "participants", study_id=study_id, cohort=Cohort.SIMULATED)
+    people = _stored(connection, "participants", study_id=study_id, cohort=cohort)
     visits, details = defaultdict(list), {}
-    for session in _stored(connection, "sessions", study_id=study_id, status="finished"):
+    for session in _stored(connection, "sessions", study_id=study_id, cohort=cohort):
         visits[session["participant_id"]].append(session)
         for table in _OF_A_SESSION:
             details[table, session["id"]] = _stored(connection, table, session_id=session["id"])
     person_ids, session_ids = _next_ids(connection)
-    random, rows, copied = Random(wanted), defaultdict(list), []
-    while len(copied) < wanted:
+    random, rows, copied, finished = Random(wanted), defaultdict(list), [], 0
+    while finished < wanted:
         model, person_id = random.choice(people), next(person_ids)
-        shift = now - RECRUITING * random.random() - model["anchor_at"]
+        shift = now - RECRUITING * random.random() - (model["anchor_at"] or model["enrolled_at"])
         subject, submissions = f"c{random.getrandbits(44):011x}", {}
         person = _moved(
             model, shift, id=person_id, cohort=Cohort.REAL, subject=subject, traits=None
         )
         rows["participants"].append(person)
         for session in sorted(visits[model["id"]], key=lambda session: session["wave"]):
-            if session["finished_at"] + shift > now or len(copied) == wanted:
+            if (
+                session["finished_at"] or session["started_at"]
+            ) + shift > now or finished == wanted:
                 break
+            finished += session["status"] == "finished"
             new_id = next(session_ids)
             own = {"cohort": Cohort.REAL, "participant_id": person_id, "session_id": new_id}
             token = secrets.token_urlsafe(24)
