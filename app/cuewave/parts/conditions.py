@@ -277,7 +277,7 @@ class Condition(Section):
         """Those of `parts` that a single test reads."""
         if self.part == EVERY_PART:
             return [name for name in parts if facts.declares(name, self.name)]
-        return [name for name in parts if name == self.part]
+        return [self.part] if self.part in parts else []
 
     def value(self, facts: Facts) -> Any:
         """What a single test looks at, or None if that is unknown."""

@@ -155,7 +155,7 @@ def _moments(study: StudyFile, cases: Possibilities, place: Place) -> tuple[list
         case ("rules", int(index), *_):
             rule = study.rules[index]
             waves = (wave for wave in study.waves if rule.applies_on(wave.day))
-            return [after(wave) for wave in waves if rule in study.rules_in_force], "some"
+            return [after(wave) for wave in waves if study.is_in_force(rule)], "some"
         case ("parts", str(name), *within):
             listing = (wave for wave in study.waves if name in wave.part_names)
             return [_in_part(study, cases, wave, name, within) for wave in listing], "every"
@@ -274,7 +274,7 @@ def _empty_waves(study: StudyFile) -> Iterator[Problem]:
 def _idle_rules(study: StudyFile) -> Iterator[Problem]:
     for index, rule in enumerate(study.rules):
         waves = (wave for wave in study.waves if rule.applies_on(wave.day))
-        if rule.when and rule in study.rules_in_force and rule.readings:
+        if rule.when and study.is_in_force(rule) and rule.readings:
             facts = study.facts_on(0)
             if not any(rule.own_readings(wave.day, wave.part_names, facts) for wave in waves):
                 message = (

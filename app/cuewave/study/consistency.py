@@ -85,7 +85,7 @@ def _rule_faults(study: StudyFile) -> Iterator[Problem]:
         yield Problem(("rule_set",), f"choose one of the rules' sets: {', '.join(sets)}.")
     repeated = _repeated(rule.name for rule in study.rules_in_force)
     for index, rule in enumerate(study.rules):
-        if rule.name in repeated and rule in study.rules_in_force:
+        if rule.name in repeated and study.is_in_force(rule):
             yield Problem(("rules", index, "name"), "another rule has this name; rename one.")
         for day in rule.days or ():
             if study.position_of(day) is None:
@@ -99,12 +99,12 @@ def _rule_faults(study: StudyFile) -> Iterator[Problem]:
 
 
 def _why_unusable(study: StudyFile, rule: Rule) -> str | None:
-    waves = (wave for wave in study.waves if rule.applies_on(wave.day))
-    given = {name: study.parts[name] for wave in waves for name in wave.part_names}
-    if rule in study.rules_in_force and not rule.sources(given):
+    sources, waves = rule.sources(study.parts), study.facts_on(0).waves
+    given = (name in waves[day] for day in waves if rule.applies_on(day) for name in sources)
+    if study.is_in_force(rule) and not any(given):
         return "no wave that this rule applies to gives that part, so it would judge nobody."
     test, (threshold,) = rule.condition, rule.condition.bounds.values()
-    for name in rule.sources(study.parts):
+    for name in sources:
         columns = study.parts[name].measure_columns()
         column = next(column for column in columns if column.name == test.name)
         if column.holds != "number":

@@ -1,7 +1,8 @@
 """The shape of a study file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from math import ceil
 from typing import Annotated, Any, Literal, Self
@@ -21,7 +22,7 @@ from cuewave.study.groups import Group
 from cuewave.study.languages import LanguageCode, language_of
 from cuewave.study.missing_tasks import DESCRIPTIONS, Description, MissingPart
 from cuewave.study.possibilities import Possibilities, every
-from cuewave.study.rules import Rule, declared_by
+from cuewave.study.rules import Rule
 
 _SCREENED_FOR_A_PLACE = 10
 PlatformName = Literal["prolific", "mturk", "connect", "sona"]
@@ -237,9 +238,16 @@ class StudyFile(Section):
 
     def facts_on(self, day: int) -> Facts:
         """What the file alone says, before anything is known of a person."""
-        return Facts(
-            day, {wave.day: wave.part_names for wave in self.waves}, declared_by(self.parts)
-        )
+        return Facts(day, self._parts_by_day, lambda part, name: name in self._measures[part])
+
+    @cached_property
+    def _measures(self) -> Mapping[str, set[str]]:
+        parts = self.parts.items()
+        return {name: {column.name for column in part.measure_columns()} for name, part in parts}
+
+    @cached_property
+    def _parts_by_day(self) -> Mapping[int, Sequence[str]]:
+        return {wave.day: wave.part_names for wave in self.waves}
 
     @property
     def speech(self) -> Language:
@@ -247,7 +255,10 @@ class StudyFile(Section):
 
     @property
     def rules_in_force(self) -> list[Rule]:
-        return [rule for rule in self.rules if rule.set in (None, self.rule_set)]
+        return list(filter(self.is_in_force, self.rules))
+
+    def is_in_force(self, rule: Rule) -> bool:
+        return rule.set in (None, self.rule_set)
 
     @property
     def rules_by_effect(self) -> list[Rule]:

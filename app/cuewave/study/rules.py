@@ -127,16 +127,14 @@ class Rule(Section):
     def sources(self, parts: Mapping[str, Part], measure: str | None = None) -> list[str]:
         """Those of `parts` that this rule reads, or whose `measure` it reads."""
         facts = Facts(declares=declared_by(parts))
-        return [
+        read = {
             name
-            for name in parts
-            if any(
-                test.sources([name], facts)
-                and (test.answer or facts.declares(name, test.name))
-                and measure in (None, test.measure and test.name)
-                for test in self.readings
-            )
-        ]
+            for test in self.readings
+            if measure in (None, test.measure and test.name)
+            for name in test.sources(parts, facts)
+            if test.answer or facts.declares(name, test.name)
+        }
+        return [name for name in parts if name in read]
 
 
 @lru_cache(maxsize=1024)

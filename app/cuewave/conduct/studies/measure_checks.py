@@ -169,8 +169,8 @@ def _rules_without_values(
     def design(version: int, name: str) -> Json:
         return lab.version(tx, study.id, version).parts[name].model_dump(context=DESIGN_ONLY)
 
-    measured: dict[str, list[Json]] = {}
-    for name, part in file.parts_in_use.items():
+    parts, measured = file.parts_in_use, dict[str, list[Json]]()
+    for name, part in parts.items():
         now = design(study.version, name)
         measured[name] = [
             found
@@ -178,10 +178,10 @@ def _rules_without_values(
             if not isinstance(part, Custom) and design(session.version, name) == now
         ]
     for index, rule in enumerate(file.rules):
-        if rule not in file.rules_in_force or not rule.in_rehearsals:
+        if not (file.is_in_force(rule) and rule.in_rehearsals):
             continue
         measures = dict.fromkeys(test.name for test in rule.readings if test.measure)
-        for name, measure in ((n, m) for m in measures for n in rule.sources(file.parts_in_use, m)):
+        for name, measure in ((n, m) for m in measures for n in rule.sources(parts, m)):
             if {found.get(measure) for found in measured[name]} == {None}:
                 yield Problem(
                     ("rules", index, "when" if rule.when else "measure"),
