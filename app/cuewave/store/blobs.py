@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, tuple_
 
 from cuewave.errors import NotFound, Refusal
 from cuewave.store.batches import filling, turn
@@ -22,6 +22,8 @@ _PIECE_KEY = tuple_(BlobPiece.sha256, BlobPiece.number)
 
 Contents = Mapping[str, bytes]
 """By their digests."""
+_WHOLE = select(Blob.content).filter_by(sha256=bindparam("digest"))
+_PIECES = select(BlobPiece.content).filter_by(sha256=bindparam("digest")).order_by(BlobPiece.number)
 
 
 def digest_of(content: bytes) -> str:
@@ -29,11 +31,10 @@ def digest_of(content: bytes) -> str:
 
 
 def read(connection: Connection, digest: str) -> bytes:
-    whole = connection.scalar(select(Blob.content).filter_by(sha256=digest))
+    whole = connection.scalar(_WHOLE, {"digest": digest})
     if whole is None:
         raise NotFound("This file is no longer stored.")
-    pieces = select(BlobPiece.content).filter_by(sha256=digest).order_by(BlobPiece.number)
-    return whole or b"".join(connection.scalars(pieces))
+    return whole or b"".join(connection.scalars(_PIECES, {"digest": digest}))
 
 
 def unstored(connection: Connection, contents: Contents) -> Contents:

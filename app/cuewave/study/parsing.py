@@ -1,7 +1,6 @@
 """From the text of a study file to its model, or to a list of what is wrong and where."""
 
 import tomllib
-from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +16,7 @@ from cuewave.study.missing_tasks import DESCRIPTIONS, Description, stand_in
 from cuewave.study.model import StudyFile
 from cuewave.study.problems import MOST_PROBLEMS, Problem, StudyRefusal, with_lines
 from cuewave.study.syntax_errors import syntax_problems
+from cuewave.study.toml_edits import as_tables
 from cuewave.study.value_errors import explain, truths_for_numbers
 
 MAX_STUDY_FILE_CHARACTERS = 500_000
@@ -27,7 +27,7 @@ _HEADING = "The study file can't be used:"
 def load_study(text: str, part_descriptions: str | None = None) -> StudyFile:
     """For a stored version, which has passed `parse_study` already. Parts whose task has gone since
     get stand-ins."""
-    tables = tomllib.loads(text, parse_float=Decimal)
+    tables = as_tables(text)
     for name, table in tables["parts"].items():
         if (part_type := table["type"]) not in part_types():
             known = DESCRIPTIONS.validate_json(part_descriptions or "{}").get(name)
@@ -77,6 +77,6 @@ def read_toml(text: str) -> dict[str, Any]:
     if problem := excess(text):
         raise StudyRefusal(_HEADING, [problem])
     try:
-        return tomllib.loads(text, parse_float=Decimal)
+        return as_tables(text)
     except tomllib.TOMLDecodeError as error:
         raise StudyRefusal(_HEADING, list(syntax_problems(text, error))) from None

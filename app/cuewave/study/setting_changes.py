@@ -1,10 +1,10 @@
 """Which settings differ between two study files, for someone who does not read TOML."""
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
+
+from cuewave.study.toml_edits import as_tables
 
 Steps = tuple[str, ...]
 _ONE_OF = {"waves": "wave", "rules": "rule", "alerts": "alert", "questions": "question"}
@@ -24,8 +24,7 @@ class SettingChange:
 
 
 def setting_changes(before: str, after: str) -> list[SettingChange]:
-    old, new = (tomllib.loads(text, parse_float=Decimal) for text in (before, after))
-    return list(_changes(old, new, ()))
+    return list(_changes(as_tables(before), as_tables(after), ()))
 
 
 def _changes(old: Any, new: Any, steps: Steps) -> Iterator[SettingChange]:

@@ -2,11 +2,13 @@
 
 The comment above a key or table, and the one beside it, move and go with it."""
 
+import pickle
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from cuewave.errors import Refusal
@@ -51,7 +53,15 @@ def same(one: Any, other: Any) -> bool:
 
 
 def as_tables(text: str) -> Tables:
-    return tomllib.loads(text, parse_float=Decimal)
+    """The caller's own copy. One request reads the same text several times."""
+    tables: Tables = pickle.loads(_parsed(text))
+    return tables
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> bytes:
+    """Pickled, as that is the quickest way to copy it."""
+    return pickle.dumps(tomllib.loads(text, parse_float=Decimal))
 
 
 def rewritten(text: str, wanted: Tables) -> str:

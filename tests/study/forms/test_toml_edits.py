@@ -146,3 +146,9 @@ def changed(draw, value):
 @given(changed(TABLES).filter(lambda tables: isinstance(tables, dict)))
 def test_any_change_reads_back_as_it_was_wanted(wanted):
     assert same(as_tables(rewritten(TEXT, wanted)), wanted)
+
+
+def test_tables_that_were_changed_are_not_given_to_the_next_reader():
+    text = "[pay]\namounts = [4.40]\n"
+    as_tables(text)["pay"]["amounts"].clear()
+    assert as_tables(text) == {"pay": {"amounts": [Decimal("4.40")]}}
