@@ -422,3 +422,22 @@ def test_an_installed_task_gets_a_form_and_a_preview(lab, owner, reinstall, monk
     parity.save({"part.trials": "40"})
     assert '\n[parts.parity]\ntype = "parity"\ntrials = 40\n' in stored_text(lab)
     assert tables(lab)["waves"][1]["parts"][-1] == "parity"
+
+
+def test_a_long_studys_rule_lists_its_own_part_until_another_is_asked_for(
+    lab, owner, form, monkeypatch
+):
+    monkeypatch.setattr("cuewave.study.forms.conditions._MOST_IN_EVERY_LIST", 10)
+    rules, what = form("rules"), "study.rules.5.when.tests.0.what"
+
+    def offered():
+        options = rules.page.css(f'select[name="{what}"] option')
+        return {each.attributes["value"] for each in options}
+
+    assert "measure robot.pace" in offered()
+    assert "measure gad7.total" not in offered()
+    assert_saves_nothing(lab, owner, "study", "rules")
+    assert "Choose what to test" in str(rules.refused({what: ""}))
+    assert "measure gad7.total" in offered()
+    rules.fill({what: "measure gad7.total"}).do("draw").save()
+    assert tables(lab)["rules"][5]["measure"] == "gad7.total"

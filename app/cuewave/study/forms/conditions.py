@@ -27,6 +27,7 @@ _RANGES = {
     "at_least below": "is at least … and below",
 }
 _LONGEST_OPTION = 70
+_MOST_IN_EVERY_LIST = 500
 
 
 def _short(text: str) -> str:
@@ -56,6 +57,23 @@ def _subjects(study: StudyFile) -> Iterator[Option]:
             yield Option(f"measure {EVERY_PART}.{measure}", words, "All parts together")
 
 
+def _on_offer(slot: Slot) -> Sequence[Option]:
+    """A long study's whole list, in each of its rules, would make a page of many megabytes. So a
+    test that is set lists its own part's subjects there, until another part is asked for."""
+    context = slot.context
+    subjects = context.subjects = context.subjects or list(_subjects(context.study))
+    if len(subjects) <= _MOST_IN_EVERY_LIST or not slot.stored:
+        return subjects
+    wanted = context.one(slot.name) if slot.name in context.sent else slot.stored
+    heading = next((each.heading for each in subjects if each.value == wanted), None)
+    if heading is None:
+        return [Option(None, "Choose…"), *subjects]
+    return [
+        *(each for each in subjects if each.heading == heading),
+        Option(None, "Something else…"),
+    ]
+
+
 class Test(Control):
     kind = "test"
 
@@ -64,7 +82,8 @@ class Test(Control):
         study, held = slot.context.study, slot.stored or {}
         kinds = (key for key in ("measure", "answer", "level") if key in held)
         was = next((f"{key} {held[key]}" for key in kinds), "group" if held else None)
-        self.subject = Choice(slot.within("what", "What to test", was), list(_subjects(study)))
+        what = slot.within("what", "What to test", was)
+        self.subject = Choice(what, _on_offer(what))
         self.subject.redraws = True
         picked: str = self.subject.picked[0] or ""
         self.about, _, self.target = picked.partition(" ")

@@ -7,6 +7,7 @@ written. So a form that is saved unchanged changes nothing. None stands for a ke
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from cuewave.core.pasted_text import with_lines_kept
@@ -28,6 +29,8 @@ class FormContext:
     """Of the experiment that the form is about."""
     focus: str = ""
     """The control that a button has just added or moved."""
+    subjects: Sequence["Option"] = ()
+    """What a condition can test, once the first of them has listed it."""
 
     def one(self, name: str) -> str:
         return self.sent.get(name, [""])[-1]
@@ -174,7 +177,7 @@ class Option:
     label: str
     heading: str = ""
 
-    @property
+    @cached_property
     def token(self) -> str:
         return " ".join(as_typed(self.value).split())
 

@@ -16,13 +16,15 @@ from cuewave.web.prose import for_display
 _NEEDS_MORE = "The preview appears when the form is complete, and has no errors."
 
 
-def preview_of(sheet: Sheet) -> dict[str, str] | None:
-    """A whole `page`, or a `note` on why there is none. None if the form shows people nothing."""
-    if isinstance(sheet, TopicSheet) and "title" not in sheet.keys:
-        return None
-    if isinstance(sheet, PartSheet) and sheet.model.measured_by_browser:
-        # A researcher's own script must not run with the dashboard's sign-in.
-        return None
+def has_a_preview(sheet: Sheet) -> bool:
+    if isinstance(sheet, TopicSheet):
+        return "title" in sheet.keys
+    # A researcher's own script must not run with the dashboard's sign-in.
+    return not (isinstance(sheet, PartSheet) and sheet.model.measured_by_browser)
+
+
+def preview_of(sheet: Sheet) -> dict[str, str]:
+    """A whole `page`, or a `note` on why there is none."""
     if (file := _unsaved(sheet)) is None:
         return {"note": _NEEDS_MORE}
     try:

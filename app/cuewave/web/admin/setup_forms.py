@@ -27,7 +27,7 @@ from cuewave.study.toml_edits import Tables
 from cuewave.web.admin import asking, refilling
 from cuewave.web.admin.guard import blueprint
 from cuewave.web.admin.pages import back, study_page, viewing
-from cuewave.web.admin.previews import preview_of
+from cuewave.web.admin.previews import has_a_preview, preview_of
 
 blueprint.add_app_template_filter(labels.for_a_form)
 
@@ -116,7 +116,9 @@ def edit_settings(name: str, topic: str, *, replacing: OnErrorOmit[int] = 0) -> 
             refused=saving,
             frozen=is_frozen(view.tx, view.study),
             # Reading a form marks what is missing, which is no error before it is sent.
-            preview=preview_of(_sheet(view, topic, sent, version)),
+            preview=preview_of(_sheet(view, topic, sent, version))
+            if has_a_preview(sheet)
+            else None,
             pilot=_pilot_link(view, sheet),
             library=dict(form_edits.pasted_questionnaires(dict(sheet.context.others))),
         )
