@@ -12,6 +12,7 @@ from cuewave.errors import Refusal
 from cuewave.operations.study_copies import copy_study, download_study, load_zip
 from cuewave.store.states import Cohort
 from cuewave.study.experiment import read_upload
+from cuewave.study.private_values import private_settings, without_private_settings
 from cuewave.study.starters import preset_files, preset_names, preset_text
 from tests.support.experiments import PAGE, own_study
 
@@ -173,3 +174,9 @@ def test_the_wrong_zip_is_refused_with_where_it_belongs(lab):
             load_zip(lab, "loaded", content)
     with pytest.raises(Refusal, match="This is a whole study"):
         read_upload(downloaded(lab))
+
+
+def test_a_code_is_found_under_a_key_that_is_spelt_with_an_escape():
+    text = '[[waves]]\n"completion_\\u0063ode" = "KIWI"\n'
+    assert private_settings(text) == ({"KIWI"}, set())
+    assert without_private_settings(text) == ("[[waves]]\n", ["completion_code"])

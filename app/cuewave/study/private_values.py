@@ -6,6 +6,7 @@ the words before them, and are then taken out wherever else they stand too."""
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -20,6 +21,10 @@ REMOVED = "REMOVED_FROM_COPY"
 """It is harmless in wording, in a script's string and in an address."""
 
 _ADDRESSES = {"waves": ("connect_url", "sona_url"), "prolific": ("completion_url",)}
+# With an escape, a key could be spelt in another way.
+_MAY_SET_A_PRIVATE_KEY = re.compile(
+    "|".join(["completion_code", *chain(*_ADDRESSES.values()), "selected_values", r"\\[uUx]"])
+)
 _NO_WORD_BEFORE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-Fa-f]))"
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
@@ -66,6 +71,8 @@ def _private_keys(study: Any) -> Iterator[tuple[Any, str]]:
 
 def private_settings(text: str) -> tuple[set[str], set[str]]:
     """The codes and tokens in a study file's settings, and the IDs in its lists."""
+    if not _MAY_SET_A_PRIVATE_KEY.search(text):
+        return set(), set()
     study, codes = tomllib.loads(text), set[str]()
     for table, key in _private_keys(study):
         if key == "completion_code":
@@ -81,6 +88,8 @@ def private_settings(text: str) -> tuple[set[str], set[str]]:
 def without_private_settings(text: str) -> tuple[str, list[str]]:
     """Also gives the keys that went. An emptied list stays, since without its filter the study
     would be open to everyone."""
+    if not _MAY_SET_A_PRIVATE_KEY.search(text):
+        return text, []
     document = tomlkit.parse(text)
     gone = []
     for table, key in list(_private_keys(document)):
