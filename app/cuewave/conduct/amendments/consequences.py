@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from cuewave.conduct.amendments.rejudging import Measures, Standard, concerned
 from cuewave.conduct.sessions import plans, standing, windows
+from cuewave.conduct.sessions.record import SessionRecord
 from cuewave.conduct.sessions.verdicts import verdicts_of
 from cuewave.core.money import format_amount
 from cuewave.core.words import count_of
@@ -78,26 +79,23 @@ def rejudged(tx: Transaction, study: Study, standard: Standard, now: datetime) -
         stored = select(Verdict).join(Session).where(Session.participant_id.in_(some))
         for verdict in tx.scalars(stored):
             verdicts[verdict.session_id].append(verdict)
+        due = [each for one in people for each in sessions[one.id] if each.id in owners[one.id]]
+        judged = {
+            record.session: _judged(standard, record, found) for record in standard.records(tx, due)
+        }
         for person in people:
             old = {session: verdicts[session.id] for session in sessions[person.id]}
-            new = old | {
-                session: _judged(tx, standard, session, found)
-                for session in old
-                if session.id in owners[person.id]
-            }
+            new = {session: judged.get(session, old[session]) for session in old}
             if change := _person_change(person, old, new):
                 found.people.append(change)
     found.people.sort(key=lambda each: (each.was_included == each.is_included, each.subject))
     return found
 
 
-def _judged(
-    tx: Transaction, standard: Standard, session: Session, found: Rejudged
-) -> list[Verdict]:
-    record = standard.record(tx, session)
+def _judged(standard: Standard, record: SessionRecord, found: Rejudged) -> list[Verdict]:
     measures = standard.measured_again(record)
     _count_measures(standard.file, record.measures, measures, found)
-    if session.status != SessionStatus.FINISHED:
+    if record.session.status != SessionStatus.FINISHED:
         return []
     found.sessions += 1
     return verdicts_of(record, record.measures | measures)[1]

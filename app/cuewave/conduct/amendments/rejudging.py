@@ -2,13 +2,15 @@
 
 What is left to do follows from the database, so it can be stopped anywhere and done by anyone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import Self
 
 from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy.orm import defer
 
 from cuewave.conduct.amendments import history
 from cuewave.conduct.lab import Lab
@@ -27,7 +29,7 @@ from cuewave.parts.settings import DESIGN_ONLY
 from cuewave.store.batches import batched, turn
 from cuewave.store.database import Transaction
 from cuewave.store.people import Participant
-from cuewave.store.sessions import Session, Verdict
+from cuewave.store.sessions import PartRun, Session, Verdict
 from cuewave.store.states import Cohort, SessionStatus
 from cuewave.store.studies import Amendment, Study
 from cuewave.study.model import StudyFile
@@ -66,6 +68,16 @@ class Standard:
         record.earlier_facts = self.past(tx, session.participant_id)
         return record
 
+    def records(self, tx: Transaction, sessions: Sequence[Session]) -> Iterator[SessionRecord]:
+        """With their measures, from one query. One at a time, as each keeps the rows it reads."""
+        runs, theirs = defaultdict(list), PartRun.session_id.in_([each.id for each in sessions])
+        for run in tx.scalars(select(PartRun).where(theirs).options(defer(PartRun.charts))):
+            runs[run.session_id].append(run)
+        for session in sessions:
+            record = self.record(tx, session)
+            record.runs = record.in_order(runs[session.id])
+            yield record
+
     def past(self, tx: Transaction, person_id: int) -> Callable[[int], SessionFacts]:
         """Their finished sessions as this version measures them, even if that is not stored yet.
         So it does not matter in which order sessions are judged again."""
@@ -101,17 +113,20 @@ def _keep(record: SessionRecord, measures: Measures) -> None:
         record.runs[name].measures = values
 
 
-def _apply(standard: Standard, record: SessionRecord, measures: Measures) -> None:
-    """The caller holds the person's lock, and reviews their standing afterwards."""
-    tx, session = record.tx, record.session
-    _keep(record, measures)
-    if session.status == SessionStatus.FINISHED:
-        if session.first_verdicts is None:
-            first = tx.scalars(select(Verdict).filter_by(session_id=session.id))
-            session.first_verdicts = [verdict.as_kept() for verdict in first]
-        tx.execute(delete(Verdict).filter_by(session_id=session.id))
-        tx.add_all(verdicts_of(record)[1])
-    session.judged_version = standard.version
+def _apply(standard: Standard, tx: Transaction, found: Mapping[SessionRecord, Measures]) -> None:
+    """The caller holds the people's locks, and reviews their standing afterwards."""
+    finished = [each for each in found if each.session.status == SessionStatus.FINISHED]
+    theirs = Verdict.session_id.in_([each.session.id for each in finished])
+    earlier = defaultdict(list)
+    for verdict in tx.scalars(select(Verdict).where(theirs)):
+        earlier[verdict.session_id].append(verdict.as_kept())
+    tx.execute(delete(Verdict).where(theirs))
+    for record, measures in found.items():
+        _keep(record, measures)
+        record.session.judged_version = standard.version
+    for session in (each.session for each in finished if each.session.first_verdicts is None):
+        session.first_verdicts = earlier[session.id]
+    tx.add_all([verdict for record in finished for verdict in verdicts_of(record)[1]])
 
 
 def correction_since(lab: Lab, record: SessionRecord) -> Standard | None:
@@ -149,7 +164,7 @@ def measure_as_begun(lab: Lab, record: SessionRecord) -> None:
 
 def judge_again(standard: Standard, tx: Transaction, session: Session) -> None:
     record = standard.record(tx, session)
-    _apply(standard, record, standard.measured_again(record))
+    _apply(standard, tx, {record: standard.measured_again(record)})
 
 
 def concerned(study: Study, now: datetime) -> ColumnElement[bool]:
@@ -188,12 +203,11 @@ def catch_up(lab: Lab, study: Study) -> None:
         # Reading the rows can take long, so it comes before the transaction that saves wait for.
         with lab.db.read() as tx:
             sessions = tx.scalars(select(Session).where(Session.id.in_(some))).all()
-            records = (standard.record(tx, session) for session in sessions)
             found = {
                 record.session.id: _Worked(
                     record.session.participant_id, record.measures, standard.measured_again(record)
                 )
-                for record in records
+                for record in standard.records(tx, sessions)
             }
         with turn(lab.db) as tx:
             if history.latest_correction(tx, study.id) != standard.version:
@@ -215,12 +229,15 @@ def _store(standard: Standard, tx: Transaction, found: Mapping[int, _Worked]) ->
             people[person_id] = lock_participant(tx, person_id)
         except NotFound:
             continue
-    for session in tx.scalars(select(Session).where(Session.id.in_(found))).all():
-        person, record = people.get(session.participant_id), standard.record(tx, session)
+    sessions, due = tx.scalars(select(Session).where(Session.id.in_(found))).all(), {}
+    for record in standard.records(tx, sessions):
+        session = record.session
+        person = people.get(session.participant_id)
         if person is None or person.data_are_gone:
             continue
         # Whatever has changed since it was read is left for the next time.
         is_behind = (session.judged_version or 0) < standard.version
         if is_behind and record.measures == found[session.id].read:
-            _apply(standard, record, found[session.id].measures)
+            due[record] = found[session.id].measures
+    _apply(standard, tx, due)
     standing.review(tx, *people.values())

@@ -107,8 +107,11 @@ class SessionRecord:
 
     @cached_property
     def runs(self) -> dict[str, PartRun]:
+        return self.in_order(self.tx.scalars(_RUNS, {"session": self.session.id}))
+
+    def in_order(self, found: Iterable[PartRun]) -> dict[str, PartRun]:
         """In the order begun, whichever the database gives them in."""
-        runs = {run.name: run for run in self.tx.scalars(_RUNS, {"session": self.session.id})}
+        runs = {run.name: run for run in found}
         return {name: runs[name] for name in self.session.plan if name in runs} | runs
 
     @cached_property
