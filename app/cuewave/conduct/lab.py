@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, select, update
+from sqlalchemy.orm import configure_mappers
 
 from cuewave.conduct.part_descriptions import describe_from_data
 from cuewave.core.clock import Clock, system_clock
 from cuewave.core.settings import Settings, load_settings
 from cuewave.errors import Refusal
+from cuewave.parts.registry import part_types
 from cuewave.store import backup_folder, schema
 from cuewave.store.backup import back_up, why_it_failed
 from cuewave.store.database import Database, Transaction
@@ -71,6 +73,12 @@ def _read_version(source: Transaction | Connection, study_id: int, number: int) 
     query = select(StudyVersion.text, Study.part_descriptions).join_from(StudyVersion, Study)
     query = query.where(Study.id == study_id, StudyVersion.number == number)
     return load_study(*source.execute(query).one())
+
+
+def load_ahead() -> None:
+    """What each process that is forked afterwards would otherwise do for itself, on first use."""
+    part_types()
+    configure_mappers()
 
 
 def open_lab(settings: Settings | None = None, clock: Clock = system_clock) -> Lab:

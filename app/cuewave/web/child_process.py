@@ -43,7 +43,7 @@ _STOPPED = (
 
 def enable(app: Flask) -> None:
     """Starts a process with cuewave loaded, from which each job is forked in milliseconds."""
-    forkserver.set_forkserver_preload(["cuewave.web.app"])
+    forkserver.set_forkserver_preload(["cuewave.web.preloaded"])
     forkserver.ensure_running()
     app.config[_ENABLED] = True
     measuring.use_child_processes(partial(_from_any_thread, app))

@@ -12,6 +12,7 @@ from typing import Any
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
+from cuewave.conduct.lab import load_ahead
 from cuewave.errors import Refusal
 from cuewave.web import child_process
 from cuewave.web.gateway import Gateway
@@ -61,6 +62,7 @@ def run(app: Flask, listener: socket.socket, workers: int, when_ready: Callable[
         wanted = _MOST_FILES if most < 0 else min(most, _MOST_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
     logging.getLogger("uvicorn.error").addFilter(_is_ours_to_mend)
+    load_ahead()
     # Workers must not share connections, nor spend pauses collecting what start-up loaded.
     app.extensions["cuewave"].db.engine.dispose()
     gc.freeze()
