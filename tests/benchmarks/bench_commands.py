@@ -39,8 +39,8 @@ ELSEWHERE = {
 TABLES = {
     "study": "participants sessions surveys robot-trials verdicts first-verdicts events alerts"
     " payments ratings psych-ds codebook",
-    "gems": "gem-trials psych-ds",
-    "own": "custom-trials custom-saves custom-files psych-ds",
+    "gems": "gem-trials",
+    "own": "custom-trials custom-saves custom-files",
 }
 COLLEAGUE = "colleague@example.org"
 ACCESS = (

@@ -49,7 +49,7 @@ def _downloads(site):
     for path in (
         "study/participants.csv",
         "study/robot-trials.csv",
-        "gems/psych-ds.zip",
+        "own/psych-ds.zip?day=0",
         "own/custom-files.zip",
         "study/robot-report.html?day=0",
     ):
