@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 
 from sqlalchemy import select
 
@@ -194,9 +195,11 @@ def doubtful_sessions(lab: Lab, tx: Transaction, study: Study) -> Iterator[str]:
     """The real sessions in which a rule or bonus had only some of its rows, or no value at all.
     It reads every row again, so it is for the command line."""
     file = lab.file(tx, study)
-    for each in reliances(file):
-        for session, _ in reversed(_runs(tx, study, file, each.name, Cohort.REAL)):
-            rows = finished_rows(SessionRecord(tx, session, file).answers(each.name))
-            if rows is not None and (doubt := each.measure.read(rows).doubt):
-                who = f"{session.participant.subject}, day {session.day}"
-                yield f"{who}, {each.name}.{each.measure_name}: {doubt}."
+    for name, group in groupby(reliances(file), attrgetter("name")):
+        relied_on = list(group)
+        for session, _ in reversed(_runs(tx, study, file, name, Cohort.REAL)):
+            rows = finished_rows(SessionRecord(tx, session, file).answers(name))
+            for each in relied_on:
+                if rows is not None and (doubt := each.measure.read(rows).doubt):
+                    who = f"{session.participant.subject}, day {session.day}"
+                    yield f"{who}, {name}.{each.measure_name}: {doubt}."
