@@ -59,6 +59,17 @@ def test_back_to_the_editor_and_save_does_not_undo_later_wording(lab, setup):
 
 
 @pytest.mark.long
+def test_back_to_a_form_says_that_its_file_must_be_chosen_again(setup):
+    follow(setup, "Edit the study file")
+    chosen = {"name": "new.zip", "mimeType": "application/zip", "buffer": b"PK"}
+    setup.locator("[type=file]").set_input_files(chosen)
+    with setup.expect_navigation():
+        follow(setup, "Cancel")
+    go_back_to(setup, "/file")
+    expect(setup.get_by_text("To send the file, choose it again.")).to_be_visible()
+
+
+@pytest.mark.long
 def test_back_to_the_wording_and_save_does_not_undo_a_later_title(lab, setup):
     retitle(setup, "First title")
     retitle(setup, "Later title")

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from itertools import pairwise
 from typing import Any
-from unicodedata import normalize
 
 from cuewave.study.model import StudyFile
+from cuewave.study.moves import moves
 from cuewave.study.problems import Place, Problem
 
 _MAY_RISE = ("base_pay", "retention_bonus")
-_RECOGNISABLE = 0.55
-"""How alike two texts must be for one to count as the other, reworded."""
 
 
 def design_changes(launched: StudyFile, edited: StudyFile) -> Iterator[Problem]:
@@ -63,8 +60,8 @@ def reorderings(since_launch: Sequence[StudyFile], edited: StudyFile) -> Iterato
             continue
         # To go back to the wording at launch is always safe.
         changed = [n for n, text in enumerate(texts) if text not in (history[0][n], history[-1][n])]
-        moves = (move for old in dict.fromkeys(history) for move in _moves(old, texts, changed))
-        if changed and (move := next(moves, None)):
+        found = (move for old in dict.fromkeys(history) for move in moves(old, texts, changed))
+        if changed and (move := next(found, None)):
             was, now = move
             yield Problem(
                 place,
@@ -82,26 +79,3 @@ def _ordered_texts(study: StudyFile) -> dict[Place, Sequence[str]]:
         for name, part in study.parts_in_use.items()
         for place, texts in part.ordered_texts().items()
     }
-
-
-def _moves(
-    old: Sequence[str], new: Sequence[str], changed: Sequence[int]
-) -> Iterator[tuple[int, int]]:
-    """A text has moved if it is more like another place's old text than its own place's, and no
-    less like it than what stands there now. So "hpapy" may become "happy" beside "unhappy"."""
-    before, after = [_features(text) for text in old], [_features(text) for text in new]
-    kept = [_likeness(*pair) for pair in zip(before, after, strict=True)]
-    for now in changed:
-        likeness, was = max((_likeness(each, after[now]), n) for n, each in enumerate(before))
-        if likeness > kept[now] and likeness >= max(kept[was], _RECOGNISABLE):
-            yield was, now
-
-
-def _features(text: str) -> set[str]:
-    """Its pairs of neighbouring letters, and the whole of it."""
-    plain = f" {' '.join(normalize('NFKC', text).casefold().split())} "
-    return {plain, *map("".join, pairwise(plain))}
-
-
-def _likeness(one: set[str], other: set[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other))

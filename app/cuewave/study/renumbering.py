@@ -4,17 +4,18 @@ edit may equally be the correction of a wrong order."""
 from collections.abc import Iterator, Sequence
 
 from cuewave.parts.base import Part
+from cuewave.parts.questionnaire import Questionnaire
 from cuewave.study.condition_words import conditions_in_words
 from cuewave.study.model import StudyFile
+from cuewave.study.moves import moves
 
 _MOST_SAID = 2
 _LONGEST = 300
 
 
 def _is_renumbered(before: Sequence[str], after: Sequence[str]) -> bool:
-    return any(
-        text and text in after and text not in after[n : n + 1] for n, text in enumerate(before)
-    )
+    changed = [n for n, text in enumerate(after) if text and text not in before[n : n + 1]]
+    return bool(changed) and any(moves(before, after, changed))
 
 
 def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
@@ -29,6 +30,14 @@ def renumbering_cautions(before: StudyFile, after: StudyFile) -> Iterator[str]:
     changed = [each for each in conditions_in_words(after) if each not in earlier]
     for each in changed[:_MOST_SAID]:
         yield f"After this change: {each.what} when {each.when[:_LONGEST]}."
+    for name in parts:
+        if newly := [t for t in _reversed(after, name) if t not in _reversed(before, name)]:
+            yield f"After this change, {name} scores in reverse: {'; '.join(newly)[:_LONGEST]}"
+
+
+def _reversed(study: StudyFile, name: str) -> list[str]:
+    part = study.parts[name]
+    return [part.items[n - 1] for n in part.reversed] if isinstance(part, Questionnaire) else []
 
 
 def renumbered_parts(before: StudyFile, after: StudyFile) -> Iterator[str]:

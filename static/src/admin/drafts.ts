@@ -28,7 +28,21 @@ function isTicked(control: Control): control is HTMLInputElement {
   return control.type === "checkbox" || control.type === "radio";
 }
 
+function fileFields(form: HTMLFormElement): HTMLInputElement[] {
+  return [...form.querySelectorAll<HTMLInputElement>("input[type=file]")];
+}
+
+/** A page can't choose a file again, and the form would go without it unnoticed. */
+function askForFilesAgain(form: HTMLFormElement, hadFiles: Drafts[string]): void {
+  for (const [index, field] of fileFields(form).entries()) {
+    if (!hadFiles[index] || field.value || field.nextElementSibling?.matches(".note")) continue;
+    const note = { className: "note late", textContent: "To send the file, choose it again." };
+    field.after(Object.assign(document.createElement("span"), note));
+  }
+}
+
 function restore(form: HTMLFormElement, values: Drafts[string]): void {
+  askForFilesAgain(form, values.slice(controls(form).length));
   for (const [index, control] of controls(form).entries()) {
     if (isTicked(control)) control.checked = values[index] === true;
     else control.value = String(values[index]);
@@ -52,7 +66,10 @@ function restoreAll(key: string): void {
 function storeAll(key: string, forms: Set<HTMLFormElement>): void {
   const drafts: Drafts = {};
   for (const form of forms) {
-    drafts[identity(form)] = controls(form).map((c) => (isTicked(c) ? c.checked : c.value));
+    drafts[identity(form)] = [
+      ...controls(form).map((c) => (isTicked(c) ? c.checked : c.value)),
+      ...fileFields(form).map((field) => Boolean(field.value)),
+    ];
   }
   sessionStorage.setItem(key, JSON.stringify(drafts));
 }

@@ -9,6 +9,7 @@ from cuewave.study.forms import typed
     ("text", "currency", "meant"),
     [
         *((each, "USD", "5") for each in ("$5.00", "5,00", "$ 5", "US$5", "5 usd", "５", "5.")),
+        ("2 dollars", "USD", "2"),
         ("€ 5,-", "EUR", "5"),
         ("4,5 €", "EUR", "4.5"),
         ("£.75", "GBP", "0.75"),

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from unicodedata import normalize
 
-from babel.numbers import get_currency_symbol
+from babel.numbers import get_currency_name, get_currency_symbol
 from pydantic import TypeAdapter, ValidationError
 
 from cuewave.core.money import Currency
@@ -65,7 +65,8 @@ def amount(typed: str, currency: Currency) -> Number:
     if not (found and found[2].strip()):
         raise ValueError(f"{_shown(typed)} is not an amount, such as 4.50.")
     sign = symbol(currency).upper()
-    own = {"", currency, sign, sign[-1], currency[:2] + sign[-1]}
+    word = get_currency_name(currency, locale="en").split()[-1].upper()
+    own = {"", currency, sign, sign[-1], currency[:2] + sign[-1], word, f"{word}S"}
     if {found[1].strip().upper(), found[3].strip().upper()} - own:
         raise ValueError(
             f"This amount is in {currency}, and {_shown(typed)} seems not to be. Type it in "
