@@ -74,17 +74,17 @@ class BonusRecords:
         paid first, and otherwise the earlier. Any bonus that our other batches don't explain leaves
         it in doubt that this one is unpaid."""
         paid = _PAID & (Batch.id != batch.id) & LedgerRow.shown.is_not(False)
-        earlier = (Batch.id < batch.id) & Batch.state.in_((BatchState.LISTED, *batches.ON_ITS_WAY))
+        ahead = (Batch.id < batch.id) & Batch.state.in_((BatchState.LISTED, *batches.ON_ITS_WAY))
         if batch.state == BatchState.ACCEPTED:
-            earlier &= _ACCEPTED
+            ahead &= _ACCEPTED
         elif batch.state != BatchState.PAID:
-            earlier |= _ACCEPTED
+            ahead |= _ACCEPTED
         with self.lab.db.read() as tx:
             people = _people(tx, LedgerRow.batch_id == batch.id)
             own, surely = self._booked(tx, Batch.id == batch.id), self._booked(tx, paid)
             if batch.state == BatchState.PAID:
                 paid &= (Batch.id < batch.id) | LedgerRow.shown.is_(True)
-            perhaps = self._booked(tx, paid | earlier)
+            perhaps = self._booked(tx, paid | ahead)
         found = self._on_record(people)
         return Evidence(
             {who: who in found and own[who] <= found[who] - perhaps[who] for who in people},

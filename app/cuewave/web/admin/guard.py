@@ -57,8 +57,8 @@ class _Dashboard(Blueprint):
 blueprint = _Dashboard("admin", __name__, url_prefix="/admin")
 # These run last first, so the page that is recorded has been refilled.
 blueprint.after_request(once.record)
-blueprint.register_error_handler(Unasked, asking.about)
 blueprint.after_request(refilling.refill)
+blueprint.register_error_handler(Unasked, asking.about)
 
 
 @blueprint.before_request

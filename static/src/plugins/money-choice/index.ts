@@ -4,6 +4,7 @@ import { card, html } from "../../runner/dom";
 import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { byTouch } from "../../runner/touch";
+import { after } from "../../timing/after";
 import { rewardPair } from "./pair";
 import { MONEY_CHOICE } from "./wire";
 
@@ -15,16 +16,14 @@ const UNREAD_MS = 300;
 
 const moneyChoice = screenPlugin(MONEY_CHOICE, (show, finish, display) => {
   const { signal } = currentTrial();
-  const after = (ms: number, act: () => void) => {
-    const timer = setTimeout(act, ms);
-    signal.addEventListener("abort", () => clearTimeout(timer));
-  };
-  const pair = rewardPair(show.options, (choice) => after(CHOICE_SHOWN_MS, () => finish(choice)));
+  const pair = rewardPair(show.options, (choice) =>
+    after(CHOICE_SHOWN_MS, signal, () => finish(choice)),
+  );
   const offer = (open: boolean) => {
     for (const button of pair.querySelectorAll("button")) button.disabled = !open;
   };
   offer(false);
-  after(UNREAD_MS, () => offer(true));
+  after(UNREAD_MS, signal, () => offer(true));
   const how = byTouch() ? _("Tap one.") : _("Click one, or use the arrow keys.");
   const hint = html("p", { class: "small" }, how);
   display.append(card("money-choice", _("Which would you rather have?"), pair, hint));

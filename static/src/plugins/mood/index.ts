@@ -5,6 +5,7 @@ import { card, html, svg } from "../../runner/dom";
 import { _ } from "../../runner/language";
 import { screenPlugin } from "../../runner/screen-plugin";
 import { byTouch } from "../../runner/touch";
+import { after } from "../../timing/after";
 import { MOOD } from "./wire";
 
 const INACTIVE_MS = 500;
@@ -54,11 +55,6 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
 
   const active = () => panel.dataset.state === "ready" && !document.querySelector("dialog[open]");
 
-  function after(ms: number, act: () => void): void {
-    const timer = setTimeout(act, ms);
-    signal.addEventListener("abort", () => clearTimeout(timer));
-  }
-
   function moveTo(share: number): void {
     value = Math.round(Math.min(Math.max(share, 0), 1) * 1000) / 1000;
     thumb.style.left = `${value * 100}%`;
@@ -73,7 +69,7 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
   function choose(): void {
     if (!active()) return;
     panel.dataset.state = "chosen";
-    after(CHOICE_SHOWN_MS, () => finish({ value }));
+    after(CHOICE_SHOWN_MS, signal, () => finish({ value }));
   }
 
   function onKey(event: KeyboardEvent): void {
@@ -109,7 +105,7 @@ const mood = screenPlugin(MOOD, (show, finish, display) => {
   addEventListener("keydown", onKey, { signal });
   moveTo(value);
   display.append(panel);
-  after(INACTIVE_MS, () => {
+  after(INACTIVE_MS, signal, () => {
     panel.dataset.state = "ready";
   });
 });
